@@ -1,0 +1,66 @@
+-- The extension, and the functions that the other tests use.
+\set VERBOSITY terse
+CREATE EXTENSION shared_cte;
+DO $$ BEGIN
+    EXECUTE format('ALTER DATABASE %I SET session_preload_libraries = shared_cte',
+                   current_database());
+END $$;
+
+-- A query's rows as text, or its error.  Side effects are rolled back.
+CREATE FUNCTION outcome(query text, enabled boolean) RETURNS text[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    result text[] := '{}';
+    r record;
+BEGIN
+    PERFORM set_config('shared_cte.enabled', enabled::text, true);
+    FOR r IN EXECUTE query LOOP
+        result := result || r::text;
+    END LOOP;
+    RAISE SQLSTATE 'SCTE0';
+EXCEPTION
+    WHEN SQLSTATE 'SCTE0' THEN RETURN result;
+    WHEN OTHERS THEN RETURN ARRAY['error: ' || SQLERRM];
+END $$;
+
+-- Runs a query with the extension on and off, and raises an error unless it
+-- gives the same rows, in any order, or the same error.  Returns the only row,
+-- the number of rows, or the error.
+CREATE FUNCTION same_as_stock(query text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    ours text[] := ARRAY(SELECT unnest(outcome(query, true)) COLLATE "C" ORDER BY 1);
+    stock text[] := ARRAY(SELECT unnest(outcome(query, false)) COLLATE "C" ORDER BY 1);
+BEGIN
+    IF ours <> stock THEN
+        RAISE 'not the same as stock: % instead of %', ours[:20], stock[:20];
+    END IF;
+    RETURN CASE cardinality(ours) WHEN 1 THEN ours[1] ELSE cardinality(ours) || ' rows' END;
+END $$;
+
+-- Each node of a query's plan, from EXPLAIN (FORMAT JSON), parents first.  kind
+-- is the node's type, or its name if it is a custom scan.
+CREATE FUNCTION plan_nodes(query text, run boolean DEFAULT false)
+RETURNS TABLE (kind text, node jsonb)
+LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE format('EXPLAIN (FORMAT JSON, ANALYZE %s, TIMING off) %s', run::text, query)
+    INTO plan;
+    RETURN QUERY
+    SELECT coalesce(n ->> 'Custom Plan Provider', n ->> 'Node Type'), n - 'Plans'
+    FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Node Type"))') n;
+END $$;
+
+-- The optimizations that are applied to a query, as "optimization of cte".
+CREATE FUNCTION applied(query text) RETURNS text
+LANGUAGE sql AS $$
+    SELECT string_agg(DISTINCT (optimization || ' of ' || cte) COLLATE "C", ', ')
+    FROM shared_cte_decisions(query) d WHERE d.applied
+$$;
+
+SELECT same_as_stock('SELECT 1, 2'), same_as_stock('VALUES (1), (2)'),
+       same_as_stock('SELECT 1 / 0');
+SELECT same_as_stock($$SELECT current_setting('shared_cte.enabled')$$);
+SELECT kind FROM plan_nodes('SELECT count(*) FROM generate_series(1, 3)');

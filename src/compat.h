@@ -1,0 +1,51 @@
+/*
+ * compat.h
+ *		Every difference between the supported server versions.
+ *
+ * Older servers are given the newest name or signature where there is one.
+ */
+#ifndef SHARED_CTE_COMPAT_H
+#define SHARED_CTE_COMPAT_H
+
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "shared_cte supports PostgreSQL 15 to 18"
+#endif
+
+#include "commands/explain.h"
+#include "nodes/execnodes.h"
+#include "nodes/plannodes.h"
+
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+/* 15 does not expect a library to hide its symbols. */
+#if PG_VERSION_NUM < 160000
+#undef PGDLLEXPORT
+#define PGDLLEXPORT __attribute__((visibility("default")))
+#endif
+
+#define SQL_FUNCTION(name)                                                             \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                   \
+	PG_FUNCTION_INFO_V1(name)
+
+/* MERGE's join condition is a field of the plan from 17. */
+#if PG_VERSION_NUM >= 170000
+#define merge_join_conditions(modify) ((modify)->mergeJoinConditions)
+#else
+#define merge_join_conditions(modify) NIL
+#endif
+
+/* 18 moved the steps of run-time partition pruning from the nodes to the statement. */
+#if PG_VERSION_NUM >= 180000
+#define partition_prune_info(stmt, append)                                             \
+	((append)->part_prune_index < 0                                                    \
+		 ? NULL                                                                        \
+		 : (PartitionPruneInfo *) list_nth((stmt)->partPruneInfos,                     \
+										   (append)->part_prune_index))
+#else
+#define partition_prune_info(stmt, append) ((append)->part_prune_info)
+#endif
+
+#endif /* SHARED_CTE_COMPAT_H */

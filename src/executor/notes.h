@@ -1,0 +1,13 @@
+/*
+ * notes.h
+ *		A plan node that shows in EXPLAIN how the statement was rewritten.
+ */
+#ifndef SHARED_CTE_NOTES_H
+#define SHARED_CTE_NOTES_H
+
+#include "nodes/plannodes.h"
+
+extern void notes_register(void);
+extern void notes_attach(PlannedStmt *stmt, List *decisions);
+
+#endif /* SHARED_CTE_NOTES_H */

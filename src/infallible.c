@@ -1,0 +1,166 @@
+/*
+ * infallible.c
+ *		Which calls cannot raise an error, whatever the values of their arguments.
+ *
+ * The catalogs say only whether a function is leakproof, which implies this but
+ * leaves out such everyday functions as numeric comparison.  Running out of
+ * memory or disk does not count as raising.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "infallible.h"
+
+#define COMPARISONS(prefix, suffix)                                                    \
+	F_##prefix##_EQ##suffix, F_##prefix##_NE##suffix, F_##prefix##_LT##suffix,         \
+		F_##prefix##_LE##suffix, F_##prefix##_GT##suffix, F_##prefix##_GE##suffix
+
+static const Oid infallible_functions[] = {
+	COMPARISONS(NUMERIC, ),
+	COMPARISONS(DATE, _TIMESTAMP),
+	COMPARISONS(DATE, _TIMESTAMPTZ),
+	COMPARISONS(TIMESTAMP, _DATE),
+	COMPARISONS(TIMESTAMPTZ, _DATE),
+	COMPARISONS(TIMESTAMP, _TIMESTAMPTZ),
+	COMPARISONS(TIMESTAMPTZ, _TIMESTAMP),
+	F_ENUM_EQ,
+	F_ENUM_NE,
+	F_NUMERIC_INT2,
+	F_NUMERIC_INT4,
+	F_NUMERIC_INT8,
+	F_NUMERIC_ABS,
+	F_ABS_NUMERIC,
+	F_NUMERIC_UMINUS,
+	F_TEXT_BPCHAR,
+	F_LENGTH_TEXT,
+	F_LOWER_TEXT,
+	F_UPPER_TEXT,
+	F_NOW,
+	F_COUNT_,
+	F_COUNT_ANY,
+	F_SUM_INT2,
+	F_SUM_INT4,
+	F_SUM_INT8,
+	F_AVG_INT2,
+	F_AVG_INT4,
+	F_AVG_INT8,
+	F_ROW_NUMBER,
+	F_RANK_,
+	F_DENSE_RANK_,
+};
+
+static bool
+is_listed(Oid function)
+{
+	for (size_t i = 0; i < lengthof(infallible_functions); i++)
+	{
+		if (infallible_functions[i] == function)
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_collatable(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, List) || IsA(node, TargetEntry))
+		return expression_tree_walker(node, is_collatable, context);
+	return !IsA(node, SortGroupClause) && type_is_collatable(exprType(node));
+}
+
+/* Even a leakproof comparison fails if its inputs' collations conflict. */
+static bool
+lacks_collation(Node *call)
+{
+	if (IsA(call, RowCompareExpr))
+	{
+		RowCompareExpr *comparison = (RowCompareExpr *) call;
+		ListCell *collation;
+		ListCell *argument;
+
+		forboth(collation, comparison->inputcollids, argument, comparison->largs)
+		{
+			if (!OidIsValid(lfirst_oid(collation)) &&
+				is_collatable(lfirst(argument), NULL))
+				return true;
+		}
+		return false;
+	}
+	return !OidIsValid(exprInputCollation(call)) &&
+		   expression_tree_walker(call, is_collatable, NULL);
+}
+
+static bool
+is_nonzero_divisor(Node *node)
+{
+	Const *divisor = (Const *) node;
+
+	if (!IsA(node, Const) || divisor->constisnull)
+		return false;
+
+	/* Dividing the least integer by -1 overflows. */
+	return (divisor->consttype == INT4OID && DatumGetInt32(divisor->constvalue) > 0) ||
+		   (divisor->consttype == INT8OID && DatumGetInt64(divisor->constvalue) > 0);
+}
+
+/* min, max, bool_and and the like only compare. */
+static bool
+aggregate_only_compares(Oid function)
+{
+	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
+	Oid comparison;
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+	comparison = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop;
+	ReleaseSysCache(tuple);
+
+	return function < FirstGenbkiObjectId && OidIsValid(comparison) &&
+		   (is_listed(get_opcode(comparison)) ||
+			get_func_leakproof(get_opcode(comparison)));
+}
+
+static bool
+arguments_rule_out_errors(Oid function, Node *call)
+{
+	switch (function)
+	{
+		case F_INT4DIV:
+		case F_INT4MOD:
+		case F_INT8DIV:
+		case F_INT8MOD:
+		case F_INT84DIV:
+			return IsA(call, OpExpr) &&
+				   is_nonzero_divisor(lsecond(((OpExpr *) call)->args));
+
+		case F_SUM_NUMERIC:
+		case F_AVG_NUMERIC:
+			/* A declared precision is far below the number of digits that overflows. */
+			return IsA(call, Aggref) &&
+				   exprTypmod(
+					   (Node *) linitial_node(TargetEntry, ((Aggref *) call)->args)
+						   ->expr) >= 0;
+
+		default:
+			return (IsA(call, Aggref) || IsA(call, WindowFunc)) &&
+				   aggregate_only_compares(function);
+	}
+}
+
+bool
+call_is_infallible(Oid function, Node *call)
+{
+	return (is_listed(function) || get_func_leakproof(function) ||
+			arguments_rule_out_errors(function, call)) &&
+		   !lacks_collation(call);
+}

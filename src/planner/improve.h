@@ -1,0 +1,12 @@
+/*
+ * improve.h
+ *		The passes over a finished plan.
+ */
+#ifndef SHARED_CTE_IMPROVE_H
+#define SHARED_CTE_IMPROVE_H
+
+#include "planning.h"
+
+extern void improve_plan(Planning *planning, PlannedStmt *stmt);
+
+#endif /* SHARED_CTE_IMPROVE_H */

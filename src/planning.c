@@ -1,0 +1,147 @@
+/*
+ * planning.c
+ *		The planner hook: the order in which a statement meets our passes.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/planner.h"
+#include "tcop/tcopprot.h"
+
+#include "executor/notes.h"
+#include "planner/improve.h"
+#include "planning.h"
+#include "rewrite/choose.h"
+#include "settings.h"
+
+/* A caller's wish to hear the decisions about one statement. */
+typedef struct Inquiry
+{
+	const char *query_string; /* compared by address, to skip nested statements */
+	List *decisions;
+} Inquiry;
+
+static planner_hook_type next_planner;
+static Planning *innermost_planning;
+static Inquiry *open_inquiry;
+
+Planning *
+current_planning(void)
+{
+	return innermost_planning;
+}
+
+static bool query_has_cte(Query *query);
+
+static bool
+sublink_has_cte(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_has_cte((Query *) node);
+	return expression_tree_walker(node, sublink_has_cte, context);
+}
+
+/* Every statement pays for this test, so it reads expressions only if it must. */
+static bool
+query_has_cte(Query *query)
+{
+	ListCell *cell;
+
+	if (query->cteList != NIL)
+		return true;
+	if (query->hasSubLinks)
+		return query_tree_walker(query, sublink_has_cte, NULL, 0);
+
+	check_stack_depth();
+	foreach(cell, query->rtable)
+	{
+		RangeTblEntry *rte = lfirst_node(RangeTblEntry, cell);
+
+		if (rte->rtekind == RTE_SUBQUERY && query_has_cte(rte->subquery))
+			return true;
+	}
+	return false;
+}
+
+PlannedStmt *
+plan_candidate(Planning *planning, Query *query)
+{
+	PlannedStmt *stmt = next_planner(query, planning->query_string,
+									 planning->cursor_options, planning->bound_params);
+
+	improve_plan(planning, stmt);
+	return stmt;
+}
+
+static PlannedStmt *
+plan_statement(Planning *planning, Query *query)
+{
+	PlannedStmt *stmt = choose_plan(planning, query, query_has_cte(query));
+
+	notes_attach(stmt, planning->decisions);
+	return stmt;
+}
+
+static PlannedStmt *
+shared_cte_planner(Query *query, const char *query_string, int cursor_options,
+				   ParamListInfo bound_params)
+{
+	Planning *outer = innermost_planning;
+	PlannedStmt *stmt;
+	Planning planning = {
+		.query_string = query_string,
+		.cursor_options = cursor_options,
+		.bound_params = bound_params,
+		.wants_refusals = open_inquiry && open_inquiry->query_string == query_string,
+	};
+
+	innermost_planning = settings.enabled ? &planning : NULL;
+	PG_TRY();
+	{
+		if (settings.enabled)
+			stmt = plan_statement(&planning, query);
+		else
+			stmt = next_planner(query, query_string, cursor_options, bound_params);
+	}
+	PG_FINALLY();
+	{
+		innermost_planning = outer;
+	}
+	PG_END_TRY();
+
+	if (planning.wants_refusals)
+		open_inquiry->decisions = planning.decisions;
+	return stmt;
+}
+
+PlannedStmt *
+plan_with_decisions(Query *query, const char *query_string, List **decisions)
+{
+	Inquiry *outer = open_inquiry;
+	Inquiry inquiry = {.query_string = query_string};
+	PlannedStmt *stmt;
+
+	open_inquiry = &inquiry;
+	PG_TRY();
+	{
+		stmt = pg_plan_query(query, query_string, CURSOR_OPT_PARALLEL_OK, NULL);
+	}
+	PG_FINALLY();
+	{
+		open_inquiry = outer;
+	}
+	PG_END_TRY();
+
+	*decisions = inquiry.decisions;
+	return stmt;
+}
+
+void
+planning_install_hook(void)
+{
+	next_planner = planner_hook ? planner_hook : standard_planner;
+	planner_hook = shared_cte_planner;
+}

@@ -1,0 +1,45 @@
+/*
+ * planning.h
+ *		The planner hook, and the state of one call to it.
+ */
+#ifndef SHARED_CTE_PLANNING_H
+#define SHARED_CTE_PLANNING_H
+
+#include "nodes/params.h"
+#include "nodes/parsenodes.h"
+#include "nodes/plannodes.h"
+
+/* One call to the planner.  Calls nest, since constant folding can run SQL. */
+typedef struct Planning
+{
+	/* The planner's arguments */
+	const char *query_string;
+	int cursor_options;
+	ParamListInfo bound_params;
+
+	/*
+	 * Decisions so far.  Whoever tries an alternative and drops it truncates
+	 * this list to its earlier length.
+	 */
+	List *decisions;
+
+	/* Does somebody want to know why an optimization was not applied? */
+	bool wants_refusals;
+} Planning;
+
+extern void planning_install_hook(void);
+
+/* The innermost call in progress, or NULL if we have no part in it. */
+extern Planning *current_planning(void);
+
+/*
+ * Plan one candidate for the statement with the next planner in the chain, and
+ * improve the result.  Like any planner, this scribbles on the Query.
+ */
+extern PlannedStmt *plan_candidate(Planning *planning, Query *query);
+
+/* Plan a statement through all planner hooks, and report every Decision. */
+extern PlannedStmt *plan_with_decisions(Query *query, const char *query_string,
+										List **decisions);
+
+#endif /* SHARED_CTE_PLANNING_H */

@@ -1,0 +1,25 @@
+/*
+ * settings.h
+ *		The shared_cte.* settings.
+ */
+#ifndef SHARED_CTE_SETTINGS_H
+#define SHARED_CTE_SETTINGS_H
+
+typedef struct Settings
+{
+	bool enabled;
+	bool enable_lookup;
+	bool enable_memoize;
+	bool enable_pushdown;
+	bool enable_pruning;
+	bool enable_inlining;
+	bool enable_estimates;
+	bool enable_recursion;
+	bool debug_ignore_costs;
+} Settings;
+
+extern Settings settings;
+
+extern void settings_define(void);
+
+#endif /* SHARED_CTE_SETTINGS_H */

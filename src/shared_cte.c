@@ -1,0 +1,27 @@
+/*
+ * shared_cte.c
+ *		Loading the library.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+#include "fmgr.h"
+
+#include "executor/notes.h"
+#include "planning.h"
+#include "settings.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+	settings_define();
+
+	/* Plan nodes are found by name when a plan is read back from text. */
+	notes_register();
+
+	planning_install_hook();
+}

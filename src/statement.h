@@ -1,0 +1,16 @@
+/*
+ * statement.h
+ *		Planning, without running, a statement that a user passed as text.
+ */
+#ifndef SHARED_CTE_STATEMENT_H
+#define SHARED_CTE_STATEMENT_H
+
+#include "nodes/pg_list.h"
+
+/*
+ * Returns the statement's PlannedStmts (rules can make several), after the
+ * permission checks that EXPLAIN makes, and its Decisions in *decisions.
+ */
+extern List *plan_statement_text(const char *sql, List **decisions);
+
+#endif /* SHARED_CTE_STATEMENT_H */
