@@ -7,7 +7,7 @@ SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
 OBJS = $(SOURCES:.c=.o)
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -fvisibility=hidden -MMD -MP
-EXTRA_CLEAN = $(SOURCES:.c=.d)
+EXTRA_CLEAN = $(SOURCES:.c=.d) server.d
 
 # 00_setup sorts first, and defines the helpers that the other tests use.
 REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -21,3 +21,20 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 -include $(SOURCES:.c=.d)
+
+# Objects are for one server only.  This file changes when the server does.
+$(OBJS): server.d
+server.d: FORCE
+	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
+
+.PHONY: FORCE help demo test format lint
+help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
+	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 10
+demo: ## show a slow query without and with the extension
+	@scripts/demo $(SERVER)
+test: ## run all tests on a throwaway server
+	@scripts/test $(SERVER)
+format: ## lay out the C, shell and Python files
+	@scripts/lint --fix
+lint: ## check their layout, and run the linters
+	@scripts/lint
