@@ -12,6 +12,7 @@
 #endif
 
 #include "commands/explain.h"
+#include "executor/executor.h"
 #include "nodes/execnodes.h"
 #include "nodes/plannodes.h"
 
@@ -46,6 +47,12 @@
 										   (append)->part_prune_index))
 #else
 #define partition_prune_info(stmt, append) ((append)->part_prune_info)
+#endif
+
+/* 18 lets the caller name the kind of slot that it will look up. */
+#if PG_VERSION_NUM < 180000
+#define BuildTupleHashTable(parent, descriptor, slot_ops, ...)                         \
+	BuildTupleHashTableExt(parent, descriptor, __VA_ARGS__)
 #endif
 
 #endif /* SHARED_CTE_COMPAT_H */

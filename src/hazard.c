@@ -18,6 +18,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "executor/recursion.h"
 #include "hazard.h"
 #include "infallible.h"
 #include "plan_walk.h"
@@ -346,6 +347,8 @@ own_plan_hazards(Plan *plan)
 					   ? HAZARD_RAISES
 					   : 0;
 		case T_CustomScan:
+			if (((CustomScan *) plan)->methods == &recursion_methods)
+				return HAZARD_ENDLESS;
 			/* We cannot see inside another extension's node. */
 			return is_our_node(plan) ? 0 : HAZARDS_OF_READING_AHEAD;
 		default:

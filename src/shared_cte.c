@@ -8,6 +8,7 @@
 #include "fmgr.h"
 
 #include "executor/notes.h"
+#include "executor/recursion.h"
 #include "planning.h"
 #include "settings.h"
 
@@ -22,6 +23,7 @@ _PG_init(void)
 
 	/* Plan nodes are found by name when a plan is read back from text. */
 	notes_register();
+	recursion_register();
 
 	planning_install_hook();
 }

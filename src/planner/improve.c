@@ -6,6 +6,7 @@
 
 #include "planner/improve.h"
 #include "planner/plan_edit.h"
+#include "planner/recursion.h"
 
 void
 improve_plan(Planning *planning, PlannedStmt *stmt)
@@ -17,4 +18,5 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 		return;
 
 	plan_edit_begin(&edit, planning, stmt);
+	install_recursion_nodes(&edit);
 }

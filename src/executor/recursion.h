@@ -1,0 +1,30 @@
+/*
+ * recursion.h
+ *		The plan nodes that stand in for RecursiveUnion and WorkTableScan.
+ */
+#ifndef SHARED_CTE_RECURSION_H
+#define SHARED_CTE_RECURSION_H
+
+#include "nodes/extensible.h"
+
+/*
+ * SharedCteRecursion has the anchor as its lefttree and the recursive term as
+ * its righttree.  custom_private holds the RecursiveUnion, without children.
+ */
+extern const CustomScanMethods recursion_methods;
+
+/* SharedCteWorkTable has no children, and these in custom_private. */
+extern const CustomScanMethods work_table_methods;
+
+typedef enum WorkTableField
+{
+	WORK_TABLE_PARAM, /* Integer: the recursion's wtParam */
+	WORK_TABLE_NAME,  /* String: the CTE's */
+} WorkTableField;
+
+extern void recursion_register(void);
+
+/* The number of rows in the work table of a recursion that is in a step. */
+extern int64 recursion_frontier_rows(EState *estate, int work_table_param);
+
+#endif /* SHARED_CTE_RECURSION_H */
