@@ -27,13 +27,15 @@ $(OBJS): server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 
-.PHONY: FORCE help demo test format lint
+.PHONY: FORCE help demo test differential format lint
 help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
-	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 14
 demo: ## show a slow query without and with the extension
 	@scripts/demo $(SERVER)
 test: ## run all tests on a throwaway server
 	@scripts/test $(SERVER)
+differential: ## compare COUNT=2000 random statements, from SEED=1, with stock
+	@scripts/with-server -s '$(SERVER)' python3 -m generator $(COUNT:%=--count %) $(SEED:%=--seed %)
 format: ## lay out the C, shell and Python files
 	@scripts/lint --fix
 lint: ## check their layout, and run the linters

@@ -51,6 +51,10 @@ class Session:
     ) -> None:
         self.close()
 
+    @property
+    def is_open(self) -> bool:
+        return self.process.poll() is None
+
     def close(self) -> None:
         self.process.terminate()
         self.process.communicate()
@@ -69,6 +73,7 @@ class Session:
             if line.startswith(END):
                 return parse_reply(lines)
             lines.append(line.rstrip("\n"))
+        self.process.wait()
         raise SessionLost("\n".join(lines[-10:]))
 
     def run(self, script: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Random statements, compared with the extension on and off."""

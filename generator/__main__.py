@@ -1,0 +1,177 @@
+"""Compares random statements with the extension on and off.
+
+Run it through `make differential`, or with the PG* variables naming a server that
+has the extension installed and that may crash.
+"""
+
+import argparse
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from random import Random
+from typing import Optional
+
+from generator import trial
+from generator.choices import Choices, Record, shrink
+from generator.statements import Statement, write_statement
+from generator.trial import Difference, Settings, Trial
+from scripts.psql import Session, SessionLost, create_database
+
+SHRINK_SECONDS = 60
+# Beyond this share of skipped statements, the grammar is at fault.
+MOST_SKIPPED = 0.2
+
+
+@dataclass
+class Tally:
+    compared: int = 0
+    with_rows: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)  # by SQLSTATE
+    fired: Counter[str] = field(default_factory=Counter)
+    differences: int = 0
+
+
+def size(statement: Statement) -> int:
+    return len(trial.script(statement, {}, statement.commands()))
+
+
+class Runner:
+    def __init__(self) -> None:
+        self.session = trial.connect()
+        self.optimizations = trial.optimizations(self.session)
+        self.tally = Tally()
+
+    def reconnect(self) -> None:
+        """Waits for the server to recover from a crash."""
+        for _ in range(300):
+            self.session.close()
+            self.session = trial.connect()
+            try:
+                self.session.run("SELECT;")
+                return
+            except SessionLost:
+                time.sleep(0.2)
+        sys.exit("the server has not come back")
+
+    def compare(
+        self, attempt: Trial, configuration: str, settings: Settings
+    ) -> Optional[Difference]:
+        difference = attempt.compare(configuration, settings)
+        if not self.session.is_open:
+            self.reconnect()
+        return difference
+
+    def check(self, statement: Statement) -> Optional[Difference]:
+        attempt = Trial(self.session, statement)
+        if not attempt.comparable:
+            self.tally.skipped[str(attempt.stock.error)[:5]] += 1
+            return None
+        self.tally.compared += 1
+        self.tally.with_rows += bool(attempt.stock.rows)
+        configurations = trial.configurations(self.optimizations, statement)
+        for name, settings in configurations.items():
+            if difference := self.compare(attempt, name, settings):
+                return difference
+            if name in self.optimizations:
+                self.tally.fired[name] += attempt.fired(name, settings)
+        return None
+
+    def shrunk(self, difference: Difference, record: Record) -> Difference:
+        deadline = time.monotonic() + SHRINK_SECONDS
+        tried: set[str] = set()
+
+        def improve(candidate: Record) -> Optional[Record]:
+            nonlocal difference
+            if time.monotonic() > deadline:
+                return None
+            choices = Choices(candidate)
+            statement = write_statement(choices)
+            if size(statement) >= size(difference.statement) or str(statement) in tried:
+                return None
+            tried.add(str(statement))
+            attempt = Trial(self.session, statement)
+            found = attempt.comparable and self.compare(
+                attempt, difference.configuration, difference.settings
+            )
+            if not found or found.kind != difference.kind:
+                return None
+            difference = found
+            return choices.record
+
+        shrink(record, improve)
+        return difference
+
+    def try_statement(self, seed: int, number: int) -> None:
+        choices = Choices(Record(), Random(f"{seed}/{number}"))
+        difference = self.check(write_statement(choices))
+        if difference is None:
+            return
+        self.tally.differences += 1
+        print(
+            f"-- Statement {number} of seed {seed} differs; shrinking it.", flush=True
+        )
+        difference = self.shrunk(difference, choices.record)
+        if self.tally.differences == 1:
+            print(f"-- To reproduce, run this in an empty database.\n{trial.SCHEMA}")
+        print(difference.reproducer(), end="\n\n", flush=True)
+
+    def report(self) -> bool:
+        """Prints the tally, and returns whether the run has passed."""
+        tally = self.tally
+        skipped = sum(tally.skipped.values())
+        print(
+            f"{tally.compared} statements compared, {tally.with_rows} of them with rows"
+        )
+        for sqlstate, count in sorted(tally.skipped.items()):
+            reason = "was slow" if sqlstate == trial.TIMEOUT else f"raised {sqlstate}"
+            print(f"{count} skipped because stock {reason}")
+        for name in self.optimizations:
+            print(f"  {name:<12} fired in {tally.fired[name]:>6}")
+
+        faults = [f"{n} never fired" for n in self.optimizations if not tally.fired[n]]
+        if tally.differences:
+            faults.append(f"{tally.differences} statements differ from stock")
+        if skipped > MOST_SKIPPED * (skipped + tally.compared):
+            faults.append("too many statements were skipped")
+        for fault in faults:
+            print(f"FAILED: {fault}")
+        return not faults
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f'"{text}" is not a positive whole number')
+    return int(text)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m generator", description=__doc__)
+    option = parser.add_argument
+    option("--count", type=positive, default=2000, help="how many statements to try")
+    option(
+        "--seed", type=int, default=1, help="the same seed gives the same statements"
+    )
+    option("--first", type=positive, default=1, help="the statement to start at")
+    option("--failures", type=positive, default=3, help="stop after this many")
+    options = parser.parse_args()
+
+    create_database(trial.DATABASE)
+    with Session(trial.DATABASE) as session:
+        session.run(trial.SCHEMA)
+
+    runner = Runner()
+    for done, number in enumerate(
+        range(options.first, options.first + options.count), 1
+    ):
+        runner.try_statement(options.seed, number)
+        if runner.tally.differences >= options.failures:
+            break
+        if done % 500 == 0:
+            print(f"{done} of {options.count}", file=sys.stderr)
+    runner.session.close()
+    return 0 if runner.report() else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

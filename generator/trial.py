@@ -1,0 +1,157 @@
+"""Running one statement in every configuration, and judging the results."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Optional
+
+from generator.statements import NESTED_LOOPS, Statement
+from scripts.psql import Reply, Session, SessionLost
+
+DATABASE = "shared_cte_generator"
+SCHEMA = (Path(__file__).parent / "schema.sql").read_text()
+
+Settings = Mapping[str, str]
+
+# A statement that stock cannot finish this quickly is skipped.  Ours get far
+# longer, because the only purpose of their limit is to catch a hang.
+STOCK: Settings = {"shared_cte.enabled": "off", "statement_timeout": "400"}
+OURS: Settings = {"statement_timeout": "30000"}
+FORCED: Settings = {**OURS, "shared_cte.debug_ignore_costs": "on"}
+
+OTHER_STOCK_PLANS: list[Settings] = [
+    {**NESTED_LOOPS, "enable_nestloop": "on"},
+    {"enable_nestloop": "off", "enable_hashjoin": "on", "enable_mergejoin": "off"},
+    {"enable_nestloop": "off", "enable_hashjoin": "off", "enable_mergejoin": "on"},
+]
+
+DATA_ERROR = "22"
+TIMEOUT = "57014"
+
+
+def connect() -> Session:
+    return Session(DATABASE, "-c session_preload_libraries=shared_cte -c jit=off")
+
+
+def optimizations(session: Session) -> list[str]:
+    """Each has a setting of the same name, so the server is the only list."""
+    return session.run(
+        "SELECT substring(name FROM 'enable_(.*)') FROM pg_settings"
+        " WHERE starts_with(name, 'shared_cte.enable_') ORDER BY 1;"
+    )
+
+
+def configurations(names: list[str], statement: Statement) -> dict[str, Settings]:
+    def without(disabled: Iterable[str]) -> Settings:
+        return {**FORCED, **{f"shared_cte.enable_{name}": "off" for name in disabled}}
+
+    alone = {name: without(other for other in names if other != name) for name in names}
+    # With all of them forced, the first to apply can leave the others nothing to do.
+    random = Random(statement.mixture)
+    mixed = without(name for name in names if random.random() < 0.35)
+    return {**alone, "mixed": mixed, "all": FORCED, "default": OURS}
+
+
+def script(statement: Statement, settings: Settings, commands: list[str]) -> str:
+    """The commands, in a transaction that leaves nothing behind."""
+    assignments = " ".join(
+        f"SET LOCAL {name} = {value};"
+        for name, value in {**statement.settings, **settings}.items()
+    )
+    lines = ["BEGIN;", assignments, *statement.before, *commands, "ROLLBACK;"]
+    return "\n".join(lines + ["DEALLOCATE ALL;"] * bool(statement.parameter_types))
+
+
+@dataclass
+class Difference:
+    statement: Statement
+    configuration: str
+    settings: Settings
+    kind: str  # kept the same while the statement shrinks
+    detail: str
+
+    def reproducer(self) -> str:
+        """A psql script for an empty database."""
+        commands = self.statement.commands()
+        summary = f"{self.kind} ({self.configuration})\n{self.detail}".strip()
+        return "\n".join(
+            [
+                *(f"-- {line}" for line in summary.splitlines()),
+                "SET jit = off;",
+                "-- Stock:",
+                script(self.statement, {"shared_cte.enabled": "off"}, commands),
+                "-- With shared_cte:",
+                script(self.statement, self.settings, commands),
+            ]
+        )
+
+
+def describe_rows(stock: list[str], ours: list[str]) -> str:
+    missing = list(stock)
+    extra = []
+    for row in ours:
+        if row in missing:
+            missing.remove(row)
+        else:
+            extra.append(row)
+    return "\n".join(
+        [f"{len(ours)} rows instead of {len(stock)}"]
+        + [f"missing: {row[:200]}" for row in missing[:5]]
+        + [f"extra: {row[:200]}" for row in extra[:5]]
+    )
+
+
+class Trial:
+    """One statement, and what stock makes of it."""
+
+    def __init__(self, session: Session, statement: Statement) -> None:
+        self.session = session
+        self.statement = statement
+        self.stock = self.run(STOCK)
+
+    def run(self, settings: Settings) -> Reply:
+        statement = self.statement
+        reply = self.session.send(script(statement, settings, statement.commands()))
+        if not statement.ordered:
+            reply.rows.sort()
+        return reply
+
+    @property
+    def comparable(self) -> bool:
+        return self.stock.error is None or self.stock.error.startswith(DATA_ERROR)
+
+    def stock_can_raise(self, error: str) -> bool:
+        """SQL does not say whether a guard in a join's condition is tested first."""
+        return any(
+            self.run({**STOCK, **plan, **OURS}).error == error
+            for plan in OTHER_STOCK_PLANS
+        )
+
+    def fault(self, ours: Reply) -> Optional[tuple[str, str]]:
+        if ours.warnings != self.stock.warnings:
+            return "a new warning", "\n".join(ours.warnings[:3])
+        if ours.error is not None:
+            if ours.error.startswith(DATA_ERROR) and (
+                self.stock.error is not None or self.stock_can_raise(ours.error)
+            ):
+                return None
+            return f"a new error, {ours.error[:5]}", ours.error
+        if self.stock.error is None and ours.rows != self.stock.rows:
+            return "different rows", describe_rows(self.stock.rows, ours.rows)
+        return None
+
+    def compare(self, configuration: str, settings: Settings) -> Optional[Difference]:
+        try:
+            fault = self.fault(self.run(settings))
+        except SessionLost as lost:
+            fault = "a crash", str(lost)
+        return fault and Difference(self.statement, configuration, settings, *fault)
+
+    def fired(self, optimization: str, settings: Settings) -> bool:
+        sql = self.statement.without_parameters()
+        inquiry = (
+            f"SELECT optimization FROM shared_cte_decisions($q${sql}$q$) WHERE applied;"
+        )
+        reply = self.session.send(script(self.statement, settings, [inquiry]))
+        return optimization in reply.rows
