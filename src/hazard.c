@@ -387,6 +387,18 @@ expression_hazards(Node *node, Hazards wanted)
 }
 
 Hazards
+node_hazards(Node *node, Hazards wanted)
+{
+	Search search = {.wanted = wanted, .call = node};
+
+	report(&search, own_hazards(node));
+	if (IsA(node, CoerceToDomain))
+		search_domain_checks(&search, ((CoerceToDomain *) node)->resulttype);
+	check_functions_in_node(node, search_function, &search);
+	return search.found;
+}
+
+Hazards
 plan_expression_hazards(PlannedStmt *stmt, Node *expression, Hazards wanted)
 {
 	Search search = {.wanted = wanted, .stmt = stmt};

@@ -37,6 +37,9 @@ typedef bits32 Hazards;
  */
 extern Hazards expression_hazards(Node *node, Hazards wanted);
 
+/* For one node of an expression or a Query, without its arguments or clauses. */
+extern Hazards node_hazards(Node *node, Hazards wanted);
+
 /* For part of a finished plan, with the subplans and producers that it uses. */
 extern Hazards plan_hazards(PlannedStmt *stmt, Plan *plan, Hazards wanted);
 
