@@ -13,6 +13,12 @@ EXTRA_CLEAN = $(SOURCES:.c=.d) server.d
 REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 ISOLATION := $(sort $(basename $(notdir $(wildcard specs/*.spec))))
 
+# A library that only the tests load, from where it is built.
+TEST_MODULE = test/module/shared_cte_test
+TEST_MODULE_OBJS = $(patsubst %.c,%.o,$(wildcard test/module/*.c)) src/plan_walk.o \
+	$(filter-out %/report.o,$(filter src/verify/%,$(OBJS)))
+EXTRA_CLEAN += $(TEST_MODULE)$(DLSUFFIX) test/module/*.[od]
+
 # Nothing here is called from an expression, so JIT has no use for bitcode.
 override with_llvm = no
 
@@ -20,10 +26,14 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
--include $(SOURCES:.c=.d)
+-include $(SOURCES:.c=.d) $(wildcard test/module/*.d)
+
+all: $(TEST_MODULE)$(DLSUFFIX)
+$(TEST_MODULE)$(DLSUFFIX): $(TEST_MODULE_OBJS)
+	$(CC) $(CFLAGS) $^ $(LDFLAGS) $(LDFLAGS_SL) -shared -o $@
 
 # Objects are for one server only.  This file changes when the server does.
-$(OBJS): server.d
+$(OBJS) $(TEST_MODULE_OBJS): server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 

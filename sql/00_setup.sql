@@ -4,6 +4,8 @@ CREATE EXTENSION shared_cte;
 DO $$ BEGIN
     EXECUTE format('ALTER DATABASE %I SET session_preload_libraries = shared_cte',
                    current_database());
+    EXECUTE format('ALTER DATABASE %I SET shared_cte.error_on_invalid_plan = on',
+                   current_database());
 END $$;
 
 -- A query's rows as text, or its error.  Side effects are rolled back.

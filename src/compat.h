@@ -55,4 +55,12 @@
 	BuildTupleHashTableExt(parent, descriptor, __VA_ARGS__)
 #endif
 
+/* Given a join type that depends on which inner rows have a match in any worker. */
+#if PG_VERSION_NUM >= 160000
+#define parallel_hash_finds_unmatched_rows(type)                                       \
+	((type) == JOIN_RIGHT || (type) == JOIN_FULL || (type) == JOIN_RIGHT_ANTI)
+#else
+#define parallel_hash_finds_unmatched_rows(type) false
+#endif
+
 #endif /* SHARED_CTE_COMPAT_H */

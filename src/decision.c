@@ -49,7 +49,7 @@ record(Planning *planning, const char *cte, Optimization optimization, bool appl
 {
 	Decision *decision = palloc(sizeof(Decision));
 
-	decision->cte = pstrdup(cte);
+	decision->cte = cte ? pstrdup(cte) : NULL;
 	decision->optimization = optimization;
 	decision->applied = applied;
 	decision->detail = detail;

@@ -9,11 +9,14 @@
 #include "optimizer/planner.h"
 #include "tcop/tcopprot.h"
 
+#include "decision.h"
 #include "executor/notes.h"
+#include "plan_walk.h"
 #include "planner/improve.h"
 #include "planning.h"
 #include "rewrite/choose.h"
 #include "settings.h"
+#include "verify/report.h"
 
 /* A caller's wish to hear the decisions about one statement. */
 typedef struct Inquiry
@@ -66,22 +69,78 @@ query_has_cte(Query *query)
 	return false;
 }
 
+static bool
+plan_has_cte(const PlannedStmt *stmt)
+{
+	ListCell *cell;
+
+	foreach(cell, stmt->subplans != NIL ? stmt->rtable : NIL)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_CTE)
+			return true;
+	}
+	return false;
+}
+
 PlannedStmt *
 plan_candidate(Planning *planning, Query *query)
 {
 	PlannedStmt *stmt = next_planner(query, planning->query_string,
 									 planning->cursor_options, planning->bound_params);
 
+	if (planning->original == NULL && plan_has_cte(stmt))
+		planning->unimproved = copyObject(stmt);
 	improve_plan(planning, stmt);
 	return stmt;
+}
+
+static bool
+links_to_our_node(Plan **link, void *context)
+{
+	return is_our_node(*link);
+}
+
+static bool
+plan_is_changed(const Planning *planning, PlannedStmt *stmt)
+{
+	ListCell *cell;
+
+	foreach(cell, planning->decisions)
+	{
+		if (((Decision *) lfirst(cell))->applied)
+			return true;
+	}
+	return plan_has_cte(stmt) && statement_visit_plans(stmt, links_to_our_node, NULL);
+}
+
+static PlannedStmt *
+fall_back_to_stock(Planning *planning)
+{
+	planning->decisions = NIL;
+	decision_refused(planning, NULL, OPT_SHARING, "the changed plan failed validation");
+	if (planning->original == NULL)
+		return planning->unimproved;
+
+	/* This makes our other planner hooks stand aside. */
+	innermost_planning = NULL;
+	return next_planner(planning->original, planning->query_string,
+						planning->cursor_options, planning->bound_params);
 }
 
 static PlannedStmt *
 plan_statement(Planning *planning, Query *query)
 {
-	PlannedStmt *stmt = choose_plan(planning, query, query_has_cte(query));
+	bool has_cte = query_has_cte(query);
+	PlannedStmt *stmt;
 
+	if (has_cte)
+		planning->original = copyObject(query);
+	stmt = choose_plan(planning, query, has_cte);
 	notes_attach(stmt, planning->decisions);
+
+	if ((planning->original != NULL || planning->unimproved != NULL) &&
+		plan_is_changed(planning, stmt) && !plan_passes_validation(stmt))
+		return fall_back_to_stock(planning);
 	return stmt;
 }
 

@@ -18,6 +18,15 @@ typedef struct Planning
 	ParamListInfo bound_params;
 
 	/*
+	 * What to fall back to if our plan fails validation.  The planner scribbles
+	 * on its Query, so original is a copy, which must not be modified.  It is NULL
+	 * if the statement shows no CTE.  Core may still inline a SQL function that
+	 * has one, and then unimproved is a copy of its plan.
+	 */
+	Query *original;
+	PlannedStmt *unimproved;
+
+	/*
 	 * Decisions so far.  Whoever tries an alternative and drops it truncates
 	 * this list to its earlier length.
 	 */

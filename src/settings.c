@@ -34,6 +34,7 @@ DEFINE_REPLAN_HOOK(enable_pruning)
 DEFINE_REPLAN_HOOK(enable_inlining)
 DEFINE_REPLAN_HOOK(enable_estimates)
 DEFINE_REPLAN_HOOK(enable_recursion)
+DEFINE_REPLAN_HOOK(error_on_invalid_plan)
 DEFINE_REPLAN_HOOK(debug_ignore_costs)
 
 #define DEFINE_SWITCH(name, boot_value, description)                                   \
@@ -57,6 +58,9 @@ settings_define(void)
 				  "Enables the use of statistics through a CTE.");
 	DEFINE_SWITCH(enable_recursion, true,
 				  "Enables the optimization of recursive CTEs.");
+	DEFINE_SWITCH(
+		error_on_invalid_plan, false,
+		"Raises an error, not a warning, if a changed plan fails validation.");
 	DEFINE_SWITCH(
 		debug_ignore_costs, false,
 		"Applies each enabled optimization wherever it is safe, for testing.");

@@ -1,0 +1,129 @@
+/*
+ * node_kinds.c
+ *		What the validator knows about each kind of plan node.
+ */
+#include "postgres.h"
+
+#include "nodes/extensible.h"
+
+#include "executor/recursion.h"
+#include "verify/check.h"
+
+static const NodeKind our_kinds[] = {
+	{"SharedCteNotes", ROLE_SCAN},
+	{"SharedCteRecursion", ROLE_RECURSION},
+	{"SharedCteWorkTable", ROLE_WORK_TABLE},
+};
+
+static const NodeKind *
+custom_scan_kind(const CustomScan *scan)
+{
+	static const NodeKind unknown = {"Custom Scan", ROLE_UNKNOWN};
+
+	for (size_t i = 0; i < lengthof(our_kinds); i++)
+	{
+		if (strcmp(scan->methods->CustomName, our_kinds[i].name) == 0)
+			return &our_kinds[i];
+	}
+	return &unknown;
+}
+
+#define KIND(type, ...)                                                                \
+	case T_##type:                                                                     \
+	{                                                                                  \
+		static const NodeKind kind = {__VA_ARGS__};                                    \
+		return &kind;                                                                  \
+	}
+
+const NodeKind *
+node_kind(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		KIND(Agg, "Aggregate", ROLE_GROUP)
+		KIND(Append, "Append", ROLE_APPEND)
+		KIND(BitmapAnd, "BitmapAnd", ROLE_SCAN)
+		KIND(BitmapHeapScan, "Bitmap Heap Scan", ROLE_SCAN)
+		KIND(BitmapIndexScan, "Bitmap Index Scan", ROLE_SCAN)
+		KIND(BitmapOr, "BitmapOr", ROLE_SCAN)
+		KIND(CteScan, "CTE Scan", ROLE_READER, .leader_only = true)
+		KIND(ForeignScan, "Foreign Scan", ROLE_UNKNOWN)
+		KIND(FunctionScan, "Function Scan", ROLE_SCAN)
+		KIND(Gather, "Gather", ROLE_GATHER, .leader_only = true)
+		KIND(GatherMerge, "Gather Merge", ROLE_GATHER, .leader_only = true)
+		KIND(Group, "Group", ROLE_GROUP)
+		KIND(Hash, "Hash", ROLE_HASH)
+		KIND(HashJoin, "Hash Join", ROLE_JOIN)
+		KIND(IncrementalSort, "Incremental Sort", ROLE_ROW_BY_ROW)
+		KIND(IndexOnlyScan, "Index Only Scan", ROLE_SCAN)
+		KIND(IndexScan, "Index Scan", ROLE_SCAN)
+		KIND(Limit, "Limit", ROLE_LIMIT)
+		KIND(LockRows, "LockRows", ROLE_WHOLE, .leader_only = true)
+		KIND(Material, "Materialize", ROLE_ROW_BY_ROW)
+		KIND(Memoize, "Memoize", ROLE_ROW_BY_ROW)
+		KIND(MergeAppend, "Merge Append", ROLE_APPEND)
+		KIND(MergeJoin, "Merge Join", ROLE_JOIN)
+		KIND(ModifyTable, "ModifyTable", ROLE_WHOLE, .leader_only = true)
+		KIND(NamedTuplestoreScan, "Named Tuplestore Scan", ROLE_SCAN,
+			 .leader_only = true)
+		KIND(NestLoop, "Nested Loop", ROLE_JOIN)
+		KIND(ProjectSet, "ProjectSet", ROLE_ROW_BY_ROW)
+		KIND(RecursiveUnion, "Recursive Union", ROLE_RECURSION)
+		KIND(Result, "Result", ROLE_ROW_BY_ROW)
+		KIND(SampleScan, "Sample Scan", ROLE_SCAN)
+		KIND(SeqScan, "Seq Scan", ROLE_SCAN)
+		KIND(SetOp, "SetOp", ROLE_WHOLE)
+		KIND(Sort, "Sort", ROLE_ROW_BY_ROW)
+		KIND(SubqueryScan, "Subquery Scan", ROLE_ROW_BY_ROW)
+		KIND(TableFuncScan, "Table Function Scan", ROLE_SCAN)
+		KIND(TidRangeScan, "Tid Range Scan", ROLE_SCAN)
+		KIND(TidScan, "Tid Scan", ROLE_SCAN)
+		KIND(Unique, "Unique", ROLE_GROUP)
+		KIND(ValuesScan, "Values Scan", ROLE_SCAN)
+		KIND(WindowAgg, "WindowAgg", ROLE_WINDOW)
+		KIND(WorkTableScan, "WorkTable Scan", ROLE_WORK_TABLE)
+		case T_CustomScan:
+			return custom_scan_kind((const CustomScan *) plan);
+		default:
+			elog(ERROR, "unrecognized plan node type: %d", (int) nodeTag(plan));
+	}
+}
+
+int
+producer_read_by(const Plan *reader)
+{
+	return ((const CteScan *) reader)->ctePlanId;
+}
+
+int
+work_table_param(const Plan *plan)
+{
+	List *fields;
+
+	if (IsA(plan, RecursiveUnion))
+		return ((const RecursiveUnion *) plan)->wtParam;
+	if (IsA(plan, WorkTableScan))
+		return ((const WorkTableScan *) plan)->wtParam;
+
+	fields = ((const CustomScan *) plan)->custom_private;
+	if (node_kind(plan)->role == ROLE_RECURSION)
+		return linitial_node(RecursiveUnion, fields)->wtParam;
+	return intVal(list_nth(fields, WORK_TABLE_PARAM));
+}
+
+/* The input of a node that has one at most. */
+Plan *
+scanned_input(const Plan *plan)
+{
+	return IsA(plan, SubqueryScan) ? ((const SubqueryScan *) plan)->subplan
+								   : plan->lefttree;
+}
+
+bool
+gather_has_many_participants(const Plan *gather)
+{
+	if (IsA(gather, GatherMerge))
+		return ((const GatherMerge *) gather)->num_workers > 0;
+	return ((const Gather *) gather)->num_workers > 0 &&
+		   !((const Gather *) gather)->single_copy;
+}

@@ -1,0 +1,71 @@
+/*
+ * report.c
+ *		Telling the user what the validator found.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "settings.h"
+#include "statement.h"
+#include "verify/report.h"
+#include "verify/verify.h"
+
+SQL_FUNCTION(shared_cte_validate);
+
+bool
+plan_passes_validation(PlannedStmt *stmt)
+{
+	const Finding *fault = first_violation(verify_plan(stmt, NIL));
+	bool fatal = settings.error_on_invalid_plan;
+
+	if (fault == NULL)
+		return true;
+
+	ereport(fatal ? ERROR : WARNING,
+			errcode(fatal ? ERRCODE_INTERNAL_ERROR : ERRCODE_WARNING),
+			errmsg("shared_cte made an invalid plan: %s breaks rule \"%s\"",
+				   finding_node_name(fault), violation_rule(fault->violation)),
+			errdetail("Plan node %d is invalid because %s.", fault->plan->plan_node_id,
+					  violation_detail(fault->violation)),
+			fatal ? errhint("Turn off shared_cte.error_on_invalid_plan to have the "
+							"statement planned without shared_cte instead.")
+				  : errhint("The statement is planned without shared_cte instead."));
+	return false;
+}
+
+static void
+return_finding(ReturnSetInfo *result, const Finding *finding)
+{
+	bool valid = finding->violation == VIOLATION_NONE;
+	bool nulls[6] = {false, finding->parent == NULL, false, false, valid, valid};
+	Datum values[6] = {
+		Int32GetDatum(finding->plan->plan_node_id),
+		Int32GetDatum(finding->parent ? finding->parent->plan->plan_node_id : 0),
+		CStringGetTextDatum(finding_node_name(finding)),
+		CStringGetTextDatum(distribution_name(finding->distribution)),
+		valid ? (Datum) 0 : CStringGetTextDatum(violation_rule(finding->violation)),
+		valid ? (Datum) 0 : CStringGetTextDatum(violation_detail(finding->violation)),
+	};
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+Datum
+shared_cte_validate(PG_FUNCTION_ARGS)
+{
+	List *decisions;
+	ListCell *plan;
+	ListCell *finding;
+
+	InitMaterializedSRF(fcinfo, 0);
+	foreach(plan,
+			plan_statement_text(text_to_cstring(PG_GETARG_TEXT_PP(0)), &decisions))
+	{
+		foreach(finding, verify_plan(lfirst(plan), NIL))
+			return_finding((ReturnSetInfo *) fcinfo->resultinfo, lfirst(finding));
+	}
+	return (Datum) 0;
+}
