@@ -37,7 +37,7 @@ $(OBJS) $(TEST_MODULE_OBJS): server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 
-.PHONY: FORCE help demo test differential format lint
+.PHONY: FORCE help demo test differential bench format lint
 help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
 	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 14
 demo: ## show a slow query without and with the extension
@@ -46,6 +46,8 @@ test: ## run all tests on a throwaway server
 	@scripts/test $(SERVER)
 differential: ## compare COUNT=2000 random statements, from SEED=1, with stock
 	@scripts/with-server -s '$(SERVER)' python3 -m generator $(COUNT:%=--count %) $(SEED:%=--seed %)
+bench: ## run the benchmarks, or ONLY="some of them", for ROUNDS=5
+	@scripts/with-server -s '$(SERVER)' python3 -m bench $(ONLY) $(ROUNDS:%=--rounds %)
 format: ## lay out the C, shell and Python files
 	@scripts/lint --fix
 lint: ## check their layout, and run the linters

@@ -167,7 +167,8 @@ def restriction(scope: Scope, subject: Optional[Value] = None) -> str:
     if kind == "like":
         return f"{subject.sql} LIKE '{choose.pick(['a%', '%b', '_'])}'"
     if kind == "form":
-        return f"length({subject.sql}::text) {choose.pick(['<', '>='])} {choose.between(2, 4)}"
+        operator = choose.pick(["<", ">="])
+        return f"length({subject.sql}::text) {operator} {choose.between(2, 4)}"
     return (
         f"6 / {subject.sql} {choose.weighted(COMPARISONS)} {constant(scope, INT).sql}"
     )

@@ -1,0 +1,1 @@
+"""Benchmarks that compare stock PostgreSQL with shared_cte."""

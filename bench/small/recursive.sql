@@ -1,0 +1,6 @@
+WITH RECURSIVE above AS (
+    SELECT id, boss FROM staff WHERE id = 4242
+    UNION ALL
+    SELECT s.id, s.boss FROM above a JOIN staff s ON s.id = a.boss
+)
+SELECT id FROM above;

@@ -1,0 +1,14 @@
+-- Readers whose filters stock expects to leave one row, joined by nested loop.
+CREATE TABLE scores AS
+SELECT i % 7000 AS pupil, 1 + i / 7000 % 2 AS term, 'maths' AS subject,
+       abs(hashint4(i) % 100) AS points
+FROM generate_series(1, 56000) i;
+
+-- query
+WITH marks AS (
+    SELECT pupil, term, subject, avg(points) AS mark FROM scores GROUP BY 1, 2, 3
+)
+SELECT count(*), round(avg(later.mark - earlier.mark), 3)
+FROM marks earlier JOIN marks later USING (pupil)
+WHERE earlier.term = 1 AND earlier.subject = 'maths'
+  AND later.term = 2 AND later.subject = 'maths';

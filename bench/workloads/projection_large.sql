@@ -1,0 +1,17 @@
+-- The same projection with so many rates that stock starts parallel workers to scan
+-- them at each step.  It has 500 steps, because 10,000 would take stock minutes.
+CREATE TABLE users AS
+SELECT i AS id, i % 20 AS region, 100.0::float8 + i AS spend FROM generate_series(1, 100) i;
+CREATE TABLE growth AS
+SELECT i % 500 AS region, i / 500 AS scenario, 1 + (i % 21 - 10) / 1e5::float8 AS rate
+FROM generate_series(0, 399999) i;
+
+-- query
+WITH RECURSIVE projection AS (
+    SELECT id, region, spend, 0 AS step FROM users
+    UNION ALL
+    SELECT p.id, p.region, p.spend * g.rate, p.step + 1
+    FROM projection p JOIN growth g USING (region)
+    WHERE g.scenario = 7 AND p.step < 500
+)
+SELECT id, spend FROM projection WHERE step = 500;
