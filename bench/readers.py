@@ -22,7 +22,9 @@ SELECT i % 50000 AS meter, i % 977 AS watts FROM generate_series(1, 150000) i;""
 
 # MATERIALIZED, so that each reader is sure to read the spool.
 QUERY = """
-WITH usage AS MATERIALIZED (SELECT meter, sum(watts) AS watts FROM readings GROUP BY meter)
+WITH usage AS MATERIALIZED (
+    SELECT meter, sum(watts) AS watts FROM readings GROUP BY meter
+)
 SELECT {} FROM generate_series(1, 100) AS probe;"""
 READER = "(SELECT max(watts) FROM usage WHERE meter = probe * 400 + {})"
 

@@ -14,7 +14,8 @@ COMPOUNDING = """
 WITH RECURSIVE balance (day, cents) AS (
     SELECT 1, 100000::bigint
     UNION ALL
-    SELECT day + 1, (cents * 10003 / 10000 + day) % 100000000 FROM balance WHERE day < {}
+    SELECT day + 1, (cents * 10003 / 10000 + day) % 100000000
+    FROM balance WHERE day < {}
 )
 SELECT count(*), max(cents) FROM balance;"""
 

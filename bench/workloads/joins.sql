@@ -1,8 +1,8 @@
 -- Readers whose filters stock expects to leave one row, joined by nested loop.
 CREATE TABLE scores AS
-SELECT i % 7000 AS pupil, 1 + i / 7000 % 2 AS term, 'maths' AS subject,
+SELECT i % 4000 AS pupil, 1 + i / 4000 % 2 AS term, 'maths' AS subject,
        abs(hashint4(i) % 100) AS points
-FROM generate_series(1, 56000) i;
+FROM generate_series(1, 32000) i;
 
 -- query
 WITH marks AS (
