@@ -31,6 +31,13 @@
 	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                   \
 	PG_FUNCTION_INFO_V1(name)
 
+/* On 15 a CustomScan always starts with a virtual scan slot. */
+#if PG_VERSION_NUM >= 160000
+#define request_slot_ops(state, ops) ((state)->slotOps = (ops))
+#else
+#define request_slot_ops(state, ops) ((void) (ops))
+#endif
+
 /* MERGE's join condition is a field of the plan from 17. */
 #if PG_VERSION_NUM >= 170000
 #define merge_join_conditions(modify) ((modify)->mergeJoinConditions)

@@ -19,6 +19,7 @@
 #include "utils/typcache.h"
 
 #include "executor/recursion.h"
+#include "executor/reader.h"
 #include "hazard.h"
 #include "infallible.h"
 #include "plan_walk.h"
@@ -336,7 +337,7 @@ own_plan_hazards(Plan *plan)
 		case T_RecursiveUnion:
 			return HAZARD_ENDLESS;
 		case T_ForeignScan:
-			return HAZARD_RAISES;
+			return HAZARD_RAISES | HAZARD_STABLE;
 		case T_Limit:
 			return limit_may_raise(((Limit *) plan)->limitCount) ||
 						   limit_may_raise(((Limit *) plan)->limitOffset)
@@ -365,7 +366,8 @@ search_plan(Plan **link, void *context)
 
 	if (report(search, own_plan_hazards(plan)))
 		return true;
-	if (IsA(plan, CteScan) && search_subplan(search, ((CteScan *) plan)->ctePlanId))
+	if (reader_producer_id(plan) != 0 &&
+		search_subplan(search, reader_producer_id(plan)))
 		return true;
 
 	/* A producer counts where it is read, not where it is listed. */

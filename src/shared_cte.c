@@ -7,7 +7,11 @@
 #include "compat.h"
 #include "fmgr.h"
 
+#include "executor/lookup.h"
+#include "executor/memoize.h"
 #include "executor/notes.h"
+#include "executor/producer.h"
+#include "executor/reader.h"
 #include "executor/recursion.h"
 #include "planning.h"
 #include "settings.h"
@@ -23,6 +27,10 @@ _PG_init(void)
 
 	/* Plan nodes are found by name when a plan is read back from text. */
 	notes_register();
+	RegisterCustomScanMethods(&producer_methods);
+	RegisterCustomScanMethods(&reader_methods);
+	RegisterCustomScanMethods(&lookup_methods);
+	RegisterCustomScanMethods(&memoize_methods);
 	recursion_register();
 
 	planning_install_hook();

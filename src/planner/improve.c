@@ -5,7 +5,11 @@
 #include "postgres.h"
 
 #include "planner/improve.h"
+#include "planner/joins.h"
 #include "planner/plan_edit.h"
+#include "planner/recost.h"
+#include "planner/share.h"
+#include "planner/subqueries.h"
 #include "planner/recursion.h"
 
 void
@@ -18,5 +22,12 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 		return;
 
 	plan_edit_begin(&edit, planning, stmt);
+	if (edit.ctes == NIL)
+		return;
+
+	add_join_lookups(&edit);
+	memoize_subqueries(&edit);
+	share_ctes(&edit);
+	recost_plan(&edit);
 	install_recursion_nodes(&edit);
 }

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
 #include "plan_walk.h"
@@ -13,31 +14,61 @@
 typedef struct Survey
 {
 	PlanEdit *edit;
-	PlannedCte **ctes; /* by plan_id */
+	int initplan_count;
 } Survey;
+
+static const char *
+scanned_cte_name(const PlanEdit *edit, const Plan *scan)
+{
+	return rt_fetch(((const Scan *) scan)->scanrelid, edit->stmt->rtable)->ctename;
+}
+
+static void
+survey_reader(PlanEdit *edit, CteScan *scan)
+{
+	PlannedCte **cte = &edit->ctes_by_plan_id[scan->ctePlanId];
+
+	if (*cte == NULL)
+	{
+		*cte = palloc0(sizeof(PlannedCte));
+		(*cte)->name = scanned_cte_name(edit, &scan->scan.plan);
+		(*cte)->plan_id = scan->ctePlanId;
+		(*cte)->param_id = scan->cteParam;
+		(*cte)->recursive =
+			IsA(*subplan_link(edit->stmt, scan->ctePlanId), RecursiveUnion);
+	}
+	(*cte)->readers = lappend((*cte)->readers, scan);
+}
+
+static void
+survey_initplan(PlanEdit *edit, const SubPlan *initplan)
+{
+	Plan *plan = *subplan_link(edit->stmt, initplan->plan_id);
+	bool constant = bms_is_subset(plan->extParam, edit->constant_params);
+	ListCell *cell;
+
+	foreach(cell, initplan->setParam)
+	{
+		edit->initplan_params = bms_add_member(edit->initplan_params, lfirst_int(cell));
+		if (constant)
+			edit->constant_params =
+				bms_add_member(edit->constant_params, lfirst_int(cell));
+	}
+}
 
 static bool
 survey_node(Plan **link, void *context)
 {
 	Survey *survey = context;
 	PlanEdit *edit = survey->edit;
+	ListCell *cell;
 
 	edit->next_node_id = Max(edit->next_node_id, (*link)->plan_node_id + 1);
-
 	if (IsA(*link, CteScan))
-	{
-		CteScan *scan = (CteScan *) *link;
-		PlannedCte *cte = survey->ctes[scan->ctePlanId];
-
-		if (cte == NULL)
-		{
-			cte = survey->ctes[scan->ctePlanId] = palloc0(sizeof(PlannedCte));
-			cte->name = rt_fetch(scan->scan.scanrelid, edit->stmt->rtable)->ctename;
-			cte->plan_id = scan->ctePlanId;
-			cte->param_id = scan->cteParam;
-		}
-		cte->readers = lappend(cte->readers, scan);
-	}
+		survey_reader(edit, (CteScan *) *link);
+	foreach(cell, (*link)->initPlan)
+		survey_initplan(edit, lfirst(cell));
+	survey->initplan_count += list_length((*link)->initPlan);
 	return false;
 }
 
@@ -45,31 +76,81 @@ void
 plan_edit_begin(PlanEdit *edit, Planning *planning, PlannedStmt *stmt)
 {
 	int subplan_count = list_length(stmt->subplans);
-	Survey survey = {edit, palloc0((subplan_count + 1) * sizeof(PlannedCte *))};
+	Survey survey = {.edit = edit};
 
-	*edit = (PlanEdit){.planning = planning, .stmt = stmt};
+	*edit = (PlanEdit){
+		.planning = planning,
+		.stmt = stmt,
+		.ctes_by_plan_id = palloc0((subplan_count + 1) * sizeof(PlannedCte *)),
+	};
 	statement_visit_plans(stmt, survey_node, &survey);
+	edit->has_expression_subplans = survey.initplan_count != subplan_count;
 
 	for (int plan_id = 1; plan_id <= subplan_count; plan_id++)
 	{
-		if (survey.ctes[plan_id] != NULL)
-			edit->ctes = lappend(edit->ctes, survey.ctes[plan_id]);
+		if (edit->ctes_by_plan_id[plan_id] != NULL)
+			edit->ctes = lappend(edit->ctes, edit->ctes_by_plan_id[plan_id]);
 	}
 }
 
 PlannedCte *
 plan_edit_find_cte(PlanEdit *edit, int plan_id)
 {
-	ListCell *cell;
+	return edit->ctes_by_plan_id[plan_id];
+}
 
-	foreach(cell, edit->ctes)
+typedef struct CteSearch
+{
+	PlanEdit *edit;
+	const char *name;
+} CteSearch;
+
+static bool search_for_cte(Plan **link, void *context);
+
+static bool
+search_subplan_for_cte(SubPlan *subplan, void *context)
+{
+	CteSearch *search = context;
+
+	return search_for_cte(subplan_link(search->edit->stmt, subplan->plan_id), search);
+}
+
+static bool
+search_for_cte(Plan **link, void *context)
+{
+	CteSearch *search = context;
+
+	if (IsA(*link, CteScan) || IsA(*link, WorkTableScan))
 	{
-		PlannedCte *cte = lfirst(cell);
-
-		if (cte->plan_id == plan_id)
-			return cte;
+		search->name = scanned_cte_name(search->edit, *link);
+		return true;
 	}
-	return NULL;
+	return plan_visit_children(*link, search_for_cte, search) ||
+		   plan_visit_subplans(search->edit->stmt, *link, search_subplan_for_cte,
+							   search);
+}
+
+const char *
+plan_edit_cte_below(PlanEdit *edit, Plan *plan)
+{
+	CteSearch search = {.edit = edit};
+
+	search_for_cte(&plan, &search);
+	return search.name;
+}
+
+Param *
+make_exec_param(int id, const Node *value)
+{
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_EXEC;
+	param->paramid = id;
+	param->paramtype = exprType(value);
+	param->paramtypmod = exprTypmod(value);
+	param->paramcollid = exprCollation(value);
+	param->location = -1;
+	return param;
 }
 
 int

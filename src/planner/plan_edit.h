@@ -13,9 +13,16 @@
 typedef struct PlannedCte
 {
 	const char *name;
-	int plan_id;   /* its producer, in PlannedStmt.subplans */
-	int param_id;  /* the parameter through which its readers meet */
+	int plan_id;  /* its producer, in PlannedStmt.subplans */
+	int param_id; /* the parameter through which its readers meet */
+	bool recursive;
 	List *readers; /* CteScans */
+
+	/* For share.c */
+	List *lookups;
+	List *indexes; /* as for plan_lookup */
+	bool shared;
+	bool streams;
 } PlannedCte;
 
 /* One plan under improvement. */
@@ -24,12 +31,27 @@ typedef struct PlanEdit
 	Planning *planning;
 	PlannedStmt *stmt;
 	List *ctes; /* PlannedCtes that have readers, producers before their readers */
+	PlannedCte **ctes_by_plan_id;
 	int next_node_id;
+
+	bool has_expression_subplans; /* are there subplans other than initplans? */
+	Bitmapset *initplan_params;	  /* the parameters that initplans set */
+	Bitmapset *constant_params;	  /* those of them that never change */
+
+	Bitmapset *single_pass_nodes; /* for streaming.c; by plan_node_id */
+	Cost *savings;				  /* for recost.c; by plan_node_id */
+	int savings_length;
 } PlanEdit;
 
 extern void plan_edit_begin(PlanEdit *edit, Planning *planning, PlannedStmt *stmt);
 
 extern PlannedCte *plan_edit_find_cte(PlanEdit *edit, int plan_id);
+
+/* The name of a CTE that the plan, or one of its subplans, reads; or NULL. */
+extern const char *plan_edit_cte_below(PlanEdit *edit, Plan *plan);
+
+/* A reference to a PARAM_EXEC slot that holds values of the given expression. */
+extern Param *make_exec_param(int id, const Node *value);
 
 /* A new PARAM_EXEC slot; InvalidOid for one that never holds a SQL value. */
 extern int plan_edit_new_param(PlanEdit *edit, Oid type);

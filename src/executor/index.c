@@ -1,0 +1,345 @@
+/*
+ * index.c
+ *		From a hash value to the rows of a spool that have it, in spool order.
+ *
+ * The index holds no keys, so its caller must recheck each row.
+ *
+ * New entries go to a hash table.  When that outgrows hash_mem it is written out
+ * as a sorted run, and runs of like size are merged, so that there are
+ * logarithmically many.  A search visits the runs from oldest to newest and
+ * then the table, which yields spool order.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "executor/index.h"
+
+/* Link zero is never used, and ends a chain. */
+typedef struct ChainLink
+{
+	RowId row;
+	uint32 next;
+} ChainLink;
+
+typedef struct Chain
+{
+	uint32 hash;
+	uint32 first;
+	uint32 last;
+	char status;
+} Chain;
+
+#define SH_PREFIX chains
+#define SH_ELEMENT_TYPE Chain
+#define SH_KEY_TYPE uint32
+#define SH_KEY hash
+#define SH_HASH_KEY(table, key) (key)
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+#define ST_SORT sort_chains
+#define ST_ELEMENT_TYPE Chain
+#define ST_COMPARE(a, b) (((a)->hash > (b)->hash) - ((a)->hash < (b)->hash))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+#define INITIAL_CAPACITY 64
+
+/* A seek in a run takes about as long as merging this many entries. */
+#define SEEK_COST 32
+
+void
+index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner)
+{
+	*index = (SpoolIndex){.parent = memory, .owner = owner};
+}
+
+static size_t
+table_memory(const SpoolIndex *index)
+{
+	return index->chains->size * sizeof(Chain) +
+		   index->link_capacity * sizeof(ChainLink);
+}
+
+void
+index_measure(SpoolIndex *index)
+{
+	size_t memory = index->chains ? table_memory(index) : 0;
+	uint64 disk = 0;
+	ListCell *cell;
+
+	foreach(cell, index->runs)
+	{
+		IndexRun *run = lfirst(cell);
+
+		memory += index_run_memory(run);
+		disk += run->file->size;
+	}
+	index->peak_memory = Max(index->peak_memory, memory);
+	index->peak_disk = Max(index->peak_disk, disk);
+}
+
+void
+index_clear(SpoolIndex *index)
+{
+	ListCell *cell;
+
+	index_measure(index);
+	foreach(cell, index->runs)
+		index_run_free(lfirst(cell));
+	if (index->memory != NULL)
+		MemoryContextReset(index->memory);
+
+	*index = (SpoolIndex){
+		.layout = index->layout + 1,
+		.parent = index->parent,
+		.memory = index->memory,
+		.owner = index->owner,
+		.peak_memory = index->peak_memory,
+		.peak_disk = index->peak_disk,
+	};
+}
+
+/* The table may have five eighths of hash_mem.  The rest is for the runs. */
+static size_t
+table_memory_limit(void)
+{
+	return Min(get_hash_memory_limit() / 8 * 5, (size_t) PG_INT32_MAX);
+}
+
+static IndexRun *
+create_run(SpoolIndex *index, uint64 count)
+{
+	return index_run_create(index->memory, index->owner, count,
+							get_hash_memory_limit() / 32);
+}
+
+static void
+merge_newest_runs(SpoolIndex *index)
+{
+	IndexRun *second = llast(index->runs);
+	IndexRun *first;
+
+	index->runs = list_delete_last(index->runs);
+	first = llast(index->runs);
+	llast(index->runs) = create_run(index, first->count + second->count);
+	index_run_merge(llast(index->runs), first, second);
+
+	index_run_free(first);
+	index_run_free(second);
+	index->layout++;
+}
+
+static bool
+newest_runs_are_alike(const SpoolIndex *index)
+{
+	int count = list_length(index->runs);
+
+	return count >= 2 && ((IndexRun *) list_nth(index->runs, count - 2))->count <
+							 2 * ((IndexRun *) llast(index->runs))->count;
+}
+
+static void
+spill_table(SpoolIndex *index)
+{
+	MemoryContext previous = MemoryContextSwitchTo(index->memory);
+	IndexRun *run = create_run(index, index->link_count - 1);
+	Chain *chains = index->chains->data;
+	size_t count = 0;
+
+	/* The table is about to be emptied, so its array can be sorted in place. */
+	for (uint64 i = 0; i < index->chains->size; i++)
+	{
+		if (chains[i].status == chains_SH_IN_USE)
+			chains[count++] = chains[i];
+	}
+	sort_chains(chains, count);
+
+	for (size_t i = 0; i < count; i++)
+	{
+		for (uint32 link = chains[i].first; link != 0; link = index->links[link].next)
+			index_run_append(run, (RunEntry){chains[i].hash, index->links[link].row});
+	}
+
+	chains_reset(index->chains);
+	index->link_count = 1;
+	index->runs = lappend(index->runs, run);
+	index->layout++;
+
+	index_measure(index);
+	while (newest_runs_are_alike(index))
+		merge_newest_runs(index);
+	MemoryContextSwitchTo(previous);
+}
+
+static void
+create_table(SpoolIndex *index)
+{
+	if (index->memory == NULL)
+		index->memory = AllocSetContextCreate(index->parent, "shared_cte index",
+											  ALLOCSET_DEFAULT_SIZES);
+	index->chains = chains_create(index->memory, INITIAL_CAPACITY / 2, NULL);
+	index->links =
+		MemoryContextAlloc(index->memory, INITIAL_CAPACITY * sizeof(ChainLink));
+	index->link_capacity = INITIAL_CAPACITY;
+	index->link_count = 1;
+}
+
+/* Makes room for one more link and one more chain. */
+static void
+make_room(SpoolIndex *index)
+{
+	size_t limit = table_memory_limit();
+	size_t left = limit - Min(limit, table_memory(index));
+
+	if (index->chains->members >= index->chains->grow_threshold)
+	{
+		size_t growth = index->chains->size * sizeof(Chain);
+
+		if (growth > left)
+		{
+			spill_table(index);
+			return;
+		}
+		chains_grow(index->chains, index->chains->size * 2);
+		left -= growth;
+	}
+
+	if (index->link_count == index->link_capacity)
+	{
+		size_t extra = Min(index->link_capacity, left / sizeof(ChainLink));
+
+		if (extra == 0)
+		{
+			spill_table(index);
+			return;
+		}
+		index->link_capacity += extra;
+		index->links =
+			repalloc_huge(index->links, index->link_capacity * sizeof(ChainLink));
+	}
+}
+
+void
+index_add(SpoolIndex *index, uint32 hash, RowId row)
+{
+	uint32 link;
+	Chain *chain;
+	bool found;
+
+	if (unlikely(index->chains == NULL))
+		create_table(index);
+	if (unlikely(index->link_count == index->link_capacity ||
+				 index->chains->members >= index->chains->grow_threshold))
+		make_room(index);
+
+	link = index->link_count++;
+	index->links[link] = (ChainLink){.row = row};
+
+	chain = chains_insert(index->chains, hash, &found);
+	if (found)
+		index->links[chain->last].next = link;
+	else
+		chain->first = link;
+	chain->last = link;
+}
+
+/* Once searching several runs has cost as much as merging them would, merge them. */
+static void
+consider_merging(SpoolIndex *index)
+{
+	index->wasted_seeks += list_length(index->runs) - 1;
+	if (index->wasted_seeks * SEEK_COST < ((IndexRun *) linitial(index->runs))->count)
+		return;
+
+	while (list_length(index->runs) > 1)
+		merge_newest_runs(index);
+	index->wasted_seeks = 0;
+}
+
+static void
+find_place_again(const SpoolIndex *index, IndexCursor *cursor)
+{
+	cursor->layout = index->layout;
+	cursor->run_number = 0;
+	cursor->in_run = false;
+	cursor->link = 0;
+}
+
+void
+index_search(SpoolIndex *index, IndexCursor *cursor, uint32 hash)
+{
+	if (list_length(index->runs) > 1)
+		consider_merging(index);
+
+	cursor->hash = hash;
+	cursor->from = 0;
+	find_place_again(index, cursor);
+}
+
+static bool
+next_in_runs(SpoolIndex *index, IndexCursor *cursor, RowId *row)
+{
+	for (; cursor->run_number < list_length(index->runs); cursor->run_number++)
+	{
+		const RunEntry *entry;
+
+		if (!cursor->in_run)
+			run_cursor_seek(&cursor->run, list_nth(index->runs, cursor->run_number),
+							(RunEntry){cursor->hash, cursor->from});
+
+		entry = run_cursor_peek(&cursor->run);
+		cursor->in_run = entry != NULL && entry->hash == cursor->hash;
+		if (cursor->in_run)
+		{
+			*row = entry->row;
+			cursor->run.position++;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool
+next_in_table(SpoolIndex *index, IndexCursor *cursor, RowId *row)
+{
+	uint32 link;
+
+	if (cursor->link != 0)
+		link = index->links[cursor->link].next;
+	else
+	{
+		Chain *chain =
+			index->chains ? chains_lookup(index->chains, cursor->hash) : NULL;
+
+		link = chain ? chain->first : 0;
+		while (link != 0 && index->links[link].row < cursor->from)
+			link = index->links[link].next;
+	}
+	if (link == 0)
+		return false;
+
+	cursor->link = link;
+	*row = index->links[link].row;
+	return true;
+}
+
+bool
+index_next(SpoolIndex *index, IndexCursor *cursor, RowId *row)
+{
+	if (cursor->layout != index->layout)
+		find_place_again(index, cursor);
+
+	if (!next_in_runs(index, cursor, row) && !next_in_table(index, cursor, row))
+		return false;
+
+	cursor->from = *row + 1;
+	return true;
+}

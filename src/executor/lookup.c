@@ -1,0 +1,127 @@
+/*
+ * lookup.c
+ *		SharedCteLookup: spools its input, and looks rows up in it.
+ *
+ * This stands on the inner side of a nested loop.  Where stock had no Material
+ * there, it expected a single pass, and may be right.  So the first pass stores
+ * only as many rows as it can at a small share of the input's cost.  If there
+ * are more it passes them through, and a second pass starts the input again.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+
+#include "executor/lookup.h"
+#include "executor/scan_state.h"
+#include "executor/search.h"
+
+typedef struct LookupState
+{
+	CustomScanState css;
+	Spool spool;
+	Search search;
+	int64 trial_rows_left; /* negative once the trial is over */
+	bool passing_through;
+} LookupState;
+
+static void
+lookup_begin(CustomScanState *node, EState *estate, int eflags)
+{
+	LookupState *state = (LookupState *) node;
+	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+
+	use_scan_slot(node, &TTSOpsMinimalTuple);
+	wrapper_init_child(node, eflags & ~EXEC_FLAG_REWIND);
+	spool_init(&state->spool, outerPlanState(node),
+			   list_length(plan->custom_scan_tlist));
+	search_init(&state->search, &state->spool,
+				lookup_plan_load(plan, private_field(node, LOOKUP_NODE_LOOKUP)),
+				&node->ss);
+	state->trial_rows_left = intVal(private_field(node, LOOKUP_NODE_TRIAL_ROWS));
+}
+
+static TupleTableSlot *
+lookup_exec(CustomScanState *node)
+{
+	LookupState *state = (LookupState *) node;
+
+	/* In a trial the search scans, so it has returned all the rows that it stored. */
+	if (state->trial_rows_left > 0)
+		state->trial_rows_left--;
+	else if (state->trial_rows_left == 0)
+	{
+		state->passing_through = true;
+		return spool_produce(&state->spool);
+	}
+
+	ResetExprContext(node->ss.ps.ps_ExprContext);
+	return search_next(&state->search) ? node->ss.ss_ScanTupleSlot : NULL;
+}
+
+static void
+lookup_end(CustomScanState *node)
+{
+	spool_clear(&((LookupState *) node)->spool);
+	ExecEndNode(outerPlanState(node));
+}
+
+static void
+lookup_rescan(CustomScanState *node)
+{
+	LookupState *state = (LookupState *) node;
+
+	ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	search_rewind(&state->search);
+
+	/* A nested loop rescans its inner side before the first pass, too. */
+	if (!state->spool.started)
+		return;
+
+	if (outerPlanState(node)->chgParam != NULL)
+	{
+		spool_clear(&state->spool);
+		if (state->trial_rows_left >= 0)
+			state->trial_rows_left =
+				intVal(private_field(node, LOOKUP_NODE_TRIAL_ROWS));
+	}
+	else
+	{
+		state->trial_rows_left = -1;
+		if (state->passing_through)
+		{
+			spool_clear(&state->spool);
+			wrapper_rescan_child(node);
+		}
+	}
+	state->passing_through = false;
+}
+
+static void
+lookup_explain(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+	LookupState *state = (LookupState *) node;
+
+	search_explain(&state->search, &node->ss.ps, ancestors, es);
+	spool_explain(&state->spool, es);
+}
+
+static const CustomExecMethods lookup_exec_methods = {
+	.CustomName = "SharedCteLookup",
+	.BeginCustomScan = lookup_begin,
+	.ExecCustomScan = lookup_exec,
+	.EndCustomScan = lookup_end,
+	.ReScanCustomScan = lookup_rescan,
+	.ExplainCustomScan = lookup_explain,
+};
+
+static Node *
+lookup_create_state(CustomScan *scan)
+{
+	return create_scan_state(sizeof(LookupState), &lookup_exec_methods,
+							 &TTSOpsMinimalTuple);
+}
+
+const CustomScanMethods lookup_methods = {
+	.CustomName = "SharedCteLookup",
+	.CreateCustomScanState = lookup_create_state,
+};

@@ -1,0 +1,23 @@
+/*
+ * lookup.h
+ *		SharedCteLookup: spools its input, and looks rows up in it.
+ */
+#ifndef SHARED_CTE_LOOKUP_H
+#define SHARED_CTE_LOOKUP_H
+
+#include "nodes/extensible.h"
+
+/*
+ * The items of custom_private.  The input is the lefttree.  The node returns at
+ * least the rows that satisfy the lookup's clauses, in the input's order; the
+ * join above it tests them again.
+ */
+typedef enum LookupNodeField
+{
+	LOOKUP_NODE_TRIAL_ROWS, /* Integer: how many to store in the first pass, or -1 */
+	LOOKUP_NODE_LOOKUP,		/* from lookup_plan_store */
+} LookupNodeField;
+
+extern const CustomScanMethods lookup_methods;
+
+#endif /* SHARED_CTE_LOOKUP_H */

@@ -1,0 +1,87 @@
+/*
+ * search.h
+ *		One node's passes over a spool, by scanning it or through an index.
+ */
+#ifndef SHARED_CTE_SEARCH_H
+#define SHARED_CTE_SEARCH_H
+
+#include "executor/key_hash.h"
+#include "executor/spool.h"
+
+#define NO_INDEX (-1)
+
+/* What the planner has decided about a node's lookups. */
+typedef struct LookupPlan
+{
+	List *clauses; /* equalities, as for lookup_key_from_clause; NIL for none */
+	List *filter;  /* conditions whose value for a row never changes */
+
+	/* The index of all rows, and that of the rows that pass the filter; or NO_INDEX */
+	int index;
+	int filtered_index;
+
+	bool eager; /* index from the first pass on, for testing */
+} LookupPlan;
+
+/* A LookupPlan fills a node's custom_exprs, and one item of its custom_private. */
+extern List *lookup_plan_store(const LookupPlan *lookup, CustomScan *node);
+extern LookupPlan lookup_plan_load(const CustomScan *node, List *stored);
+
+typedef enum SearchMode
+{
+	SEARCH_NOT_STARTED,
+	SEARCH_SCANNING,
+	SEARCH_AWAITING_ROW, /* the probe may be evaluated once a row passes the filter */
+	SEARCH_PROBING,
+	SEARCH_DRAINING, /* no row can match, but stock would compute them all */
+} SearchMode;
+
+typedef struct Search
+{
+	Spool *spool;
+	LookupPlan plan;
+	ExprContext *econtext;
+	TupleTableSlot *slot;
+	RowCursor cursor;
+	uint64 generation; /* of the spool, when the cursor was last used */
+	SearchMode mode;
+	uint64 rows_scanned; /* in this pass */
+
+	/* Set up when they are first needed */
+	SpoolIndex *index;
+	bool filtering; /* is that the filtered index? */
+	KeyHasher *hasher;
+	ExprState *filter;
+	IndexCursor *matches;
+
+	uint64 rows_rejected; /* the caller counts the rows that it had no use for */
+	int64 lookups;
+	int64 scans;
+} Search;
+
+/* Rows arrive in the node's scan slot, which must be for minimal tuples. */
+extern void search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node);
+
+/* Ends the pass.  The next one sees the parameters' values at its first row. */
+extern void search_rewind(Search *search);
+
+extern bool search_advance(Search *search);
+
+/*
+ * Finds the next row that may satisfy the lookup's clauses.  Rows come in spool
+ * order, and the producer runs exactly as far as it would for a scan.
+ */
+static inline bool
+search_next(Search *search)
+{
+	if (search->mode != SEARCH_SCANNING)
+		return search_advance(search);
+
+	search->rows_scanned++;
+	return spool_read(search->spool, &search->cursor, search->slot);
+}
+
+extern void search_explain(Search *search, PlanState *node, List *ancestors,
+						   ExplainState *es);
+
+#endif /* SHARED_CTE_SEARCH_H */

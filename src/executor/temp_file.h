@@ -1,0 +1,29 @@
+/*
+ * temp_file.h
+ *		A temporary file that is appended to and read at random, in any order.
+ */
+#ifndef SHARED_CTE_TEMP_FILE_H
+#define SHARED_CTE_TEMP_FILE_H
+
+#include "storage/fd.h"
+#include "utils/resowner.h"
+
+typedef struct TempFile
+{
+	File file;
+	uint64 size;	/* bytes appended */
+	uint64 written; /* bytes in the file; the rest are in the buffer */
+	char buffer[BLCKSZ];
+} TempFile;
+
+/*
+ * The owner should be the one that was current when the executor started: a
+ * cursor outlives the savepoint in which it happened to spill.
+ */
+extern TempFile *temp_file_create(MemoryContext memory, ResourceOwner owner);
+
+extern void temp_file_append(TempFile *file, const void *data, size_t length);
+extern void temp_file_read(TempFile *file, uint64 offset, void *data, size_t length);
+extern void temp_file_close(TempFile *file);
+
+#endif /* SHARED_CTE_TEMP_FILE_H */

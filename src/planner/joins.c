@@ -1,0 +1,260 @@
+/*
+ * joins.c
+ *		Nested loops that look up their inner rows instead of filtering them all.
+ *
+ * Core picks such a loop when it expects a row or so on one side, which over a
+ * CTE is often a guess.  Forcing a hash join instead would read the inner side
+ * ahead, and lose if the guess was right.  A lookup does neither.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+
+#include "decision.h"
+#include "executor/lookup.h"
+#include "hazard.h"
+#include "plan_walk.h"
+#include "planner/joins.h"
+#include "planner/lookups.h"
+#include "planner/recost.h"
+#include "planner/share.h"
+
+/* The share of an input's cost that may go on storing rows that nobody reads again. */
+#define TRIAL_SHARE 0.05
+
+/* Restates a join's conditions as the inner side would see them. */
+typedef struct Translation
+{
+	PlanEdit *edit;
+	List *inner_columns; /* a target list, which says what to put for each */
+	List *params;		 /* NestLoopParams for the outer columns */
+	Bitmapset *used;	 /* the ids of those that the lookup needs */
+} Translation;
+
+static Param *
+param_for_outer_column(Translation *translation, Var *column)
+{
+	NestLoopParam *source = NULL;
+	ListCell *cell;
+
+	foreach(cell, translation->params)
+	{
+		if (lfirst_node(NestLoopParam, cell)->paramval->varattno == column->varattno)
+			source = lfirst(cell);
+	}
+	if (source == NULL)
+	{
+		source = makeNode(NestLoopParam);
+		source->paramno = plan_edit_new_param(translation->edit, column->vartype);
+		source->paramval = copyObject(column);
+		translation->params = lappend(translation->params, source);
+	}
+	return make_exec_param(source->paramno, (Node *) column);
+}
+
+static Node *
+translate(Node *node, void *context)
+{
+	Translation *translation = context;
+	Var *column = (Var *) node;
+
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Var))
+		return expression_tree_mutator(node, translate, context);
+	if (column->varno == OUTER_VAR)
+		return (Node *) param_for_outer_column(translation, column);
+	return (Node *) copyObject(
+		get_tle_by_resno(translation->inner_columns, column->varattno)->expr);
+}
+
+static bool
+find_used_params(Node *node, void *context)
+{
+	Translation *translation = context;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+		translation->used =
+			bms_add_member(translation->used, ((Param *) node)->paramid);
+	return expression_tree_walker(node, find_used_params, context);
+}
+
+/* Makes inner the join's inner side, and passes it the parameters of its lookup. */
+static void
+connect_inner(NestLoop *join, Plan *inner, Translation *translation,
+			  const LookupPlan *lookup)
+{
+	ListCell *cell;
+
+	find_used_params((Node *) list_make2(lookup->clauses, lookup->filter), translation);
+	foreach(cell, translation->params)
+	{
+		if (bms_is_member(lfirst_node(NestLoopParam, cell)->paramno, translation->used))
+			join->nestParams = lappend(join->nestParams, lfirst(cell));
+	}
+
+	inner->extParam = bms_add_members(inner->extParam, translation->used);
+	inner->allParam = bms_add_members(inner->allParam, translation->used);
+	innerPlan(join) = inner;
+}
+
+/* The inner side is now read once, and then probed for each outer row. */
+static void
+recost_join(PlanEdit *edit, NestLoop *join, const LookupPlan *lookup)
+{
+	Plan *plan = &join->join.plan;
+	double probes = Max(outerPlan(join)->plan_rows, 1);
+	Cost cost = outerPlan(join)->total_cost + innerPlan(join)->total_cost +
+				innerPlan(join)->plan_rows * cpu_tuple_cost +
+				probes * lookup_cost(lookup, plan->plan_rows / probes);
+
+	recost_note_saving(edit, plan, plan->total_cost - cost);
+}
+
+static bool
+has_only_columns(List *target_list)
+{
+	ListCell *cell;
+
+	foreach(cell, target_list)
+	{
+		if (!IsA(lfirst_node(TargetEntry, cell)->expr, Var))
+			return false;
+	}
+	return true;
+}
+
+/* The inner side's CteScan, if it can do the lookup in the CTE's own spool. */
+static CteScan *
+inner_reader(PlanEdit *edit, Plan *inner)
+{
+	/* A Material is worth keeping only if it spares the reader some work. */
+	if (IsA(inner, Material) && inner->initPlan == NIL && outerPlan(inner)->qual == NIL)
+		inner = outerPlan(inner);
+
+	if (IsA(inner, CteScan) && has_only_columns(inner->targetlist) &&
+		reader_can_look_up(edit, (CteScan *) inner))
+		return (CteScan *) inner;
+	return NULL;
+}
+
+static LookupPlan *
+look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader,
+				  const char **obstacle)
+{
+	PlannedCte *cte = plan_edit_find_cte(edit, reader->ctePlanId);
+	Plan *inner = &reader->scan.plan;
+	Translation translation = {.edit = edit, .inner_columns = inner->targetlist};
+	List *join_conditions =
+		(List *) translate((Node *) join->join.joinqual, &translation);
+	LookupPlan *lookup = plan_lookup(
+		edit, list_concat_copy(inner->qual, join_conditions), &cte->indexes, obstacle);
+
+	if (lookup != NULL)
+	{
+		connect_inner(join, inner, &translation, lookup);
+		reader_set_lookup(edit, reader, lookup);
+	}
+	return lookup;
+}
+
+static const char *
+spooling_obstacle(PlanEdit *edit, NestLoop *join)
+{
+	if (join->nestParams != NIL)
+		return "the inner side of a nested loop is different for each outer row";
+	if (!IsA(innerPlan(join), Material) &&
+		plan_hazards(edit->stmt, innerPlan(join), HAZARDS_OF_REPEATING))
+		return "the inner side of a nested loop has side effects each time it runs";
+	return NULL;
+}
+
+static int
+trial_rows(const Plan *inner, const LookupPlan *lookup)
+{
+	if (IsA(inner, Material) || lookup->eager)
+		return -1;
+	return (int) Min(64 + TRIAL_SHARE * inner->total_cost / Max(cpu_tuple_cost, 1e-6),
+					 PG_INT32_MAX);
+}
+
+static LookupPlan *
+look_up_in_new_spool(PlanEdit *edit, NestLoop *join, const char **obstacle)
+{
+	Plan *inner = innerPlan(join);
+	bool replaces_material = IsA(inner, Material) && inner->initPlan == NIL;
+	Translation translation = {.edit = edit};
+	List *indexes = NIL;
+	LookupPlan *lookup;
+	CustomScan *node;
+
+	*obstacle = spooling_obstacle(edit, join);
+	if (*obstacle != NULL)
+		return NULL;
+
+	translation.inner_columns = passthrough_target_list(inner->targetlist, INDEX_VAR);
+	lookup = plan_lookup(edit,
+						 (List *) translate((Node *) join->join.joinqual, &translation),
+						 &indexes, obstacle);
+	if (lookup == NULL)
+		return NULL;
+
+	node = plan_edit_wrap(edit, replaces_material ? outerPlan(inner) : inner,
+						  &lookup_methods);
+	node->custom_private = list_make2(makeInteger(trial_rows(inner, lookup)),
+									  lookup_plan_store(lookup, node));
+	connect_inner(join, &node->scan.plan, &translation, lookup);
+	return lookup;
+}
+
+bool
+join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte)
+{
+	CteScan *reader = inner_reader(edit, innerPlan(join));
+	const char *obstacle = NULL;
+	LookupPlan *lookup = reader ? look_up_in_reader(edit, join, reader, &obstacle)
+								: look_up_in_new_spool(edit, join, &obstacle);
+
+	if (lookup == NULL)
+	{
+		if (obstacle != NULL)
+			decision_refused(edit->planning, cte, OPT_LOOKUP, "%s", obstacle);
+		return false;
+	}
+
+	if (reader == NULL)
+		note_lookup(edit, cte, lookup, NULL);
+	recost_join(edit, join, lookup);
+	return true;
+}
+
+static bool
+visit_join(Plan **link, void *context)
+{
+	PlanEdit *edit = context;
+	NestLoop *join = (NestLoop *) *link;
+	const char *cte;
+
+	if (!IsA(join, NestLoop) || join->join.joinqual == NIL ||
+		is_lookup(edit, innerPlan(join)))
+		return false;
+
+	cte = plan_edit_cte_below(edit, innerPlan(join));
+	if (cte == NULL)
+		cte = plan_edit_cte_below(edit, outerPlan(join));
+	if (cte != NULL)
+		join_add_lookup(edit, join, cte);
+	return false;
+}
+
+void
+add_join_lookups(PlanEdit *edit)
+{
+
+	statement_visit_plans(edit->stmt, visit_join, edit);
+}

@@ -1,0 +1,24 @@
+/*
+ * joins.h
+ *		Nested loops that look up their inner rows instead of filtering them all.
+ */
+#ifndef SHARED_CTE_JOINS_H
+#define SHARED_CTE_JOINS_H
+
+#include "planner/plan_edit.h"
+
+/* Applies join_add_lookup to each nested loop that has a CTE among its inputs. */
+extern void add_join_lookups(PlanEdit *edit);
+
+/*
+ * Makes the inner side a lookup by the equalities in joinqual, if it can, and
+ * records the decision for the named CTE.  The join returns the same rows in the
+ * same order, and reads no more of its inputs.
+ *
+ * The inner side is spooled from the first pass if it is a Material, which is
+ * then dropped.  Otherwise that is put off in case there is only one pass.  The
+ * spool lasts until a parameter of the inner side changes.
+ */
+extern bool join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte);
+
+#endif /* SHARED_CTE_JOINS_H */

@@ -1,0 +1,20 @@
+/*
+ * recost.h
+ *		Carrying savings up through a finished plan's costs.
+ */
+#ifndef SHARED_CTE_RECOST_H
+#define SHARED_CTE_RECOST_H
+
+#include "planner/plan_edit.h"
+
+/*
+ * Says that each execution of the node costs this much less than its total_cost,
+ * apart from any saving in its inputs.  A node that takes its place and its
+ * plan_node_id inherits this.
+ */
+extern void recost_note_saving(PlanEdit *edit, const Plan *plan, Cost saving);
+
+/* Lowers the costs, and calls off as much of JIT as they no longer justify. */
+extern void recost_plan(PlanEdit *edit);
+
+#endif /* SHARED_CTE_RECOST_H */
