@@ -14,7 +14,8 @@ from typing import Optional
 
 from generator import trial
 from generator.choices import Choices, Record, shrink
-from generator.statements import Statement, write_statement
+from generator.delivery import Statement
+from generator.statements import write_statement
 from generator.trial import Difference, Settings, Trial
 from scripts.psql import Session, SessionLost, create_database
 
@@ -44,11 +45,10 @@ class Runner:
 
     def reconnect(self) -> None:
         """Waits for the server to recover from a crash."""
+        self.session.close()
         for _ in range(300):
-            self.session.close()
-            self.session = trial.connect()
             try:
-                self.session.run("SELECT;")
+                self.session = trial.connect()
                 return
             except SessionLost:
                 time.sleep(0.2)

@@ -131,6 +131,8 @@ def value(scope: Scope, type: Type) -> Value:
         return combined("({} % 9)::int", INT, column(scope, BIGINT))
     if kind == "subquery":
         return queries.scalar_subquery(scope, type)
+    # A parallel plan runs its uncorrelated subqueries before it starts workers.
+    scope.draft.plan_may_raise = True
     dead = queries.scalar_subquery(replace(scope, unreached=True), type)
     return combined(
         "CASE WHEN never() THEN {} ELSE {} END", type, dead, column(scope, type)
@@ -219,6 +221,8 @@ def condition(scope: Scope) -> str:
     if kind == "not":
         return f"({condition(scope)}) {choose.pick(['IS NOT TRUE', 'IS NOT FALSE'])}"
     if kind == "guarded":
+        # A hash join computes its key before it tests the rest of its condition.
+        scope.draft.plan_may_raise = True
         divisor, other = column(scope, INT).sql, column(scope, INT).sql
         return f"({divisor} <> 0 AND 6 / {divisor} {choose.pick(['=', '>'])} {other})"
     return queries.subquery_test(scope)

@@ -105,6 +105,7 @@ class Draft:
     recursion_chance: float
     # None if the statement takes no parameters.
     parameters: Optional[list[Type]] = None
+    plan_may_raise: bool = False  # see Statement
     names_used: int = 0
     readers: dict[int, int] = field(default_factory=dict)  # by id() of a Relation
 

@@ -7,6 +7,7 @@ from generator import ctes, expressions, sources
 from generator.model import (
     BIGINT,
     INT,
+    TEXT,
     Relation,
     Scope,
     Type,
@@ -206,6 +207,9 @@ def scalar_subquery(scope: Scope, type: Type) -> Value:
     inner = scope.nested()
     if scope.choose.chance(0.15):
         inner = inner.uncorrelated()
+    if type == TEXT and scope.choose.chance(0.5):
+        items = ordered(inner, query(inner, [INT]), 0)
+        return Value(f"md5(ARRAY({items.sql})::text)", TEXT)
     if scope.choose.chance(0.25):
         result = ordered(inner, query(inner, [type]), 1)
     else:

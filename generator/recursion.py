@@ -148,32 +148,3 @@ def recursive_cte(scope: Scope, name: str) -> "ctes.Cte":
         search_and_cycle=clauses,
         declared_columns=len(columns),
     )
-
-
-@part
-def endless(scope: Scope) -> Relation:
-    """A recursion that ends only because its readers stop reading."""
-    choose = scope.choose
-    union = choose.pick(["UNION ALL", "UNION"])
-    tables = choose.pick(
-        ["r", "r JOIN few ON few.id = r.n % 6 + 1", "r JOIN tree ON tree.id = r.root"]
-        + ["r LEFT JOIN indexed ON indexed.id + 0 = r.n"]
-    )
-    root, limit = choose.between(1, 6), choose.pick([3, 1, 20])
-    # Rows come step by step, so these do not depend on the order within a step.
-    readers = [
-        f"SELECT n FROM r LIMIT {limit}",
-        f"SELECT n FROM r WHERE root = {root} LIMIT {limit}",
-        f"SELECT n FROM r WHERE n % 3 = 1 AND root <= {root} LIMIT {limit}",
-        "SELECT (SELECT n FROM r WHERE n = t.id LIMIT 1) FROM tree t",
-        "SELECT (SELECT n FROM r WHERE root = t.id AND n > 2 LIMIT 1) FROM few t",
-        "SELECT l.n FROM few t, LATERAL (SELECT n FROM r WHERE root = t.id LIMIT 2) l",
-        f"SELECT EXISTS (SELECT FROM r WHERE n = {limit})::int",
-    ]
-    chosen = [f"({choose.pick(readers)})" for _ in range(choose.between(1, 3))]
-    return Relation(
-        f"WITH RECURSIVE r (root, n) AS (SELECT id, 0 FROM few {union}"
-        f" SELECT r.root, r.n + 1 FROM {tables})\n{' UNION ALL '.join(chosen)}",
-        [Value("c1", INT)],
-        limit,
-    )

@@ -58,4 +58,16 @@ AS $$ BEGIN RETURN x; END $$;
 CREATE FUNCTION never() RETURNS boolean STABLE PARALLEL SAFE LANGUAGE plpgsql
 AS $$ BEGIN RETURN false; END $$;
 
+-- A user who lacks a table, two columns and a function, and sees only some rows.
+DROP ROLE IF EXISTS shared_cte_visitor;
+CREATE ROLE shared_cte_visitor;
+GRANT SELECT ON few, repeats, parted, many, barrier TO shared_cte_visitor;
+GRANT SELECT (id, a, b, l, n, f) ON indexed TO shared_cte_visitor;
+GRANT SELECT (id, parent, a) ON tree TO shared_cte_visitor;
+GRANT CREATE ON SCHEMA public TO shared_cte_visitor;
+ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO shared_cte_visitor;
+REVOKE EXECUTE ON FUNCTION opaque FROM PUBLIC;
+ALTER TABLE repeats ENABLE ROW LEVEL SECURITY;
+CREATE POLICY visible ON repeats USING (a IN (SELECT id FROM few WHERE b > 0));
+
 VACUUM ANALYZE few, indexed, parted, many, wide, tree;

@@ -1,7 +1,6 @@
 """FROM and WHERE."""
 
 from dataclasses import dataclass, replace
-from typing import Optional
 
 from generator import expressions, queries
 from generator.model import (
@@ -103,6 +102,31 @@ def lateral_source(scope: Scope) -> Relation:
 
 
 @part
+def joined_using(scope: Scope, left: Input) -> Input:
+    """Joins a source to a single other by a column's name, if they share one."""
+    right = aliased(scope, source(scope, WORK_LIMIT / scope.loops / left.rows))
+    keys = [
+        replace(a, sql=a.sql.split(".")[1], loose=False, nonzero=False)
+        for a in left.scope.local
+        for b in right.scope.local
+        if a.is_column
+        and b.sql.endswith(a.sql[a.sql.index(".") :])
+        and a.type == b.type
+    ]
+    local = [*left.scope.local, *right.scope.local]
+    if keys:
+        key, alias = scope.choose.pick(keys), scope.draft.name("t")
+        local += [replace(key, sql=f"{alias}.{key.sql}").loosened()] * 3
+        join = scope.choose.weighted(JOINS)
+        tables = f"{left.tables} {join} {right.tables} USING ({key.sql}) AS {alias}"
+    else:
+        tables = f"{left.tables} CROSS JOIN {right.tables}"
+    rows = max(left.rows * right.rows / (6 if keys else 1), left.rows)
+    conditions = left.conditions + right.conditions
+    return Input(tables, replace(scope, local=local), rows, conditions)
+
+
+@part
 def joined(scope: Scope, left: Input, keep_left: bool) -> Input:
     """Joins another source to left, whose rows are never null-extended if keep_left."""
     choose = scope.choose
@@ -135,13 +159,15 @@ def joined(scope: Scope, left: Input, keep_left: bool) -> Input:
 
 
 @part
-def input_rows(scope: Scope, first: Optional[Relation] = None) -> Input:
-    """FROM and WHERE.  If first is given, it is the leftmost source."""
+def input_rows(scope: Scope) -> Input:
     choose = scope.choose
-    result = aliased(scope, first or source(scope, WORK_LIMIT / scope.loops))
-    for _ in range(choose.weighted({0: 5, 1: 4, 2: 1})):
+    result = aliased(scope, source(scope, WORK_LIMIT / scope.loops))
+    joins = choose.weighted({0: 5, 1: 4, 2: 1})
+    if joins and choose.chance(0.12):
+        result, joins = joined_using(scope, result), joins - 1
+    for _ in range(joins):
         if scope.loops * result.rows * 6 < WORK_LIMIT:
-            result = joined(scope, result, keep_left=first is not None)
+            result = joined(scope, result, keep_left=False)
     result.scope = replace(result.scope, loops=scope.loops * result.rows)
 
     if scope.outer and choose.chance(0.8):

@@ -1,10 +1,10 @@
-"""Whole statements, the ways to send them, and the settings to run them under."""
+"""Whole statements."""
 
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from generator import ctes, expressions, queries, recursion, sources
+from generator import ctes, expressions, queries, sources
 from generator.choices import Choices
+from generator.delivery import Statement, choose_delivery, planner_settings
 from generator.model import (
     INT,
     NUMERIC,
@@ -17,57 +17,8 @@ from generator.model import (
     table,
 )
 
-NESTED_LOOPS = {"enable_hashjoin": "off", "enable_mergejoin": "off"}
-PLANNER_SETTINGS: list[tuple[float, dict[str, str]]] = [
-    (0.25, {"work_mem": "'64kB'", "hash_mem_multiplier": "1"}),
-    (0.25, NESTED_LOOPS),
-    (0.05, {"enable_nestloop": "off"}),
-    (0.05, {"enable_hashjoin": "off", "enable_hashagg": "off"}),
-    (0.15, {"enable_seqscan": "off"}),
-    (0.08, {"enable_material": "off", "enable_memoize": "off"}),
-    (0.03, {"join_collapse_limit": "1", "from_collapse_limit": "1"}),
-]
-PARALLELISM = {
-    "parallel_setup_cost": "0",
-    "parallel_tuple_cost": "0",
-    "min_parallel_table_scan_size": "0",
-    "min_parallel_index_scan_size": "0",
-}
-
 TARGET = table("target", 12, a=INT, b=INT, n=NUMERIC)
 CREATE_TARGET = "CREATE TABLE target AS SELECT a, b, n FROM indexed WHERE id <= 12;"
-
-
-@dataclass
-class Statement:
-    sql: str = ""
-    before: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)  # shows the side effects
-    settings: dict[str, str] = field(default_factory=dict)
-    arguments: list[list[str]] = field(default_factory=list)  # for each execution
-    parameter_types: list[str] = field(default_factory=list)
-    scrolled: bool = False
-    ordered: bool = False
-    mixture: int = 0  # seeds the choice of optimizations to try together
-
-    def commands(self) -> list[str]:
-        if self.parameter_types:
-            run = [f"PREPARE s ({', '.join(self.parameter_types)}) AS\n{self.sql};"]
-            run += [f"EXECUTE s ({', '.join(each)});" for each in self.arguments]
-        elif self.scrolled:
-            run = [
-                f"DECLARE c SCROLL CURSOR FOR\n{self.sql};",
-                "MOVE 3 c; MOVE BACKWARD ALL c; FETCH ALL c; FETCH BACKWARD ALL c;",
-            ]
-        else:
-            run = [f"{self.sql};"]
-        return run + self.after
-
-    def without_parameters(self) -> str:
-        def argument(match: re.Match[str]) -> str:
-            return self.arguments[0][int(match[1]) - 1]
-
-        return re.sub(r"\$(\d+)", argument, self.sql)
 
 
 def exact_rows(scope: Scope, query: Relation) -> Relation:
@@ -140,7 +91,10 @@ def modification(scope: Scope, mergeable: bool) -> Relation:
         )
         return replace(TARGET, sql=sql)
 
-    if kind == "update":
+    if kind == "update" and choose.chance(0.2):
+        row = queries.ordered(own.nested(), queries.query(own.nested(), [INT, INT]), 1)
+        sql = f"UPDATE target SET (a, b) = ({row.sql})"
+    elif kind == "update":
         sql = f"UPDATE target SET b = {expressions.value(own, INT).sql}"
     else:
         sql = "DELETE FROM target"
@@ -218,26 +172,34 @@ def self_comparing(scope: Scope, statement: Statement) -> Relation:
     )
 
 
-def endless(scope: Scope, statement: Statement) -> Relation:
-    return recursion.endless(scope)
-
-
-@part
-def planner_settings(scope: Scope) -> dict[str, str]:
+def stopping_early(scope: Scope, statement: Statement) -> Relation:
+    """A CTE that never ends, or that raises, if it is read further than stock would."""
     choose = scope.choose
-    chosen: dict[str, str] = {}
-    for probability, settings in PLANNER_SETTINGS:
-        if choose.chance(probability):
-            chosen |= settings
-    # Starting workers takes longer than anything else here.
-    if not choose.chance(0.08):
-        return chosen | {"max_parallel_workers_per_gather": "0"}
-    chosen |= PARALLELISM
-    if choose.chance(0.3):
-        chosen["parallel_leader_participation"] = "off"
-    if choose.chance(0.3):
-        chosen["max_parallel_workers"] = "0"
-    return chosen
+    if choose.chance(0.4):
+        body = "SELECT g % 6 + 1, g / 6 + 0 / (g - 300) FROM generate_series(0, 400) g"
+    else:
+        union = choose.pick(["UNION ALL", "UNION"])
+        join = choose.pick(
+            ["", " JOIN few ON few.id = step % 6 + 1", " JOIN tree ON tree.id = root"]
+            + [" LEFT JOIN indexed ON indexed.id + 0 = step"]
+        )
+        body = f"SELECT id, 0 FROM few {union} SELECT root, step + 1 FROM r{join}"
+    root, limit = choose.between(1, 6), choose.pick([3, 1, 20])
+    # Rows come step by step, so these do not depend on the order within a step.
+    readers = [
+        f"SELECT step FROM r LIMIT {limit}",
+        f"SELECT step FROM r WHERE root = {root} LIMIT {limit}",
+        f"SELECT step FROM r WHERE step % 2 = 1 AND root <= {root} LIMIT {limit}",
+        "SELECT (SELECT step FROM r WHERE step = t.id LIMIT 1) FROM tree t",
+        "SELECT (SELECT step FROM r WHERE root = t.id AND step > 2 LIMIT 1) FROM few t",
+        "SELECT step FROM few, LATERAL (SELECT * FROM r WHERE root = id LIMIT 2) l",
+        f"SELECT EXISTS (SELECT FROM r WHERE step = {limit})::int",
+        f"SELECT 1 FROM r JOIN indexed ON id = root LIMIT {limit}",
+        f"SELECT 1 FROM r x JOIN r y USING (root) WHERE x.step = 1 LIMIT {limit}",
+    ]
+    chosen = [f"({choose.pick(readers)})" for _ in range(choose.between(1, 3))]
+    sql = f"WITH RECURSIVE r (root, step) AS ({body})\n{' UNION ALL '.join(chosen)}"
+    return Relation(sql, [Value("c1", INT)], limit)
 
 
 def write_statement(choose: Choices) -> Statement:
@@ -256,21 +218,10 @@ def write_statement(choose: Choices) -> Statement:
         modifying: 7,
         counting_calls: 2,
         self_comparing: 1.5,
-        endless: 1.5,
+        stopping_early: 1.5,
     }
     kind = choose.weighted(kinds)
     statement.sql = kind(scope, statement).sql
-
-    with choose.part("delivery"):
-        statement.mixture = choose.between(0, 9999)
-        if draft.parameters:
-            statement.parameter_types = [type.name for type in draft.parameters]
-            statement.arguments = [
-                [expressions.literal(scope, type) for type in draft.parameters]
-                for _ in range(2)
-            ]
-            mode = choose.pick(["custom", "generic"])
-            statement.settings["plan_cache_mode"] = f"force_{mode}_plan"
-        elif kind in (selection, through_view):
-            statement.scrolled = choose.chance(0.05)
+    statement.plan_may_raise = draft.plan_may_raise
+    choose_delivery(scope, statement, read_only=not statement.after)
     return statement

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from typing import Optional
 
-from generator.statements import NESTED_LOOPS, Statement
+from generator.delivery import NESTED_LOOPS, Statement
 from scripts.psql import Reply, Session, SessionLost
 
 DATABASE = "shared_cte_generator"
@@ -17,7 +17,7 @@ Settings = Mapping[str, str]
 # A statement that stock cannot finish this quickly is skipped.  Ours get far
 # longer, because the only purpose of their limit is to catch a hang.
 STOCK: Settings = {"shared_cte.enabled": "off", "statement_timeout": "400"}
-OURS: Settings = {"statement_timeout": "30000"}
+OURS: Settings = {"statement_timeout": "20000"}
 FORCED: Settings = {**OURS, "shared_cte.debug_ignore_costs": "on"}
 
 OTHER_STOCK_PLANS: list[Settings] = [
@@ -26,12 +26,26 @@ OTHER_STOCK_PLANS: list[Settings] = [
     {"enable_nestloop": "off", "enable_hashjoin": "off", "enable_mergejoin": "on"},
 ]
 
+# The configuration in which the statement is explained instead of compared.
+EXPLAINED = "explained"
+
 DATA_ERROR = "22"
+PERMISSION_ERROR = "42501"
 TIMEOUT = "57014"
 
 
+# The last two exist only on servers built with assertions.
+SESSION_SETUP = """LOAD 'shared_cte';
+SET jit = off;
+SET shared_cte.error_on_invalid_plan = on;
+SELECT FROM pg_settings, set_config(name, 'on', false)
+WHERE name IN ('debug_copy_parse_plan_trees', 'debug_write_read_parse_plan_trees');"""
+
+
 def connect() -> Session:
-    return Session(DATABASE, "-c session_preload_libraries=shared_cte -c jit=off")
+    session = Session(DATABASE)
+    session.run(SESSION_SETUP)
+    return session
 
 
 def optimizations(session: Session) -> list[str]:
@@ -50,7 +64,7 @@ def configurations(names: list[str], statement: Statement) -> dict[str, Settings
     # With all of them forced, the first to apply can leave the others nothing to do.
     random = Random(statement.mixture)
     mixed = without(name for name in names if random.random() < 0.35)
-    return {**alone, "mixed": mixed, "all": FORCED, "default": OURS}
+    return {**alone, "mixed": mixed, EXPLAINED: mixed, "all": FORCED, "default": OURS}
 
 
 def script(statement: Statement, settings: Settings, commands: list[str]) -> str:
@@ -60,7 +74,13 @@ def script(statement: Statement, settings: Settings, commands: list[str]) -> str
         for name, value in {**statement.settings, **settings}.items()
     )
     lines = ["BEGIN;", assignments, *statement.before, *commands, "ROLLBACK;"]
-    return "\n".join(lines + ["DEALLOCATE ALL;"] * bool(statement.parameter_types))
+    return "\n".join(lines + ["DEALLOCATE ALL;"] * (statement.delivery == "prepared"))
+
+
+def commands_for(statement: Statement, configuration: str) -> list[str]:
+    if configuration == EXPLAINED:
+        return [f"EXPLAIN (ANALYZE, VERBOSE)\n{statement.without_parameters()};"]
+    return statement.commands()
 
 
 @dataclass
@@ -73,12 +93,12 @@ class Difference:
 
     def reproducer(self) -> str:
         """A psql script for an empty database."""
-        commands = self.statement.commands()
+        commands = commands_for(self.statement, self.configuration)
         summary = f"{self.kind} ({self.configuration})\n{self.detail}".strip()
         return "\n".join(
             [
                 *(f"-- {line}" for line in summary.splitlines()),
-                "SET jit = off;",
+                SESSION_SETUP,
                 "-- Stock:",
                 script(self.statement, {"shared_cte.enabled": "off"}, commands),
                 "-- With shared_cte:",
@@ -110,40 +130,50 @@ class Trial:
         self.statement = statement
         self.stock = self.run(STOCK)
 
-    def run(self, settings: Settings) -> Reply:
-        statement = self.statement
-        reply = self.session.send(script(statement, settings, statement.commands()))
-        if not statement.ordered:
+    def run(self, settings: Settings, configuration: str = "") -> Reply:
+        commands = commands_for(self.statement, configuration)
+        reply = self.session.send(script(self.statement, settings, commands))
+        if not self.statement.ordered:
             reply.rows.sort()
         return reply
 
     @property
     def comparable(self) -> bool:
-        return self.stock.error is None or self.stock.error.startswith(DATA_ERROR)
+        error = self.stock.error
+        return error is None or error.startswith((DATA_ERROR, PERMISSION_ERROR))
 
-    def stock_can_raise(self, error: str) -> bool:
-        """SQL does not say whether a guard in a join's condition is tested first."""
-        return any(
-            self.run({**STOCK, **plan, **OURS}).error == error
+    def is_new(self, error: str, configuration: str) -> bool:
+        stock = (
+            self.run(STOCK, configuration) if configuration == EXPLAINED else self.stock
+        )
+        if stock.error is not None:
+            # Where several things are wrong, it does not matter which is met first.
+            return not error.startswith((DATA_ERROR, stock.error[:5]))
+        return not self.statement.plan_may_raise or not any(
+            self.run({**STOCK, **plan, **OURS}, configuration).error == error
             for plan in OTHER_STOCK_PLANS
         )
 
-    def fault(self, ours: Reply) -> Optional[tuple[str, str]]:
-        if ours.warnings != self.stock.warnings:
-            return "a new warning", "\n".join(ours.warnings[:3])
+    def fault(
+        self, configuration: str, settings: Settings
+    ) -> Optional[tuple[str, str]]:
+        ours, stock = self.run(settings, configuration), self.stock
+        if ours.warnings:
+            return "a warning", "\n".join(ours.warnings[:3])
         if ours.error is not None:
-            if ours.error.startswith(DATA_ERROR) and (
-                self.stock.error is not None or self.stock_can_raise(ours.error)
-            ):
-                return None
-            return f"a new error, {ours.error[:5]}", ours.error
-        if self.stock.error is None and ours.rows != self.stock.rows:
-            return "different rows", describe_rows(self.stock.rows, ours.rows)
+            if self.is_new(ours.error, configuration):
+                return f"a new error, {ours.error[:5]}", ours.error
+        elif configuration == EXPLAINED:
+            return None
+        elif stock.error is None and ours.rows != stock.rows:
+            return "different rows", describe_rows(stock.rows, ours.rows)
+        elif stock.error is not None and stock.error.startswith(PERMISSION_ERROR):
+            return "a lost permission check", stock.error
         return None
 
     def compare(self, configuration: str, settings: Settings) -> Optional[Difference]:
         try:
-            fault = self.fault(self.run(settings))
+            fault = self.fault(configuration, settings)
         except SessionLost as lost:
             fault = "a crash", str(lost)
         return fault and Difference(self.statement, configuration, settings, *fault)

@@ -1,0 +1,123 @@
+"""The ways to send a statement to the server, and the settings to run it under."""
+
+import re
+from dataclasses import dataclass, field
+
+from generator import expressions
+from generator.model import Scope, part
+
+NESTED_LOOPS = {"enable_hashjoin": "off", "enable_mergejoin": "off"}
+PLANNER_SETTINGS: list[tuple[float, dict[str, str]]] = [
+    (0.25, {"work_mem": "'64kB'", "hash_mem_multiplier": "1"}),
+    (0.25, NESTED_LOOPS),
+    (0.05, {"enable_nestloop": "off"}),
+    (0.05, {"enable_hashjoin": "off", "enable_hashagg": "off"}),
+    (0.15, {"enable_seqscan": "off"}),
+    (0.08, {"enable_material": "off", "enable_memoize": "off"}),
+    (0.03, {"join_collapse_limit": "1", "from_collapse_limit": "1"}),
+]
+PARALLELISM = {
+    "parallel_setup_cost": "0",
+    "parallel_tuple_cost": "0",
+    "min_parallel_table_scan_size": "0",
+    "min_parallel_index_scan_size": "0",
+}
+
+# Each defines s, which takes the statement's parameters, and says how to call it.
+WRAPPERS = {
+    "prepared": ("PREPARE s{optional_types} AS\n{sql};", "EXECUTE s{optional_values};"),
+    "plpgsql": (
+        "CREATE FUNCTION s({types}) RETURNS SETOF text LANGUAGE plpgsql AS $f$"
+        " BEGIN RETURN QUERY SELECT q::text FROM (\n{sql}\n) q; END $f$;",
+        "SELECT * FROM s({values});",
+    ),
+    "sql": (
+        "CREATE FUNCTION s({types}) RETURNS SETOF text STABLE LANGUAGE sql AS $f$"
+        " SELECT q::text FROM (\n{sql}\n) q $f$;",
+        "SELECT * FROM s({values});",
+    ),
+}
+
+
+@dataclass
+class Statement:
+    sql: str = ""
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)  # shows the side effects
+    settings: dict[str, str] = field(default_factory=dict)
+    delivery: str = "plain"
+    parameter_types: list[str] = field(default_factory=list)
+    arguments: list[list[str]] = field(default_factory=list)  # for each execution
+    ordered: bool = False
+    # Whether it raises depends on the plan, on stock too.
+    plan_may_raise: bool = False
+    mixture: int = 0  # seeds the choice of optimizations to try together
+
+    def commands(self) -> list[str]:
+        if self.delivery == "plain":
+            return [f"{self.sql};", *self.after]
+        if self.delivery == "cursor":
+            return [
+                f"DECLARE c SCROLL CURSOR FOR\n{self.sql};",
+                "MOVE 3 c; MOVE BACKWARD ALL c; FETCH ALL c; FETCH BACKWARD ALL c;",
+            ]
+
+        def filled(template: str, arguments: list[str]) -> str:
+            types, values = ", ".join(self.parameter_types), ", ".join(arguments)
+            return template.format(
+                sql=self.sql,
+                types=types,
+                values=values,
+                optional_types=types and f" ({types})",
+                optional_values=values and f" ({values})",
+            )
+
+        definition, call = WRAPPERS[self.delivery]
+        calls = [filled(call, arguments) for arguments in self.arguments]
+        return [filled(definition, []), *calls, *self.after]
+
+    def without_parameters(self) -> str:
+        return re.sub(r"\$(\d+)", lambda m: self.arguments[0][int(m[1]) - 1], self.sql)
+
+
+@part
+def planner_settings(scope: Scope) -> dict[str, str]:
+    choose = scope.choose
+    chosen: dict[str, str] = {}
+    for probability, settings in PLANNER_SETTINGS:
+        if choose.chance(probability):
+            chosen |= settings
+    # Starting workers takes longer than anything else here.
+    if not choose.chance(0.1):
+        return chosen | {"max_parallel_workers_per_gather": "0"}
+    chosen |= PARALLELISM
+    if choose.chance(0.3):
+        chosen["parallel_leader_participation"] = "off"
+    if choose.chance(0.4):
+        chosen["max_parallel_workers"] = "0"
+    return chosen
+
+
+@part
+def choose_delivery(scope: Scope, statement: Statement, read_only: bool) -> None:
+    choose = scope.choose
+    parameters = scope.draft.parameters or []
+    statement.mixture = choose.between(0, 9999)
+    statement.delivery = choose.weighted(
+        {
+            "plain": 90 * (not parameters),
+            "cursor": 5 * (read_only and not parameters),
+            "prepared": 4,
+            "plpgsql": read_only and not statement.ordered,
+            "sql": read_only and not statement.ordered,
+        }
+    )
+    if statement.delivery in WRAPPERS:
+        statement.parameter_types = [type.name for type in parameters]
+        statement.arguments = [
+            [expressions.literal(scope, type) for type in parameters] for _ in range(2)
+        ]
+        mode = choose.pick(["custom", "generic"])
+        statement.settings["plan_cache_mode"] = f"force_{mode}_plan"
+    if read_only and choose.chance(0.05):
+        statement.before.append("SET LOCAL ROLE shared_cte_visitor;")
