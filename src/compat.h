@@ -15,6 +15,7 @@
 #include "executor/executor.h"
 #include "nodes/execnodes.h"
 #include "nodes/plannodes.h"
+#include "optimizer/optimizer.h"
 
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
@@ -68,6 +69,69 @@
 	((type) == JOIN_RIGHT || (type) == JOIN_FULL || (type) == JOIN_RIGHT_ANTI)
 #else
 #define parallel_hash_finds_unmatched_rows(type) false
+#endif
+
+/* 16 merged the privilege checks of most kinds of object.  We ask about functions. */
+#if PG_VERSION_NUM < 160000
+#define object_aclcheck(catalog, function, role, mode)                                 \
+	pg_proc_aclcheck(function, role, mode)
+#endif
+
+/*
+ * 16 moved the privileges that a table needs from its range table entry to a
+ * list beside the range table.  permissions_of() is NULL if it needs none.
+ */
+#if PG_VERSION_NUM >= 160000
+#define query_permissions(query) ((query)->rteperminfos)
+#define plan_permissions(stmt) ((stmt)->permInfos)
+#else
+typedef RangeTblEntry RTEPermissionInfo;
+#define query_permissions(query) ((query)->rtable)
+#define plan_permissions(stmt) ((stmt)->rtable)
+#endif
+
+static inline RTEPermissionInfo *
+permissions_of(RangeTblEntry *rte, List *permissions)
+{
+#if PG_VERSION_NUM >= 160000
+	return rte->perminfoindex ? list_nth(permissions, rte->perminfoindex - 1) : NULL;
+#else
+	return rte->requiredPerms ? rte : NULL;
+#endif
+}
+
+/* Append an entry to a range table, and what permissions_of() gave to its list. */
+static inline void
+append_range_entry(List **rtable, List **permissions, RangeTblEntry *rte,
+				   RTEPermissionInfo *required)
+{
+	*rtable = lappend(*rtable, rte);
+#if PG_VERSION_NUM >= 160000
+	if (required != NULL)
+	{
+		*permissions = lappend(*permissions, copyObject(required));
+		rte->perminfoindex = list_length(*permissions);
+	}
+#endif
+}
+
+/* From 18, a grouped query refers to its keys through an entry of the range table. */
+static inline Node *
+expand_group_keys(Query *query, Node *expression)
+{
+#if PG_VERSION_NUM >= 180000
+	if (query->hasGroupRTE)
+		return flatten_group_exprs(NULL, query, expression);
+#endif
+	return expression;
+}
+
+/* From 18, a generated column may be computed each time that it is read. */
+#if PG_VERSION_NUM >= 180000
+#define is_virtual_column(table, column)                                               \
+	(get_attgenerated(table, column) == ATTRIBUTE_GENERATED_VIRTUAL)
+#else
+#define is_virtual_column(table, column) false
 #endif
 
 #endif /* SHARED_CTE_COMPAT_H */

@@ -12,12 +12,14 @@
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "compat.h"
 #include "executor/recursion.h"
 #include "executor/reader.h"
 #include "hazard.h"
@@ -128,6 +130,10 @@ search_function(Oid function, void *context)
 		hazards |= HAZARD_ENDLESS;
 	if (form->prokind == PROKIND_AGGREGATE && function >= FirstGenbkiObjectId)
 		hazards |= aggregate_support_hazards(function);
+	if (seeks(search, HAZARD_GUARDED) &&
+		object_aclcheck(ProcedureRelationId, function, ACL_ID_PUBLIC, ACL_EXECUTE) !=
+			ACLCHECK_OK)
+		hazards |= HAZARD_GUARDED;
 	if (form->pronargdefaults > 0)
 		search_default_arguments(search, tuple);
 	ReleaseSysCache(tuple);
@@ -427,6 +433,8 @@ hazard_phrase(Hazards hazards)
 		return "locks rows";
 	if (hazards & HAZARD_VOLATILE)
 		return "calls a volatile function or takes a random sample";
+	if (hazards & HAZARD_GUARDED)
+		return "calls a function that not every role may execute";
 	if (hazards & HAZARD_ENDLESS)
 		return "may never end";
 	if (hazards & HAZARD_RAISES)

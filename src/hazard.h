@@ -20,6 +20,7 @@ typedef enum Hazard
 	HAZARD_LOCKS = 1 << 5,	  /* locks rows */
 	HAZARD_MODIFIES = 1 << 6, /* inserts, updates or deletes rows */
 	HAZARD_ENDLESS = 1 << 7,  /* may have no last row: it recurses or returns sets */
+	HAZARD_GUARDED = 1 << 8,  /* calls a function that not every role may execute */
 } Hazard;
 
 typedef bits32 Hazards;

@@ -44,6 +44,7 @@ static const Oid infallible_functions[] = {
 	F_LOWER_TEXT,
 	F_UPPER_TEXT,
 	F_NOW,
+	F_UNNEST_ANYARRAY,
 	F_COUNT_,
 	F_COUNT_ANY,
 	F_SUM_INT2,

@@ -14,6 +14,7 @@
 #include "executor/reader.h"
 #include "executor/recursion.h"
 #include "planning.h"
+#include "rewrite/duplicates.h"
 #include "settings.h"
 
 PG_MODULE_MAGIC;
@@ -34,4 +35,5 @@ _PG_init(void)
 	recursion_register();
 
 	planning_install_hook();
+	duplicates_install_hook();
 }

@@ -133,6 +133,8 @@ visit_level(Inventory *inventory, QueryLevel *level)
 	ListCell *cell;
 
 	check_stack_depth();
+	level->index = list_length(inventory->levels);
+	inventory->levels = lappend(inventory->levels, level);
 	visit_ctes(inventory, level);
 
 	foreach(cell, level->query->rtable)
@@ -196,6 +198,54 @@ cte_hazards(Cte *cte, Hazards wanted)
 		cte->hazards_found |= found;
 	}
 	return cte->hazards_found & wanted;
+}
+
+Hazards
+input_hazards(QueryLevel *level, Hazards wanted)
+{
+	Hazards found = 0;
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, level->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (!reader->rte->self_reference)
+			found |= cte_hazards(reader->cte, wanted);
+	}
+	foreach(cell, level->children)
+		found |= input_hazards(lfirst(cell), wanted);
+	return found;
+}
+
+CteReader *
+reader_at(QueryLevel *level, Index rtindex)
+{
+	ListCell *cell;
+
+	foreach(cell, level->readers)
+	{
+		if (((CteReader *) lfirst(cell))->rtindex == rtindex)
+			return lfirst(cell);
+	}
+	return NULL;
+}
+
+QueryLevel *
+source_at(QueryLevel *level, Index rtindex)
+{
+	CteReader *reader = reader_at(level, rtindex);
+	ListCell *cell;
+
+	if (reader != NULL)
+		return reader->cte->body;
+	foreach(cell, level->children)
+	{
+		if (((QueryLevel *) lfirst(cell))->rtindex == rtindex)
+			return lfirst(cell);
+	}
+	return NULL;
 }
 
 bool

@@ -21,6 +21,7 @@ struct QueryLevel
 	Query *query;
 	QueryLevel *parent; /* NULL for the statement itself */
 	int depth;			/* number of ancestors */
+	int index;			/* position in Inventory.levels */
 	List *ctes;			/* the Ctes of its WITH list, in that order */
 	List *readers;		/* the CteReaders in its range table */
 	List *children;		/* the QueryLevels whose parent this is */
@@ -59,6 +60,7 @@ typedef struct CteReader
 typedef struct Inventory
 {
 	QueryLevel *top;
+	List *levels; /* every QueryLevel, parents first */
 
 	/*
 	 * Each Cte comes after those that are nested in it and those that it reads,
@@ -71,6 +73,15 @@ extern Inventory *take_inventory(Query *statement);
 
 /* Like expression_hazards(), but includes the CTEs that it reads, and is cached. */
 extern Hazards cte_hazards(Cte *cte, Hazards wanted);
+
+/* The hazards of the CTEs that are read at a level or below it. */
+extern Hazards input_hazards(QueryLevel *level, Hazards wanted);
+
+/* The reader at this place in a level's range table, or NULL. */
+extern CteReader *reader_at(QueryLevel *level, Index rtindex);
+
+/* The subquery at this place in a level's range table, a reader's CTE, or NULL. */
+extern QueryLevel *source_at(QueryLevel *level, Index rtindex);
 
 /* Will core turn each reader into a subquery, if we leave the CTE as it is? */
 extern bool core_inlines(const Cte *cte);

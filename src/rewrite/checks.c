@@ -1,0 +1,132 @@
+/*
+ * checks.c
+ *		Keeping the permission checks of what a rewrite removes.
+ *
+ * Core checks the tables of the subqueries that it plans, and skips those of a
+ * subquery that it finds no use for.  Only stock's own plan says exactly which
+ * those are, so that is where we take them from.
+ */
+#include "postgres.h"
+
+#include "parser/parsetree.h"
+
+#include "compat.h"
+#include "hazard.h"
+#include "rewrite/checks.h"
+
+static bool
+covers(RTEPermissionInfo *present, RTEPermissionInfo *required)
+{
+	return present->relid == required->relid &&
+		   present->checkAsUser == required->checkAsUser &&
+		   present->requiredPerms == required->requiredPerms &&
+		   bms_equal(present->selectedCols, required->selectedCols) &&
+		   bms_equal(present->insertedCols, required->insertedCols) &&
+		   bms_equal(present->updatedCols, required->updatedCols);
+}
+
+static bool
+is_checked(PlannedStmt *stmt, RTEPermissionInfo *required)
+{
+	ListCell *cell;
+
+	foreach(cell, plan_permissions(stmt))
+	{
+		if (covers(lfirst(cell), required))
+			return true;
+	}
+	return false;
+}
+
+bool
+keep_checks(PlannedStmt *chosen, PlannedStmt *stock)
+{
+	ListCell *cell;
+
+	if (plan_hazards(stock, stock->planTree, HAZARD_GUARDED) &&
+		!plan_hazards(chosen, chosen->planTree, HAZARD_GUARDED))
+		return false;
+
+	foreach(cell, stock->rtable)
+	{
+		RangeTblEntry *rte = lfirst_node(RangeTblEntry, cell);
+		RTEPermissionInfo *required = permissions_of(rte, plan_permissions(stock));
+
+		if (required != NULL && !is_checked(chosen, required))
+			append_range_entry(&chosen->rtable, &plan_permissions(chosen),
+							   copyObject(rte), required);
+	}
+
+	chosen->relationOids = list_concat(chosen->relationOids, stock->relationOids);
+	list_sort(chosen->relationOids, list_oid_cmp);
+	list_deduplicate_oid(chosen->relationOids);
+	chosen->invalItems = list_concat(chosen->invalItems, stock->invalItems);
+	chosen->dependsOnRole |= stock->dependsOnRole;
+	return true;
+}
+
+static bool
+has_entry(Query *query, bool (*matches)(RangeTblEntry *))
+{
+	ListCell *cell;
+
+	foreach(cell, query->rtable)
+	{
+		if (matches(lfirst_node(RangeTblEntry, cell)))
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_table_or_view(RangeTblEntry *rte)
+{
+	return OidIsValid(rte->relid);
+}
+
+static bool
+is_outer_join(RangeTblEntry *rte)
+{
+	return rte->rtekind == RTE_JOIN && rte->jointype != JOIN_INNER;
+}
+
+/* Core drops a sublink with its expression, and a subquery with a useless join. */
+static bool
+may_go_unplanned(QueryLevel *level)
+{
+	ListCell *cell;
+
+	if (level->parent == NULL)
+		return false;
+	if (level->sublink != NULL ||
+		(level->rtindex != 0 && has_entry(level->parent->query, is_outer_join)))
+		return true;
+
+	/* Rather than follow an inlined CTE from reader to reader, assume the worst. */
+	if (level->body_of != NULL && core_inlines(level->body_of))
+	{
+		foreach(cell, level->body_of->readers)
+		{
+			QueryLevel *reading = ((CteReader *) lfirst(cell))->level;
+
+			if (reading != level->parent || has_entry(reading->query, is_outer_join))
+				return true;
+		}
+	}
+	return may_go_unplanned(level->parent);
+}
+
+bool
+checks_depend_on_plan(Inventory *inventory)
+{
+	ListCell *cell;
+
+	foreach(cell, inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+
+		if (has_entry(level->query, is_table_or_view) && may_go_unplanned(level))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,25 @@
+/*
+ * checks.h
+ *		Keeping the permission checks of what a rewrite removes.
+ */
+#ifndef SHARED_CTE_CHECKS_H
+#define SHARED_CTE_CHECKS_H
+
+#include "nodes/plannodes.h"
+
+#include "rewrite/readers.h"
+
+/*
+ * Give the plan of a rewritten statement each check on a table, column or view,
+ * and each dependency, that only stock's plan has.  Returns false, and the plan
+ * must not be used, if it has lost an EXECUTE check.
+ */
+extern bool keep_checks(PlannedStmt *chosen, PlannedStmt *stock);
+
+/*
+ * Could core leave out a table's check if a column or a row were not needed?
+ * If not, the statement can be narrowed without stock's plan to compare with.
+ */
+extern bool checks_depend_on_plan(Inventory *inventory);
+
+#endif /* SHARED_CTE_CHECKS_H */

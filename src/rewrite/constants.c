@@ -1,0 +1,107 @@
+/*
+ * constants.c
+ *		Expressions that have one value for a whole statement.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
+#include "optimizer/optimizer.h"
+
+#include "attempt.h"
+#include "hazard.h"
+#include "rewrite/constants.h"
+
+typedef struct Trial
+{
+	Node *expression;
+	ParamListInfo parameters;
+	Node *result;
+} Trial;
+
+static bool
+varies(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	switch (nodeTag(node))
+	{
+		case T_Aggref:
+		case T_CaseTestExpr:
+		case T_CurrentOfExpr:
+		case T_GroupingFunc:
+		case T_SubLink:
+		case T_Var:
+		case T_WindowFunc:
+			return true;
+		case T_Param:
+			return ((Param *) node)->paramkind != PARAM_EXTERN;
+		case T_ArrayCoerceExpr:
+			/* The CaseTestExpr in its elemexpr stands for an element. */
+			return varies((Node *) ((ArrayCoerceExpr *) node)->arg, context);
+		default:
+			return expression_tree_walker(node, varies, context);
+	}
+}
+
+bool
+is_constant_expression(Node *expression)
+{
+	return !varies(expression, NULL);
+}
+
+static bool
+is_user_function(Oid function, void *context)
+{
+	return function >= FirstUnpinnedObjectId;
+}
+
+static bool
+runs_user_code(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	return IsA(node, CoerceToDomain) ||
+		   check_functions_in_node(node, is_user_function, context) ||
+		   expression_tree_walker(node, runs_user_code, context);
+}
+
+static bool
+has_parameter(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	return IsA(node, Param) || expression_tree_walker(node, has_parameter, context);
+}
+
+/* May raise.  A generic plan's parameters have no values to try. */
+static void
+fold_and_evaluate(void *argument)
+{
+	Trial *trial = argument;
+	PlannerGlobal glob = {.type = T_PlannerGlobal, .boundParams = trial->parameters};
+	PlannerInfo root = {.type = T_PlannerInfo, .glob = &glob, .parse = makeNode(Query)};
+	Node *folded = eval_const_expressions(&root, trial->expression);
+
+	if (has_parameter(folded, NULL))
+		return;
+	if (!IsA(folded, Const))
+		(void) evaluate_expr((Expr *) folded, exprType(folded), exprTypmod(folded),
+							 exprCollation(folded));
+	trial->result = folded;
+}
+
+Node *
+safe_constant(Planning *planning, Node *expression)
+{
+	Trial trial = {.expression = expression, .parameters = planning->bound_params};
+	Hazards hazards = expression_hazards(
+		expression, HAZARD_VOLATILE | HAZARD_RAISES | HAZARD_ENDLESS | HAZARD_GUARDED);
+
+	if (hazards == 0)
+		return expression;
+	if (hazards != HAZARD_RAISES || runs_user_code(expression, NULL))
+		return NULL;
+	return attempt(fold_and_evaluate, &trial) ? trial.result : NULL;
+}

@@ -1,0 +1,20 @@
+/*
+ * constants.h
+ *		Expressions that have one value for a whole statement.
+ */
+#ifndef SHARED_CTE_CONSTANTS_H
+#define SHARED_CTE_CONSTANTS_H
+
+#include "planning.h"
+
+/* Is it made only of constants, the statement's parameters and calls on them? */
+extern bool is_constant_expression(Node *expression);
+
+/*
+ * An equivalent of such an expression that is safe to evaluate where stock would
+ * not, or NULL.  If it could raise, it is tried now, and folded as far as the
+ * plan cache allows.
+ */
+extern Node *safe_constant(Planning *planning, Node *expression);
+
+#endif /* SHARED_CTE_CONSTANTS_H */

@@ -1,0 +1,24 @@
+/*
+ * demand.h
+ *		Which rows of a CTE its readers can use.
+ */
+#ifndef SHARED_CTE_DEMAND_H
+#define SHARED_CTE_DEMAND_H
+
+#include "rewrite/narrowing.h"
+
+/* Remembers answers, so ask about a CTE only once its readers' levels are final. */
+typedef struct Demand Demand;
+
+extern Demand *demand_create(const Narrowing *narrowing);
+
+/*
+ * A filter on the CTE's columns that every row passes on which the statement's
+ * result depends.  Its tests are harmless.  Self-references do not count.
+ */
+extern Node *demanded_rows(Demand *demand, Cte *cte);
+
+/* May every reader stop before it has seen the CTE's last row? */
+extern bool readers_may_stop_early(Demand *demand, Cte *cte);
+
+#endif /* SHARED_CTE_DEMAND_H */

@@ -1,0 +1,52 @@
+/*
+ * descend.h
+ *		Moving a filter from a query's result to its input.
+ *
+ * The tests that cannot make the journey are left out, and *obstacle is set to
+ * the reason for one of them.
+ */
+#ifndef SHARED_CTE_DESCEND_H
+#define SHARED_CTE_DESCEND_H
+
+#include "rewrite/narrowing.h"
+
+/* A SELECT among the operands of set operations, and a filter on its columns. */
+typedef struct Arm
+{
+	QueryLevel *level;
+	Node *filter;
+} Arm;
+
+/* The filter that each operand of one set operation may be given. */
+extern Node *filter_below_set_operation(SetOperationStmt *operation, Node *filter,
+										const char **obstacle);
+
+/* The Arms that are the leaves of a level's tree of set operations, or of a subtree. */
+extern List *filter_arms(QueryLevel *level, Node *tree, Node *filter,
+						 const char **obstacle);
+
+/* For any other level: the filter as it would be written in WHERE. */
+extern Node *filter_as_where(const Narrowing *narrowing, QueryLevel *level,
+							 Node *filter, const char **obstacle);
+
+/* The part of such a filter that stays safe wherever core moves it from there. */
+extern Node *filter_safe_for_core(const Narrowing *narrowing, QueryLevel *level,
+								  Node *where, const char **obstacle);
+
+/* The part of a filter that tests only the results of aggregates or windows. */
+extern Node *filter_on_summaries(QueryLevel *level, Node *filter);
+
+static inline bool
+is_grouped(const Query *query)
+{
+	return query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+		   query->havingQual != NULL;
+}
+
+static inline bool
+is_limited(const Query *query)
+{
+	return query->limitCount != NULL || query->limitOffset != NULL;
+}
+
+#endif /* SHARED_CTE_DESCEND_H */

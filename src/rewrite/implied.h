@@ -1,0 +1,24 @@
+/*
+ * implied.h
+ *		The filter that a level's conditions put on one entry of its FROM.
+ */
+#ifndef SHARED_CTE_IMPLIED_H
+#define SHARED_CTE_IMPLIED_H
+
+#include "rewrite/narrowing.h"
+
+/* A column of the entry, and a column of another that is always equal to it. */
+typedef struct EqualColumn
+{
+	Var *own;
+	Var *other; /* may belong to an outer level */
+} EqualColumn;
+
+/* The conditions are from conditions_on().  The filter's tests are harmless. */
+extern Node *implied_filter(const Narrowing *narrowing, Index rtindex,
+							List *conditions);
+
+/* The EqualColumns, by their types' own equality. */
+extern List *equal_columns(Index rtindex, List *conditions);
+
+#endif /* SHARED_CTE_IMPLIED_H */

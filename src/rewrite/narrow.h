@@ -1,0 +1,22 @@
+/*
+ * narrow.h
+ *		Making CTEs compute only the rows and columns that their readers need.
+ */
+#ifndef SHARED_CTE_NARROW_H
+#define SHARED_CTE_NARROW_H
+
+#include "planning.h"
+
+/*
+ * Narrow the recursive CTEs, in place.  This is worth doing whatever their
+ * estimated cost, which is a guess, and it loses no permission check.
+ */
+extern void narrow_recursions(Planning *planning, Query *query);
+
+/*
+ * Narrow every CTE, in place, and say whether anything changed.  If so, the plan
+ * must go through keep_checks(), and should not cost much more than stock's.
+ */
+extern bool narrow_ctes(Planning *planning, Query *query);
+
+#endif /* SHARED_CTE_NARROW_H */

@@ -1,0 +1,42 @@
+/*
+ * narrowing.h
+ *		The state that the steps of narrow.c share.
+ */
+#ifndef SHARED_CTE_NARROWING_H
+#define SHARED_CTE_NARROWING_H
+
+#include "planning.h"
+#include "rewrite/readers.h"
+
+typedef struct Narrowing
+{
+	Planning *planning;
+	Inventory *inventory;
+
+	/*
+	 * There will be no plan of stock's to compare with.  Only recursive CTEs may
+	 * change, and only in ways that do not have to be chosen by cost.
+	 */
+	bool unconditional;
+
+	/* Which of HAZARDS_OF_REMOVING occur anywhere in the statement: usually none. */
+	Hazards hazards;
+} Narrowing;
+
+/* With none of these, nobody can tell that something was not computed. */
+#define HAZARDS_OF_REMOVING (HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_GUARDED)
+
+/* Is this a CTE with a producer of its own, and one that this pass deals with? */
+extern bool is_narrowing_candidate(const Narrowing *narrowing, const Cte *cte);
+
+/* Why a CTE must be computed as it is written, or NULL. */
+extern const char *narrowing_obstacle(const Cte *cte);
+
+/* Those of HAZARDS_OF_REMOVING in an expression, or in a CTE and its inputs. */
+extern Hazards removal_hazards(const Narrowing *narrowing, Node *expression);
+extern Hazards cte_removal_hazards(const Narrowing *narrowing, Cte *cte);
+
+/* Likewise for what decides a level's rows: all but its select list and WITH list. */
+extern Hazards row_source_hazards(const Narrowing *narrowing, QueryLevel *level);
+
+#endif /* SHARED_CTE_NARROWING_H */

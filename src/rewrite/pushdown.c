@@ -1,0 +1,331 @@
+/*
+ * pushdown.c
+ *		Applying the filters of a CTE's readers inside the CTE.
+ *
+ * The producer runs under the OR of its readers' filters, or under as much of it
+ * as is safe and worth testing.  Each reader keeps its own filter.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/builtins.h"
+#include "utils/typcache.h"
+
+#include "decision.h"
+#include "rewrite/conditions.h"
+#include "rewrite/demand.h"
+#include "rewrite/descend.h"
+#include "rewrite/equality.h"
+#include "rewrite/filter.h"
+#include "rewrite/pushdown.h"
+#include "rewrite/selectivity.h"
+#include "rewrite/step.h"
+#include "settings.h"
+
+/* The work on one CTE. */
+typedef struct Push
+{
+	Narrowing *narrowing;
+	Cte *cte;
+	Step *step; /* if it is recursive */
+
+	int arms;
+	int arms_filtered;
+	int arms_dropped;
+	bool uses_join_keys;
+	bool already_filtered;
+	Node *summary_filter; /* to be applied to the body's result */
+	const char *obstacle; /* why some test was left out */
+} Push;
+
+static Node *
+test_if_harmless(Node *test, void *planning)
+{
+	return harmless_form(planning, test);
+}
+
+/* Repeating a condition would cost a test, and make core count it twice. */
+static bool
+is_implied(Push *push, Query *query, Node *conjunct)
+{
+	List *conditions = conditions_on(query, 0, NIL);
+	List *relevant = NIL;
+	Node *known;
+	ListCell *cell;
+
+	if (list_member(conditions, conjunct))
+		return true;
+	foreach(cell, conditions)
+	{
+		if (list_intersection(filter_columns(lfirst(cell)), filter_columns(conjunct)) !=
+			NIL)
+			relevant = lappend(relevant, lfirst(cell));
+	}
+	known = filter_map((Node *) make_ands_explicit(relevant), test_if_harmless,
+					   push->narrowing->planning);
+	return known != NULL && !expression_hazards(conjunct, HAZARD_SUBQUERY) &&
+		   predicate_implied_by(
+			   make_ands_implicit((Expr *) eval_const_expressions(NULL, conjunct)),
+			   make_ands_implicit((Expr *) eval_const_expressions(NULL, known)), false);
+}
+
+/* A range's bounds are judged together, since either alone may remove little. */
+static List *
+selective_conjuncts(Push *push, QueryLevel *level, Node *where)
+{
+	List *candidates = NIL;
+	List *selective = NIL;
+	ListCell *cell;
+
+	foreach(cell, filter_conjuncts(where))
+	{
+		if (is_implied(push, level->query, lfirst(cell)))
+			push->already_filtered = true;
+		else
+			candidates = lappend(candidates, lfirst(cell));
+	}
+	foreach(cell, candidates)
+	{
+		List *related = NIL;
+		ListCell *other;
+
+		foreach(other, candidates)
+		{
+			if (other == cell ||
+				(IsA(lfirst(cell), OpExpr) && IsA(lfirst(other), OpExpr) &&
+				 equal(filter_columns(lfirst(cell)), filter_columns(lfirst(other)))))
+				related = lappend(related, lfirst(other));
+		}
+		if (is_selective(level, (Node *) make_ands_explicit(related)))
+			selective = lappend(selective, lfirst(cell));
+		else
+			push->obstacle = "its readers' filters would remove few rows";
+	}
+	return selective;
+}
+
+static void
+push_into_select(Push *push, QueryLevel *level, Node *filter)
+{
+	Query *query = level->query;
+	Node *where = filter_as_where(push->narrowing, level, filter, &push->obstacle);
+	Node **clause = &query->jointree->quals;
+
+	push->arms++;
+	where = filter_safe_for_core(push->narrowing, level, where, &push->obstacle);
+	where = copyObject(filter_and(selective_conjuncts(push, level, where)));
+	if (where == NULL)
+		return;
+
+	/* Without GROUP BY there is a row even for no input.  Only constants get here. */
+	if (is_grouped(query) && query->groupClause == NIL)
+		clause = &query->havingQual;
+	*clause = make_and_qual(*clause, where);
+
+	if (checkExprHasSubLink(where))
+		push->uses_join_keys = query->hasSubLinks = true;
+	if (filter_passes_nothing(where))
+		push->arms_dropped++;
+	else
+		push->arms_filtered++;
+}
+
+/* tree is all or part of the level's set operations, or NULL if it has none. */
+static void
+push_into(Push *push, QueryLevel *level, Node *tree, Node *filter)
+{
+	ListCell *cell;
+
+	if (tree == NULL)
+	{
+		push_into_select(push, level, filter);
+		return;
+	}
+	foreach(cell, filter_arms(level, tree, filter, &push->obstacle))
+	{
+		Arm *arm = lfirst(cell);
+
+		push_into(push, arm->level, arm->level->query->setOperations, arm->filter);
+	}
+}
+
+/* A row that fails such a test has only descendants that fail it too. */
+static Node *
+test_if_inherited(Node *test, void *context)
+{
+	Push *push = context;
+	ListCell *cell;
+
+	foreach(cell, filter_columns(test))
+	{
+		Var *column = lfirst(cell);
+
+		if (!step_copies_column(push->step, column->varattno))
+		{
+			push->obstacle = "its recursive term changes the filtered column";
+			return NULL;
+		}
+		if (step_merges_rows(push->step) &&
+			!test_respects_equality(
+				test, (Node *) column,
+				lookup_type_cache(column->vartype, TYPECACHE_EQ_OPR)->eq_opr,
+				column->varcollid))
+		{
+			push->obstacle = "a filter could tell apart values that it treats as equal";
+			return NULL;
+		}
+	}
+	return test;
+}
+
+static void
+push_into_anchor(Push *push, Node *filter)
+{
+	SetOperationStmt *operation = recursive_union(push->cte);
+
+	push->step = analyze_step(push->cte, &push->obstacle);
+	if (push->step == NULL)
+		return;
+	filter = filter_map(filter, test_if_inherited, push);
+	filter = filter_below_set_operation(operation, filter, &push->obstacle);
+	if (filter != NULL)
+		push_into(push, push->cte->body, operation->larg, filter);
+}
+
+/* Replace the body by "SELECT * FROM (body) WHERE filter". */
+static void
+filter_result(CommonTableExpr *cte, Node *filter)
+{
+	Query *body = castNode(Query, cte->ctequery);
+	Query *wrapper = makeNode(Query);
+	ParseState *parse = make_parsestate(NULL);
+	RangeTblRef *reference = makeNode(RangeTblRef);
+	ParseNamespaceItem *item;
+
+	IncrementVarSublevelsUp((Node *) body, 1, 1);
+	item = addRangeTableEntryForSubquery(parse, body, makeAlias(cte->ctename, NIL),
+										 false, true);
+	reference->rtindex = FILTER_VARNO;
+
+	wrapper->commandType = CMD_SELECT;
+	wrapper->targetList = expandNSItemAttrs(parse, item, 0, false, -1);
+	wrapper->rtable = parse->p_rtable;
+	wrapper->jointree = makeFromExpr(list_make1(reference), copyObject(filter));
+	cte->ctequery = (Node *) wrapper;
+	free_parsestate(parse);
+}
+
+static void
+push_into_cte(Push *push, Demand *demand)
+{
+	Cte *cte = push->cte;
+	Hazards hazards;
+	Node *filter;
+
+	if ((push->obstacle = narrowing_obstacle(cte)) != NULL)
+		return;
+	if ((hazards = cte_removal_hazards(push->narrowing, cte)) != 0)
+	{
+		push->obstacle = psprintf("it %s", hazard_phrase(hazards));
+		return;
+	}
+
+	filter = demanded_rows(demand, cte);
+	if (filter == NULL)
+		push->obstacle = "a reader has no filter that is safe to copy";
+	else if (cte->expr->cterecursive)
+		push_into_anchor(push, filter);
+	else if (readers_may_stop_early(demand, cte))
+	{
+		/* Core plans a CTE for all its rows, and might now sort where it had streamed.
+		 */
+		push->obstacle =
+			"every reader may stop early, and a filter could delay its first rows";
+	}
+	else
+	{
+		push_into(push, cte->body, cte->body->query->setOperations, filter);
+		push->summary_filter = filter_on_summaries(cte->body, filter);
+	}
+}
+
+/* Returns whether the CTE has changed. */
+static bool
+record_outcome(Push *push)
+{
+	Planning *planning = push->narrowing->planning;
+	const char *name = push->cte->expr->ctename;
+	Optimization optimization =
+		push->cte->expr->cterecursive ? OPT_RECURSION : OPT_PUSHDOWN;
+	const char *what = push->uses_join_keys ? "filters and join keys" : "filters";
+	const char *where = optimization == OPT_RECURSION ? "anchor" : "input";
+
+	if (push->arms_filtered > 0)
+		decision_applied(planning, name, optimization,
+						 "its readers' %s are applied to its %s", what, where);
+	if (push->arms_dropped > 0)
+		decision_applied(planning, name, optimization,
+						 "no reader wants the rows of %d of its %d arms",
+						 push->arms_dropped, push->arms);
+	if (push->summary_filter != NULL)
+		decision_applied(
+			planning, name, optimization,
+			"its readers' filters are applied to its aggregates or window functions");
+	if (push->arms_filtered > 0 || push->arms_dropped > 0 ||
+		push->summary_filter != NULL)
+		return true;
+
+	if (push->obstacle == NULL && push->already_filtered &&
+		optimization == OPT_PUSHDOWN)
+		push->obstacle = "its own conditions imply its readers' filters";
+	if (push->obstacle != NULL &&
+		!(push->already_filtered && optimization == OPT_RECURSION))
+		decision_refused(
+			planning, name, optimization, "%s%s",
+			optimization == OPT_RECURSION ? "no filter moves into its anchor: " : "",
+			push->obstacle);
+	return false;
+}
+
+bool
+push_down_filters(Narrowing *narrowing)
+{
+	List *ctes = narrowing->inventory->ctes;
+	Demand *demand = demand_create(narrowing);
+	List *to_wrap = NIL;
+	bool changed = false;
+	ListCell *cell;
+
+	/* What we write into one CTE becomes a filter on those that it reads. */
+	for (int i = list_length(ctes) - 1; i >= 0; i--)
+	{
+		Cte *cte = list_nth(ctes, i);
+		Push *push;
+
+		if (!is_narrowing_candidate(narrowing, cte) ||
+			!(cte->expr->cterecursive ? settings.enable_recursion
+									  : settings.enable_pushdown))
+			continue;
+
+		push = palloc(sizeof(Push));
+		*push = (Push){.narrowing = narrowing, .cte = cte};
+		push_into_cte(push, demand);
+		changed |= record_outcome(push);
+		if (push->summary_filter != NULL)
+			to_wrap = lappend(to_wrap, push);
+	}
+
+	/* This adds levels, which the inventory would not know of. */
+	foreach(cell, to_wrap)
+	{
+		Push *push = lfirst(cell);
+
+		filter_result(push->cte->expr, push->summary_filter);
+	}
+	return changed;
+}

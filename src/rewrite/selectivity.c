@@ -1,0 +1,297 @@
+/*
+ * selectivity.c
+ *		Whether a filter removes enough rows to pay for itself.
+ *
+ * No plan exists yet, so we trace each column to a table and give core's
+ * estimators the little of a PlannerInfo that they need to find its statistics.
+ * They check the user's right to those as they always do.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+#include "utils/selfuncs.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "rewrite/constants.h"
+#include "rewrite/equality.h"
+#include "rewrite/filter.h"
+#include "rewrite/selectivity.h"
+#include "settings.h"
+
+/* A test costs about a tenth of what it costs to process and spool a row. */
+#define SHARE_REMOVED_PER_TEST 0.1
+
+/* Evaluation seldom goes through more tests than this for a row. */
+#define MAX_TESTS_CHARGED 5
+
+/* A test against a subquery's keys costs a join, and another scan of their table. */
+#define TESTS_PER_KEY_LOOKUP 5
+
+#define UNKNOWN_ROW_COUNT 100.0
+
+/* A query's columns, on their way to a range table of their origins. */
+typedef struct Tracing
+{
+	Query *query;
+	QueryLevel *level; /* NULL for the subquery of a key test, which reads no CTE */
+	Query *origins;
+	List *traced; /* the entries that those of origins are copies of */
+} Tracing;
+
+static Selectivity estimate(Query *query, QueryLevel *level, Node *filter);
+
+static double
+table_rows(Oid table)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
+	double rows;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u", table);
+	rows = ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
+	ReleaseSysCache(tuple);
+	return rows < 0 ? UNKNOWN_ROW_COUNT : rows;
+}
+
+static Index
+add_origin(Tracing *tracing, Query *query, RangeTblEntry *rte)
+{
+	Query *origins = tracing->origins;
+	RangeTblEntry *unknown;
+	ListCell *cell;
+
+	foreach(cell, tracing->traced)
+	{
+		if (lfirst(cell) == rte)
+			return foreach_current_index(cell) + 1;
+	}
+	tracing->traced = lappend(tracing->traced, rte);
+
+	if (rte->rtekind == RTE_RELATION)
+		append_range_entry(&origins->rtable, &query_permissions(origins),
+						   copyObject(rte),
+						   permissions_of(rte, query_permissions(query)));
+	else
+	{
+		unknown = makeNode(RangeTblEntry);
+		unknown->rtekind = RTE_RESULT;
+		origins->rtable = lappend(origins->rtable, unknown);
+	}
+	return list_length(origins->rtable);
+}
+
+/* A set operation's select list leads to its first arm, which must speak for all. */
+static Node *
+trace_column(Var *column, void *context)
+{
+	Tracing *tracing = context;
+	Query *query = tracing->query;
+	QueryLevel *level = tracing->level;
+	Var *origin = column;
+	RangeTblEntry *rte;
+
+	for (;;)
+	{
+		QueryLevel *source = level ? source_at(level, origin->varno) : NULL;
+		Node *value;
+
+		rte = rt_fetch(origin->varno, query->rtable);
+		if (source == NULL || rte->security_barrier ||
+			source->query->commandType != CMD_SELECT)
+			break;
+		value = (Node *) get_tle_by_resno(source->query->targetList, origin->varattno)
+					->expr;
+		value = without_relabeling(expand_group_keys(source->query, value));
+		if (!IsA(value, Var) || sole_relation(value) <= 0 ||
+			exprType(value) != column->vartype)
+			break;
+		origin = (Var *) value;
+		level = source;
+		query = source->query;
+	}
+	return (Node *) makeVar(add_origin(tracing, query, rte), origin->varattno,
+							column->vartype, column->vartypmod, column->varcollid, 0);
+}
+
+static PlannerInfo *
+make_planner_info(Query *origins)
+{
+	PlannerInfo *root = makeNode(PlannerInfo);
+	ListCell *cell;
+
+	root->parse = origins;
+	root->glob = makeNode(PlannerGlobal);
+	root->glob->boundParams = current_planning()->bound_params;
+	root->query_level = 1;
+	root->planner_cxt = CurrentMemoryContext;
+	setup_simple_rel_arrays(root);
+
+	foreach(cell, origins->rtable)
+	{
+		RangeTblEntry *rte = lfirst(cell);
+		RTEPermissionInfo *permissions =
+			permissions_of(rte, query_permissions(origins));
+		RelOptInfo *rel = makeNode(RelOptInfo);
+
+		rel->reloptkind = RELOPT_BASEREL;
+		rel->rtekind = rte->rtekind;
+		rel->relid = foreach_current_index(cell) + 1;
+		rel->relids = bms_make_singleton(rel->relid);
+		rel->userid = permissions ? permissions->checkAsUser : InvalidOid;
+		rel->tuples = rte->rtekind == RTE_RELATION ? table_rows(rte->relid) : 0;
+		rel->rows = rel->tuples;
+		root->simple_rel_array[rel->relid] = rel;
+	}
+	return root;
+}
+
+/* The rows of a subquery that join_keys.c would copy, which is a plain SELECT. */
+static double
+key_count(Query *keys)
+{
+	double rows = 1;
+	ListCell *cell;
+
+	foreach(cell, keys->rtable)
+	{
+		RangeTblEntry *rte = lfirst(cell);
+		double entry_rows = 1;
+
+		if (rte->rtekind == RTE_RELATION && rte->relkind != RELKIND_VIEW)
+			entry_rows = table_rows(rte->relid);
+		else if (rte->rtekind == RTE_SUBQUERY)
+			entry_rows = key_count(rte->subquery);
+		else if (rte->rtekind == RTE_VALUES)
+			entry_rows = list_length(rte->values_lists);
+		else if (rte->rtekind == RTE_FUNCTION)
+			entry_rows = 10;
+		rows = Max(rows, entry_rows);
+	}
+
+	/* Take each join to follow a foreign key, and so to keep every row. */
+	foreach(cell, filter_conjuncts(keys->jointree->quals))
+	{
+		Node *condition = lfirst(cell);
+		bool is_own_key_test = IsA(condition, SubLink) &&
+							   ((SubLink *) condition)->subLinkType == ANY_SUBLINK &&
+							   is_equality(((SubLink *) condition)->testexpr);
+
+		if (sole_relation(condition) > 0 &&
+			(is_own_key_test || !expression_hazards(condition, HAZARD_SUBQUERY)))
+			rows *= estimate(keys, NULL, condition);
+	}
+	return rows;
+}
+
+static double
+distinct_values(PlannerInfo *root, Node *column)
+{
+	VariableStatData statistics;
+	bool is_default;
+	double count;
+
+	examine_variable(root, column, 0, &statistics);
+	count = get_variable_numdistinct(&statistics, &is_default);
+	ReleaseVariableStats(statistics);
+	return count;
+}
+
+/* How few values an expression can have, where core would guess 200, or else 0. */
+static double
+evident_values(Node *expression)
+{
+	OpExpr *operation = (OpExpr *) expression;
+
+	if (IsA(expression, CaseExpr))
+		return list_length(((CaseExpr *) expression)->args) + 1;
+	if (IsA(expression, OpExpr) && operation->opfuncid == F_INT4MOD &&
+		IsA(lsecond(operation->args), Const))
+		return DatumGetInt32(lsecond_node(Const, operation->args)->constvalue);
+	return 0;
+}
+
+static Selectivity
+test_selectivity(PlannerInfo *root, Node *test)
+{
+	ScalarArrayOpExpr *in = (ScalarArrayOpExpr *) test;
+	Selectivity selectivity;
+	double values = 0;
+
+	if (IsA(test, SubLink))
+	{
+		SubLink *sublink = (SubLink *) test;
+
+		return key_count(castNode(Query, sublink->subselect)) /
+			   distinct_values(root,
+							   linitial(castNode(OpExpr, sublink->testexpr)->args));
+	}
+
+	selectivity = clause_selectivity(root, test, 0, JOIN_INNER, NULL);
+	if (is_equality(test))
+		values = evident_values(linitial(((OpExpr *) test)->args));
+	else if (IsA(test, ScalarArrayOpExpr) && in->useOr)
+		values = evident_values(linitial(in->args));
+	return values > 0 ? selectivity * DEFAULT_NUM_DISTINCT / values : selectivity;
+}
+
+/* Core takes the arms of an OR to be independent.  Readers tend to be disjoint. */
+static Selectivity
+filter_selectivity(PlannerInfo *root, Node *filter)
+{
+	Selectivity selectivity = 0;
+	List *comparisons = NIL;
+	ListCell *cell;
+
+	if (is_orclause(filter))
+	{
+		foreach(cell, ((BoolExpr *) filter)->args)
+			selectivity += filter_selectivity(root, lfirst(cell));
+	}
+	else if (is_andclause(filter))
+	{
+		/* Core pairs up the bounds of a range if it sees them together. */
+		selectivity = 1;
+		foreach(cell, ((BoolExpr *) filter)->args)
+		{
+			if (IsA(lfirst(cell), OpExpr) && !is_equality(lfirst(cell)))
+				comparisons = lappend(comparisons, lfirst(cell));
+			else
+				selectivity *= filter_selectivity(root, lfirst(cell));
+		}
+		selectivity *= clauselist_selectivity(root, comparisons, 0, JOIN_INNER, NULL);
+	}
+	else
+		selectivity = test_selectivity(root, filter);
+	return Min(selectivity, 1.0);
+}
+
+static Selectivity
+estimate(Query *query, QueryLevel *level, Node *filter)
+{
+	Tracing tracing = {.query = query, .level = level, .origins = makeNode(Query)};
+
+	filter = replace_columns(filter, trace_column, &tracing);
+	return filter_selectivity(make_planner_info(tracing.origins), filter);
+}
+
+bool
+is_selective(QueryLevel *level, Node *filter)
+{
+	int tests = expression_hazards(filter, HAZARD_SUBQUERY) ? TESTS_PER_KEY_LOOKUP
+															: filter_size(filter);
+
+	/* What depends on no column is evaluated once. */
+	if (settings.debug_ignore_costs || is_constant_expression(filter))
+		return true;
+	return 1 - estimate(level->query, level, filter) >=
+		   SHARE_REMOVED_PER_TEST * Min(tests, MAX_TESTS_CHARGED);
+}

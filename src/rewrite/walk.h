@@ -1,0 +1,37 @@
+/*
+ * walk.h
+ *		Recognizing a walk through a graph that counts its steps or records its path.
+ */
+#ifndef SHARED_CTE_WALK_H
+#define SHARED_CTE_WALK_H
+
+#include "rewrite/step.h"
+
+/* The columns that say how a row was reached, rather than where it is. */
+typedef struct History
+{
+	Bitmapset *counters; /* equal in all rows of a step, and greater in the next */
+	Bitmapset *paths;	 /* arrays whose length is such a counter */
+} History;
+
+/*
+ * The columns, if any, such that expanding only the first row to reach a place
+ * reaches every place, and in the same step, that expanding all rows does.
+ */
+extern History find_history(const Step *step, Cte *cte);
+
+/* Does the expression grow with the step that made this entry's row, and nothing else?
+ */
+extern bool is_step_count(Node *expression, Index rtindex, const History *history);
+
+/* How often a query or an expression refers to the history of one entry of its level.
+ */
+extern int count_history_uses(Node *node, Index rtindex, const History *history);
+
+static inline bool
+has_history(const History *history)
+{
+	return history->counters != NULL || history->paths != NULL;
+}
+
+#endif /* SHARED_CTE_WALK_H */
