@@ -220,9 +220,19 @@ SELECT verdict('TABLE a', 'Seq Scan: divide=1');
 RESET max_parallel_workers_per_gather;
 
 --
--- When a plan of ours fails
+-- Our own nodes
 --
 RESET shared_cte.enabled;
+RESET parallel_setup_cost;
+\set fenced 'WITH c AS MATERIALIZED (TABLE scratch) SELECT * FROM c UNION ALL SELECT * FROM c'
+SELECT * FROM edited_plan(:'fenced', '{}');
+SELECT verdict(:'fenced', 'Append: forget initplans') AS unlisted_producer;
+SELECT verdict(:'fenced', 'SharedCteProducer: remove') AS no_spool;
+SELECT verdict(:'fenced', 'SharedCteReader: gather above=1') AS serial_reader;
+
+--
+-- When a plan of ours fails
+--
 \set faulty 'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 3) TABLE r'
 SELECT break_next_plan();
 :faulty;

@@ -52,6 +52,7 @@ typedef struct Check
 /* node_kinds.c */
 extern const NodeKind *node_kind(const Plan *plan);
 extern int producer_read_by(const Plan *reader);
+extern bool producer_suits_reader(const Plan *producer, const Plan *reader);
 extern int work_table_param(const Plan *recursion_or_work_table);
 extern Plan *scanned_input(const Plan *plan);
 extern bool gather_has_many_participants(const Plan *gather);

@@ -6,11 +6,17 @@
 
 #include "nodes/extensible.h"
 
+#include "executor/producer.h"
+#include "executor/reader.h"
 #include "executor/recursion.h"
 #include "verify/check.h"
 
 static const NodeKind our_kinds[] = {
+	{"SharedCteLookup", ROLE_ROW_BY_ROW},
+	{"SharedCteMemoize", ROLE_ROW_BY_ROW},
 	{"SharedCteNotes", ROLE_SCAN},
+	{"SharedCteProducer", ROLE_ROW_BY_ROW},
+	{"SharedCteReader", ROLE_READER, .leader_only = true},
 	{"SharedCteRecursion", ROLE_RECURSION},
 	{"SharedCteWorkTable", ROLE_WORK_TABLE},
 };
@@ -92,7 +98,24 @@ node_kind(const Plan *plan)
 int
 producer_read_by(const Plan *reader)
 {
-	return ((const CteScan *) reader)->ctePlanId;
+	if (IsA(reader, CteScan))
+		return ((const CteScan *) reader)->ctePlanId;
+	return intVal(
+		list_nth(((const CustomScan *) reader)->custom_private, READER_PLAN_ID));
+}
+
+/* Core's scans and our readers each expect their own kind of store in a parameter. */
+bool
+producer_suits_reader(const Plan *producer, const Plan *reader)
+{
+	bool has_spool = strcmp(node_kind(producer)->name, "SharedCteProducer") == 0;
+
+	if (IsA(reader, CteScan))
+		return !has_spool;
+	return has_spool && equal(list_nth(((const CustomScan *) producer)->custom_private,
+									   PRODUCER_PARAM_ID),
+							  list_nth(((const CustomScan *) reader)->custom_private,
+									   READER_PARAM_ID));
 }
 
 int

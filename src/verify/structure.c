@@ -247,7 +247,9 @@ check_reader(Walk *walk, CheckedNode *node)
 {
 	int plan_id = producer_read_by(node->finding.plan);
 
-	if (!subplan_exists(walk, plan_id) || !walk->producer_in_scope[plan_id])
+	if (!subplan_exists(walk, plan_id) || !walk->producer_in_scope[plan_id] ||
+		!producer_suits_reader(*subplan_link(walk->check->stmt, plan_id),
+							   node->finding.plan))
 	{
 		violate(node, VIOLATION_NO_PRODUCER);
 		walk->classifiable = false;
