@@ -247,6 +247,7 @@ own_hazards(Node *node)
 		case T_CaseExpr:
 		case T_CaseTestExpr:
 		case T_CoalesceExpr:
+		case T_CoerceViaIO:
 		case T_CollateExpr:
 		case T_CommonTableExpr:
 		case T_Const:

@@ -12,7 +12,9 @@
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
+#include "common/string.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -43,6 +45,27 @@ static const Oid infallible_functions[] = {
 	F_LENGTH_TEXT,
 	F_LOWER_TEXT,
 	F_UPPER_TEXT,
+	F_BTRIM_TEXT,
+	F_BTRIM_TEXT_TEXT,
+	F_LEFT,
+	F_RIGHT,
+	F_TEXTCAT,
+	F_MD5_TEXT,
+	F_TEXTIN,
+	F_INT2OUT,
+	F_INT4OUT,
+	F_INT8OUT,
+	F_NUMERIC_OUT,
+	F_UUID_OUT,
+	F_JSONB_ARRAY_ELEMENT,
+	F_JSONB_ARRAY_ELEMENT_TEXT,
+	F_JSONB_CONTAINS,
+	F_JSONB_EXISTS,
+	F_JSONB_OBJECT_FIELD,
+	F_JSONB_OBJECT_FIELD_TEXT,
+	F_JSONB_TYPEOF,
+	F_DATE_TIMESTAMP,
+	F_DATE_TIMESTAMPTZ,
 	F_NOW,
 	F_UNNEST_ANYARRAY,
 	F_COUNT_,
@@ -114,6 +137,42 @@ is_nonzero_divisor(Node *node)
 		   (divisor->consttype == INT8OID && DatumGetInt64(divisor->constvalue) > 0);
 }
 
+static const char *
+text_constant(Node *node)
+{
+	Const *value = (Const *) node;
+
+	if (!IsA(node, Const) || value->consttype != TEXTOID || value->constisnull)
+		return NULL;
+	return TextDatumGetCString(value->constvalue);
+}
+
+/* LIKE rejects a pattern that ends with its escape, and some collations. */
+static bool
+is_valid_like(OpExpr *like)
+{
+	const char *pattern = text_constant(lsecond(like->args));
+
+	return pattern != NULL && !pg_str_endswith(pattern, "\\") &&
+		   OidIsValid(like->inputcollid) &&
+		   get_collation_isdeterministic(like->inputcollid);
+}
+
+/* Is it a unit that both dates and timestamps have? */
+static bool
+is_calendar_unit(Node *node)
+{
+	static const char *const units[] = {"year", "quarter", "month", "week", "day"};
+	const char *unit = text_constant(node);
+
+	for (size_t i = 0; unit != NULL && i < lengthof(units); i++)
+	{
+		if (pg_strcasecmp(unit, units[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
 /* min, max, bool_and and the like only compare. */
 static bool
 aggregate_only_compares(Oid function)
@@ -143,6 +202,20 @@ arguments_rule_out_errors(Oid function, Node *call)
 		case F_INT84DIV:
 			return IsA(call, OpExpr) &&
 				   is_nonzero_divisor(lsecond(((OpExpr *) call)->args));
+
+		case F_BPCHARLIKE:
+		case F_BPCHARNLIKE:
+		case F_TEXTICLIKE:
+		case F_TEXTICNLIKE:
+		case F_TEXTLIKE:
+		case F_TEXTNLIKE:
+			return IsA(call, OpExpr) && is_valid_like((OpExpr *) call);
+
+		case F_EXTRACT_TEXT_DATE:
+		case F_EXTRACT_TEXT_TIMESTAMP:
+		case F_EXTRACT_TEXT_TIMESTAMPTZ:
+			return IsA(call, FuncExpr) &&
+				   is_calendar_unit(linitial(((FuncExpr *) call)->args));
 
 		case F_SUM_NUMERIC:
 		case F_AVG_NUMERIC:
