@@ -134,4 +134,11 @@ expand_group_keys(Query *query, Node *expression)
 #define is_virtual_column(table, column) false
 #endif
 
+/* The keys in the entry that expand_group_keys() reads, which is the last; else NIL. */
+#if PG_VERSION_NUM >= 180000
+#define rte_group_keys(rte) ((rte)->groupexprs)
+#else
+#define rte_group_keys(rte) NIL
+#endif
+
 #endif /* SHARED_CTE_COMPAT_H */

@@ -94,3 +94,16 @@ decision_refused(Planning *planning, const char *cte, Optimization optimization,
 	}
 	record(planning, cte, optimization, false, detail);
 }
+
+bool
+any_applied(List *decisions)
+{
+	ListCell *cell;
+
+	foreach(cell, decisions)
+	{
+		if (((Decision *) lfirst(cell))->applied)
+			return true;
+	}
+	return false;
+}

@@ -29,6 +29,9 @@ typedef struct Decision
 
 extern const char *optimization_name(Optimization optimization);
 
+/* Was any of these Decisions applied? */
+extern bool any_applied(List *decisions);
+
 extern void decision_applied(Planning *planning, const char *cte,
 							 Optimization optimization, const char *format, ...)
 	pg_attribute_printf(4, 5);

@@ -15,6 +15,7 @@
 #include "planner/improve.h"
 #include "planning.h"
 #include "rewrite/choose.h"
+#include "rewrite/sql_functions.h"
 #include "settings.h"
 #include "verify/report.h"
 
@@ -47,7 +48,10 @@ sublink_has_cte(Node *node, void *context)
 	return expression_tree_walker(node, sublink_has_cte, context);
 }
 
-/* Every statement pays for this test, so it reads expressions only if it must. */
+/*
+ * A function that core will expand counts, since its query may have a CTE.  Every
+ * statement pays for this test, so it reads expressions only if it must.
+ */
 static bool
 query_has_cte(Query *query)
 {
@@ -55,18 +59,18 @@ query_has_cte(Query *query)
 
 	if (query->cteList != NIL)
 		return true;
-	if (query->hasSubLinks)
-		return query_tree_walker(query, sublink_has_cte, NULL, 0);
 
 	check_stack_depth();
 	foreach(cell, query->rtable)
 	{
 		RangeTblEntry *rte = lfirst_node(RangeTblEntry, cell);
 
-		if (rte->rtekind == RTE_SUBQUERY && query_has_cte(rte->subquery))
+		if (rte->rtekind == RTE_SUBQUERY ? query_has_cte(rte->subquery)
+										 : may_expand_function(rte))
 			return true;
 	}
-	return false;
+	return query->hasSubLinks &&
+		   query_tree_walker(query, sublink_has_cte, NULL, QTW_IGNORE_RT_SUBQUERIES);
 }
 
 static bool
@@ -88,8 +92,6 @@ plan_candidate(Planning *planning, Query *query)
 	PlannedStmt *stmt = next_planner(query, planning->query_string,
 									 planning->cursor_options, planning->bound_params);
 
-	if (planning->original == NULL && plan_has_cte(stmt))
-		planning->unimproved = copyObject(stmt);
 	improve_plan(planning, stmt);
 	return stmt;
 }
@@ -103,14 +105,8 @@ links_to_our_node(Plan **link, void *context)
 static bool
 plan_is_changed(const Planning *planning, PlannedStmt *stmt)
 {
-	ListCell *cell;
-
-	foreach(cell, planning->decisions)
-	{
-		if (((Decision *) lfirst(cell))->applied)
-			return true;
-	}
-	return plan_has_cte(stmt) && statement_visit_plans(stmt, links_to_our_node, NULL);
+	return any_applied(planning->decisions) ||
+		   (plan_has_cte(stmt) && statement_visit_plans(stmt, links_to_our_node, NULL));
 }
 
 static PlannedStmt *
@@ -118,8 +114,6 @@ fall_back_to_stock(Planning *planning)
 {
 	planning->decisions = NIL;
 	decision_refused(planning, NULL, OPT_SHARING, "the changed plan failed validation");
-	if (planning->original == NULL)
-		return planning->unimproved;
 
 	/* This makes our other planner hooks stand aside. */
 	innermost_planning = NULL;
@@ -130,16 +124,17 @@ fall_back_to_stock(Planning *planning)
 static PlannedStmt *
 plan_statement(Planning *planning, Query *query)
 {
-	bool has_cte = query_has_cte(query);
 	PlannedStmt *stmt;
 
-	if (has_cte)
-		planning->original = copyObject(query);
-	stmt = choose_plan(planning, query, has_cte);
+	if (!query_has_cte(query))
+		return next_planner(query, planning->query_string, planning->cursor_options,
+							planning->bound_params);
+
+	planning->original = copyObject(query);
+	stmt = choose_plan(planning, query);
 	notes_attach(stmt, planning->decisions);
 
-	if ((planning->original != NULL || planning->unimproved != NULL) &&
-		plan_is_changed(planning, stmt) && !plan_passes_validation(stmt))
+	if (plan_is_changed(planning, stmt) && !plan_passes_validation(stmt))
 		return fall_back_to_stock(planning);
 	return stmt;
 }

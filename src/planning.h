@@ -9,6 +9,8 @@
 #include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
+typedef struct Estimates Estimates;
+
 /* One call to the planner.  Calls nest, since constant folding can run SQL. */
 typedef struct Planning
 {
@@ -20,17 +22,22 @@ typedef struct Planning
 	/*
 	 * What to fall back to if our plan fails validation.  The planner scribbles
 	 * on its Query, so original is a copy, which must not be modified.  It is NULL
-	 * if the statement shows no CTE.  Core may still inline a SQL function that
-	 * has one, and then unimproved is a copy of its plan.
+	 * if the statement has no CTE, nor a function that may bring one in.
 	 */
 	Query *original;
-	PlannedStmt *unimproved;
 
 	/*
 	 * Decisions so far.  Whoever tries an alternative and drops it truncates
 	 * this list to its earlier length.
 	 */
 	List *decisions;
+
+	/* Planning done so far, and the most allowed, or 0; see planner/effort.h. */
+	Cost effort;
+	Cost effort_limit;
+
+	/* NULL while core must make do with its own; see planner/estimates.h. */
+	Estimates *estimates;
 
 	/* Does somebody want to know why an optimization was not applied? */
 	bool wants_refusals;

@@ -13,6 +13,8 @@
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
+#include "planner/effort.h"
+#include "planner/estimates.h"
 #include "planning.h"
 #include "rewrite/duplicates.h"
 #include "settings.h"
@@ -36,4 +38,6 @@ _PG_init(void)
 
 	planning_install_hook();
 	duplicates_install_hook();
+	effort_install_hooks();
+	estimates_install_hooks();
 }

@@ -7,6 +7,7 @@
 
 #include "planning.h"
 
-extern PlannedStmt *choose_plan(Planning *planning, Query *query, bool has_cte);
+/* Scribbles on query, of which planning->original must be a copy. */
+extern PlannedStmt *choose_plan(Planning *planning, Query *query);
 
 #endif /* SHARED_CTE_CHOOSE_H */

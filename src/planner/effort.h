@@ -1,0 +1,14 @@
+/*
+ * effort.h
+ *		Measuring and limiting the work of planning.
+ */
+#ifndef SHARED_CTE_EFFORT_H
+#define SHARED_CTE_EFFORT_H
+
+/*
+ * The hooks add to Planning.effort, and raise an error if that passes a nonzero
+ * Planning.effort_limit.
+ */
+extern void effort_install_hooks(void);
+
+#endif /* SHARED_CTE_EFFORT_H */

@@ -1,0 +1,17 @@
+/*
+ * estimates_join.h
+ *		Estimates for joins on several columns.
+ */
+#ifndef SHARED_CTE_ESTIMATES_JOIN_H
+#define SHARED_CTE_ESTIMATES_JOIN_H
+
+#include "nodes/pathnodes.h"
+
+/*
+ * Correct the selectivity of the joins between a reader or a subquery, whose rows
+ * come from the given query, and the other relations.  Returns whether any needed
+ * it.  All base relations must have their sizes.
+ */
+extern bool correct_join_estimates(PlannerInfo *root, RelOptInfo *rel, Query *source);
+
+#endif /* SHARED_CTE_ESTIMATES_JOIN_H */

@@ -1,0 +1,171 @@
+/*
+ * appraise.c
+ *		What a finished plan is likely to cost, and what it might.
+ *
+ * The total cost misleads in two ways when sharing is weighed against inlining.
+ * It counts all of a producer, although that stops when its readers do.  And it
+ * counts the inner side of a loop once if the outer side is put at one row,
+ * which is the usual estimate when nothing is known.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+
+#include "executor/reader.h"
+#include "hazard.h"
+#include "plan_walk.h"
+#include "rewrite/appraise.h"
+
+/* The pessimistic number of rows for any input that is estimated at fewer. */
+#define FEW_ROWS 10
+
+typedef struct Walk
+{
+	PlannedStmt *stmt;
+	double *shares; /* by plan_id, the most that any user reads of a subplan */
+	Bitmapset *producers;
+	Cost risk;
+} Walk;
+
+/* A node of which this share of the rows is read. */
+typedef struct Visit
+{
+	Walk *walk;
+	Plan *plan;
+	double share;
+} Visit;
+
+static void visit_node(Walk *walk, Plan *plan, double share);
+
+static bool
+reads_input_first(const Plan *plan)
+{
+	switch (nodeTag(plan))
+	{
+		case T_Agg:
+			return ((const Agg *) plan)->aggstrategy != AGG_SORTED;
+		case T_Hash:
+		case T_ModifyTable:
+		case T_SetOp:
+		case T_Sort:
+			return true;
+		default:
+			return false;
+	}
+}
+
+static double
+input_share(const Visit *parent, const Plan *input)
+{
+	const Plan *plan = parent->plan;
+
+	if (reads_input_first(plan) || (IsA(plan, NestLoop) && input == innerPlan(plan)))
+		return 1;
+	if (IsA(plan, Limit) && ((const Limit *) plan)->limitOffset == NULL)
+		return parent->share *
+			   Min(plan->plan_rows / clamp_row_est(input->plan_rows), 1);
+	return parent->share;
+}
+
+static double
+unforeseen_rows(const Plan *plan)
+{
+	bool is_one_row =
+		(IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_PLAIN) ||
+		(IsA(plan, Result) && outerPlan(plan) == NULL);
+
+	return is_one_row ? 0 : Max(FEW_ROWS - plan->plan_rows, 0);
+}
+
+static Cost
+rescan_cost(const Plan *plan)
+{
+	if (is_our_node(plan) || IsA(plan, Material) || IsA(plan, Sort))
+		return 0;
+	return plan->total_cost;
+}
+
+static bool
+visit_input(Plan **link, void *context)
+{
+	Visit *parent = context;
+
+	visit_node(parent->walk, *link, input_share(parent, *link));
+	return false;
+}
+
+static bool
+visit_subplan(SubPlan *subplan, void *context)
+{
+	Visit *user = context;
+	Walk *walk = user->walk;
+	Plan *plan = *subplan_link(walk->stmt, subplan->plan_id);
+
+	if (subplan->subLinkType == CTE_SUBLINK)
+		walk->producers = bms_add_member(walk->producers, subplan->plan_id);
+	else if (subplan->subLinkType == EXISTS_SUBLINK && subplan->parParam == NIL)
+		walk->shares[subplan->plan_id] = 1 / clamp_row_est(plan->plan_rows);
+	else
+		walk->shares[subplan->plan_id] = 1;
+
+	if (subplan->parParam != NIL)
+		walk->risk += unforeseen_rows(user->plan) * plan->total_cost;
+	return false;
+}
+
+static void
+visit_node(Walk *walk, Plan *plan, double share)
+{
+	Visit visit = {.walk = walk, .plan = plan, .share = share};
+
+	check_stack_depth();
+	if (reader_producer_id(plan) != 0)
+	{
+		double *most = &walk->shares[reader_producer_id(plan)];
+
+		*most = Max(*most, share);
+	}
+	else if (IsA(plan, NestLoop))
+		walk->risk += unforeseen_rows(outerPlan(plan)) * rescan_cost(innerPlan(plan));
+
+	plan_visit_subplans(walk->stmt, plan, visit_subplan, &visit);
+	plan_visit_children(plan, visit_input, &visit);
+}
+
+Appraisal
+appraise_plan(PlannedStmt *stmt)
+{
+	int subplans = list_length(stmt->subplans);
+	Walk walk = {.stmt = stmt, .shares = palloc0((subplans + 1) * sizeof(double))};
+	Appraisal appraisal = {.expected = stmt->planTree->total_cost};
+
+	visit_node(&walk, stmt->planTree, 1);
+
+	/* A subplan is numbered after those that it uses. */
+	for (int id = subplans; id > 0; id--)
+	{
+		Plan *plan = *subplan_link(stmt, id);
+		double share = walk.shares[id];
+
+		if (plan == NULL)
+			continue;
+		if (stmt->hasModifyingCTE && plan_hazards(stmt, plan, HAZARD_MODIFIES))
+			share = 1;
+		if (bms_is_member(id, walk.producers))
+		{
+			Cost unspent = share == 0
+							   ? plan->total_cost
+							   : (1 - share) * (plan->total_cost - plan->startup_cost);
+
+			appraisal.expected -= unspent;
+			appraisal.producers += plan->total_cost - unspent;
+		}
+		if (share > 0)
+			visit_node(&walk, plan, share);
+	}
+
+	appraisal.expected = Max(appraisal.expected, appraisal.producers);
+	appraisal.pessimistic = appraisal.expected + walk.risk;
+	return appraisal;
+}

@@ -1,0 +1,19 @@
+/*
+ * appraise.h
+ *		What a finished plan is likely to cost, and what it might.
+ */
+#ifndef SHARED_CTE_APPRAISE_H
+#define SHARED_CTE_APPRAISE_H
+
+#include "nodes/plannodes.h"
+
+typedef struct Appraisal
+{
+	Cost expected;	  /* if the estimates are right */
+	Cost pessimistic; /* if each loop over a row or two has several more */
+	Cost producers;	  /* the part of expected that is spent in producers */
+} Appraisal;
+
+extern Appraisal appraise_plan(PlannedStmt *stmt);
+
+#endif /* SHARED_CTE_APPRAISE_H */

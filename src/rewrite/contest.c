@@ -1,0 +1,198 @@
+/*
+ * contest.c
+ *		Planning alternatives to a statement, within a budget, and keeping the best.
+ */
+#include "postgres.h"
+
+#include "attempt.h"
+#include "decision.h"
+#include "rewrite/checks.h"
+#include "rewrite/contest.h"
+#include "settings.h"
+
+/* Planning alternatives may take this share of the best plan's expected cost. */
+#define BUDGET_SHARE 0.05
+
+/* A fixed number keeps the total linear in the size of the statement. */
+#define MAX_ALTERNATIVES 10
+
+/* The most that an alternative may cost, as a multiple of the best so far. */
+static const double bar_heights[] = {
+	[BAR_NEAR] = 1.5,	 [BAR_NO_WORSE] = 1.1,	   [BAR_NO_DEARER] = 1.0,
+	[BAR_CHEAPER] = 0.8, [BAR_FAR_CHEAPER] = 0.25,
+};
+
+typedef struct Entry
+{
+	Planning *planning;
+	Query *query;
+	PlannedStmt *stmt;
+} Entry;
+
+void
+contest_begin(Contest *contest, Planning *planning, PlannedStmt *stock)
+{
+	*contest = (Contest){
+		.planning = planning,
+		.stock = stock,
+		.stock_effort = planning->effort,
+		.best = stock,
+		.appraisal = {.expected = stock->planTree->total_cost},
+		.decisions = planning->decisions,
+	};
+
+	/* Most statements are too cheap even at their total cost. */
+	if (contest_is_open(contest) || planning->wants_refusals)
+		contest->appraisal = appraise_plan(stock);
+}
+
+/* The value of Planning.effort at which the budget is spent. */
+static Cost
+effort_limit(const Contest *contest)
+{
+	return contest->stock_effort + BUDGET_SHARE * contest->appraisal.expected;
+}
+
+bool
+contest_is_open(const Contest *contest)
+{
+	return settings.debug_ignore_costs ||
+		   (contest->plans_tried < MAX_ALTERNATIVES &&
+			contest->planning->effort + contest->stock_effort <= effort_limit(contest));
+}
+
+static bool
+clears_bar(Appraisal new, Appraisal best, Bar bar)
+{
+	if (bar == BAR_NONE || settings.debug_ignore_costs)
+		return true;
+	if (new.expected <= bar_heights[bar] * best.expected)
+		return bar < BAR_NO_DEARER || new.pessimistic <= best.pessimistic;
+
+	/* At about the same cost, a much milder worst case is worth having. */
+	return bar == BAR_CHEAPER && new.expected <= bar_heights[BAR_NO_WORSE] *
+													 best.expected &&new.pessimistic <=
+									 best.pessimistic / 2;
+}
+
+static void
+plan_entry(void *argument)
+{
+	Entry *entry = argument;
+
+	entry->stmt = plan_candidate(entry->planning, entry->query);
+}
+
+/* Makes the alternative the best, or returns why not. */
+static const char *
+judge(Contest *contest, Query *query, Bar bar)
+{
+	Planning *planning = contest->planning;
+	Entry entry = {.planning = planning, .query = query};
+	Appraisal appraisal;
+	bool planned;
+
+	if (!contest_is_open(contest))
+		return "the statement is too cheap to repay more planning";
+
+	contest->plans_tried++;
+	planning->effort_limit = settings.debug_ignore_costs ? 0 : effort_limit(contest);
+	planned = attempt(plan_entry, &entry);
+	planning->effort_limit = 0;
+	if (!planned)
+		return contest_is_open(contest)
+				   ? "planning that would raise an error"
+				   : "the statement is too cheap to repay more planning";
+
+	appraisal = appraise_plan(entry.stmt);
+	if (!clears_bar(appraisal, contest->appraisal, bar))
+		return psprintf(
+			"its estimated cost would be %.0f against %.0f, or %.0f against %.0f if few rows turn out to be more",
+			appraisal.expected, contest->appraisal.expected, appraisal.pessimistic,
+			contest->appraisal.pessimistic);
+	if (!keep_checks(entry.stmt, contest->stock))
+		return "that would skip the permission check on a function";
+
+	contest->best = entry.stmt;
+	contest->appraisal = appraisal;
+	contest->decisions = planning->decisions;
+	return NULL;
+}
+
+void
+contest_withdraw(Contest *contest, const char *objection)
+{
+	Planning *planning = contest->planning;
+	ListCell *cell;
+
+	foreach(cell, planning->wants_refusals ? planning->decisions : NIL)
+	{
+		Decision *refusal = palloc(sizeof(Decision));
+
+		*refusal = *(Decision *) lfirst(cell);
+		if (refusal->applied)
+			refusal->detail = objection;
+		refusal->applied = false;
+		contest->refusals = lappend(contest->refusals, refusal);
+	}
+}
+
+bool
+contest_enter(Contest *contest, Query *query, Bar bar)
+{
+	Planning *planning = contest->planning;
+	int proposals = list_length(planning->decisions);
+	const char *objection = judge(contest, query, bar);
+
+	if (objection == NULL)
+		return true;
+
+	/* What was decided while it was being planned concerns no plan that is used. */
+	planning->decisions = list_truncate(planning->decisions, proposals);
+	contest_withdraw(contest, objection);
+	return false;
+}
+
+void
+contest_keep_refusals(Contest *contest)
+{
+	ListCell *cell;
+
+	foreach(cell, contest->planning->decisions)
+	{
+		if (!((Decision *) lfirst(cell))->applied)
+			contest->refusals = lappend(contest->refusals, lfirst(cell));
+	}
+}
+
+static bool
+is_decided(List *decisions, const Decision *question)
+{
+	ListCell *cell;
+
+	foreach(cell, decisions)
+	{
+		Decision *decision = lfirst(cell);
+
+		if (decision->optimization == question->optimization && decision->cte != NULL &&
+			question->cte != NULL && strcmp(decision->cte, question->cte) == 0)
+			return true;
+	}
+	return false;
+}
+
+PlannedStmt *
+contest_end(Contest *contest)
+{
+	List *decisions = contest->decisions;
+	ListCell *cell;
+
+	/* Several alternatives may have raised the same question. */
+	foreach(cell, contest->refusals)
+	{
+		if (!is_decided(decisions, lfirst(cell)))
+			decisions = lappend(decisions, lfirst(cell));
+	}
+	contest->planning->decisions = decisions;
+	return contest->best;
+}

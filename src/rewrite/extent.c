@@ -1,0 +1,178 @@
+/*
+ * extent.c
+ *		How much of each query level is read, whatever the plan.
+ *
+ * A LIMIT is not the only thing that stops early.  A join may skip one input
+ * when the other is empty, a merge join ends with its shorter input, and a semi
+ * join is content with one match.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "rewrite/extent.h"
+
+QueryLevel *
+child_level(const QueryLevel *level, const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, level->children)
+	{
+		if (((QueryLevel *) lfirst(cell))->query == query)
+			return lfirst(cell);
+	}
+	elog(ERROR, "could not find subquery in the inventory");
+}
+
+QueryLevel *
+source_level(const QueryLevel *level, const RangeTblEntry *rte)
+{
+	ListCell *cell;
+
+	if (rte->rtekind == RTE_SUBQUERY)
+		return child_level(level, rte->subquery);
+
+	foreach(cell, level->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (reader->rte == rte && !reader->cte->expr->cterecursive)
+			return reader->cte->body;
+	}
+	return NULL;
+}
+
+Index
+sole_from_item(const Query *query)
+{
+	List *items = query->jointree->fromlist;
+
+	if (list_length(items) != 1 || !IsA(linitial(items), RangeTblRef))
+		return 0;
+	return linitial_node(RangeTblRef, items)->rtindex;
+}
+
+bool
+is_flat_query(const Query *query)
+{
+	return query->commandType == CMD_SELECT && query->setOperations == NULL &&
+		   !query->hasAggs && !query->hasWindowFuncs && !query->hasTargetSRFs &&
+		   query->groupClause == NIL && query->groupingSets == NIL &&
+		   query->havingQual == NULL && query->sortClause == NIL &&
+		   query->distinctClause == NIL && query->limitOffset == NULL &&
+		   query->limitCount == NULL && query->rowMarks == NIL;
+}
+
+/* Is the item only ever on the preserved side of left joins? */
+static bool
+drives_join(const Query *query, Index rtindex)
+{
+	Node *item;
+
+	if (list_length(query->jointree->fromlist) != 1)
+		return false;
+	item = linitial(query->jointree->fromlist);
+
+	/* A WHERE clause can turn an outer join into an inner one. */
+	while (query->jointree->quals == NULL && IsA(item, JoinExpr) &&
+		   ((JoinExpr *) item)->jointype == JOIN_LEFT)
+		item = ((JoinExpr *) item)->larg;
+	return IsA(item, RangeTblRef) && ((RangeTblRef *) item)->rtindex == (int) rtindex;
+}
+
+static Extent
+item_extent(const Extents *extents, const QueryLevel *level, Index rtindex)
+{
+	Query *query = level->query;
+
+	/* An IN or EXISTS condition becomes a join. */
+	if (query->setOperations == NULL &&
+		(!drives_join(query, rtindex) ||
+		 (query->hasSubLinks &&
+		  expression_hazards(query->jointree->quals, HAZARD_SUBQUERY))))
+		return EXTENT_UNKNOWN;
+	return level_extent(extents, level);
+}
+
+/* No plan can return a row of such a query before it has read all of its input. */
+static bool
+blocks(Query *query)
+{
+	if (!query->hasAggs)
+		return false;
+	if (query->groupClause == NIL)
+		return true;
+	return query->sortClause != NIL &&
+		   IsA(get_sortgroupclause_expr(linitial(query->sortClause), query->targetList),
+			   Aggref);
+}
+
+static bool
+contains_node(Node *node, void *wanted)
+{
+	return node != NULL &&
+		   (node == wanted || expression_tree_walker(node, contains_node, wanted));
+}
+
+Extent
+level_extent(const Extents *extents, const QueryLevel *level)
+{
+	SubLink *sublink = level->sublink;
+
+	check_stack_depth();
+	if (level->query->limitCount != NULL && !blocks(level->query))
+		return EXTENT_UNKNOWN;
+	if (level->parent == NULL)
+		return extents->top;
+	if (level->body_of != NULL)
+		return extents->ctes[level->body_of->index];
+	if (sublink == NULL)
+		return item_extent(extents, level->parent, level->rtindex);
+
+	if ((sublink->subLinkType != EXPR_SUBLINK &&
+		 sublink->subLinkType != ARRAY_SUBLINK) ||
+		!contains_node((Node *) level->parent->query->targetList, sublink) ||
+		level_extent(extents, level->parent) == EXTENT_UNKNOWN)
+		return EXTENT_UNKNOWN;
+	return EXTENT_WHOLE_IF_RUN;
+}
+
+static Extent
+cte_extent(const Extents *extents, const Cte *cte)
+{
+	bool shared = cte->expr->ctematerialized != CTEMaterializeNever;
+	Extent least = EXTENT_WHOLE;
+	ListCell *cell;
+
+	if (cte->body->query->commandType != CMD_SELECT)
+		return EXTENT_WHOLE;
+	if (cte->expr->cterecursive)
+		return EXTENT_UNKNOWN;
+
+	foreach(cell, cte->readers)
+	{
+		CteReader *reader = lfirst(cell);
+		Extent extent = item_extent(extents, reader->level, reader->rtindex);
+
+		if (shared && extent == EXTENT_WHOLE)
+			return EXTENT_WHOLE;
+		least = Min(least, extent);
+	}
+	return least;
+}
+
+Extents *
+find_extents(Inventory *inventory, int cursor_options)
+{
+	Extents *extents = palloc(sizeof(Extents));
+
+	extents->top =
+		cursor_options & CURSOR_OPT_FAST_PLAN ? EXTENT_UNKNOWN : EXTENT_WHOLE;
+	extents->ctes = palloc0(list_length(inventory->ctes) * sizeof(Extent));
+	for (int i = list_length(inventory->ctes) - 1; i >= 0; i--)
+		extents->ctes[i] = cte_extent(extents, list_nth(inventory->ctes, i));
+	return extents;
+}

@@ -1,0 +1,41 @@
+/*
+ * extent.h
+ *		How much of each query level is read, whatever the plan.
+ */
+#ifndef SHARED_CTE_EXTENT_H
+#define SHARED_CTE_EXTENT_H
+
+#include "rewrite/readers.h"
+
+/* In increasing order of certainty. */
+typedef enum Extent
+{
+	EXTENT_UNKNOWN,		 /* some plans may stop early, or never start */
+	EXTENT_WHOLE_IF_RUN, /* each run goes to the end, but there may be none */
+	EXTENT_WHOLE,
+} Extent;
+
+typedef struct Extents
+{
+	Extent top;
+	Extent *ctes; /* by Cte.index */
+} Extents;
+
+extern Extents *find_extents(Inventory *inventory, int cursor_options);
+
+/* How many of the rows that pass the level's conditions are computed? */
+extern Extent level_extent(const Extents *extents, const QueryLevel *level);
+
+/* The level of one of the level's subqueries. */
+extern QueryLevel *child_level(const QueryLevel *level, const Query *query);
+
+/* The level that computes the rows of a subquery or a non-recursive reader, or NULL. */
+extern QueryLevel *source_level(const QueryLevel *level, const RangeTblEntry *rte);
+
+/* The range table index of the query's only FROM item, or 0. */
+extern Index sole_from_item(const Query *query);
+
+/* Does core merge this query into the one that has it as a subquery? */
+extern bool is_flat_query(const Query *query);
+
+#endif /* SHARED_CTE_EXTENT_H */

@@ -1,0 +1,21 @@
+/*
+ * one_row.h
+ *		Replacing a CTE of settings, which is one row of constants, with its values.
+ */
+#ifndef SHARED_CTE_ONE_ROW_H
+#define SHARED_CTE_ONE_ROW_H
+
+#include "planning.h"
+
+/* In increasing order of doubt. */
+typedef enum Folding
+{
+	FOLDED_NOTHING,
+	FOLDED_IMMUTABLE, /* literals and parameters, which cost nothing to repeat */
+	FOLDED_STABLE,	  /* calls such as now(), which may now run for each row */
+} Folding;
+
+/* Edits the statement in place, going no further than most; returns how far. */
+extern Folding fold_one_row_ctes(Planning *planning, Query *statement, Folding most);
+
+#endif /* SHARED_CTE_ONE_ROW_H */

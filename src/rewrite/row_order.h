@@ -1,0 +1,23 @@
+/*
+ * row_order.h
+ *		Whether a result depends on the order in which a plan delivers rows.
+ */
+#ifndef SHARED_CTE_ROW_ORDER_H
+#define SHARED_CTE_ROW_ORDER_H
+
+#include "nodes/parsenodes.h"
+
+/* What to make of an ORDER BY that may leave ties. */
+typedef enum Ties
+{
+	TIES_ARE_ARBITRARY, /* the statement runs once, and any winner is right */
+	TIES_MUST_AGREE,	/* two copies have to pick the same winner */
+} Ties;
+
+/*
+ * How the result of one query level depends on the order of its input, as a
+ * predicate to follow "it", or NULL.  Subqueries are not looked into.
+ */
+extern const char *row_order_dependence(Query *query, Ties ties);
+
+#endif /* SHARED_CTE_ROW_ORDER_H */

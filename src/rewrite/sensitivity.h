@@ -1,0 +1,41 @@
+/*
+ * sensitivity.h
+ *		Whether a statement's outcome could change with its plan.
+ */
+#ifndef SHARED_CTE_SENSITIVITY_H
+#define SHARED_CTE_SENSITIVITY_H
+
+#include "rewrite/extent.h"
+
+typedef struct Sensitivity
+{
+	Inventory *inventory;
+	Extents *extents;
+
+	/* What rules out any other plan, as a predicate to follow "the statement". */
+	const char *obstacle;
+
+	/* Could what it does for each final row change what a stable function returns? */
+	bool is_volatile;
+
+	/* The QueryLevels that have a column that may raise an error. */
+	List *raising_levels;
+} Sensitivity;
+
+extern Sensitivity *find_sensitivity(Inventory *inventory, int cursor_options);
+
+/*
+ * Each of these returns why a change is unsafe, as a predicate to follow "the
+ * statement", or NULL.
+ */
+
+/* Other join orders and methods, over the same subqueries and producers */
+extern const char *replanning_obstacle(const Sensitivity *sensitivity);
+
+/* Those, and moving conditions and columns across the boundary of this CTE */
+extern const char *unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
+
+/* Those, and computing rows of this CTE that its reader's conditions now keep out */
+extern const char *fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
+
+#endif /* SHARED_CTE_SENSITIVITY_H */

@@ -1,0 +1,20 @@
+/*
+ * sql_functions.h
+ *		CTEs within set-returning SQL functions.
+ */
+#ifndef SHARED_CTE_SQL_FUNCTIONS_H
+#define SHARED_CTE_SQL_FUNCTIONS_H
+
+#include "planning.h"
+
+/* Is the entry a call that core may replace with the function's query? */
+extern bool may_expand_function(const RangeTblEntry *rte);
+
+/*
+ * Returns a copy of the statement in which such calls are replaced as core will
+ * replace them, or as they are if that raises an error.  The plan of the copy
+ * lacks the dependencies on the functions, which keep_checks() supplies.
+ */
+extern Query *copy_with_functions_expanded(Planning *planning, Query *statement);
+
+#endif /* SHARED_CTE_SQL_FUNCTIONS_H */

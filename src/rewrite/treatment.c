@@ -1,0 +1,270 @@
+/*
+ * treatment.c
+ *		The ways to depart from core's choice between sharing and inlining a CTE.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+
+#include "decision.h"
+#include "rewrite/column_use.h"
+#include "rewrite/inline.h"
+#include "rewrite/once.h"
+#include "rewrite/treatment.h"
+#include "settings.h"
+
+/* Inlining may add this many range table entries to a statement, and this many per CTE.
+ */
+#define GROWTH_ALLOWED 64
+#define GROWTH_ALLOWED_PER_CTE 4
+
+/* Could the level run more than once? */
+static bool
+is_repeated(const QueryLevel *level)
+{
+	for (; level->parent != NULL; level = level->parent)
+	{
+		Cte *cte = level->body_of;
+
+		if (level->sublink != NULL || (cte != NULL && cte->expr->cterecursive) ||
+			(level->rtindex != 0 &&
+			 rt_fetch(level->rtindex, level->parent->query->rtable)->lateral))
+			return true;
+
+		check_stack_depth();
+		if (cte != NULL && list_length(cte->readers) == 1)
+			return is_repeated(((CteReader *) linitial(cte->readers))->level);
+	}
+	return false;
+}
+
+/* Might a condition, a join or a LIMIT spare a copy of the CTE some of its work? */
+static bool
+may_be_selective(const Extents *extents, const CteReader *reader)
+{
+	for (const QueryLevel *level = reader->level; level != NULL; level = level->parent)
+	{
+		if (level->query->jointree->quals != NULL || level->query->havingQual != NULL ||
+			(level->query->setOperations == NULL && sole_from_item(level->query) == 0 &&
+			 level->query->jointree->fromlist != NIL) ||
+			level->body_of != NULL)
+			return true;
+	}
+	return level_extent(extents, reader->level) == EXTENT_UNKNOWN;
+}
+
+/* A flat CTE gains from parallel workers and from skipping the spool in any case. */
+static bool
+may_gain_by_inlining(const Extents *extents, const Cte *cte)
+{
+	ListCell *cell;
+
+	foreach(cell, cte->readers)
+	{
+		if (may_be_selective(extents, lfirst(cell)))
+			return true;
+	}
+	return is_flat_query(cte->body->query) || cte->body->query->setOperations != NULL;
+}
+
+static bool
+reads_underpriced_column(const Cte *cte)
+{
+	ListCell *column;
+	ListCell *cell;
+
+	foreach(column, cte->body->query->targetList)
+	{
+		TargetEntry *entry = lfirst(column);
+
+		foreach(cell, is_underpriced((Node *) entry->expr) ? cte->readers : NIL)
+		{
+			CteReader *reader = lfirst(cell);
+			ItemColumn read = {reader->level, reader->rtindex, entry->resno};
+
+			if (count_output_uses(read) > 0 ||
+				count_references((Node *) reader->level->query->jointree, read) > 0)
+				return true;
+		}
+	}
+	return is_underpriced((Node *) cte->body->query->jointree);
+}
+
+/* Fills in the treatment of a CTE that core would share, or returns why there is none.
+ */
+static const char *
+treat_shared(const Sensitivity *sensitivity, Cte *cte, Treatment *treatment)
+{
+	const char *obstacle = inlining_obstacle(sensitivity, cte);
+
+	if (obstacle != NULL)
+		return obstacle;
+	if (!settings.debug_ignore_costs &&
+		!may_gain_by_inlining(sensitivity->extents, cte))
+		return "every reader needs all of its rows";
+
+	treatment->kind = TREAT_INLINE;
+	treatment->readers = bms_add_range(NULL, 0, treatment->reader_count - 1);
+	treatment->bar = reads_underpriced_column(cte) ? BAR_FAR_CHEAPER : BAR_CHEAPER;
+	return NULL;
+}
+
+/* Likewise for one that core would inline. */
+static const char *
+treat_inlined(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
+			  Treatment *treatment)
+{
+	CteReader *reader = linitial(cte->readers);
+	Fence *fence = plan_fence(sensitivity->extents, cte);
+	bool may_loop = sole_from_item(reader->level->query) == 0 &&
+					contest->appraisal.pessimistic > 2 * contest->appraisal.expected;
+
+	if (cte->expr->ctematerialized == CTEMaterializeNever)
+		return "it is declared NOT MATERIALIZED, which PostgreSQL obeys";
+	if (fence != NULL && fence->obstacle == NULL)
+	{
+		treatment->kind = TREAT_FENCE;
+		treatment->bar = BAR_NEAR;
+		return NULL;
+	}
+	if (may_loop || is_repeated(reader->level))
+	{
+		const char *obstacle = spooling_obstacle(sensitivity, cte);
+
+		treatment->kind = TREAT_SPOOL;
+		treatment->bar = BAR_CHEAPER;
+		return obstacle ? psprintf("it is not spooled, since %s", obstacle) : NULL;
+	}
+	if (fence != NULL)
+		return psprintf("column \"%s\" is computed for each use, since %s",
+						fence->column, fence->obstacle);
+	return "it has one reader, and PostgreSQL inlines it";
+}
+
+List *
+find_treatments(const Contest *contest, const Sensitivity *sensitivity)
+{
+	List *ctes = sensitivity->inventory->ctes;
+	List *treatments = NIL;
+
+	for (int i = list_length(ctes) - 1; i >= 0; i--)
+	{
+		Cte *cte = list_nth(ctes, i);
+		Treatment *treatment;
+		const char *obstacle;
+
+		if (cte->readers == NIL)
+			continue;
+
+		treatment = palloc0(sizeof(Treatment));
+		treatment->cte = i;
+		treatment->reader_count = list_length(cte->readers);
+		obstacle = core_inlines(cte)
+					   ? treat_inlined(contest, sensitivity, cte, treatment)
+					   : treat_shared(sensitivity, cte, treatment);
+		if (obstacle == NULL)
+			treatments = lappend(treatments, treatment);
+		else
+			decision_refused(contest->planning, cte->expr->ctename, OPT_INLINING, "%s",
+							 obstacle);
+	}
+	return treatments;
+}
+
+/* The range table entries of a level once core has inlined; sizes is by Cte.index. */
+static double
+expanded_size(const QueryLevel *level, const double *sizes)
+{
+	double size = list_length(level->query->rtable);
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, level->children)
+		size += expanded_size(lfirst(cell), sizes);
+	foreach(cell, level->readers)
+		size += sizes[((CteReader *) lfirst(cell))->cte->index];
+	return size;
+}
+
+static void
+report_inlining(Planning *planning, const Cte *cte, const Treatment *treatment)
+{
+	int inlined = bms_num_members(treatment->readers);
+
+	if (inlined == treatment->reader_count)
+		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
+						 "each of its %d readers has its own copy", inlined);
+	else
+		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
+						 "%d of its %d readers left the spool for a copy", inlined,
+						 treatment->reader_count);
+}
+
+bool
+apply_treatments(Planning *planning, Query *statement, List *treatments)
+{
+	Inventory *inventory = take_inventory(statement);
+	Extents *extents = find_extents(inventory, planning->cursor_options);
+	int count = list_length(inventory->ctes);
+	Treatment **chosen = palloc0(count * sizeof(Treatment *));
+	Fence **fences = palloc0(count * sizeof(Fence *));
+	double *sizes = palloc0(count * sizeof(double));
+	double room = GROWTH_ALLOWED + GROWTH_ALLOWED_PER_CTE * count;
+	bool changed = false;
+	ListCell *cell;
+
+	/* The inventory can be analyzed only until the first edit. */
+	foreach(cell, treatments)
+	{
+		Treatment *treatment = lfirst(cell);
+
+		chosen[treatment->cte] = treatment;
+		if (treatment->kind == TREAT_FENCE)
+			fences[treatment->cte] =
+				plan_fence(extents, list_nth(inventory->ctes, treatment->cte));
+	}
+
+	foreach(cell, inventory->ctes)
+	{
+		Cte *cte = lfirst(cell);
+		const char *name = cte->expr->ctename;
+		Treatment *treatment = chosen[cte->index];
+		double size = expanded_size(cte->body, sizes);
+
+		if (treatment == NULL || treatment->kind == TREAT_FENCE)
+		{
+			Fence *fence = fences[cte->index];
+
+			if (core_inlines(cte))
+				sizes[cte->index] = size;
+			if (fence == NULL || !put_up_fence(fence))
+				continue;
+			decision_applied(planning, name, OPT_INLINING,
+							 "column \"%s\" is computed once for each row",
+							 fence->column);
+		}
+		else if (treatment->kind == TREAT_SPOOL)
+		{
+			spool_cte(cte);
+			decision_applied(
+				planning, name, OPT_INLINING,
+				"it is spooled, so as not to be computed again for each outer row");
+		}
+		else if (size * bms_num_members(treatment->readers) > room)
+		{
+			decision_refused(planning, name, OPT_INLINING,
+							 "copies of it would make the statement too large");
+			continue;
+		}
+		else
+		{
+			room -= size * (bms_num_members(treatment->readers) - 1);
+			sizes[cte->index] = size;
+			inline_readers(cte, treatment->readers);
+			report_inlining(planning, cte, treatment);
+		}
+		changed = true;
+	}
+	return changed;
+}
