@@ -12,11 +12,10 @@
 typedef struct SpoolIndex
 {
 	/* Kept by the readers that extend the index */
-	RowId end; /* rows from here on have yet to be considered */
-	uint64 rows_considered;
-	bool filter_passed;	 /* has any row passed the index's filter? */
-	uint64 rows_scanned; /* by readers that made do without the index */
-	uint64 longest_scan;
+	RowId end;			/* rows from here on have yet to be considered */
+	int64 row_count;	/* of those before it */
+	bool filter_passed; /* has any of them passed the index's filter? */
+	int64 credit;		/* how much more work on the index has been earned */
 
 	/* The newest entries, chained by hash value */
 	struct chains_hash *chains;

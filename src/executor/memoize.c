@@ -30,7 +30,7 @@
  * in or always out.  It resumes if those keys do begin to repeat.
  */
 #define REVIEW_CALLS 8192
-#define SAMPLE_RATIO 16
+#define SAMPLE_RATIO 64
 
 typedef struct CachedRow
 {
@@ -194,14 +194,14 @@ review_hit_rate(MemoState *state)
 }
 
 static CachedResult *
-find_or_add_result(MemoState *state, uint32 hash, bool *found)
+find_or_add_result(MemoState *state, bool *found)
 {
 	CacheEntry *entry;
 
 	if (state->cache == NULL)
 		state->cache = cache_create(state->memory, 16, NULL);
 
-	entry = cache_insert_hash(state->cache, &state->key, hash, found);
+	entry = cache_insert(state->cache, &state->key, found);
 	if (!*found)
 	{
 		CachedResult *result =
@@ -237,18 +237,37 @@ begin_recording(MemoState *state)
 	wrapper_rescan_child(&state->css);
 }
 
+/* This is all that most calls cost while the cache stands down, so it is crude. */
+static bool
+key_is_sampled(const MemoState *state)
+{
+	uint32 hash = 0;
+
+	for (int i = 0; i < state->param_count; i++)
+	{
+		const KeyParam *param = &state->params[i];
+		Datum value = param->value->value;
+
+		if (param->value->isnull)
+			continue;
+		if (!param->by_value)
+			value =
+				hash_bytes((unsigned char *) DatumGetPointer(value),
+						   (int) Min(datumGetSize(value, false, param->length), 64));
+		hash = murmurhash32(hash + (uint32) value + (uint32) ((uint64) value >> 32));
+	}
+	return hash % SAMPLE_RATIO == 0;
+}
+
 static void
 begin_call(MemoState *state)
 {
-	bool usable = build_key(state);
-	uint32 hash = hash_bytes((unsigned char *) state->key.data, state->key.len);
 	bool found;
 
 	if (state->recent_calls++ == REVIEW_CALLS)
 		review_hit_rate(state);
 
-	/* The table uses the low bits of the hash. */
-	if (!usable || (state->standing_down && hash > PG_UINT32_MAX / SAMPLE_RATIO))
+	if ((state->standing_down && !key_is_sampled(state)) || !build_key(state))
 	{
 		state->call = CALL_BYPASSING;
 		state->bypasses++;
@@ -256,7 +275,7 @@ begin_call(MemoState *state)
 		return;
 	}
 
-	state->result = find_or_add_result(state, hash, &found);
+	state->result = find_or_add_result(state, &found);
 	if (found && (state->result->complete || state->seeks_one_row))
 	{
 		state->next_row = &state->result->rows;

@@ -6,8 +6,10 @@
  * prefix and then carries on as a scan would, indexing the rows that it passes.
  * So it never computes a row, or a key, that stock would not have reached.
  *
- * The planner cannot know how many passes there will be, so nothing is indexed
- * until scanning has cost about as much as indexing would.
+ * The planner cannot know how many passes there will be, and indexing a row costs
+ * as much as scanning it several times.  So each pass earns the right to index a
+ * share of the rows that it covered, and scans the rest.  The first pass builds
+ * nothing, and after a few the index is whole.
  */
 #include "postgres.h"
 
@@ -19,14 +21,17 @@
 #include "executor/search.h"
 #include "lookup_key.h"
 
-/* Indexing a row costs about as much as scanning it this many times. */
-#define INDEXING_COST 2
+/*
+ * The credit that indexing a row uses up, where covering one earns 1.  At this
+ * rate our scan's lead over core's pays for the index as it grows.
+ */
+#define INDEXING_COST 6
 
-/* A scan of fewer rows is as quick as a lookup. */
-#define SHORTEST_SLOW_SCAN 4
+/* A lookup takes as long as a scan of this many rows, so those earn nothing. */
+#define LOOKUP_COST 4
 
-/* Setting up an index costs about as much as scanning this many rows. */
-#define SETUP_COST 64
+/* The credit that it takes to begin an index. */
+#define SETUP_COST 128
 
 typedef enum LookupExpressions
 {
@@ -93,38 +98,27 @@ search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node)
 void
 search_rewind(Search *search)
 {
-	SpoolIndex *index = search->index;
-
-	if (search->mode == SEARCH_SCANNING && index != NULL)
-	{
-		index->rows_scanned += search->rows_scanned;
-		index->longest_scan = Max(index->longest_scan, search->rows_scanned);
-	}
-	search->rows_scanned = 0;
+	if (search->index != NULL && search->rows_covered > LOOKUP_COST)
+		search->index->credit += search->rows_covered - LOOKUP_COST;
+	search->rows_covered = 0;
 	search->mode = SEARCH_NOT_STARTED;
-}
-
-static bool
-index_is_worthwhile(const Search *search)
-{
-	const SpoolIndex *index = search->index;
-
-	if (index->end > 0 || search->plan.eager)
-		return true;
-	return index->longest_scan >= SHORTEST_SLOW_SCAN &&
-		   index->rows_scanned >= Max(INDEXING_COST * index->longest_scan, SETUP_COST);
 }
 
 /*
  * An index of all rows can be shared with more readers, but if keys repeat and
  * the filter is strict, most of what it finds is of no use.
  */
-static bool
-filter_is_worthwhile(const Search *search)
+static void
+consider_filtering(Search *search)
 {
-	return !search->filtering && search->plan.filtered_index != NO_INDEX &&
-		   search->rows_rejected >
-			   INDEXING_COST * search->index->rows_considered + SETUP_COST;
+	int64 cost = INDEXING_COST * search->index->row_count + SETUP_COST;
+
+	if (search->filtering || search->plan.filtered_index == NO_INDEX ||
+		search->rows_rejected < cost)
+		return;
+
+	choose_index(search, true);
+	search->index->credit += cost;
 }
 
 static void
@@ -140,36 +134,17 @@ prepare_expressions(Search *search)
 }
 
 static void
-begin_scan(Search *search)
+scan_from(Search *search, RowId row)
 {
-	search->cursor.next = 0;
+	search->cursor.next = row;
 	search->mode = SEARCH_SCANNING;
-	search->scans++;
-}
-
-static void
-begin_probe(Search *search)
-{
-	uint32 hash;
-	KeyOutcome outcome = hash_probe(search->hasher, search->econtext, &hash);
-
-	if (outcome == KEY_OUT_OF_RANGE)
-	{
-		search->lookups--;
-		begin_scan(search);
-	}
-	else if (outcome == KEY_IS_NULL)
-		search->mode = SEARCH_DRAINING;
-	else
-	{
-		index_search(search->index, search->matches, hash);
-		search->mode = SEARCH_PROBING;
-	}
 }
 
 static void
 begin_pass(Search *search)
 {
+	SpoolIndex *index = search->index;
+
 	if (search->generation != search->spool->generation)
 	{
 		search->generation = search->spool->generation;
@@ -177,93 +152,127 @@ begin_pass(Search *search)
 		row_cursor_rewind(&search->cursor);
 	}
 
-	if (search->index == NULL || !index_is_worthwhile(search))
+	if (index == NULL ||
+		(index->row_count == 0 && index->credit < SETUP_COST && !search->plan.eager))
 	{
-		begin_scan(search);
+		search->scans++;
+		scan_from(search, 0);
 		return;
 	}
 
-	if (filter_is_worthwhile(search))
-		choose_index(search, true);
+	consider_filtering(search);
 	if (search->hasher == NULL)
 		prepare_expressions(search);
 	search->lookups++;
+	search->rows_covered = search->index->row_count;
 	search->mode = SEARCH_AWAITING_ROW;
 }
 
-/* Considers the first row that the index does not cover; false if there is none. */
+static void
+begin_probe(Search *search)
+{
+	uint32 hash;
+
+	switch (hash_probe(search->hasher, search->econtext, &hash))
+	{
+		case KEY_HASHED:
+			index_search(search->index, search->matches, hash);
+			search->mode = SEARCH_PROBING;
+			break;
+		case KEY_IS_NULL:
+			search->mode = SEARCH_DRAINING;
+			break;
+		case KEY_OUT_OF_RANGE:
+			scan_from(search, 0);
+			break;
+	}
+}
+
+/* Adds the row in the slot to the index.  Returns true if the search may move on. */
 static bool
-extend_index(Search *search, KeyOutcome *outcome, uint32 *hash)
+index_row(Search *search, RowId row)
 {
 	SpoolIndex *index = search->index;
-	RowId row = index->end;
-
-	CHECK_FOR_INTERRUPTS();
-	search->cursor.next = row;
-	if (!spool_read(search->spool, &search->cursor, search->slot))
-		return false;
+	bool progress = false;
+	uint32 hash;
 
 	if (row == 0)
 		search->spool->index_builds++;
 
 	ResetExprContext(search->econtext);
-	*outcome = KEY_IS_NULL;
 	if (!search->filtering || ExecQual(search->filter, search->econtext))
 	{
 		index->filter_passed = true;
-		*outcome = hash_row_keys(search->hasher, search->econtext, hash);
-		if (*outcome == KEY_HASHED)
-			index_add(index, *hash, row);
+		progress = search->mode == SEARCH_AWAITING_ROW;
+		if (hash_row_keys(search->hasher, search->econtext, &hash) == KEY_HASHED)
+		{
+			index_add(index, hash, row);
+			progress |= search->mode == SEARCH_PROBING && hash == search->matches->hash;
+		}
 	}
+
 	index->end = search->cursor.next;
-	index->rows_considered++;
-	return true;
+	index->row_count++;
+	index->credit -= INDEXING_COST;
+	search->rows_covered++;
+	return progress;
 }
 
+/*
+ * The index has no more to offer, so go on past its end until it has, or until
+ * the credit runs out and a scan must take over.  False after the last row.
+ */
 static bool
-next_match(Search *search)
+extend_index(Search *search)
 {
-	KeyOutcome outcome;
-	uint32 hash;
+	SpoolIndex *index = search->index;
 
-	while (!index_next(search->index, search->matches, &search->cursor.next))
+	for (;;)
 	{
-		do
+		RowId row = index->end;
+
+		if (index->credit < INDEXING_COST && !search->plan.eager)
 		{
-			if (!extend_index(search, &outcome, &hash))
-				return false;
-		} while (outcome != KEY_HASHED || hash != search->matches->hash);
+			scan_from(search, row);
+			return true;
+		}
+
+		search->cursor.next = row;
+		if (!spool_read(search->spool, &search->cursor, search->slot))
+			return false;
+		if (index_row(search, row))
+			return true;
+		CHECK_FOR_INTERRUPTS();
 	}
-	return spool_read(search->spool, &search->cursor, search->slot);
 }
 
 bool
 search_advance(Search *search)
 {
-	KeyOutcome outcome;
-	uint32 hash;
-
-	if (search->mode == SEARCH_NOT_STARTED)
-		begin_pass(search);
-
-	if (search->mode == SEARCH_AWAITING_ROW)
+	for (;;)
 	{
-		while (!search->index->filter_passed)
+		switch (search->mode)
 		{
-			if (!extend_index(search, &outcome, &hash))
-				return false;
+			case SEARCH_NOT_STARTED:
+				begin_pass(search);
+				continue;
+			case SEARCH_SCANNING:
+				return search_scan(search);
+			case SEARCH_AWAITING_ROW:
+				if (!search->index->filter_passed)
+					break;
+				begin_probe(search);
+				continue;
+			case SEARCH_PROBING:
+				if (index_next(search->index, search->matches, &search->cursor.next))
+					return spool_read(search->spool, &search->cursor, search->slot);
+				break;
+			case SEARCH_DRAINING:
+				break;
 		}
-		begin_probe(search);
+		if (!extend_index(search))
+			return false;
 	}
-
-	if (search->mode == SEARCH_PROBING)
-		return next_match(search);
-	if (search->mode == SEARCH_SCANNING)
-		return search_next(search);
-
-	while (extend_index(search, &outcome, &hash))
-		continue;
-	return false;
 }
 
 void

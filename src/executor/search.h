@@ -45,7 +45,7 @@ typedef struct Search
 	RowCursor cursor;
 	uint64 generation; /* of the spool, when the cursor was last used */
 	SearchMode mode;
-	uint64 rows_scanned; /* in this pass */
+	int64 rows_covered; /* in this pass, by scanning or by the index */
 
 	/* Set up when they are first needed */
 	SpoolIndex *index;
@@ -54,7 +54,7 @@ typedef struct Search
 	ExprState *filter;
 	IndexCursor *matches;
 
-	uint64 rows_rejected; /* the caller counts the rows that it had no use for */
+	int64 rows_rejected; /* the caller counts the rows that it had no use for */
 	int64 lookups;
 	int64 scans;
 } Search;
@@ -65,7 +65,15 @@ extern void search_init(Search *search, Spool *spool, LookupPlan plan, ScanState
 /* Ends the pass.  The next one sees the parameters' values at its first row. */
 extern void search_rewind(Search *search);
 
+/* The two halves of search_next. */
 extern bool search_advance(Search *search);
+
+static inline bool
+search_scan(Search *search)
+{
+	search->rows_covered++;
+	return spool_read(search->spool, &search->cursor, search->slot);
+}
 
 /*
  * Finds the next row that may satisfy the lookup's clauses.  Rows come in spool
@@ -74,11 +82,8 @@ extern bool search_advance(Search *search);
 static inline bool
 search_next(Search *search)
 {
-	if (search->mode != SEARCH_SCANNING)
-		return search_advance(search);
-
-	search->rows_scanned++;
-	return spool_read(search->spool, &search->cursor, search->slot);
+	return search->mode == SEARCH_SCANNING ? search_scan(search)
+										   : search_advance(search);
 }
 
 extern void search_explain(Search *search, PlanState *node, List *ancestors,
