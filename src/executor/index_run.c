@@ -27,7 +27,7 @@ index_run_create(MemoryContext memory, ResourceOwner owner, uint64 count,
 	IndexRun *run = MemoryContextAlloc(memory, sizeof(IndexRun));
 	uint64 most_fences = Max(fence_bytes / sizeof(RunEntry), 1);
 
-	run->file = temp_file_create(memory, owner);
+	run->file = temp_file_create(memory, owner, 1);
 	run->count = count;
 	run->stride = Max(count / most_fences + 1, RUN_PAGE_ENTRIES - 1);
 	run->fences = MemoryContextAllocHuge(memory, fence_count(run) * sizeof(RunEntry));
@@ -50,7 +50,7 @@ index_run_append(IndexRun *run, RunEntry entry)
 size_t
 index_run_memory(const IndexRun *run)
 {
-	return sizeof(TempFile) + fence_count(run) * sizeof(RunEntry);
+	return run->file->buffer_size + fence_count(run) * sizeof(RunEntry);
 }
 
 void

@@ -31,8 +31,7 @@ lookup_begin(CustomScanState *node, EState *estate, int eflags)
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 
 	use_scan_slot(node, &TTSOpsMinimalTuple);
-	wrapper_init_child(node, eflags & ~EXEC_FLAG_REWIND);
-	spool_init(&state->spool, outerPlanState(node),
+	spool_init(&state->spool, wrapper_init_child(node, eflags & ~EXEC_FLAG_REWIND),
 			   list_length(plan->custom_scan_tlist));
 	search_init(&state->search, &state->spool,
 				lookup_plan_load(plan, private_field(node, LOOKUP_NODE_LOOKUP)),
@@ -54,30 +53,32 @@ lookup_exec(CustomScanState *node)
 		return spool_produce(&state->spool);
 	}
 
-	ResetExprContext(node->ss.ps.ps_ExprContext);
 	return search_next(&state->search) ? node->ss.ss_ScanTupleSlot : NULL;
 }
 
 static void
 lookup_end(CustomScanState *node)
 {
-	spool_clear(&((LookupState *) node)->spool);
-	ExecEndNode(outerPlanState(node));
+	LookupState *state = (LookupState *) node;
+
+	spool_clear(&state->spool);
+	ExecEndNode(state->spool.producer);
 }
 
 static void
 lookup_rescan(CustomScanState *node)
 {
 	LookupState *state = (LookupState *) node;
+	PlanState *input = state->spool.producer;
 
-	ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	wrapper_pass_changes(node, input);
 	search_rewind(&state->search);
 
 	/* A nested loop rescans its inner side before the first pass, too. */
 	if (!state->spool.started)
 		return;
 
-	if (outerPlanState(node)->chgParam != NULL)
+	if (input->chgParam != NULL)
 	{
 		spool_clear(&state->spool);
 		if (state->trial_rows_left >= 0)
@@ -90,7 +91,7 @@ lookup_rescan(CustomScanState *node)
 		if (state->passing_through)
 		{
 			spool_clear(&state->spool);
-			wrapper_rescan_child(node);
+			ExecReScan(input);
 		}
 	}
 	state->passing_through = false;

@@ -85,6 +85,7 @@ typedef struct KeyParam
 typedef struct MemoState
 {
 	CustomScanState css;
+	PlanState *child;
 	bool seeks_one_row;
 	int param_count;
 	KeyParam *params;
@@ -118,7 +119,7 @@ memoize_begin(CustomScanState *node, EState *estate, int eflags)
 	List *params = ((CustomScan *) node->ss.ps.plan)->custom_exprs;
 
 	use_scan_slot(node, &TTSOpsMinimalTuple);
-	wrapper_init_child(node, eflags);
+	state->child = wrapper_init_child(node, eflags);
 
 	state->seeks_one_row = boolVal(private_field(node, MEMOIZE_SEEKS_ONE_ROW));
 	state->param_count = list_length(params);
@@ -234,7 +235,7 @@ begin_recording(MemoState *state)
 	state->call = CALL_RECORDING;
 	state->misses++;
 	state->recent_misses++;
-	wrapper_rescan_child(&state->css);
+	ensure_rescan(state->child);
 }
 
 /* This is all that most calls cost while the cache stands down, so it is crude. */
@@ -271,7 +272,7 @@ begin_call(MemoState *state)
 	{
 		state->call = CALL_BYPASSING;
 		state->bypasses++;
-		wrapper_rescan_child(&state->css);
+		ensure_rescan(state->child);
 		return;
 	}
 
@@ -337,7 +338,7 @@ memoize_exec(CustomScanState *node)
 		begin_recording(state);
 	}
 
-	slot = ExecProcNode(outerPlanState(node));
+	slot = ExecProcNode(state->child);
 	if (state->call == CALL_RECORDING)
 		record_row(state, slot);
 	return slot;
@@ -346,7 +347,7 @@ memoize_exec(CustomScanState *node)
 static void
 memoize_end(CustomScanState *node)
 {
-	ExecEndNode(outerPlanState(node));
+	ExecEndNode(((MemoState *) node)->child);
 }
 
 static void
@@ -357,6 +358,7 @@ memoize_rescan(CustomScanState *node)
 	/* An outer query's value, or a recursion's work table, is not in the key. */
 	if (bms_nonempty_difference(node->ss.ps.chgParam, state->param_ids))
 		empty_cache(state);
+	wrapper_pass_changes(node, state->child);
 	state->call = CALL_NEW;
 }
 

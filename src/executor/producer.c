@@ -14,6 +14,7 @@
 typedef struct ProducerState
 {
 	CustomScanState css;
+	PlanState *child;
 	Spool spool;
 } ProducerState;
 
@@ -35,7 +36,7 @@ producer_begin(CustomScanState *node, EState *estate, int eflags)
 	int param_id = intVal(private_field(node, PRODUCER_PARAM_ID));
 	ParamExecData *param = &estate->es_param_exec_vals[param_id];
 
-	wrapper_init_child(node, eflags);
+	state->child = wrapper_init_child(node, eflags);
 	spool_init(&state->spool, &node->ss.ps,
 			   ExecCleanTargetListLength(node->ss.ps.plan->targetlist));
 
@@ -50,21 +51,26 @@ producer_begin(CustomScanState *node, EState *estate, int eflags)
 static TupleTableSlot *
 producer_exec(CustomScanState *node)
 {
-	return ExecProcNode(outerPlanState(node));
+	return ExecProcNode(((ProducerState *) node)->child);
 }
 
 static void
 producer_end(CustomScanState *node)
 {
-	spool_clear(&((ProducerState *) node)->spool);
-	ExecEndNode(outerPlanState(node));
+	ProducerState *state = (ProducerState *) node;
+
+	spool_clear(&state->spool);
+	ExecEndNode(state->child);
 }
 
 static void
 producer_rescan(CustomScanState *node)
 {
-	spool_clear(&((ProducerState *) node)->spool);
-	wrapper_rescan_child(node);
+	ProducerState *state = (ProducerState *) node;
+
+	spool_clear(&state->spool);
+	wrapper_pass_changes(node, state->child);
+	ensure_rescan(state->child);
 }
 
 static void

@@ -20,6 +20,8 @@
 #define MIN_BLOCK_SIZE ((size_t) 1024)
 #define MAX_BLOCK_SIZE ((size_t) 64 * 1024)
 
+#define WRITE_BLOCKS 4
+
 /* How much of the file a cursor reads after a jump, and when it moves along. */
 #define JUMP_READ_SIZE ((size_t) 512)
 #define SEQUENTIAL_READ_SIZE ((size_t) 2 * BLCKSZ)
@@ -120,7 +122,7 @@ append_to_file(RowStore *store, MinimalTuple tuple)
 	uint64 length = MAXALIGN(tuple->t_len);
 
 	if (store->file == NULL)
-		store->file = temp_file_create(store->memory, store->owner);
+		store->file = temp_file_create(store->memory, store->owner, WRITE_BLOCKS);
 
 	temp_file_append(store->file, tuple, tuple->t_len);
 	temp_file_append(store->file, padding, length - tuple->t_len);

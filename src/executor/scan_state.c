@@ -36,21 +36,35 @@ use_scan_slot(CustomScanState *node, const TupleTableSlotOps *slot_ops)
 	scan->ps.qual = ExecInitQual(scan->ps.plan->qual, &scan->ps);
 }
 
-void
+/*
+ * Were the child our outerPlanState, each rescan would allocate a set of changed
+ * parameters for it, which is much of the cost of a cheap subquery.
+ */
+PlanState *
 wrapper_init_child(CustomScanState *node, int eflags)
 {
 	PlanState *state = &node->ss.ps;
+	PlanState *child = ExecInitNode(outerPlan(state->plan), state->state, eflags);
 
-	outerPlanState(state) = ExecInitNode(outerPlan(state->plan), state->state, eflags);
+	node->custom_ps = list_make1(child);
 	state->resultopsset = true;
 	state->resultopsfixed = false;
+	return child;
 }
 
 void
-wrapper_rescan_child(CustomScanState *node)
+wrapper_pass_changes(CustomScanState *node, PlanState *child)
 {
-	PlanState *child = outerPlanState(node);
+	Bitmapset *changed = node->ss.ps.chgParam;
 
-	if (child->chgParam == NULL)
-		ExecReScan(child);
+	if (!bms_overlap(changed, child->plan->allParam))
+		return;
+
+	if (bms_is_subset(changed, child->plan->allParam))
+	{
+		child->chgParam = bms_join(child->chgParam, changed);
+		node->ss.ps.chgParam = NULL;
+	}
+	else
+		UpdateChangedParamSet(child, changed);
 }

@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_SCAN_STATE_H
 #define SHARED_CTE_SCAN_STATE_H
 
+#include "executor/executor.h"
 #include "nodes/extensible.h"
 
 /* An item of the node's custom_private. */
@@ -25,9 +26,17 @@ extern void use_scan_slot(CustomScanState *node, const TupleTableSlotOps *slot_o
  * For the BeginCustomScan of a node from plan_edit_wrap.  The node may then
  * return its child's slots as well as its own.
  */
-extern void wrapper_init_child(CustomScanState *node, int eflags);
+extern PlanState *wrapper_init_child(CustomScanState *node, int eflags);
 
-/* Makes the child start again, by the time that it is next called. */
-extern void wrapper_rescan_child(CustomScanState *node);
+/* For its ReScanCustomScan.  This may use up the node's own chgParam. */
+extern void wrapper_pass_changes(CustomScanState *node, PlanState *child);
+
+/* Makes a node start again, by the time that it is next called. */
+static inline void
+ensure_rescan(PlanState *node)
+{
+	if (node->chgParam == NULL)
+		ExecReScan(node);
+}
 
 #endif /* SHARED_CTE_SCAN_STATE_H */

@@ -14,9 +14,10 @@
 #include "executor/temp_file.h"
 
 TempFile *
-temp_file_create(MemoryContext memory, ResourceOwner owner)
+temp_file_create(MemoryContext memory, ResourceOwner owner, int buffer_blocks)
 {
-	TempFile *file = MemoryContextAlloc(memory, sizeof(TempFile));
+	size_t buffer_size = (size_t) buffer_blocks * BLCKSZ;
+	TempFile *file = MemoryContextAlloc(memory, sizeof(TempFile) + buffer_size);
 	ResourceOwner previous_owner = CurrentResourceOwner;
 
 	PrepareTempTablespaces();
@@ -25,6 +26,7 @@ temp_file_create(MemoryContext memory, ResourceOwner owner)
 	file->file = OpenTemporaryFile(false);
 	CurrentResourceOwner = previous_owner;
 
+	file->buffer_size = buffer_size;
 	file->size = 0;
 	file->written = 0;
 	return file;
@@ -33,10 +35,12 @@ temp_file_create(MemoryContext memory, ResourceOwner owner)
 static void
 write_buffer(TempFile *file)
 {
-	for (int done = 0; done < BLCKSZ;)
+	int size = (int) file->buffer_size;
+
+	for (int done = 0; done < size;)
 	{
 		ssize_t count =
-			FileWrite(file->file, file->buffer + done, BLCKSZ - done,
+			FileWrite(file->file, file->buffer + done, size - done,
 					  (off_t) file->written + done, WAIT_EVENT_BUFFILE_WRITE);
 
 		if (count <= 0)
@@ -45,8 +49,8 @@ write_buffer(TempFile *file)
 						   FilePathName(file->file)));
 		done += (int) count;
 	}
-	file->written += BLCKSZ;
-	pgBufferUsage.temp_blks_written++;
+	file->written += size;
+	pgBufferUsage.temp_blks_written += size / BLCKSZ;
 }
 
 void
@@ -57,13 +61,13 @@ temp_file_append(TempFile *file, const void *data, size_t length)
 	while (length > 0)
 	{
 		size_t buffered = file->size - file->written;
-		size_t count = Min(length, BLCKSZ - buffered);
+		size_t count = Min(length, file->buffer_size - buffered);
 
 		memcpy(file->buffer + buffered, next, count);
 		file->size += count;
 		next += count;
 		length -= count;
-		if (buffered + count == BLCKSZ)
+		if (buffered + count == file->buffer_size)
 			write_buffer(file);
 	}
 }

@@ -13,14 +13,16 @@ typedef struct TempFile
 	File file;
 	uint64 size;	/* bytes appended */
 	uint64 written; /* bytes in the file; the rest are in the buffer */
-	char buffer[BLCKSZ];
+	size_t buffer_size;
+	char buffer[FLEXIBLE_ARRAY_MEMBER];
 } TempFile;
 
 /*
  * The owner should be the one that was current when the executor started: a
  * cursor outlives the savepoint in which it happened to spill.
  */
-extern TempFile *temp_file_create(MemoryContext memory, ResourceOwner owner);
+extern TempFile *temp_file_create(MemoryContext memory, ResourceOwner owner,
+								  int buffer_blocks);
 
 extern void temp_file_append(TempFile *file, const void *data, size_t length);
 extern void temp_file_read(TempFile *file, uint64 offset, void *data, size_t length);

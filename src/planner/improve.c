@@ -17,13 +17,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 {
 	PlanEdit edit;
 
-	/* Every producer is a subplan. */
-	if (stmt->subplans == NIL)
-		return;
-
 	plan_edit_begin(&edit, planning, stmt);
-	if (edit.ctes == NIL)
-		return;
 
 	add_join_lookups(&edit);
 	memoize_subqueries(&edit);

@@ -247,8 +247,9 @@ visit_join(Plan **link, void *context)
 	cte = plan_edit_cte_below(edit, innerPlan(join));
 	if (cte == NULL)
 		cte = plan_edit_cte_below(edit, outerPlan(join));
-	if (cte != NULL)
-		join_add_lookup(edit, join, cte);
+
+	/* Go on without a name: the plan does not show which inputs were inlined CTEs. */
+	join_add_lookup(edit, join, cte);
 	return false;
 }
 

@@ -7,7 +7,7 @@
 
 #include "planner/plan_edit.h"
 
-/* Applies join_add_lookup to each nested loop that has a CTE among its inputs. */
+/* Applies join_add_lookup to each nested loop of a statement with a CTE. */
 extern void add_join_lookups(PlanEdit *edit);
 
 /*

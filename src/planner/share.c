@@ -151,10 +151,13 @@ decide_sharing(PlanEdit *edit, PlannedCte *cte)
 	}
 	cte->streams = cte->lookups == NIL && can_stream(edit, cte);
 
-	if (reader_count == 1 && cte->lookups == NIL && !cte->streams)
+	/* Such a CTE is a fence that its author put there, and keeps the plan they know. */
+	if (reader_count == 1 && cte->lookups == NIL && !cte->streams &&
+		bms_is_subset(((Plan *) linitial(cte->readers))->extParam,
+					  edit->constant_params))
 	{
 		decision_refused(edit->planning, cte->name, OPT_SHARING,
-						 "it has a single reader, which does no lookups");
+						 "its only reader is a plain scan");
 		return false;
 	}
 

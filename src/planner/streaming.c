@@ -1,9 +1,6 @@
 /*
  * streaming.c
  *		Finding the recursions whose rows need not be stored.
- *
- * Any other CTE with a single reader is there because its author wanted a fence,
- * and keeps the plan that they know.
  */
 #include "postgres.h"
 

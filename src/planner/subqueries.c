@@ -147,5 +147,6 @@ memoize_subqueries(PlanEdit *edit)
 {
 	Memoizing memoizing = {.edit = edit};
 
-	statement_visit_plans(edit->stmt, visit_node, &memoizing);
+	if (edit->ctes != NIL)
+		statement_visit_plans(edit->stmt, visit_node, &memoizing);
 }
