@@ -45,12 +45,14 @@ index_run_append(IndexRun *run, RunEntry entry)
 		CHECK_FOR_INTERRUPTS();
 	}
 	temp_file_append(run->file, &entry, sizeof(RunEntry));
+	if (position + 1 == run->count)
+		temp_file_seal(run->file);
 }
 
 size_t
 index_run_memory(const IndexRun *run)
 {
-	return run->file->buffer_size + fence_count(run) * sizeof(RunEntry);
+	return fence_count(run) * sizeof(RunEntry);
 }
 
 void

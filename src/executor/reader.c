@@ -180,7 +180,7 @@ reader_exec(CustomScanState *node)
 			return ps->ps_ProjInfo ? ExecProject(ps->ps_ProjInfo)
 								   : node->ss.ss_ScanTupleSlot;
 
-		state->search.rows_rejected++;
+		search_reject(&state->search);
 		InstrCountFiltered1(node, 1);
 		CHECK_FOR_INTERRUPTS();
 	}

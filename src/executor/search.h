@@ -54,7 +54,7 @@ typedef struct Search
 	ExprState *filter;
 	IndexCursor *matches;
 
-	int64 rows_rejected; /* the caller counts the rows that it had no use for */
+	int64 rows_rejected; /* of those that the index found */
 	int64 lookups;
 	int64 scans;
 } Search;
@@ -84,6 +84,13 @@ search_next(Search *search)
 {
 	return search->mode == SEARCH_SCANNING ? search_scan(search)
 										   : search_advance(search);
+}
+
+/* Says that the caller had no use for the last row. */
+static inline void
+search_reject(Search *search)
+{
+	search->rows_rejected += search->mode == SEARCH_PROBING;
 }
 
 extern void search_explain(Search *search, PlanState *node, List *ancestors,

@@ -16,8 +16,7 @@
 TempFile *
 temp_file_create(MemoryContext memory, ResourceOwner owner, int buffer_blocks)
 {
-	size_t buffer_size = (size_t) buffer_blocks * BLCKSZ;
-	TempFile *file = MemoryContextAlloc(memory, sizeof(TempFile) + buffer_size);
+	TempFile *file = MemoryContextAllocZero(memory, sizeof(TempFile));
 	ResourceOwner previous_owner = CurrentResourceOwner;
 
 	PrepareTempTablespaces();
@@ -26,16 +25,15 @@ temp_file_create(MemoryContext memory, ResourceOwner owner, int buffer_blocks)
 	file->file = OpenTemporaryFile(false);
 	CurrentResourceOwner = previous_owner;
 
-	file->buffer_size = buffer_size;
-	file->size = 0;
-	file->written = 0;
+	file->buffer_size = (size_t) buffer_blocks * BLCKSZ;
+	file->buffer = MemoryContextAlloc(memory, file->buffer_size);
 	return file;
 }
 
 static void
 write_buffer(TempFile *file)
 {
-	int size = (int) file->buffer_size;
+	int size = (int) (file->size - file->written);
 
 	for (int done = 0; done < size;)
 	{
@@ -50,7 +48,7 @@ write_buffer(TempFile *file)
 		done += (int) count;
 	}
 	file->written += size;
-	pgBufferUsage.temp_blks_written += size / BLCKSZ;
+	pgBufferUsage.temp_blks_written += (size + BLCKSZ - 1) / BLCKSZ;
 }
 
 void
@@ -70,6 +68,14 @@ temp_file_append(TempFile *file, const void *data, size_t length)
 		if (buffered + count == file->buffer_size)
 			write_buffer(file);
 	}
+}
+
+void
+temp_file_seal(TempFile *file)
+{
+	write_buffer(file);
+	pfree(file->buffer);
+	file->buffer = NULL;
 }
 
 void
@@ -107,5 +113,7 @@ void
 temp_file_close(TempFile *file)
 {
 	FileClose(file->file);
+	if (file->buffer != NULL)
+		pfree(file->buffer);
 	pfree(file);
 }

@@ -14,7 +14,7 @@ typedef struct TempFile
 	uint64 size;	/* bytes appended */
 	uint64 written; /* bytes in the file; the rest are in the buffer */
 	size_t buffer_size;
-	char buffer[FLEXIBLE_ARRAY_MEMBER];
+	char *buffer;
 } TempFile;
 
 /*
@@ -25,6 +25,10 @@ extern TempFile *temp_file_create(MemoryContext memory, ResourceOwner owner,
 								  int buffer_blocks);
 
 extern void temp_file_append(TempFile *file, const void *data, size_t length);
+
+/* Frees the buffer, after which nothing more may be appended. */
+extern void temp_file_seal(TempFile *file);
+
 extern void temp_file_read(TempFile *file, uint64 offset, void *data, size_t length);
 extern void temp_file_close(TempFile *file);
 
