@@ -40,6 +40,28 @@ BEGIN
     RETURN CASE cardinality(ours) WHEN 1 THEN ours[1] ELSE cardinality(ours) || ' rows' END;
 END $$;
 
+-- How often a query calls counted(), which must be as often as on stock.
+CREATE SEQUENCE counted_calls;
+CREATE FUNCTION counted(value int) RETURNS int
+LANGUAGE plpgsql VOLATILE AS $$ BEGIN PERFORM nextval('counted_calls'); RETURN value; END $$;
+CREATE FUNCTION calls_as_on_stock(query text) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    calls bigint[];
+    start bigint;
+    enabled boolean;
+BEGIN
+    FOREACH enabled IN ARRAY ARRAY[true, false] LOOP
+        start := nextval('counted_calls');
+        PERFORM outcome(query, enabled);
+        calls := calls || nextval('counted_calls') - start - 1;
+    END LOOP;
+    IF calls[1] <> calls[2] THEN
+        RAISE 'not the same as stock: % calls instead of %', calls[1], calls[2];
+    END IF;
+    RETURN calls[1];
+END $$;
+
 -- Each node of a query's plan, from EXPLAIN (FORMAT JSON), parents first.  kind
 -- is the node's type, or its name if it is a custom scan.
 CREATE FUNCTION plan_nodes(query text, run boolean DEFAULT false)
@@ -54,6 +76,14 @@ BEGIN
     SELECT coalesce(n ->> 'Custom Plan Provider', n ->> 'Node Type'), n - 'Plans'
     FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Node Type"))') n;
 END $$;
+
+-- Runs a query under EXPLAIN ANALYZE, and gives some keys of its nodes of one kind.
+CREATE FUNCTION facts(query text, of_kind text, VARIADIC keys text[]) RETURNS text
+LANGUAGE sql AS $$
+    SELECT string_agg((SELECT string_agg(coalesce(node ->> key, '-'), ' ') FROM unnest(keys) key),
+                      '; ')
+    FROM plan_nodes(query, true) WHERE kind = 'SharedCte' || of_kind
+$$;
 
 -- The optimizations that are applied to a query, as "optimization of cte".
 CREATE FUNCTION applied(query text) RETURNS text

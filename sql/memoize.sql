@@ -1,0 +1,81 @@
+-- A correlated subquery over a CTE runs once for each distinct key.
+CREATE SCHEMA memoize;
+SET search_path = memoize, public;
+SET shared_cte.enable_inlining = off;
+SET shared_cte.enable_pushdown = off;
+SET shared_cte.enable_pruning = off;
+SET shared_cte.enable_estimates = off;
+SET max_parallel_workers_per_gather = 0;
+SET jit = off;
+\pset format unaligned
+\pset tuples_only on
+
+CREATE TABLE t AS SELECT g AS id, g % 10 AS k FROM generate_series(1, 200) g;
+ANALYZE t;
+
+CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT same_as_stock(q) || ', misses and hits: ' ||
+           coalesce(facts(q, 'Memoize', 'Cache Misses', 'Cache Hits'), 'not cached')
+    FROM concat('WITH c AS MATERIALIZED (SELECT * FROM t) ', query) q
+$$;
+
+-- Every kind of subquery is cached.
+SELECT try('SELECT sum((SELECT sum(id) FROM c WHERE c.k < t.k)) FROM t');
+SELECT try('SELECT sum(cardinality(ARRAY(SELECT id FROM c WHERE c.k < t.k))) FROM t');
+SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM c WHERE c.k > t.k)) FROM t');
+SELECT try('SELECT count(*) FROM t WHERE (id, k) > (SELECT max(id) - 9, 0 FROM c WHERE c.k < t.k)');
+BEGIN;
+SELECT try('UPDATE t SET (id, k) = (SELECT max(id), 0 FROM c WHERE c.k < t.k) RETURNING *');
+ROLLBACK;
+SET enable_memoize = off;
+SELECT try('SELECT sum(s) FROM t, LATERAL (SELECT sum(id) s FROM c WHERE c.k < t.k) l');
+
+-- A result that was read in part serves until a caller wants more of it.
+SELECT try('SELECT count(*) FILTER (WHERE 201 - id = ANY (SELECT id FROM c WHERE c.k <> t.k)) FROM t');
+SELECT try('SELECT count(*) FILTER (WHERE id >= ALL (SELECT id FROM c WHERE c.k = t.k)) FROM t');
+
+-- But never a caller that would then see rows twice.
+SELECT try('SELECT sum((SELECT sum(l.id) FROM (SELECT l.id FROM generate_series(1, 1) o, LATERAL (SELECT id FROM c WHERE c.k > o OFFSET 0) l LIMIT n) l)) FROM generate_series(1, 5) n');
+
+-- A second row is still an error.
+SELECT same_as_stock('WITH c AS MATERIALIZED (TABLE t) SELECT (SELECT id FROM c WHERE c.k = t.k) FROM t');
+
+-- Keys are compared by their bytes, and NULL is a key like any other.
+SELECT try($$SELECT string_agg((SELECT p || ':' || count(*) FROM c WHERE k = p), ' ')
+             FROM unnest('{2, 2.0, 2, NULL, 2.0, NULL}'::numeric[]) p$$);
+
+-- A value from further out is not in the key, so a change in it empties the cache.
+SELECT try('SELECT sum((SELECT sum((SELECT count(*) FROM c WHERE c.k < t.k AND c.id > n)) FROM t)) FROM generate_series(1, 3) n');
+
+-- Side effects happen as often as on stock.
+SELECT try(q), calls_as_on_stock('WITH c AS MATERIALIZED (SELECT * FROM t) ' || q)
+FROM (VALUES ('SELECT sum((SELECT counted(max(id)) FROM c WHERE c.k < t.k)) FROM t'),
+             ('SELECT count(*) FILTER (WHERE counted(id) = ANY (SELECT id FROM c WHERE c.k = t.k)) FROM t')) v (q);
+SELECT detail FROM unnest(ARRAY['t x TABLESAMPLE BERNOULLI (50)', '(SELECT * FROM t FOR SHARE) x']) f,
+     shared_cte_decisions(format('WITH c AS MATERIALIZED (TABLE t) SELECT (SELECT count(*) FROM c, %s WHERE c.k < t.k) FROM t', f))
+WHERE optimization = 'memoize';
+
+-- A stable function is cached, unless the statement may change what it returns.
+SET test.value = 0;
+SELECT try($$SELECT sum((SELECT max(id) + current_setting('test.value')::int FROM c WHERE c.k < t.k)) FROM t$$);
+SELECT try($$SELECT sum(set_config('test.value', id::text, true)::int * 0 +
+                        (SELECT max(id) + current_setting('test.value')::int FROM c WHERE c.k < t.k)) FROM t$$);
+
+-- The cache stands down if keys do not repeat, and resumes once they do.
+\set with 'WITH c AS MATERIALIZED (SELECT * FROM t LIMIT 2) '
+SELECT same_as_stock(q), (node ->> 'Cache Misses')::int < 10000 AS few_misses,
+       (node ->> 'Cache Hits')::int > 20000 AS many_hits
+FROM unnest(ARRAY['generate_series(1, 60000)', 'generate_series(1, 60000) % 12000']) keys,
+     format(:'with' || 'SELECT sum((SELECT count(*) FROM c WHERE id < p)) FROM (SELECT %s) s (p)', keys) q,
+     plan_nodes(q, true)
+WHERE kind = 'SharedCteMemoize';
+
+-- It keeps to hash_mem, even if one result is larger.
+SET work_mem = '64kB';
+SELECT same_as_stock(q), facts(q, 'Memoize', 'Cache Memory')::int <= 128 AS within_memory
+FROM (VALUES ('SELECT sum((SELECT count(*) FROM c WHERE id < p / 2)) FROM generate_series(1, 5000) p'),
+             ('SELECT sum(cardinality(ARRAY(SELECT generate_series(id, 5000) FROM c WHERE id <= p))) FROM unnest(ARRAY[1, 2, 1, 2]) p')) v (s),
+     concat(:'with', s) q;
+
+SET client_min_messages = warning;
+DROP SCHEMA memoize CASCADE;
