@@ -57,6 +57,24 @@
 #define partition_prune_info(stmt, append) ((append)->part_prune_info)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define clear_partition_pruning(append) ((append)->part_prune_index = -1)
+#else
+#define clear_partition_pruning(append) ((append)->part_prune_info = NULL)
+#endif
+
+/* Right anti joins came in 16, and right semi joins in 18. */
+#if PG_VERSION_NUM >= 160000
+#define is_right_anti_join(type) ((type) == JOIN_RIGHT_ANTI)
+#else
+#define is_right_anti_join(type) false
+#endif
+#if PG_VERSION_NUM >= 180000
+#define is_right_semi_join(type) ((type) == JOIN_RIGHT_SEMI)
+#else
+#define is_right_semi_join(type) false
+#endif
+
 /* 18 lets the caller name the kind of slot that it will look up. */
 #if PG_VERSION_NUM < 180000
 #define BuildTupleHashTable(parent, descriptor, slot_ops, ...)                         \

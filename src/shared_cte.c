@@ -7,6 +7,7 @@
 #include "compat.h"
 #include "fmgr.h"
 
+#include "executor/adaptive_join.h"
 #include "executor/lookup.h"
 #include "executor/memoize.h"
 #include "executor/notes.h"
@@ -35,6 +36,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&lookup_methods);
 	RegisterCustomScanMethods(&memoize_methods);
 	recursion_register();
+	adaptive_join_register();
 
 	planning_install_hook();
 	duplicates_install_hook();

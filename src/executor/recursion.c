@@ -225,8 +225,9 @@ int64
 recursion_frontier_rows(EState *estate, int work_table_param)
 {
 	Datum link = estate->es_param_exec_vals[work_table_param].value;
+	RecursionState *state = (RecursionState *) DatumGetPointer(link);
 
-	return ((RecursionState *) DatumGetPointer(link))->work_table->rows;
+	return state != NULL ? state->work_table->rows : 0;
 }
 
 static void

@@ -19,6 +19,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 
 	plan_edit_begin(&edit, planning, stmt);
 
+	improve_recursions(&edit);
 	add_join_lookups(&edit);
 	memoize_subqueries(&edit);
 	share_ctes(&edit);

@@ -212,6 +212,15 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, const char **obstacle)
 	return lookup;
 }
 
+Plan *
+make_spool(PlanEdit *edit, Plan *input)
+{
+	CustomScan *node = plan_edit_wrap(edit, input, &lookup_methods);
+
+	node->custom_private = list_make2(makeInteger(-1), lookup_plan_store(NULL, node));
+	return &node->scan.plan;
+}
+
 bool
 join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte)
 {

@@ -21,4 +21,7 @@ extern void add_join_lookups(PlanEdit *edit);
  */
 extern bool join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte);
 
+/* A node that runs its input once, as far as it is read, and then repeats the rows. */
+extern Plan *make_spool(PlanEdit *edit, Plan *input);
+
 #endif /* SHARED_CTE_JOINS_H */

@@ -153,11 +153,9 @@ recost_node(Recost *recost, Plan *plan)
 	return saving;
 }
 
-static void
-reconsider_jit(PlannedStmt *stmt)
+void
+reconsider_jit(PlannedStmt *stmt, Cost cost)
 {
-	Cost cost = stmt->planTree->total_cost;
-
 	if (cost <= jit_above_cost)
 		stmt->jitFlags = PGJIT_NONE;
 	if (cost <= jit_optimize_above_cost)
@@ -180,5 +178,5 @@ recost_plan(PlanEdit *edit)
 		recost.subplan_savings[i] = -1;
 
 	recost_node(&recost, edit->stmt->planTree);
-	reconsider_jit(edit->stmt);
+	reconsider_jit(edit->stmt, edit->stmt->planTree->total_cost);
 }

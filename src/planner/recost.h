@@ -17,4 +17,7 @@ extern void recost_note_saving(PlanEdit *edit, const Plan *plan, Cost saving);
 /* Lowers the costs, and calls off as much of JIT as they no longer justify. */
 extern void recost_plan(PlanEdit *edit);
 
+/* Calls off as much of JIT as this cost for the statement does not justify. */
+extern void reconsider_jit(PlannedStmt *stmt, Cost cost);
+
 #endif /* SHARED_CTE_RECOST_H */

@@ -12,6 +12,7 @@
 #include "executor/recursion.h"
 #include "plan_walk.h"
 #include "planner/recursion.h"
+#include "planner/recursion_plans.h"
 #include "settings.h"
 
 typedef struct Replacement
@@ -21,7 +22,7 @@ typedef struct Replacement
 	RangeTblEntry *work_table; /* of the scan in hand */
 } Replacement;
 
-Plan **
+static Plan **
 find_recursive_union(PlanEdit *edit, const PlannedCte *cte)
 {
 	Plan **link = subplan_link(edit->stmt, cte->plan_id);
@@ -95,8 +96,9 @@ replace_work_table_scan(Plan **link, void *context)
 		(List *) refer_to_scan_tuple((Node *) (*link)->targetlist, replacement);
 	scan->scan.plan.qual =
 		(List *) refer_to_scan_tuple((Node *) (*link)->qual, replacement);
-	scan->custom_scan_tlist =
-		passthrough_target_list(replacement->recursion->plan.targetlist, relid);
+	scan->custom_scan_tlist = name_record_fields(
+		replacement->edit,
+		passthrough_target_list(replacement->recursion->plan.targetlist, (int) relid));
 	scan->custom_relids = bms_make_singleton(relid);
 	scan->custom_private = list_make2(makeInteger(original->wtParam),
 									  makeString(replacement->work_table->ctename));

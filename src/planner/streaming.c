@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "executor/adaptive_join.h"
 #include "executor/producer.h"
 #include "plan_walk.h"
 #include "planner/streaming.h"
@@ -22,6 +23,9 @@ may_rescan(const Plan *parent, const Plan *child)
 {
 	if (IsA(parent, NestLoop) || IsA(parent, RecursiveUnion))
 		return child == innerPlan(parent);
+	if (IsA(parent, CustomScan) &&
+		((const CustomScan *) parent)->methods == &adaptive_join_methods)
+		return child != outerPlan(parent);
 	if (IsA(parent, CustomScan))
 		return ((const CustomScan *) parent)->methods != &producer_methods;
 	return IsA(parent, ForeignScan);

@@ -14,6 +14,8 @@
 static const NodeKind our_kinds[] = {
 	{"SharedCteLookup", ROLE_ROW_BY_ROW},
 	{"SharedCteMemoize", ROLE_ROW_BY_ROW},
+	{"SharedCteAdaptiveJoin", ROLE_WHOLE, .leader_only = true},
+	{"SharedCteFeed", ROLE_SCAN, .leader_only = true},
 	{"SharedCteNotes", ROLE_SCAN},
 	{"SharedCteProducer", ROLE_ROW_BY_ROW},
 	{"SharedCteReader", ROLE_READER, .leader_only = true},

@@ -1,0 +1,532 @@
+/*
+ * adaptive_join.c
+ *		SharedCteAdaptiveJoin, and the SharedCteFeeds below it.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+#include "executor/hashjoin.h"
+#include "nodes/nodeFuncs.h"
+
+#include "executor/adaptive_join.h"
+#include "executor/recursion.h"
+
+typedef struct AdaptiveJoinState
+{
+	CustomScanState base;
+	AdaptiveJoinPlan plan;
+	JoinPolicy policy;
+	int eflags;
+	Plan *strategy_plans[STRATEGY_COUNT];
+	PlanState *strategies[STRATEGY_COUNT];
+
+	/* Since the input last changed */
+	bool witnessed;
+	bool trial_passed;
+
+	/* This pass */
+	bool started;
+	PlanState *join; /* NULL once the pass is over */
+	JoinStrategy strategy;
+	bool handing_over; /* the feed has ended early, in favor of this one: */
+	JoinStrategy successor;
+	TupleTableSlot *waiting_row; /* fetched from the driver, but not yet fed */
+	bool returned_row;
+	int64 rows_done;
+	int64 rows_before_strategy;
+	double rows_expected;
+
+	/* What the index scans have done, as of the last row */
+	List *probe_counters;
+	double probing_cost;
+
+	/* Over all passes */
+	int64 frontier_rows;
+	int64 driver_rows;
+	int64 rows_by_strategy[STRATEGY_COUNT];
+} AdaptiveJoinState;
+
+typedef struct FeedState
+{
+	CustomScanState base;
+	AdaptiveJoinState *join;
+} FeedState;
+
+typedef enum PlanField
+{
+	FIELD_NUMBERS,
+	FIELD_INPUT_COST,
+	FIELD_INPUT_ROWS,
+	FIELD_INPUT_PARAMS,
+	FIELD_KEY_COLUMNS,
+} PlanField;
+
+/* The fields of an AdaptiveJoinPlan that make up the IntList in FIELD_NUMBERS. */
+#define FOR_EACH_NUMBER(action)                                                        \
+	action(policy.available[STRATEGY_INDEX]);                                          \
+	action(policy.available[STRATEGY_LOOKUP]);                                         \
+	action(policy.available[STRATEGY_HASH]);                                           \
+	action(policy.available[STRATEGY_SCAN]);                                           \
+	action(policy.stock);                                                              \
+	action(policy.scan_is_nested);                                                     \
+	action(policy.take_turns);                                                         \
+	action(policy.input_fits);                                                         \
+	action(trial);                                                                     \
+	action(feed_param);                                                                \
+	action(work_table_param);                                                          \
+	action(witness_waits);                                                             \
+	action(starts_lazily)
+
+static const char *const strategy_names[] = {
+	[STRATEGY_INDEX] = "Index",
+	[STRATEGY_LOOKUP] = "Lookup",
+	[STRATEGY_HASH] = "Hash",
+	[STRATEGY_SCAN] = "Scan",
+};
+
+static Float *
+whole_float(double value)
+{
+	return makeFloat(psprintf(INT64_FORMAT ".0", (int64) Min(value, 1e18)));
+}
+
+List *
+adaptive_join_plan_store(const AdaptiveJoinPlan *plan)
+{
+	List *numbers = NIL;
+
+#define STORE(field) numbers = lappend_int(numbers, plan->field)
+	FOR_EACH_NUMBER(STORE);
+#undef STORE
+
+	return list_make5(numbers, whole_float(plan->policy.input_cost),
+					  whole_float(plan->policy.input_rows), plan->input_params,
+					  plan->key_columns);
+}
+
+static void
+load_plan(AdaptiveJoinPlan *plan, List *fields)
+{
+	int position = 0;
+
+#define LOAD(field)                                                                    \
+	plan->field = list_nth_int(list_nth(fields, FIELD_NUMBERS), position++)
+	FOR_EACH_NUMBER(LOAD);
+#undef LOAD
+
+	plan->policy.input_cost = floatVal(list_nth(fields, FIELD_INPUT_COST));
+	plan->policy.input_rows = floatVal(list_nth(fields, FIELD_INPUT_ROWS));
+	plan->input_params = list_nth(fields, FIELD_INPUT_PARAMS);
+	plan->key_columns = list_nth(fields, FIELD_KEY_COLUMNS);
+}
+
+/* A probe's cost lies in the rows that it reads, whether or not they pass a filter. */
+static bool
+count_rows_read(PlanState *node, void *context)
+{
+	AdaptiveJoinState *state = context;
+
+	if (IsA(node, IndexScanState) || IsA(node, IndexOnlyScanState) ||
+		IsA(node, BitmapHeapScanState))
+	{
+		if (node->instrument == NULL)
+			node->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
+		state->probe_counters = lappend(state->probe_counters, node->instrument);
+		return false;
+	}
+	return planstate_tree_walker(node, count_rows_read, state);
+}
+
+static void
+init_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
+{
+	EState *estate = state->base.ss.ps.state;
+	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+	PlanState *join;
+
+	estate->es_param_exec_vals[state->plan.feed_param].value = PointerGetDatum(state);
+	join = ExecInitNode(state->strategy_plans[strategy], estate, state->eflags);
+	state->strategies[strategy] = join;
+	state->base.custom_ps = lappend(state->base.custom_ps, join);
+	if (strategy == STRATEGY_INDEX)
+		count_rows_read(innerPlanState(join), state);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+forget_input(AdaptiveJoinState *state)
+{
+	state->policy = state->plan.policy;
+	state->policy.may_build = state->plan.trial == TRIAL_NONE;
+	state->witnessed = false;
+	state->trial_passed = false;
+}
+
+static void
+adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
+{
+	AdaptiveJoinState *state = (AdaptiveJoinState *) node;
+	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+	bool explaining = (eflags & EXEC_FLAG_EXPLAIN_ONLY) || estate->es_instrument;
+	int position = 0;
+
+	load_plan(&state->plan, plan->custom_private);
+	forget_input(state);
+	state->eflags = eflags & ~EXEC_FLAG_REWIND;
+	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
+	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, state->eflags);
+
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
+	{
+		if (!state->policy.available[strategy])
+			continue;
+		state->strategy_plans[strategy] = list_nth(plan->custom_plans, position++);
+		if (explaining || !state->plan.starts_lazily)
+			init_strategy(state, strategy);
+	}
+}
+
+static inline bool
+has_null_key(AdaptiveJoinState *state, TupleTableSlot *row)
+{
+	ListCell *cell;
+
+	foreach(cell, state->plan.key_columns)
+	{
+		if (slot_attisnull(row, lfirst_int(cell)))
+			return true;
+	}
+	return false;
+}
+
+/* A row that cannot match is no reason to read the input; core does not either. */
+static TupleTableSlot *
+fetch_row_with_keys(AdaptiveJoinState *state)
+{
+	for (;;)
+	{
+		TupleTableSlot *row = ExecProcNode(outerPlanState(state));
+
+		if (TupIsNull(row))
+			return NULL;
+		if (!has_null_key(state, row))
+			return row;
+		state->rows_done++;
+	}
+}
+
+static void
+start_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
+{
+	if (state->strategies[strategy] == NULL)
+		init_strategy(state, strategy);
+
+	state->strategy = strategy;
+	state->join = state->strategies[strategy];
+	state->join->chgParam =
+		bms_add_member(state->join->chgParam, state->plan.feed_param);
+	state->rows_before_strategy = state->rows_done;
+	state->handing_over = false;
+	state->returned_row = false;
+}
+
+static void
+charge_last_probe(AdaptiveJoinState *state)
+{
+	double total = 0;
+	ListCell *cell;
+
+	foreach(cell, state->probe_counters)
+	{
+		Instrumentation *scan = lfirst(cell);
+
+		total += (scan->nloops + scan->running) * INDEX_PROBE_COST +
+				 (scan->ntuples + scan->tuplecount + scan->nfiltered1) * INDEX_ROW_COST;
+	}
+	join_policy_charge_probe(&state->policy, total - state->probing_cost);
+	state->probing_cost = total;
+}
+
+static void
+end_strategy(AdaptiveJoinState *state)
+{
+	int64 rows = state->rows_done - state->rows_before_strategy;
+
+	if (state->strategy == STRATEGY_HASH)
+	{
+		HashJoinTable table = castNode(HashJoinState, state->join)->hj_HashTable;
+
+		if (table != NULL)
+		{
+			state->policy.input_fits = table->nbatch == 1;
+			state->policy.input_rows = table->totalTuples;
+		}
+	}
+	if (state->strategy != STRATEGY_INDEX)
+		join_policy_charge(&state->policy, state->strategy, rows);
+	state->rows_by_strategy[state->strategy] += rows;
+	state->join = NULL;
+}
+
+static bool
+input_is_empty(AdaptiveJoinState *state)
+{
+	PlanState *witness = innerPlanState(state);
+	TupleTableSlot *row;
+
+	if (witness == NULL || state->witnessed)
+		return false;
+
+	ExecReScan(witness);
+	row = ExecProcNode(witness);
+	state->witnessed = !TupIsNull(row);
+	return !state->witnessed;
+}
+
+/* The driver is expected to yield as many rows for each of the frontier's as so far. */
+static double
+expected_rows(AdaptiveJoinState *state)
+{
+	int64 frontier;
+	double yield;
+
+	if (state->plan.work_table_param < 0)
+		return 0;
+
+	frontier =
+		recursion_frontier_rows(state->base.ss.ps.state, state->plan.work_table_param);
+	yield = (state->driver_rows + 1.0) / (state->frontier_rows + 1.0);
+	state->frontier_rows += frontier;
+	return frontier * yield;
+}
+
+static void
+begin_pass(AdaptiveJoinState *state)
+{
+	state->started = true;
+	state->driver_rows += state->rows_done;
+	state->rows_done = 0;
+	state->rows_expected = expected_rows(state);
+	state->waiting_row = NULL;
+
+	/* Under EvalPlanQual a table yields its one row to a single scan. */
+	if ((state->plan.trial == TRIAL_BEFORE_ANYTHING && !state->trial_passed) ||
+		(state->base.ss.ps.state->es_epq_active != NULL &&
+		 state->policy.available[state->policy.stock]))
+	{
+		start_strategy(state, state->policy.stock);
+		return;
+	}
+
+	if (!state->plan.witness_waits && input_is_empty(state))
+		return;
+	state->waiting_row = fetch_row_with_keys(state);
+	if (state->waiting_row != NULL && !input_is_empty(state))
+		start_strategy(state, join_policy_choose(&state->policy, state->rows_done,
+												 state->rows_expected));
+}
+
+static TupleTableSlot *
+adaptive_join_exec(CustomScanState *node)
+{
+	AdaptiveJoinState *state = (AdaptiveJoinState *) node;
+
+	if (!state->started)
+		begin_pass(state);
+
+	while (state->join != NULL)
+	{
+		TupleTableSlot *row = ExecProcNode(state->join);
+
+		if (!TupIsNull(row))
+		{
+			state->returned_row = true;
+			return row;
+		}
+
+		/* A whole pass of core's join that found a row has read both of its inputs. */
+		if (state->strategy == state->policy.stock && state->returned_row)
+			state->trial_passed = state->policy.may_build = true;
+
+		end_strategy(state);
+		if (state->handing_over)
+			start_strategy(state, state->successor);
+	}
+	return NULL;
+}
+
+static void
+adaptive_join_rescan(CustomScanState *node)
+{
+	AdaptiveJoinState *state = (AdaptiveJoinState *) node;
+	Bitmapset *changed = node->ss.ps.chgParam;
+	ListCell *cell;
+
+	if (state->join != NULL)
+		end_strategy(state);
+	state->started = false;
+
+	foreach(cell, state->plan.input_params)
+	{
+		if (bms_is_member(lfirst_int(cell), changed))
+			forget_input(state);
+	}
+
+	/* Each strategy learns of the changes when it next starts. */
+	foreach(cell, node->custom_ps)
+	{
+		PlanState *join = lfirst(cell);
+
+		join->chgParam = bms_add_members(join->chgParam, changed);
+	}
+	if (outerPlanState(node)->chgParam == NULL)
+		ExecReScan(outerPlanState(node));
+}
+
+static void
+adaptive_join_end(CustomScanState *node)
+{
+	ListCell *cell;
+
+	foreach(cell, node->custom_ps)
+		ExecEndNode(lfirst(cell));
+	ExecEndNode(outerPlanState(node));
+	ExecEndNode(innerPlanState(node));
+}
+
+static void
+adaptive_join_explain(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+	AdaptiveJoinState *state = (AdaptiveJoinState *) node;
+	List *names = NIL;
+
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
+	{
+		if (state->policy.available[strategy])
+			names = lappend(names, pstrdup(strategy_names[strategy]));
+	}
+	ExplainPropertyList("Strategies", names, es);
+
+	for (int strategy = 0; es->analyze && strategy < STRATEGY_COUNT; strategy++)
+	{
+		int64 rows = state->rows_by_strategy[strategy];
+
+		if (state->join != NULL && state->strategy == strategy)
+			rows += state->rows_done - state->rows_before_strategy;
+		if (state->policy.available[strategy])
+			ExplainPropertyInteger(
+				psprintf("Rows Joined by %s", strategy_names[strategy]), NULL, rows,
+				es);
+	}
+}
+
+static const CustomExecMethods adaptive_join_exec_methods = {
+	.CustomName = "SharedCteAdaptiveJoin",
+	.BeginCustomScan = adaptive_join_begin,
+	.ExecCustomScan = adaptive_join_exec,
+	.EndCustomScan = adaptive_join_end,
+	.ReScanCustomScan = adaptive_join_rescan,
+	.ExplainCustomScan = adaptive_join_explain,
+};
+
+static Node *
+adaptive_join_create_state(CustomScan *scan)
+{
+	CustomScanState *state =
+		(CustomScanState *) newNode(sizeof(AdaptiveJoinState), T_CustomScanState);
+
+	state->methods = &adaptive_join_exec_methods;
+	return (Node *) state;
+}
+
+const CustomScanMethods adaptive_join_methods = {
+	.CustomName = "SharedCteAdaptiveJoin",
+	.CreateCustomScanState = adaptive_join_create_state,
+};
+
+static void
+feed_begin(CustomScanState *node, EState *estate, int eflags)
+{
+	int param = intVal(linitial(((CustomScan *) node->ss.ps.plan)->custom_private));
+	AdaptiveJoinState *join =
+		(AdaptiveJoinState *) DatumGetPointer(estate->es_param_exec_vals[param].value);
+
+	((FeedState *) node)->join = join;
+	node->ss.ps.resultops =
+		ExecGetResultSlotOps(outerPlanState(join), &node->ss.ps.resultopsfixed);
+}
+
+/* Index probes may turn out dear, so the choice is made again for each row. */
+static TupleTableSlot *
+feed_probe(AdaptiveJoinState *state)
+{
+	TupleTableSlot *row;
+
+	charge_last_probe(state);
+	row = ExecProcNode(outerPlanState(state));
+	if (TupIsNull(row))
+		return NULL;
+
+	state->successor =
+		join_policy_choose(&state->policy, state->rows_done, state->rows_expected);
+	if (state->successor == state->strategy || has_null_key(state, row))
+		return row;
+
+	state->handing_over = true;
+	state->waiting_row = row;
+	return NULL;
+}
+
+static TupleTableSlot *
+feed_exec(CustomScanState *node)
+{
+	AdaptiveJoinState *state = ((FeedState *) node)->join;
+	TupleTableSlot *row = state->waiting_row;
+
+	if (row != NULL)
+		state->waiting_row = NULL;
+	else if (state->strategy == STRATEGY_INDEX)
+		row = feed_probe(state);
+	else
+		row = ExecProcNode(outerPlanState(state));
+
+	if (!TupIsNull(row))
+		state->rows_done++;
+	return row;
+}
+
+/* The join rescans and ends the driver itself. */
+static void
+feed_do_nothing(CustomScanState *node)
+{
+}
+
+static const CustomExecMethods feed_exec_methods = {
+	.CustomName = "SharedCteFeed",
+	.BeginCustomScan = feed_begin,
+	.ExecCustomScan = feed_exec,
+	.EndCustomScan = feed_do_nothing,
+	.ReScanCustomScan = feed_do_nothing,
+};
+
+static Node *
+feed_create_state(CustomScan *scan)
+{
+	CustomScanState *state =
+		(CustomScanState *) newNode(sizeof(FeedState), T_CustomScanState);
+
+	state->methods = &feed_exec_methods;
+	return (Node *) state;
+}
+
+const CustomScanMethods feed_methods = {
+	.CustomName = "SharedCteFeed",
+	.CreateCustomScanState = feed_create_state,
+};
+
+void
+adaptive_join_register(void)
+{
+	RegisterCustomScanMethods(&adaptive_join_methods);
+	RegisterCustomScanMethods(&feed_methods);
+}

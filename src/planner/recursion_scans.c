@@ -1,0 +1,163 @@
+/*
+ * recursion_scans.c
+ *		Other ways to read a table than the one in the finished plan.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_index.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "planner/recursion_plans.h"
+#include "planner/recursion_scans.h"
+
+/* A plan leaves out the conditions that its index's predicate implies. */
+static bool
+is_partial_index(Oid index)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+	bool partial;
+
+	if (!HeapTupleIsValid(tuple))
+		return true;
+	partial = !heap_attisnull(tuple, Anum_pg_index_indpred, NULL);
+	ReleaseSysCache(tuple);
+	return partial;
+}
+
+bool
+describe_table_scan(Plan *plan, TableScan *scan)
+{
+	IndexScan *by_index = (IndexScan *) plan;
+	IndexOnlyScan *index_only = (IndexOnlyScan *) plan;
+
+	scan->targetlist = plan->targetlist;
+	switch (nodeTag(plan))
+	{
+		case T_SeqScan:
+			scan->conditions = plan->qual;
+			break;
+		case T_BitmapHeapScan:
+			scan->conditions =
+				list_concat_copy(((BitmapHeapScan *) plan)->bitmapqualorig, plan->qual);
+			break;
+
+		/* An index that orders by distance may be approximate, and miss rows. */
+		case T_IndexScan:
+			if (by_index->indexorderby != NIL || is_partial_index(by_index->indexid))
+				return false;
+			scan->conditions = list_concat_copy(by_index->indexqualorig, plan->qual);
+			break;
+		case T_IndexOnlyScan:
+			if (index_only->indexorderby != NIL ||
+				is_partial_index(index_only->indexid) ||
+				list_length(index_only->recheckqual) !=
+					list_length(index_only->indexqual))
+				return false;
+			scan->conditions = (List *) substitute_columns(
+				(Node *) list_concat_copy(index_only->recheckqual, plan->qual),
+				INDEX_VAR, index_only->indextlist);
+			scan->targetlist = (List *) substitute_columns(
+				(Node *) plan->targetlist, INDEX_VAR, index_only->indextlist);
+			break;
+		default:
+			return false;
+	}
+	scan->relid = ((Scan *) plan)->scanrelid;
+	return plan->initPlan == NIL;
+}
+
+/* Adds each column of the table to the scan's output, and refers to it there. */
+static Node *
+refer_to_output(Node *node, void *context)
+{
+	Plan *scan = context;
+	TargetEntry *entry;
+
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Var))
+		return expression_tree_mutator(node, refer_to_output, context);
+
+	entry = tlist_member((Expr *) node, scan->targetlist);
+	if (entry == NULL)
+	{
+		entry = makeTargetEntry((Expr *) copyObject(node),
+								list_length(scan->targetlist) + 1, NULL, false);
+		scan->targetlist = lappend(scan->targetlist, entry);
+		scan->plan_width += get_typavgwidth(exprType(node), exprTypmod(node));
+	}
+	return (Node *) makeVarFromTargetEntry(INNER_VAR, entry);
+}
+
+/* The number of rows is an upper bound, since it takes no account of conditions. */
+static void
+estimate_whole_scan(PlanEdit *edit, SeqScan *scan)
+{
+	Plan *plan = &scan->scan.plan;
+	Relation table =
+		table_open(rt_fetch(scan->scan.scanrelid, edit->stmt->rtable)->relid, NoLock);
+	BlockNumber pages;
+	double rows;
+	double all_visible;
+
+	estimate_rel_size(table, NULL, &pages, &rows, &all_visible);
+	table_close(table, NoLock);
+
+	plan->plan_rows = clamp_row_est(rows);
+	plan->startup_cost = 0;
+	plan->total_cost =
+		pages * seq_page_cost +
+		rows * (cpu_tuple_cost + list_length(plan->qual) * cpu_operator_cost);
+}
+
+bool
+split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
+				 SplitScan *split)
+{
+	TableScan original;
+	SeqScan *whole;
+	ListCell *cell;
+
+	if (!describe_table_scan(plan, &original) ||
+		contain_subplans((Node *) original.conditions) ||
+		contain_subplans((Node *) original.targetlist))
+		return false;
+
+	whole = makePlanLike(edit, SeqScan, plan);
+	whole->scan.scanrelid = original.relid;
+	*split = (SplitScan){.scan = &whole->scan.plan};
+	split->scan->targetlist = NIL;
+	split->scan->plan_width = 0;
+	split->scan->extParam = bms_intersect(plan->extParam, fixed_params);
+	split->scan->allParam = bms_copy(split->scan->extParam);
+
+	foreach(cell, original.conditions)
+	{
+		Node *condition = lfirst(cell);
+		Bitmapset *params = expression_params(condition);
+
+		/* To go ahead of another condition, it must not need that one's protection. */
+		if (bms_is_subset(params, fixed_params) &&
+			(split->conditions == NIL ||
+			 (params == NULL &&
+			  !expression_hazards(condition, HAZARDS_OF_READING_AHEAD))))
+			split->scan->qual = lappend(split->scan->qual, copyObject(condition));
+		else
+			split->conditions =
+				lappend(split->conditions, refer_to_output(condition, split->scan));
+	}
+	split->targetlist =
+		(List *) refer_to_output((Node *) original.targetlist, split->scan);
+	estimate_whole_scan(edit, whole);
+	return true;
+}

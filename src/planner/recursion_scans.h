@@ -1,0 +1,36 @@
+/*
+ * recursion_scans.h
+ *		Other ways to read a table than the one in the finished plan.
+ */
+#ifndef SHARED_CTE_RECURSION_SCANS_H
+#define SHARED_CTE_RECURSION_SCANS_H
+
+#include "planner/plan_edit.h"
+
+/* What a scan of a table does, in terms of the table's own columns. */
+typedef struct TableScan
+{
+	Index relid;
+	List *targetlist;
+	List *conditions; /* in the order in which they are tested */
+} TableScan;
+
+/* False unless the plan is a scan of a table, which any other method could replace. */
+extern bool describe_table_scan(Plan *plan, TableScan *scan);
+
+/*
+ * A scan with parameters, as a scan of the whole table and what remains to be
+ * done with its rows.  In the two lists INNER_VAR is that scan.
+ */
+typedef struct SplitScan
+{
+	Plan *scan;
+	List *conditions;
+	List *targetlist;
+} SplitScan;
+
+/* The new scan uses no parameters but fixed_params. */
+extern bool split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
+							 SplitScan *split);
+
+#endif /* SHARED_CTE_RECURSION_SCANS_H */

@@ -1,0 +1,413 @@
+/*
+ * recursion_sides.c
+ *		Taking a finished join apart, and putting it together in other ways.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/planmain.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+
+#include "planner/recursion_plans.h"
+#include "planner/recursion_scans.h"
+#include "planner/recursion_sides.h"
+
+#define USES_DRIVER 1
+#define USES_INPUT 2
+
+OpExpr *
+commuted(const OpExpr *clause)
+{
+	OpExpr *result = (OpExpr *) copyObjectImpl(clause);
+
+	result->opno = get_commutator(clause->opno);
+	if (!OidIsValid(result->opno))
+		return NULL;
+	result->opfuncid = get_opcode(result->opno);
+	result->args = list_make2(lsecond(result->args), linitial(result->args));
+	return result;
+}
+
+static Node *
+swap_sides(Node *node, void *context)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var))
+	{
+		Var *var = (Var *) copyObject(node);
+
+		var->varno = var->varno == OUTER_VAR ? INNER_VAR : OUTER_VAR;
+		return (Node *) var;
+	}
+	return expression_tree_mutator(node, swap_sides, context);
+}
+
+static List *
+from_driver(const JoinSides *sides, List *expressions)
+{
+	return sides->flipped ? (List *) swap_sides((Node *) expressions, NULL)
+						  : expressions;
+}
+
+static bool
+note_sides(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		*(int *) context |=
+			((Var *) node)->varno == OUTER_VAR ? USES_DRIVER : USES_INPUT;
+	return expression_tree_walker(node, note_sides, context);
+}
+
+static int
+sides_used(Node *expression)
+{
+	int used = 0;
+
+	note_sides(expression, &used);
+	return used;
+}
+
+/* The clause as a key, or NULL. */
+static OpExpr *
+as_key(Node *clause)
+{
+	OpExpr *key = (OpExpr *) clause;
+	int left;
+	int right;
+
+	if (!is_opclause(clause) || list_length(key->args) != 2 || contain_subplans(clause))
+		return NULL;
+
+	left = sides_used(linitial(key->args));
+	right = sides_used(lsecond(key->args));
+	if (left + right != USES_DRIVER + USES_INPUT || left == 0 || right == 0 ||
+		!func_strict(key->opfuncid) ||
+		!(op_hashjoinable(key->opno, exprType(linitial(key->args))) ||
+		  op_mergejoinable(key->opno, exprType(linitial(key->args)))))
+		return NULL;
+	return left == USES_DRIVER ? key : commuted(key);
+}
+
+/*
+ * Sorts the conditions into keys and others.  Keys are tested first, so a later
+ * condition can be one only if it needs no protection from those before it.
+ */
+static void
+find_keys(JoinSides *sides, List *conditions)
+{
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		OpExpr *key = as_key(lfirst(cell));
+
+		if (key != NULL && (foreach_current_index(cell) == 0 ||
+							!expression_hazards((Node *) key, HAZARD_RAISES)))
+			sides->keys = lappend(sides->keys, key);
+		else
+			sides->joinqual = lappend(sides->joinqual, lfirst(cell));
+	}
+}
+
+static bool
+find_join_type(JoinSides *sides)
+{
+	JoinType type = sides->original->jointype;
+
+	if (!sides->flipped || type == JOIN_INNER)
+		sides->jointype = type;
+	else if (type == JOIN_RIGHT)
+		sides->jointype = JOIN_LEFT;
+	else if (is_right_anti_join(type))
+		sides->jointype = JOIN_ANTI;
+	else if (is_right_semi_join(type))
+		sides->jointype = JOIN_SEMI;
+	else
+		return false;
+
+	return sides->jointype == JOIN_INNER || sides->jointype == JOIN_LEFT ||
+		   sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI;
+}
+
+static Plan *
+without_join_support(Join *join, Plan *side, bool keep_order)
+{
+	while (side->initPlan == NIL &&
+		   (IsA(side, Hash) || IsA(side, Material) || IsA(side, Memoize) ||
+			(IsA(side, Sort) && IsA(join, MergeJoin) && !keep_order)))
+		side = outerPlan(side);
+	return side;
+}
+
+static Node *
+params_to_columns(Node *node, void *context)
+{
+	ListCell *cell;
+
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
+		return expression_tree_mutator(node, params_to_columns, context);
+
+	foreach(cell, (List *) context)
+	{
+		NestLoopParam *param = lfirst_node(NestLoopParam, cell);
+
+		if (param->paramno == ((Param *) node)->paramid)
+			return (Node *) copyObject(param->paramval);
+	}
+	return node;
+}
+
+/* Moves the conditions that a nested loop hands down to a table back into the join. */
+static bool
+take_probe_apart(PlanEdit *edit, NestLoop *loop, JoinSides *sides)
+{
+	Bitmapset *fixed = bms_copy(sides->input->extParam);
+	SplitScan split;
+	ListCell *cell;
+
+	foreach(cell, loop->nestParams)
+		fixed = bms_del_member(fixed, lfirst_node(NestLoopParam, cell)->paramno);
+
+	if (sides->flipped || IsA(sides->input, SeqScan) ||
+		!split_table_scan(edit, sides->input, fixed, &split) ||
+		!bms_is_subset(expression_params((Node *) split.targetlist), fixed))
+		return false;
+
+	/* Below an outer join, an expression is null for a row that has no match. */
+	foreach(cell, sides->jointype != JOIN_INNER ? split.targetlist : NIL)
+	{
+		if (!IsA(lfirst_node(TargetEntry, cell)->expr, Var))
+			return false;
+	}
+
+#define RESTATE(list)                                                                  \
+	((List *) substitute_columns((Node *) (list), INNER_VAR, split.targetlist))
+	sides->input = split.scan;
+	find_keys(sides,
+			  (List *) params_to_columns((Node *) split.conditions, loop->nestParams));
+	sides->joinqual = list_concat(sides->joinqual, RESTATE(loop->join.joinqual));
+	sides->qual = RESTATE(sides->qual);
+	sides->targetlist = RESTATE(sides->targetlist);
+#undef RESTATE
+
+	/* Substitution may have repeated the scan's expressions, or left them out. */
+	return !expression_hazards((Node *) split.targetlist, HAZARDS_OF_REPEATING);
+}
+
+bool
+take_join_apart(PlanEdit *edit, Join *join, bool from_inner, bool keep_order,
+				JoinSides *sides)
+{
+	List *clauses;
+	ListCell *cell;
+
+	*sides = (JoinSides){.original = join, .flipped = from_inner};
+	if (!find_join_type(sides))
+		return false;
+
+	sides->driver = without_join_support(
+		join, from_inner ? innerPlan(join) : outerPlan(join), keep_order);
+	sides->input = without_join_support(
+		join, from_inner ? outerPlan(join) : innerPlan(join), false);
+	sides->qual = from_driver(sides, join->plan.qual);
+	sides->targetlist = from_driver(sides, join->plan.targetlist);
+
+	if (IsA(join, NestLoop))
+	{
+		if (((NestLoop *) join)->nestParams == NIL)
+			find_keys(sides, from_driver(sides, join->joinqual));
+		else if (!take_probe_apart(edit, (NestLoop *) join, sides))
+			return false;
+		return sides->keys != NIL;
+	}
+
+	/* These methods compute all keys of each row that they read. */
+	clauses = IsA(join, HashJoin) ? ((HashJoin *) join)->hashclauses
+								  : ((MergeJoin *) join)->mergeclauses;
+	foreach(cell, from_driver(sides, clauses))
+	{
+		OpExpr *key = as_key(lfirst(cell));
+
+		if (key == NULL)
+			return false;
+		sides->keys = lappend(sides->keys, key);
+	}
+	sides->joinqual = from_driver(sides, join->joinqual);
+	return sides->keys != NIL;
+}
+
+typedef struct Narrowing
+{
+	List *columns;
+	List *kept;
+	AttrNumber *positions; /* in kept, by resno in columns; zero for none */
+} Narrowing;
+
+static AttrNumber
+keep_column(Narrowing *narrowing, AttrNumber resno)
+{
+	if (narrowing->positions[resno] == 0)
+	{
+		TargetEntry *entry =
+			flatCopyTargetEntry(get_tle_by_resno(narrowing->columns, resno));
+
+		entry->resno = narrowing->positions[resno] = list_length(narrowing->kept) + 1;
+		narrowing->kept = lappend(narrowing->kept, entry);
+	}
+	return narrowing->positions[resno];
+}
+
+static Node *
+renumber_input_columns(Node *node, void *context)
+{
+	if (node == NULL)
+		return NULL;
+	if (IsA(node, Var) && ((Var *) node)->varno == INNER_VAR)
+	{
+		Var *var = (Var *) copyObject(node);
+
+		var->varattno = keep_column(context, var->varattno);
+		return (Node *) var;
+	}
+	return expression_tree_mutator(node, renumber_input_columns, context);
+}
+
+void
+narrow_input(JoinSides *sides)
+{
+	Narrowing narrowing = {.columns = sides->input->targetlist};
+	List **expressions[] = {&sides->keys, &sides->joinqual, &sides->qual,
+							&sides->targetlist};
+
+	/* Core has a scan return whole rows unless it knows that they will be stored. */
+	if (!IsA(sides->input, SeqScan) && !IsA(sides->input, IndexScan) &&
+		!IsA(sides->input, IndexOnlyScan) && !IsA(sides->input, BitmapHeapScan) &&
+		!IsA(sides->input, SubqueryScan) && !IsA(sides->input, CteScan))
+		return;
+
+	narrowing.positions =
+		palloc0((list_length(narrowing.columns) + 1) * sizeof(AttrNumber));
+	for (size_t i = 0; i < lengthof(expressions); i++)
+		*expressions[i] =
+			(List *) renumber_input_columns((Node *) *expressions[i], &narrowing);
+
+	sides->input->targetlist = narrowing.kept;
+}
+
+static void
+fill_in_join(Join *join, const JoinSides *sides, Plan *driver, Plan *input)
+{
+	join->jointype = sides->jointype;
+	join->inner_unique = sides->original->inner_unique && !sides->flipped;
+	join->joinqual = copyObject(sides->joinqual);
+	join->plan.qual = copyObject(sides->qual);
+	join->plan.targetlist = copyObject(sides->targetlist);
+	join->plan.lefttree = driver;
+	join->plan.righttree = input;
+	plan_add_params(&join->plan, sides->original->plan.allParam);
+	plan_add_params(&join->plan, driver->extParam);
+}
+
+NestLoop *
+make_nested_loop(PlanEdit *edit, const JoinSides *sides, Plan *driver, Plan *input)
+{
+	NestLoop *loop = makePlanLike(edit, NestLoop, &sides->original->plan);
+
+	fill_in_join(&loop->join, sides, driver, input);
+	loop->join.joinqual = list_concat(copyObject(sides->keys), loop->join.joinqual);
+	return loop;
+}
+
+Plan *
+make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver, Plan *input)
+{
+	HashJoin *join = makePlanLike(edit, HashJoin, &sides->original->plan);
+	Hash *hash = makePlanOver(edit, Hash, input);
+	List *unhashable = NIL;
+	ListCell *cell;
+
+	fill_in_join(&join->join, sides, driver, &hash->plan);
+	foreach(cell, copyObject(sides->keys))
+	{
+		OpExpr *key = lfirst_node(OpExpr, cell);
+
+		if (!op_hashjoinable(key->opno, exprType(linitial(key->args))))
+		{
+			unhashable = lappend(unhashable, key);
+			continue;
+		}
+		join->hashclauses = lappend(join->hashclauses, key);
+		join->hashoperators = lappend_oid(join->hashoperators, key->opno);
+		join->hashcollations = lappend_oid(join->hashcollations, key->inputcollid);
+		join->hashkeys = lappend(join->hashkeys, copyObject(linitial(key->args)));
+		hash->hashkeys = lappend(hash->hashkeys, swap_sides(lsecond(key->args), NULL));
+	}
+	join->join.joinqual = list_concat(unhashable, join->join.joinqual);
+	hash->plan.startup_cost = hash->plan.total_cost;
+	plan_add_params(&hash->plan, expression_params((Node *) hash->hashkeys));
+	return join->hashclauses != NIL ? &join->join.plan : NULL;
+}
+
+/* A node like plan, with copies of its expressions and with other children. */
+static Plan *
+copy_node(PlanEdit *edit, Plan *plan, Plan *lefttree, Plan *righttree)
+{
+	Plan saved = *plan;
+	Plan *copy;
+
+	plan->lefttree = plan->righttree = NULL;
+	plan->initPlan = NIL;
+	copy = copy_plan(edit, plan);
+	*plan = saved;
+
+	copy->lefttree = lefttree;
+	copy->righttree = righttree;
+	copy->extParam = bms_copy(copy->allParam);
+	return copy;
+}
+
+static Plan *
+copy_join_support(PlanEdit *edit, Plan *plan, const Plan *old_driver, Plan *new_driver)
+{
+	Plan *copy;
+
+	if (plan == old_driver)
+		return new_driver;
+
+	copy = copy_node(edit, plan,
+					 copy_join_support(edit, outerPlan(plan), old_driver, new_driver),
+					 NULL);
+	plan_add_params(copy, new_driver->extParam);
+	return copy;
+}
+
+Plan *
+make_original_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
+{
+	Plan *original = &sides->original->plan;
+	Plan *side = copy_join_support(
+		edit, sides->flipped ? innerPlan(original) : outerPlan(original), sides->driver,
+		driver);
+	Plan *join;
+
+	/* These methods go back in their inner side, which the new driver cannot do. */
+	if (sides->flipped && side == driver &&
+		!(IsA(original, MergeJoin) && ((MergeJoin *) original)->skip_mark_restore))
+		side = (Plan *) makePlanOver(edit, Material, driver);
+
+	if (sides->flipped)
+		join = copy_node(edit, original, outerPlan(original), side);
+	else
+		join = copy_node(edit, original, side, innerPlan(original));
+	plan_add_params(join, driver->extParam);
+	return join;
+}

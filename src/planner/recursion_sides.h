@@ -1,0 +1,53 @@
+/*
+ * recursion_sides.h
+ *		Taking a finished join apart, and putting it together in other ways.
+ */
+#ifndef SHARED_CTE_RECURSION_SIDES_H
+#define SHARED_CTE_RECURSION_SIDES_H
+
+#include "planner/plan_edit.h"
+
+/*
+ * A join, stated so that each row of one side, the driver, is joined by itself.
+ * In the expressions OUTER_VAR is the driver, and INNER_VAR the input.
+ */
+typedef struct JoinSides
+{
+	Join *original;
+	bool flipped; /* is the driver the original's inner side? */
+	Plan *driver; /* both without the nodes that only served the original's method */
+	Plan *input;
+	JoinType jointype; /* inner, left, semi or anti */
+	List *keys;		   /* strict equalities, with the driver's side on the left */
+	List *joinqual;
+	List *qual;
+	List *targetlist;
+} JoinSides;
+
+/*
+ * Returns false if the join has no keys, or cannot be driven from that side.  A
+ * driver that is sorted for a merge join stays so if keep_order is set.
+ *
+ * For a nested loop that probes a table, the input is a new scan of all of it.
+ */
+extern bool take_join_apart(PlanEdit *edit, Join *join, bool from_inner,
+							bool keep_order, JoinSides *sides);
+
+/* Drops the columns of the input that the join does not use. */
+extern void narrow_input(JoinSides *sides);
+
+/* The join by each method, over plans that return the two sides' columns. */
+extern NestLoop *make_nested_loop(PlanEdit *edit, const JoinSides *sides, Plan *driver,
+								  Plan *input);
+
+/* NULL if no key can be hashed. */
+extern Plan *make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver,
+							Plan *input);
+
+/* The original, with its own input, over another plan for the driver. */
+extern Plan *make_original_join(PlanEdit *edit, const JoinSides *sides, Plan *driver);
+
+/* b = a for a = b, or NULL. */
+extern OpExpr *commuted(const OpExpr *clause);
+
+#endif /* SHARED_CTE_RECURSION_SIDES_H */
