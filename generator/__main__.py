@@ -19,7 +19,6 @@ from generator.statements import write_statement
 from generator.trial import Difference, Settings, Trial
 from scripts.psql import Session, SessionLost, create_database
 
-SHRINK_SECONDS = 60
 # Beyond this share of skipped statements, the grammar is at fault.
 MOST_SKIPPED = 0.2
 
@@ -38,7 +37,8 @@ def size(statement: Statement) -> int:
 
 
 class Runner:
-    def __init__(self) -> None:
+    def __init__(self, shrink_seconds: int) -> None:
+        self.shrink_seconds = shrink_seconds
         self.session = trial.connect()
         self.optimizations = trial.optimizations(self.session)
         self.tally = Tally()
@@ -46,12 +46,12 @@ class Runner:
     def reconnect(self) -> None:
         """Waits for the server to recover from a crash."""
         self.session.close()
-        for _ in range(300):
+        for _ in range(600):
             try:
                 self.session = trial.connect()
                 return
             except SessionLost:
-                time.sleep(0.2)
+                time.sleep(0.1)
         sys.exit("the server has not come back")
 
     def compare(
@@ -78,7 +78,7 @@ class Runner:
         return None
 
     def shrunk(self, difference: Difference, record: Record) -> Difference:
-        deadline = time.monotonic() + SHRINK_SECONDS
+        deadline = time.monotonic() + self.shrink_seconds
         tried: set[str] = set()
 
         def improve(candidate: Record) -> Optional[Record]:
@@ -154,13 +154,14 @@ def main() -> int:
     )
     option("--first", type=positive, default=1, help="the statement to start at")
     option("--failures", type=positive, default=3, help="stop after this many")
+    option("--shrink", type=positive, default=30, help="seconds to shrink each for")
     options = parser.parse_args()
 
     create_database(trial.DATABASE)
     with Session(trial.DATABASE) as session:
         session.run(trial.SCHEMA)
 
-    runner = Runner()
+    runner = Runner(options.shrink)
     for done, number in enumerate(
         range(options.first, options.first + options.count), 1
     ):
