@@ -12,16 +12,14 @@ class Cte:
     relation: Relation  # as its readers see it
     body: str
     keyword: str = ""
-    # Its readers rely on stock's not inlining it.
-    fence: bool = False
     recursive: bool = False
     search_and_cycle: str = ""
     declared_columns: int = 0  # if SEARCH or CYCLE adds others
 
     def sql(self, readers: int) -> str:
-        keyword = self.keyword or (
-            "MATERIALIZED " if self.fence and readers < 2 else ""
-        )
+        keyword = self.keyword
+        if self.relation.needs_fence and readers < 2:
+            keyword = "MATERIALIZED "  # or stock would inline it
         columns = listed(self.relation.columns[: self.declared_columns or None])
         return (
             f"{self.relation.sql} ({columns}) AS {keyword}({self.body})"
@@ -41,14 +39,14 @@ def settings_row(scope: Scope) -> Relation:
 @part
 def plain_cte(scope: Scope, name: str) -> Cte:
     choose = scope.choose
-    keyword = choose.weighted({"": 16, "MATERIALIZED ": 2, "NOT MATERIALIZED ": 1})
-    fence = keyword != "NOT MATERIALIZED " and choose.chance(0.6)
+    keyword = choose.weighted({"": 16, "MATERIALIZED ": 1.5, "NOT MATERIALIZED ": 1})
+    fence = keyword != "NOT MATERIALIZED " and scope.wild and choose.chance(0.6)
     kind = choose.weighted({"query": 20, "settings": 2, "values": 0.5})
     if kind == "query":
         body = queries.query(scope, scope.types(2, 5), fence)
     else:
         body = settings_row(scope) if kind == "settings" else sources.values_list(scope)
-    return Cte(replace(body, sql=name), body.sql, keyword, fence)
+    return Cte(replace(body, sql=name), body.sql, keyword)
 
 
 def with_ctes(

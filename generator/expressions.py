@@ -33,8 +33,9 @@ def constant(scope: Scope, type: Type) -> Value:
         return Value(f"${len(parameters)}", type)
     if scope.choose.chance(0.02):
         return Value(f"NULL::{type.name}", type)
-    if type == INT and scope.choose.chance(0.04):
-        return Value(f"opaque({literal(scope, type)})", type)
+    if type == INT and scope.choose.chance(0.05 * scope.wild):
+        function = scope.choose.pick(["opaque", "opaque", "private"])
+        return Value(f"{function}({literal(scope, type)})", type)
     return Value(literal(scope, type), type)
 
 
@@ -77,16 +78,16 @@ def quotient(scope: Scope) -> Value:
 
 
 def computed(scope: Scope, type: Type) -> Value:
-    choose = scope.choose
-    if type == INT:
-        template = choose.pick(
-            ["({} + 1)", "({} % 3)", "abs({} - {})", "({} * ({} % 4) % 7)"]
-            + ["opaque({})", "nullif({}, {})", "least({}, {})"]
-        )
-    elif type == TEXT:
-        template = choose.pick(["upper({})", "left({}, 1)", "left({} || {}, 9)"])
+    if type == TEXT:
+        templates = ["upper({})", "left({}, 1)", "left({} || {}, 9)"]
     else:
-        template = choose.pick(["({} + 1)", "abs({} - {})", "(- {})"])
+        templates = ["nullif({}, {})"]
+    if type == INT:
+        templates += ["({} % 3)", "({} / 2)", "least({}, {})"]
+        templates += ["({} * ({} % 4) % 7)", "opaque({})"] * scope.wild
+    if type != TEXT:
+        templates += ["({} + 1)", "abs({} - {})"] * scope.wild
+    template = scope.choose.pick(templates)
     operands = [column(scope, type) for _ in range(template.count("{}"))]
     return combined(template, type, *operands)
 
@@ -102,11 +103,11 @@ def value(scope: Scope, type: Type) -> Value:
             "computed": 2,
             "coalesce": 0.7,
             "case": 0.4,
-            "revealed": 0.7 * (type in (INT, TEXT)),
-            "quotient": (4 if risky else 0.4) * (type == INT),
-            "narrowed": 0.3 * (type == INT),
+            "revealed": 0.9 * (type in (INT, TEXT) and scope.wild),
+            "quotient": (4 if risky else 0.6 * scope.wild) * (type == INT),
+            "narrowed": 0.3 * (type == INT and scope.wild),
             "subquery": subquery,
-            "unreached": subquery / 8,
+            "unreached": subquery / 6 * scope.wild,
         }
     )
     if kind == "column":
@@ -206,7 +207,7 @@ def condition(scope: Scope) -> str:
             "compare": 3,
             "or": 1,
             "not": 0.5,
-            "guarded": 0.5,
+            "guarded": 0.7 * scope.wild,
             "subquery": 20 * scope.draft.subquery_chance * scope.may_nest,
         }
     )
@@ -237,7 +238,7 @@ def aggregate(scope: Scope, type: Type, over: str = "") -> Value:
     suffix = f" FILTER (WHERE {restriction(scope)})" if choose.chance(0.1) else ""
     suffix += over
 
-    if choose.chance(0.6) and type != FLOAT:
+    if choose.chance(0.6) and (type == BIGINT or scope.wild and type != FLOAT):
         if type == TEXT and not over:
             item = column(scope, TEXT).sql
             return Value(f"md5(string_agg({item}, ',' ORDER BY {item}){suffix})", TEXT)

@@ -35,6 +35,7 @@ NUMERIC = Type("numeric", ("1.0", "1.00", "0", "2.0", "3", "1.5"), "trim_scale({
 FLOAT = Type("float8", ("0", "-0", "1", "2.5", "NaN"), "({} + 0)")
 TEXT = Type("text", ("a", "b", "ab", "", "1", "1.0"))
 TYPE_WEIGHTS = {INT: 12, NUMERIC: 4, TEXT: 2, BIGINT: 1.5, FLOAT: 0.7}
+TAME_TYPE_WEIGHTS = {INT: 12, BIGINT: 3.5, TEXT: 2}
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Relation:
     sql: str
     columns: Sequence[Value]
     rows: float  # a rough guess, to keep statements quick
+    needs_fence: bool = False  # no outer filter may enter it
 
     def columns_of(self, alias: str) -> list[Value]:
         return [replace(c, sql=f"{alias}.{c.sql}") for c in self.columns]
@@ -103,6 +105,9 @@ class Draft:
     filter_chance: float
     subquery_chance: float
     recursion_chance: float
+    # Avoid what could raise or depend on the plan.  One such thing anywhere in a
+    # statement rules out some rewrites, which would then hardly ever be tried.
+    tame: bool
     # None if the statement takes no parameters.
     parameters: Optional[list[Type]] = None
     plan_may_raise: bool = False  # see Statement
@@ -131,6 +136,10 @@ class Scope:
         return self.draft.choices
 
     @property
+    def wild(self) -> bool:
+        return not self.draft.tame
+
+    @property
     def may_nest(self) -> bool:
         return self.depth > 0 and self.loops * 6 < WORK_LIMIT
 
@@ -149,7 +158,8 @@ class Scope:
     def types(self, low: int, high: int) -> list[Type]:
         with self.choose.part("types"):
             count = self.choose.between(low, high)
-            return [self.choose.weighted(TYPE_WEIGHTS) for _ in range(count)]
+            weights = TYPE_WEIGHTS if self.wild else TAME_TYPE_WEIGHTS
+            return [self.choose.weighted(weights) for _ in range(count)]
 
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])

@@ -60,7 +60,8 @@ def plain(scope: Scope, types: Sequence[Type], fence: bool) -> Relation:
     outputs = [expressions.value(rows.scope, type) for type in types]
 
     i = choose.between(0, len(types) - 1)
-    if fence and types[i] == INT and outputs[i].is_column and choose.chance(0.5):
+    needs_fence = fence and types[i] == INT and outputs[i].is_column
+    if needs_fence:
         remove_zeros(scope, rows, outputs[i])
         if choose.chance(0.3):
             outputs[i] = Value(f"6 / {outputs[i].sql}", INT)
@@ -68,7 +69,7 @@ def plain(scope: Scope, types: Sequence[Type], fence: bool) -> Relation:
             outputs[i] = replace(outputs[i], nonzero=True)
     elif types[i] == INT and choose.chance(0.04):
         outputs[i] = Value(f"generate_series(0, {outputs[i].sql} % 3)", INT)
-    return select(outputs, rows.sql, rows.rows)
+    return replace(select(outputs, rows.sql, rows.rows), needs_fence=needs_fence)
 
 
 def distinct(scope: Scope, types: Sequence[Type], fence: bool) -> Relation:
@@ -122,7 +123,7 @@ def window_function(scope: Scope, type: Type, partition: Sequence[Value]) -> Val
     window = f"PARTITION BY {listed(partition)}" if partition else ""
     if choose.chance(0.5):
         window += f" ORDER BY {expressions.any_column(scope).sql}"
-        if type in (INT, BIGINT) and choose.chance(0.6):
+        if (type == BIGINT or type == INT and scope.wild) and choose.chance(0.6):
             function = choose.pick(["rank", "dense_rank"])
             cast = "::int" if type == INT else ""
             return Value(f"{function}() OVER ({window}){cast}", type)
@@ -140,7 +141,7 @@ def windowed(scope: Scope, types: Sequence[Type], fence: bool) -> Relation:
     query = select(outputs, rows.sql, rows.rows)
     # Stock itself splits a partition by a filter that tells 1.0 from 1.00, unless
     # a fence keeps the filter out.
-    return query if fence else loosened(query)
+    return replace(query, needs_fence=True) if fence else loosened(query)
 
 
 @part
@@ -174,7 +175,7 @@ Shape = Callable[[Scope, Sequence[Type], bool], Relation]
 
 @part
 def query(scope: Scope, types: Sequence[Type], fence: bool = False) -> Relation:
-    """A query with columns of these types.  fence: no outer filter can enter it."""
+    """A query with columns of these types.  fence: it may rely on being one."""
     shapes: dict[Shape, float] = {
         plain: 8,
         grouped: 4,
@@ -184,7 +185,7 @@ def query(scope: Scope, types: Sequence[Type], fence: bool = False) -> Relation:
         nested_with: 0.9 * scope.may_nest,
     }
     result = scope.choose.weighted(shapes)(scope, types, fence)
-    if scope.choose.chance(0.1):
+    if scope.choose.chance(0.12 if scope.wild else 0.02):
         return ordered(scope, result, scope.choose.pick([5, 1, 12, 0]))
     return result
 
@@ -199,7 +200,7 @@ def ordered(scope: Scope, query: Relation, limit: int) -> Relation:
     if not limit:
         return replace(query, sql=sql)
     sql += f" LIMIT {limit}" + (" OFFSET 1" if scope.choose.chance(0.15) else "")
-    return loosened(Relation(sql, query.columns, min(query.rows, limit)))
+    return loosened(replace(query, sql=sql, rows=min(query.rows, limit)))
 
 
 @part
@@ -210,7 +211,7 @@ def scalar_subquery(scope: Scope, type: Type) -> Value:
     if type == TEXT and scope.choose.chance(0.5):
         items = ordered(inner, query(inner, [INT]), 0)
         return Value(f"md5(ARRAY({items.sql})::text)", TEXT)
-    if scope.choose.chance(0.25):
+    if scope.choose.chance(0.3 if scope.wild else 0.05):
         result = ordered(inner, query(inner, [type]), 1)
     else:
         rows = sources.input_rows(inner)

@@ -143,7 +143,7 @@ def recursive_cte(scope: Scope, name: str) -> "ctes.Cte":
     return ctes.Cte(
         replace(work, columns=columns + added),
         f"SELECT {listed(outputs)} {first.sql} {union} ({term})",
-        "MATERIALIZED " if choose.chance(0.08) else "",
+        "MATERIALIZED " if choose.chance(0.05) else "",
         recursive=True,
         search_and_cycle=clauses,
         declared_columns=len(columns),

@@ -66,7 +66,8 @@ GRANT SELECT (id, a, b, l, n, f) ON indexed TO shared_cte_visitor;
 GRANT SELECT (id, parent, a) ON tree TO shared_cte_visitor;
 GRANT CREATE ON SCHEMA public TO shared_cte_visitor;
 ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO shared_cte_visitor;
-REVOKE EXECUTE ON FUNCTION opaque FROM PUBLIC;
+CREATE FUNCTION private(x int) RETURNS int IMMUTABLE STRICT RETURN x;
+REVOKE EXECUTE ON FUNCTION private FROM PUBLIC;
 ALTER TABLE repeats ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON repeats USING (a IN (SELECT id FROM few WHERE b > 0));
 

@@ -86,7 +86,9 @@ def aliased(scope: Scope, relation: Relation) -> Input:
     filtered = scope.choose.chance(
         0.15 if relation in TABLES else scope.draft.filter_chance
     )
-    conditions = [expressions.restriction(scope)] if filtered else []
+    # The first columns are the likeliest to be keys, or to pass through a recursion.
+    subject = scope.choose.pick(columns[:2] if scope.choose.chance(0.5) else columns)
+    conditions = [expressions.restriction(scope, subject)] if filtered else []
     return Input(sql, scope, relation.rows, conditions)
 
 

@@ -2,17 +2,20 @@
 
 from dataclasses import replace
 
-from generator import ctes, expressions, queries, sources
+from generator import ctes, expressions, queries, recursion, sources
 from generator.choices import Choices
 from generator.delivery import Statement, choose_delivery, planner_settings
 from generator.model import (
+    BIGINT,
     INT,
     NUMERIC,
+    TABLES,
     TEXT,
     Draft,
     Relation,
     Scope,
     Value,
+    listed,
     part,
     table,
 )
@@ -45,6 +48,42 @@ def main_query(scope: Scope) -> Relation:
     return exact_rows(scope, result)
 
 
+@part
+def one_reader(scope: Scope) -> Relation:
+    """The ways to read a recursion that let it do less: by key, or as a set."""
+    choose = scope.choose
+    scope = replace(scope, depth=0)
+    cte = scope.ctes["r"]
+    reader = sources.aliased(scope, cte)
+    wanted = [expressions.column(reader.scope, type) for type in scope.types(1, 2)]
+    least = [Value(f"min({v.sql})", v.type) for v in wanted]
+    keys = sources.aliased(scope, choose.pick(TABLES[:3]))
+    key = keys.scope.local[0]
+    match = expressions.equality(reader.scope, keys.scope)
+    carried = reader.scope.local[1 % len(cte.columns)]
+    if carried.type != TEXT and choose.chance(0.6):
+        match = f"{carried.sql} = {key.sql}"
+    matching = replace(reader, conditions=[*reader.conditions, match]).sql
+
+    count = Value(f"(SELECT count(*) {matching})", BIGINT)
+    join = choose.pick(["JOIN", "LEFT JOIN"])
+    both = f"FROM {keys.tables} {join} {reader.tables} ON {match}"
+    lateral = f"LATERAL (SELECT {listed(wanted)} {matching} OFFSET 0) l"
+    outputs, how, rest = choose.pick(
+        [
+            (wanted, "", reader.sql),
+            (wanted, "DISTINCT ", reader.sql),
+            (least, "", reader.sql),
+            (wanted[:1] + least, "", f"{reader.sql} GROUP BY 1"),
+            ([key], "", f"FROM {keys.tables} WHERE EXISTS (SELECT {matching})"),
+            ([key, count], "", keys.sql),
+            ([key, *wanted], choose.pick(["", "DISTINCT "]), both),
+            ([key], "", f"FROM {keys.tables}, {lateral}"),
+        ]
+    )
+    return exact_rows(scope, queries.loosened(queries.select(outputs, rest, 1, how)))
+
+
 def selection(scope: Scope, statement: Statement) -> Relation:
     if not scope.choose.chance(0.1):
         return ctes.with_clause(scope, main_query)
@@ -55,6 +94,11 @@ def selection(scope: Scope, statement: Statement) -> Relation:
 
     statement.ordered = True
     return ctes.with_clause(scope, in_order)
+
+
+def one_recursion(scope: Scope, statement: Statement) -> Relation:
+    cte = recursion.recursive_cte(replace(scope, depth=1), "r")
+    return ctes.with_ctes(scope, [cte], one_reader)
 
 
 def through_view(scope: Scope, statement: Statement) -> Relation:
@@ -208,12 +252,14 @@ def write_statement(choose: Choices) -> Statement:
         filter_chance=choose.pick([0.1, 0.4, 0.7, 0.97]),
         subquery_chance=choose.pick([0.05, 0.15, 0.4]),
         recursion_chance=choose.pick([0, 0, 0.15, 0.8]),
+        tame=not choose.chance(0.55),
         parameters=[] if choose.chance(0.15) else None,
     )
     scope = Scope(draft, depth=choose.pick([1, 2, 2, 3]))
     statement = Statement(settings=planner_settings(scope))
     kinds = {
-        selection: 80,
+        selection: 72,
+        one_recursion: 9,
         through_view: 8,
         modifying: 7,
         counting_calls: 2,
