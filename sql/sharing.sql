@@ -56,11 +56,9 @@ SELECT same_as_stock(:'q'), applied(:'q');
 \set q 'WITH gone AS (DELETE FROM item WHERE kind = 0 RETURNING counted(id)) (TABLE gone LIMIT 1) UNION ALL (TABLE gone LIMIT 2)'
 SELECT same_as_stock(:'q'), calls_as_on_stock(:'q'), applied(:'q');
 
--- EXPLAIN could not name a field of an anonymous record through our reader.
-\set q 'WITH c AS (SELECT ROW(id, kind) AS r FROM item LIMIT 2) SELECT (a.r).f1 FROM c a, c b'
-SELECT same_as_stock(:'q'), detail FROM shared_cte_decisions(:'q') WHERE optimization = 'sharing';
-\set q 'WITH c AS (SELECT ROW(id, kind) AS r FROM item LIMIT 2) SELECT a.r FROM c a, c b'
-SELECT same_as_stock(:'q'), applied(:'q');
+-- A column may be an anonymous record, whose fields EXPLAIN must still be able to name.
+\set q 'WITH c AS (SELECT ROW(id, kind) AS r FROM item LIMIT 2) SELECT (a.r).f2, b.r FROM c a, c b'
+SELECT same_as_stock(:'q'), applied(:'q'), outcome('EXPLAIN (VERBOSE) ' || :'q', true)::text ~ '\.f2';
 
 -- A recursion's only reader stores nothing, unless it is read again.
 \set r 'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 500) '

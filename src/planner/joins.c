@@ -131,14 +131,13 @@ has_only_columns(List *target_list)
 
 /* The inner side's CteScan, if it can do the lookup in the CTE's own spool. */
 static CteScan *
-inner_reader(PlanEdit *edit, Plan *inner)
+inner_reader(Plan *inner)
 {
 	/* A Material is worth keeping only if it spares the reader some work. */
 	if (IsA(inner, Material) && inner->initPlan == NIL && outerPlan(inner)->qual == NIL)
 		inner = outerPlan(inner);
 
-	if (IsA(inner, CteScan) && has_only_columns(inner->targetlist) &&
-		reader_can_look_up(edit, (CteScan *) inner))
+	if (IsA(inner, CteScan) && has_only_columns(inner->targetlist))
 		return (CteScan *) inner;
 	return NULL;
 }
@@ -224,7 +223,7 @@ make_spool(PlanEdit *edit, Plan *input)
 bool
 join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte)
 {
-	CteScan *reader = inner_reader(edit, innerPlan(join));
+	CteScan *reader = inner_reader(innerPlan(join));
 	const char *obstacle = NULL;
 	LookupPlan *lookup = reader ? look_up_in_reader(edit, join, reader, &obstacle)
 								: look_up_in_new_spool(edit, join, &obstacle);

@@ -6,7 +6,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
@@ -19,6 +18,7 @@
 #include "plan_walk.h"
 #include "planner/lookups.h"
 #include "planner/recost.h"
+#include "planner/recursion_plans.h"
 #include "planner/share.h"
 #include "planner/streaming.h"
 
@@ -27,42 +27,6 @@ typedef struct ReaderLookup
 	CteScan *reader;
 	LookupPlan *lookup;
 } ReaderLookup;
-
-static bool
-selects_record_field(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, FieldSelect) &&
-		exprType((Node *) ((FieldSelect *) node)->arg) == RECORDOID)
-		return true;
-	return expression_tree_walker(node, selects_record_field, context);
-}
-
-static bool
-node_selects_record_field(Plan **link, void *stmt)
-{
-	return plan_visit_expressions(stmt, *link, selects_record_field, NULL);
-}
-
-/* Why the CTE must keep core's scans, or NULL. */
-static const char *
-sharing_obstacle(PlanEdit *edit, const PlannedCte *cte)
-{
-	ListCell *cell;
-
-	/* To name such a field EXPLAIN finds the producer, which it can from a CteScan
-	 * only. */
-	foreach(cell, (*subplan_link(edit->stmt, cte->plan_id))->targetlist)
-	{
-		if (exprType((Node *) lfirst_node(TargetEntry, cell)->expr) != RECORDOID)
-			continue;
-		if (statement_visit_plans(edit->stmt, node_selects_record_field, edit->stmt))
-			return "the statement selects a field of an anonymous record";
-		break;
-	}
-	return NULL;
-}
 
 static LookupPlan *
 find_lookup(const PlannedCte *cte, const CteScan *reader)
@@ -77,12 +41,6 @@ find_lookup(const PlannedCte *cte, const CteScan *reader)
 			return entry->lookup;
 	}
 	return NULL;
-}
-
-bool
-reader_can_look_up(PlanEdit *edit, CteScan *reader)
-{
-	return sharing_obstacle(edit, plan_edit_find_cte(edit, reader->ctePlanId)) == NULL;
 }
 
 void
@@ -134,15 +92,8 @@ look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 static bool
 decide_sharing(PlanEdit *edit, PlannedCte *cte)
 {
-	const char *obstacle = sharing_obstacle(edit, cte);
 	int reader_count = list_length(cte->readers);
 	ListCell *cell;
-
-	if (obstacle != NULL)
-	{
-		decision_refused(edit->planning, cte->name, OPT_SHARING, "%s", obstacle);
-		return false;
-	}
 
 	foreach(cell, cte->readers)
 	{
@@ -230,8 +181,8 @@ make_reader(PlanEdit *edit, const PlannedCte *cte, CteScan *scan)
 	NodeSetTag(reader, T_CustomScan);
 	reader->scan.plan.targetlist = reader_target_list(scan->scan.plan.targetlist);
 	reader->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
-	reader->custom_scan_tlist =
-		reader_columns(*subplan_link(edit->stmt, cte->plan_id), relid);
+	reader->custom_scan_tlist = name_record_fields(
+		edit, reader_columns(*subplan_link(edit->stmt, cte->plan_id), relid));
 	reader->custom_relids = bms_make_singleton((int) relid);
 	reader->custom_private =
 		list_make5(makeString(pstrdup(cte->name)), makeInteger(cte->plan_id),

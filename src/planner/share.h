@@ -8,9 +8,6 @@
 #include "executor/search.h"
 #include "planner/plan_edit.h"
 
-/* Would share_ctes honor a lookup for this reader? */
-extern bool reader_can_look_up(PlanEdit *edit, CteScan *reader);
-
 /* Has the reader do this lookup, instead of one by its own quals. */
 extern void reader_set_lookup(PlanEdit *edit, CteScan *reader, LookupPlan *lookup);
 

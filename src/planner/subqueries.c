@@ -59,6 +59,20 @@ memoizing_obstacle(Memoizing *memoizing, Plan *subquery, Node *test)
 	return NULL;
 }
 
+/* Core passes a subquery even those values whose every use it has optimized away. */
+static List *
+used_params(List *params, const Plan *subquery)
+{
+	ListCell *cell;
+
+	foreach(cell, params)
+	{
+		if (!bms_is_member(lfirst_node(Param, cell)->paramid, subquery->extParam))
+			params = foreach_delete_current(params, cell);
+	}
+	return params;
+}
+
 static void
 memoize(Memoizing *memoizing, Plan **link, List *params, Node *test, bool seeks_one_row)
 {
@@ -78,7 +92,7 @@ memoize(Memoizing *memoizing, Plan **link, List *params, Node *test, bool seeks_
 	}
 
 	node = plan_edit_wrap(edit, *link, &memoize_methods);
-	node->custom_exprs = params;
+	node->custom_exprs = used_params(params, *link);
 	node->custom_private = list_make1(makeBoolean(seeks_one_row));
 	*link = &node->scan.plan;
 	decision_applied(edit->planning, cte, OPT_MEMOIZE,
