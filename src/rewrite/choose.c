@@ -15,9 +15,8 @@
 #include "postgres.h"
 
 #include "decision.h"
-#include "planner/estimates.h"
+#include "rewrite/alternatives.h"
 #include "rewrite/choose.h"
-#include "rewrite/contest.h"
 #include "rewrite/narrow.h"
 #include "rewrite/one_row.h"
 #include "rewrite/sql_functions.h"
@@ -27,92 +26,6 @@
 /* Inlining some readers leaves the producer, so it pays only if readers cost this much.
  */
 #define READERS_SHARE 0.3
-
-/* A form of the statement that alternatives are copied from. */
-typedef struct Source
-{
-	Query *query;
-	List *decisions; /* that led to it */
-	Sensitivity *sensitivity;
-} Source;
-
-typedef struct Search
-{
-	Contest contest;
-	Source source;
-	List *treatments; /* those in the best plan */
-} Search;
-
-static bool
-is_producer(const Cte *cte)
-{
-	return !cte_is_unused(cte) && !core_inlines(cte);
-}
-
-/* Returns whether some producer's readers will get estimates. */
-static bool
-offer_estimates(Planning *planning, Inventory *inventory, Sensitivity *sensitivity)
-{
-	const char *obstacle = NULL;
-	bool has_producer = false;
-	ListCell *cell;
-
-	foreach(cell, settings.enable_estimates ? inventory->ctes : NIL)
-	{
-		Cte *cte = lfirst(cell);
-
-		if (cte->expr->cterecursive || !is_producer(cte))
-			continue;
-		if (!has_producer)
-			obstacle = replanning_obstacle(
-				sensitivity ? sensitivity
-							: find_sensitivity(inventory, planning->cursor_options));
-		has_producer = true;
-		if (obstacle == NULL || !planning->wants_refusals)
-			break;
-		decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
-						 "another plan might not be safe, since the statement %s",
-						 obstacle);
-	}
-
-	estimates_prepare(planning, has_producer && obstacle == NULL);
-	return has_producer && obstacle == NULL;
-}
-
-static Source
-make_source(Planning *planning, Query *query)
-{
-	return (Source){
-		.query = query,
-		.decisions = planning->decisions,
-		.sensitivity =
-			find_sensitivity(take_inventory(query), planning->cursor_options),
-	};
-}
-
-static Query *
-copy_source(Planning *planning, const Source *source)
-{
-	planning->decisions = list_copy(source->decisions);
-	return copyObject(source->query);
-}
-
-/*
- * Narrows the producers of a copy of the source and enters it, unless it is then
- * the same as a plan that we have.
- */
-static bool
-enter(Search *search, const Source *source, Query *query, bool is_new, Bar bar)
-{
-	Planning *planning = search->contest.planning;
-
-	is_new |= narrow_ctes(planning, query);
-	offer_estimates(planning, source->sensitivity->inventory, source->sensitivity);
-	if (is_new)
-		return contest_enter(&search->contest, query, bar);
-	contest_keep_refusals(&search->contest);
-	return false;
-}
 
 static bool
 try_folding(Search *search, Folding most)
@@ -137,8 +50,8 @@ try_folding(Search *search, Folding most)
 	}
 
 	if ((folded == FOLDED_IMMUTABLE || !source.sensitivity->is_volatile) &&
-		enter(search, &source, copy_source(planning, &source), true,
-			  folded == FOLDED_IMMUTABLE ? BAR_NONE : BAR_CHEAPER))
+		enter_alternative(search, &source, copy_source(planning, &source), true,
+						  folded == FOLDED_IMMUTABLE ? BAR_NONE : BAR_CHEAPER))
 	{
 		search->source = source;
 		return true;
@@ -158,7 +71,7 @@ try_treatments(Search *search, List *treatments, Bar bar)
 	query = copy_source(planning, &search->source);
 	if (!apply_treatments(planning, query, treatments))
 		contest_keep_refusals(&search->contest);
-	else if (enter(search, &search->source, query, true, bar))
+	else if (enter_alternative(search, &search->source, query, true, bar))
 		search->treatments = treatments;
 }
 
@@ -276,8 +189,8 @@ try_alternatives(Search *search, int ctes_in_stock)
 					  (any_applied(source->decisions) ||
 					   offer_estimates(planning, inventory, source->sensitivity));
 
-		enter(search, source, copy_source(planning, source), is_new,
-			  is_new ? BAR_NONE : BAR_NO_WORSE);
+		enter_alternative(search, source, copy_source(planning, source), is_new,
+						  is_new ? BAR_NONE : BAR_NO_WORSE);
 	}
 
 	if (settings.enable_inlining &&
