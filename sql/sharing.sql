@@ -30,6 +30,14 @@ SELECT same_as_stock(:'q'), facts(:'q', 'Producer', 'Producer Executions');
 -- A CTE with one plain reader keeps stock's plan.
 SELECT kind FROM plan_nodes('WITH c AS MATERIALIZED (SELECT * FROM item) SELECT * FROM c');
 
+-- So does one that fetches a row by its key, or writes one.
+CREATE UNIQUE INDEX ON item (id);
+SELECT detail FROM unnest(ARRAY['SELECT * FROM item WHERE id = 5', 'SELECT * FROM item WHERE id < 2',
+                                'INSERT INTO item VALUES (0) RETURNING *']) body,
+     shared_cte_decisions(format('WITH c AS (%s) SELECT FROM c a JOIN c b USING (kind)', body))
+WHERE optimization = 'sharing';
+DROP INDEX item_id_idx;
+
 -- A correlated CTE runs again when, and only when, its parameters change.
 \set q 'SELECT (WITH c AS (SELECT id FROM item WHERE kind = g) SELECT sum((SELECT count(*) FROM c b WHERE b.id = a.id + 10)) + max(id) FROM c a) FROM generate_series(1, 4) g'
 SELECT same_as_stock(:'q'), facts(:'q', 'Producer', 'Producer Executions', 'Index Builds');

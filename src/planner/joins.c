@@ -21,6 +21,8 @@
 #include "planner/lookups.h"
 #include "planner/recost.h"
 #include "planner/share.h"
+#include "planner/single_row.h"
+#include "settings.h"
 
 /* The share of an input's cost that may go on storing rows that nobody reads again. */
 #define TRIAL_SHARE 0.05
@@ -241,6 +243,15 @@ join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte)
 	return true;
 }
 
+/* With parameters, one outer row at a time may still add up to many. */
+static bool
+has_single_row_side(PlanEdit *edit, const NestLoop *join)
+{
+	return handles_single_row(edit, innerPlan(join)) ||
+		   (bms_is_subset(join->join.plan.extParam, edit->constant_params) &&
+			handles_single_row(edit, outerPlan(join)));
+}
+
 static bool
 visit_join(Plan **link, void *context)
 {
@@ -250,6 +261,9 @@ visit_join(Plan **link, void *context)
 
 	if (!IsA(join, NestLoop) || join->join.joinqual == NIL ||
 		is_lookup(edit, innerPlan(join)))
+		return false;
+
+	if (!settings.debug_ignore_costs && has_single_row_side(edit, join))
 		return false;
 
 	cte = plan_edit_cte_below(edit, innerPlan(join));

@@ -10,6 +10,7 @@
 
 #include "plan_walk.h"
 #include "planner/plan_edit.h"
+#include "planner/single_row.h"
 
 typedef struct Survey
 {
@@ -27,6 +28,7 @@ static void
 survey_reader(PlanEdit *edit, CteScan *scan)
 {
 	PlannedCte **cte = &edit->ctes_by_plan_id[scan->ctePlanId];
+	Plan *producer = *subplan_link(edit->stmt, scan->ctePlanId);
 
 	if (*cte == NULL)
 	{
@@ -34,8 +36,8 @@ survey_reader(PlanEdit *edit, CteScan *scan)
 		(*cte)->name = scanned_cte_name(edit, &scan->scan.plan);
 		(*cte)->plan_id = scan->ctePlanId;
 		(*cte)->param_id = scan->cteParam;
-		(*cte)->recursive =
-			IsA(*subplan_link(edit->stmt, scan->ctePlanId), RecursiveUnion);
+		(*cte)->single_row = handles_single_row(edit, producer);
+		(*cte)->recursive = IsA(producer, RecursiveUnion);
 	}
 	(*cte)->readers = lappend((*cte)->readers, scan);
 }

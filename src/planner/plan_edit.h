@@ -16,7 +16,8 @@ typedef struct PlannedCte
 	int plan_id;  /* its producer, in PlannedStmt.subplans */
 	int param_id; /* the parameter through which its readers meet */
 	bool recursive;
-	List *readers; /* CteScans */
+	bool single_row; /* as for handles_single_row */
+	List *readers;	 /* CteScans */
 
 	/* For share.c */
 	List *lookups;

@@ -15,6 +15,9 @@
 #include "plan_walk.h"
 #include "planner/recost.h"
 
+/* A plan that costs less has no rivals, and is not compiled. */
+#define LEAST_COST_TO_REVISE 100
+
 typedef struct Recost
 {
 	PlanEdit *edit;
@@ -170,7 +173,8 @@ recost_plan(PlanEdit *edit)
 	int count = list_length(edit->stmt->subplans) + 1;
 	Recost recost = {.edit = edit};
 
-	if (edit->savings == NULL)
+	if (edit->savings == NULL ||
+		edit->stmt->planTree->total_cost < LEAST_COST_TO_REVISE)
 		return;
 
 	recost.subplan_savings = palloc(count * sizeof(Cost));

@@ -21,6 +21,7 @@
 #include "planner/recursion_plans.h"
 #include "planner/share.h"
 #include "planner/streaming.h"
+#include "settings.h"
 
 typedef struct ReaderLookup
 {
@@ -94,6 +95,13 @@ decide_sharing(PlanEdit *edit, PlannedCte *cte)
 {
 	int reader_count = list_length(cte->readers);
 	ListCell *cell;
+
+	if (cte->single_row && cte->lookups == NIL && !settings.debug_ignore_costs)
+	{
+		decision_refused(edit->planning, cte->name, OPT_SHARING,
+						 "it has one row at most, which stock shares as quickly");
+		return false;
+	}
 
 	foreach(cell, cte->readers)
 	{
