@@ -92,6 +92,20 @@ LANGUAGE sql AS $$
     FROM shared_cte_decisions(query) d WHERE d.applied
 $$;
 
+-- What was decided about one optimization of one CTE, in the decisions' own words.
+CREATE FUNCTION verdict(query text, optimization text, cte text DEFAULT 'c') RETURNS text
+LANGUAGE sql AS $$
+    SELECT string_agg(CASE WHEN d.applied THEN 'yes: ' ELSE 'no: ' END || d.detail, E'\n')
+    FROM shared_cte_decisions(query) d WHERE d.optimization = $2 AND d.cte = $3
+$$;
+
+-- The number of rows that a CTE computes when the query is run.
+CREATE FUNCTION rows_produced(query text, cte text DEFAULT 'c') RETURNS bigint
+LANGUAGE sql AS $$
+    SELECT sum((node -> 'Actual Rows')::numeric * (node -> 'Actual Loops')::numeric)
+    FROM plan_nodes(query, true) WHERE node ->> 'Subplan Name' = 'CTE ' || cte
+$$;
+
 SELECT same_as_stock('SELECT 1, 2'), same_as_stock('VALUES (1), (2)'),
        same_as_stock('SELECT 1 / 0');
 SELECT same_as_stock($$SELECT current_setting('shared_cte.enabled')$$);

@@ -72,27 +72,13 @@ decision_refused(Planning *planning, const char *cte, Optimization optimization,
 				 const char *format, ...)
 {
 	va_list args;
-	const char *detail;
-	ListCell *cell;
 
 	if (!planning->wants_refusals)
 		return;
 
 	va_start(args, format);
-	detail = format_detail(format, args);
+	record(planning, cte, optimization, false, format_detail(format, args));
 	va_end(args);
-
-	/* A rewrite may be considered once for each form of the statement. */
-	foreach(cell, planning->decisions)
-	{
-		Decision *earlier = lfirst(cell);
-
-		if (earlier->optimization == optimization &&
-			strcmp(earlier->detail, detail) == 0 && earlier->cte != NULL &&
-			cte != NULL && strcmp(earlier->cte, cte) == 0)
-			return;
-	}
-	record(planning, cte, optimization, false, detail);
 }
 
 bool

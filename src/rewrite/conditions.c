@@ -16,14 +16,19 @@
 #include "rewrite/equality.h"
 #include "rewrite/filter.h"
 
+/* A nullable side of an outer join, at the edge of a region. */
+typedef struct Side
+{
+	Node *tree;
+	Node *condition; /* that its rows satisfy wherever they are joined, or NULL */
+} Side;
+
 typedef struct Region
 {
 	Index target;
 	List *conditions;
-
-	/* If the target is beyond the region: the nullable side that it is in. */
-	Node *beyond;
-	Node *entry_condition; /* what that side's rows must satisfy to matter */
+	Side *beyond; /* the side that the target is in, if it is not in the region */
+	List *other_sides;
 } Region;
 
 static Bitmapset *
@@ -55,15 +60,22 @@ stays_nullable(Region *region, Node *side)
 static void gather_region(Region *region, Node *tree);
 
 static void
-gather_side(Region *region, Node *side, bool nullable, Node *entry_condition)
+gather_side(Region *region, Node *tree, bool nullable, Node *condition)
 {
+	Side *side;
+
 	if (!nullable)
-		gather_region(region, side);
-	else if (bms_is_member(region->target, entries_in(side)))
 	{
-		region->beyond = side;
-		region->entry_condition = entry_condition;
+		gather_region(region, tree);
+		return;
 	}
+
+	side = palloc(sizeof(Side));
+	*side = (Side){.tree = tree, .condition = condition};
+	if (bms_is_member((int) region->target, entries_in(tree)))
+		region->beyond = side;
+	else
+		region->other_sides = lappend(region->other_sides, side);
 }
 
 static void
@@ -116,6 +128,30 @@ conditions_beside(List *conditions, Node *nullable_side)
 	return kept;
 }
 
+/*
+ * In "a LEFT JOIN b ON b.k = a.k LEFT JOIN c ON c.k = b.k", a row of c is joined
+ * only where one of b was, so b's ON holds for it too.
+ */
+static void
+add_join_condition(Region *region, Node *condition)
+{
+	Bitmapset *present = find_nonnullable_rels(condition);
+
+	check_stack_depth();
+	region->conditions = list_concat(region->conditions, filter_conjuncts(condition));
+	for (int i = 0; i < list_length(region->other_sides); i++)
+	{
+		Side *side = list_nth(region->other_sides, i);
+
+		if (side != NULL && bms_overlap(present, entries_in(side->tree)))
+		{
+			lfirst(list_nth_cell(region->other_sides, i)) = NULL;
+			add_join_condition(region, side->condition);
+			gather_region(region, side->tree);
+		}
+	}
+}
+
 List *
 conditions_on(Query *query, Index rtindex, List *outside)
 {
@@ -131,12 +167,12 @@ conditions_on(Query *query, Index rtindex, List *outside)
 
 	while (region.beyond != NULL)
 	{
-		Node *side = region.beyond;
+		Side *side = region.beyond;
 
-		region.conditions = list_concat(conditions_beside(region.conditions, side),
-										filter_conjuncts(region.entry_condition));
 		region.beyond = NULL;
-		gather_region(&region, side);
+		region.conditions = conditions_beside(region.conditions, side->tree);
+		add_join_condition(&region, side->condition);
+		gather_region(&region, side->tree);
 	}
 	return region.conditions;
 }

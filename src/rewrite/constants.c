@@ -51,6 +51,14 @@ is_constant_expression(Node *expression)
 	return !varies(expression, NULL);
 }
 
+bool
+is_computed_constant(Node *node)
+{
+	return !IsA(node, Const) && !IsA(node, List) && !IsA(node, CaseWhen) &&
+		   !IsA(node, NamedArgExpr) && !IsA(node, Query) &&
+		   is_constant_expression(node);
+}
+
 static bool
 is_user_function(Oid function, void *context)
 {

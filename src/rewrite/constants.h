@@ -10,6 +10,9 @@
 /* Is it made only of constants, the statement's parameters and calls on them? */
 extern bool is_constant_expression(Node *expression);
 
+/* For any node that a mutator meets: is it such an expression, other than a Const? */
+extern bool is_computed_constant(Node *node);
+
 /*
  * An equivalent of such an expression that is safe to evaluate where stock would
  * not, or NULL.  If it could raise, it is tried now, and folded as far as the

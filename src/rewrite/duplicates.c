@@ -9,17 +9,12 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
 #include "parser/parse_oper.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
-#include "utils/syscache.h"
 
 #include "decision.h"
 #include "rewrite/conditions.h"
@@ -27,34 +22,10 @@
 #include "rewrite/equality.h"
 #include "rewrite/filter.h"
 #include "rewrite/indifference.h"
+#include "rewrite/origin.h"
 #include "settings.h"
 
 static create_upper_paths_hook_type next_upper_paths_hook;
-
-static bool
-is_unique_column(Oid table, AttrNumber column)
-{
-	Relation relation = table_open(table, NoLock);
-	bool unique = false;
-	ListCell *cell;
-
-	foreach(cell, RelationGetIndexList(relation))
-	{
-		HeapTuple tuple =
-			SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
-
-		if (HeapTupleIsValid(tuple))
-		{
-			Form_pg_index index = (Form_pg_index) GETSTRUCT(tuple);
-
-			unique |= index->indisunique && index->indnkeyatts == 1 &&
-					  index->indkey.values[0] == column;
-			ReleaseSysCache(tuple);
-		}
-	}
-	table_close(relation, NoLock);
-	return unique;
-}
 
 /* Is a column of the work table a key of the table whose rows refer to it? */
 static bool
@@ -87,9 +58,10 @@ descends_tree(Query *term, Index work_table, TargetEntry *entry)
 static bool
 accumulates(Index work_table, TargetEntry *entry)
 {
+	Oid type = exprType((Node *) entry->expr);
 	ListCell *cell;
 
-	if (IsA(entry->expr, Var) || !type_is_collatable(exprType((Node *) entry->expr)))
+	if (IsA(entry->expr, Var) || !(type_is_collatable(type) || type_is_array(type)))
 		return false;
 	foreach(cell, filter_columns((Node *) entry->expr))
 	{
@@ -102,7 +74,7 @@ accumulates(Index work_table, TargetEntry *entry)
 
 /* Why looking for duplicates would only cost time and memory, or NULL. */
 static const char *
-cost_obstacle(const Step *step)
+cost_obstacle(const Step *step, const History *history)
 {
 	CteReader *work_table = step_direct_reader(step);
 	Query *term;
@@ -118,7 +90,8 @@ cost_obstacle(const Step *step)
 	{
 		if (descends_tree(term, work_table->rtindex, lfirst(cell)))
 			return "it descends a tree, which has one path to each node";
-		if (accumulates(work_table->rtindex, lfirst(cell)))
+		if (!bms_is_member(foreach_current_index(cell) + 1, history->paths) &&
+			accumulates(work_table->rtindex, lfirst(cell)))
 			return "its rows record their paths, and so are all different";
 	}
 	return NULL;
@@ -175,12 +148,11 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 		return obstacle;
 	if (cte->expr->search_clause != NULL || cte->expr->cycle_clause != NULL)
 		return "it has a SEARCH or CYCLE clause";
-	if (!readers_ignore_repeats(narrowing, cte, history))
-		return "a reader can tell how many there are";
 	if ((hazards = cte_removal_hazards(narrowing, cte)) != 0)
 		return psprintf("it %s", hazard_phrase(hazards));
-	if ((step = analyze_step(cte, &obstacle)) == NULL ||
-		(obstacle = cost_obstacle(step)) != NULL)
+	if (!readers_ignore_repeats(narrowing, cte, history))
+		return "a reader can tell how many there are";
+	if ((step = analyze_step(cte, &obstacle)) == NULL)
 		return obstacle;
 
 	*history = find_history(step, cte);
@@ -188,7 +160,8 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 		*history = (History){0};
 	if (!has_history(history) && !operation->all)
 		return "UNION drops them already";
-	if ((obstacle = compare_columns(operation, history, &comparisons)) != NULL)
+	if ((obstacle = cost_obstacle(step, history)) != NULL ||
+		(obstacle = compare_columns(operation, history, &comparisons)) != NULL)
 		return obstacle;
 
 	operation->all = false;

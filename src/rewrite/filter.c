@@ -332,13 +332,6 @@ as_column_test(Node *test)
 	return replace_columns(test, as_filter_column, NULL);
 }
 
-static bool
-is_computed_constant(Node *node)
-{
-	return !IsA(node, Const) && !IsA(node, List) && !IsA(node, CaseWhen) &&
-		   !IsA(node, NamedArgExpr) && is_constant_expression(node);
-}
-
 static Node *
 secure_constants(Node *node, void *context)
 {

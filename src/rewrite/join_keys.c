@@ -201,6 +201,17 @@ filter_on_keys(const Narrowing *narrowing, QueryLevel *level, Var *key,
 	return keys_from_joins(narrowing, level, key->varno, conditions, path);
 }
 
+/* If so, implied_filter() has put the same filter on the column that it is joined to.
+ */
+static bool
+tests_only_key(Node *filter, Var *key)
+{
+	List *columns = filter_columns(filter);
+
+	return key->varlevelsup == 0 && list_length(columns) == 1 &&
+		   linitial_node(Var, columns)->varattno == key->varattno;
+}
+
 /* path lists the entries of this level whose keys are being sought already. */
 static Node *
 keys_from_joins(const Narrowing *narrowing, QueryLevel *level, Index rtindex,
@@ -229,6 +240,8 @@ keys_from_joins(const Narrowing *narrowing, QueryLevel *level, Index rtindex,
 			continue;
 		keys->jointree->quals =
 			filter_on_keys(narrowing, key_level, key, conditions, path);
+		if (tests_only_key(keys->jointree->quals, key))
+			continue;
 		keys->hasSubLinks =
 			expression_hazards(keys->jointree->quals, HAZARD_SUBQUERY) != 0;
 		test = make_key_test(pair->own, key, keys);

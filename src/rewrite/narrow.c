@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "decision.h"
 #include "rewrite/checks.h"
 #include "rewrite/duplicates.h"
 #include "rewrite/narrow.h"
@@ -57,6 +58,22 @@ narrow_recursions(Planning *planning, Query *query)
 	drop_duplicates(&narrowing);
 }
 
+/* What narrow_recursions() refused is about to be considered again. */
+static void
+forget_refusals(Planning *planning)
+{
+	ListCell *cell;
+
+	foreach(cell, planning->decisions)
+	{
+		Decision *decision = lfirst(cell);
+
+		if (!decision->applied && (decision->optimization == OPT_RECURSION ||
+								   decision->optimization == OPT_PRUNING))
+			planning->decisions = foreach_delete_current(planning->decisions, cell);
+	}
+}
+
 /* With fewer columns left, a recursion has more duplicates to drop. */
 bool
 narrow_ctes(Planning *planning, Query *query)
@@ -67,6 +84,7 @@ narrow_ctes(Planning *planning, Query *query)
 	if (!begin_narrowing(&narrowing, query))
 		return false;
 
+	forget_refusals(planning);
 	changed = run_step(&narrowing, push_down_filters);
 	changed |= run_step(&narrowing, prune_columns);
 	changed |= drop_duplicates(&narrowing);

@@ -256,6 +256,22 @@ remove_columns(Cte *cte, LevelUsage *usage)
 }
 
 static bool
+was_pruned_already(Planning *planning, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, planning->decisions)
+	{
+		Decision *decision = lfirst(cell);
+
+		if (decision->applied && decision->optimization == OPT_PRUNING &&
+			strcmp(decision->cte, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool
 has_unused_columns(const Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 {
 	const char *obstacle;
@@ -267,7 +283,8 @@ has_unused_columns(const Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 			ExecCleanTargetListLength(cte->body->query->targetList))
 		return true;
 
-	if (narrowing->planning->wants_refusals)
+	if (narrowing->planning->wants_refusals &&
+		!was_pruned_already(narrowing->planning, cte->expr->ctename))
 	{
 		obstacle = pruning_obstacle(narrowing, cte);
 		decision_refused(narrowing->planning, cte->expr->ctename, OPT_PRUNING, "%s",

@@ -7,13 +7,9 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
 #include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_relation.h"
 #include "rewrite/rewriteManip.h"
-#include "utils/builtins.h"
 #include "utils/typcache.h"
 
 #include "decision.h"
@@ -24,6 +20,7 @@
 #include "rewrite/filter.h"
 #include "rewrite/pushdown.h"
 #include "rewrite/selectivity.h"
+#include "rewrite/splice.h"
 #include "rewrite/step.h"
 #include "settings.h"
 
@@ -112,27 +109,23 @@ selective_conjuncts(Push *push, QueryLevel *level, Node *where)
 static void
 push_into_select(Push *push, QueryLevel *level, Node *filter)
 {
-	Query *query = level->query;
 	Node *where = filter_as_where(push->narrowing, level, filter, &push->obstacle);
-	Node **clause = &query->jointree->quals;
+	List *conjuncts;
 
 	push->arms++;
 	where = filter_safe_for_core(push->narrowing, level, where, &push->obstacle);
-	where = copyObject(filter_and(selective_conjuncts(push, level, where)));
-	if (where == NULL)
+	conjuncts = selective_conjuncts(push, level, where);
+	if (conjuncts == NIL)
 		return;
 
-	/* Without GROUP BY there is a row even for no input.  Only constants get here. */
-	if (is_grouped(query) && query->groupClause == NIL)
-		clause = &query->havingQual;
-	*clause = make_and_qual(*clause, where);
-
-	if (checkExprHasSubLink(where))
-		push->uses_join_keys = query->hasSubLinks = true;
+	push->uses_join_keys |= checkExprHasSubLink((Node *) conjuncts);
 	if (filter_passes_nothing(where))
 		push->arms_dropped++;
 	else
 		push->arms_filtered++;
+
+	/* A recursion's steps are planned for the number of rows in its anchor. */
+	splice_into_where(level, conjuncts, push->cte->expr->cterecursive);
 }
 
 /* tree is all or part of the level's set operations, or NULL if it has none. */
@@ -195,29 +188,6 @@ push_into_anchor(Push *push, Node *filter)
 	filter = filter_below_set_operation(operation, filter, &push->obstacle);
 	if (filter != NULL)
 		push_into(push, push->cte->body, operation->larg, filter);
-}
-
-/* Replace the body by "SELECT * FROM (body) WHERE filter". */
-static void
-filter_result(CommonTableExpr *cte, Node *filter)
-{
-	Query *body = castNode(Query, cte->ctequery);
-	Query *wrapper = makeNode(Query);
-	ParseState *parse = make_parsestate(NULL);
-	RangeTblRef *reference = makeNode(RangeTblRef);
-	ParseNamespaceItem *item;
-
-	IncrementVarSublevelsUp((Node *) body, 1, 1);
-	item = addRangeTableEntryForSubquery(parse, body, makeAlias(cte->ctename, NIL),
-										 false, true);
-	reference->rtindex = FILTER_VARNO;
-
-	wrapper->commandType = CMD_SELECT;
-	wrapper->targetList = expandNSItemAttrs(parse, item, 0, false, -1);
-	wrapper->rtable = parse->p_rtable;
-	wrapper->jointree = makeFromExpr(list_make1(reference), copyObject(filter));
-	cte->ctequery = (Node *) wrapper;
-	free_parsestate(parse);
 }
 
 static void
@@ -325,7 +295,7 @@ push_down_filters(Narrowing *narrowing)
 	{
 		Push *push = lfirst(cell);
 
-		filter_result(push->cte->expr, push->summary_filter);
+		splice_above_body(push->cte->expr, push->summary_filter);
 	}
 	return changed;
 }

@@ -8,22 +8,23 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_type.h"
+#include "catalog/pg_inherits.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/selfuncs.h"
-#include "utils/syscache.h"
 
 #include "compat.h"
+#include "rewrite/conditions.h"
 #include "rewrite/constants.h"
 #include "rewrite/equality.h"
 #include "rewrite/filter.h"
+#include "rewrite/join_keys.h"
+#include "rewrite/origin.h"
 #include "rewrite/selectivity.h"
 #include "settings.h"
 
@@ -36,8 +37,6 @@
 /* A test against a subquery's keys costs a join, and another scan of their table. */
 #define TESTS_PER_KEY_LOOKUP 5
 
-#define UNKNOWN_ROW_COUNT 100.0
-
 /* A query's columns, on their way to a range table of their origins. */
 typedef struct Tracing
 {
@@ -48,19 +47,6 @@ typedef struct Tracing
 } Tracing;
 
 static Selectivity estimate(Query *query, QueryLevel *level, Node *filter);
-
-static double
-table_rows(Oid table)
-{
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
-	double rows;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for relation %u", table);
-	rows = ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
-	ReleaseSysCache(tuple);
-	return rows < 0 ? UNKNOWN_ROW_COUNT : rows;
-}
 
 static Index
 add_origin(Tracing *tracing, Query *query, RangeTblEntry *rte)
@@ -89,37 +75,15 @@ add_origin(Tracing *tracing, Query *query, RangeTblEntry *rte)
 	return list_length(origins->rtable);
 }
 
-/* A set operation's select list leads to its first arm, which must speak for all. */
 static Node *
 trace_column(Var *column, void *context)
 {
 	Tracing *tracing = context;
-	Query *query = tracing->query;
-	QueryLevel *level = tracing->level;
-	Var *origin = column;
-	RangeTblEntry *rte;
+	Origin origin = find_origin(tracing->query, tracing->level, column);
 
-	for (;;)
-	{
-		QueryLevel *source = level ? source_at(level, origin->varno) : NULL;
-		Node *value;
-
-		rte = rt_fetch(origin->varno, query->rtable);
-		if (source == NULL || rte->security_barrier ||
-			source->query->commandType != CMD_SELECT)
-			break;
-		value = (Node *) get_tle_by_resno(source->query->targetList, origin->varattno)
-					->expr;
-		value = without_relabeling(expand_group_keys(source->query, value));
-		if (!IsA(value, Var) || sole_relation(value) <= 0 ||
-			exprType(value) != column->vartype)
-			break;
-		origin = (Var *) value;
-		level = source;
-		query = source->query;
-	}
-	return (Node *) makeVar(add_origin(tracing, query, rte), origin->varattno,
-							column->vartype, column->vartypmod, column->varcollid, 0);
+	return (Node *) makeVar(add_origin(tracing, origin.query, origin.rte),
+							origin.column->varattno, column->vartype, column->vartypmod,
+							column->varcollid, 0);
 }
 
 static PlannerInfo *
@@ -142,6 +106,9 @@ make_planner_info(Query *origins)
 			permissions_of(rte, query_permissions(origins));
 		RelOptInfo *rel = makeNode(RelOptInfo);
 
+		/* A table without children has no statistics for an inheritance tree. */
+		rte->inh = rte->inh && has_subclass(rte->relid);
+
 		rel->reloptkind = RELOPT_BASEREL;
 		rel->rtekind = rte->rtekind;
 		rel->relid = foreach_current_index(cell) + 1;
@@ -159,6 +126,7 @@ static double
 key_count(Query *keys)
 {
 	double rows = 1;
+	List *restrictions = NIL;
 	ListCell *cell;
 
 	foreach(cell, keys->rtable)
@@ -181,15 +149,15 @@ key_count(Query *keys)
 	foreach(cell, filter_conjuncts(keys->jointree->quals))
 	{
 		Node *condition = lfirst(cell);
-		bool is_own_key_test = IsA(condition, SubLink) &&
-							   ((SubLink *) condition)->subLinkType == ANY_SUBLINK &&
-							   is_equality(((SubLink *) condition)->testexpr);
 
 		if (sole_relation(condition) > 0 &&
-			(is_own_key_test || !expression_hazards(condition, HAZARD_SUBQUERY)))
-			rows *= estimate(keys, NULL, condition);
+			(IsA(condition, SubLink) ? is_harmless_key_test((SubLink *) condition)
+									 : !checkExprHasSubLink(condition)))
+			restrictions = lappend(restrictions, condition);
 	}
-	return rows;
+	return restrictions == NIL
+			   ? rows
+			   : rows * estimate(keys, NULL, (Node *) make_ands_explicit(restrictions));
 }
 
 static double
@@ -294,4 +262,73 @@ is_selective(QueryLevel *level, Node *filter)
 		return true;
 	return 1 - estimate(level->query, level, filter) >=
 		   SHARE_REMOVED_PER_TEST * Min(tests, MAX_TESTS_CHARGED);
+}
+
+static bool
+is_searchable(Origin origin)
+{
+	return origin.rte->rtekind != RTE_RELATION ||
+		   origin.rte->relkind != RELKIND_RELATION || has_subclass(origin.rte->relid) ||
+		   leads_index(origin.rte->relid, origin.column->varattno);
+}
+
+/* Is the table joined to a larger one, and to none that its rows could search? */
+static bool
+is_joined_to_full_scan(Origin table)
+{
+	List *conditions = all_conditions(table.query);
+	bool found = false;
+	ListCell *cell;
+
+	foreach(cell, filter_columns((Node *) conditions))
+	{
+		ListCell *other;
+
+		if (sole_relation(lfirst(cell)) != table.column->varno)
+			continue;
+		foreach(other, equated_with(lfirst(cell), conditions))
+		{
+			Origin joined;
+
+			if (!IsA(lfirst(other), Var) || sole_relation(lfirst(other)) <= 0)
+				continue;
+			joined = find_origin(table.query, table.level, lfirst(other));
+			if (is_searchable(joined))
+				return false;
+			found |= table_rows(joined.rte->relid) > table_rows(table.rte->relid);
+		}
+	}
+	return found;
+}
+
+bool
+is_tested_row_by_row(QueryLevel *level, Node *filter)
+{
+	List *columns = filter_columns(filter);
+	ListCell *cell;
+
+	foreach(cell, columns)
+	{
+		Origin origin = find_origin(level->query, level, lfirst(cell));
+
+		if (origin.is_in_producer || is_searchable(origin))
+			return false;
+	}
+	return columns != NIL;
+}
+
+bool
+estimate_may_mislead(QueryLevel *level, Node *filter)
+{
+	List *columns = filter_columns(filter);
+	Origin table = find_origin(level->query, level, linitial(columns));
+	ListCell *cell;
+
+	for_each_from(cell, columns, 1)
+	{
+		if (find_origin(level->query, level, lfirst(cell)).rte != table.rte)
+			return false;
+	}
+	return !is_on_nullable_side(table.query, table.column->varno) &&
+		   is_joined_to_full_scan(table);
 }

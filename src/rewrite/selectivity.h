@@ -10,4 +10,15 @@
 /* The filter is on the level's range table. */
 extern bool is_selective(QueryLevel *level, Node *filter);
 
+/* Is it on tables' columns, none of which leads to an index or a partition? */
+extern bool is_tested_row_by_row(QueryLevel *level, Node *filter);
+
+/*
+ * Core assumes that such a filter on a small table keeps the same share of a large
+ * one that is joined to it.  That can be far too low: a calendar has many more
+ * years than the sales that refer to it.  Is that the case here, and with no index
+ * on the large table to make a low estimate worth the risk?
+ */
+extern bool estimate_may_mislead(QueryLevel *level, Node *filter);
+
 #endif /* SHARED_CTE_SELECTIVITY_H */

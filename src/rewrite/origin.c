@@ -1,0 +1,99 @@
+/*
+ * origin.c
+ *		Tracing a column to its table, and what the catalogs say about that table.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "rewrite/equality.h"
+#include "rewrite/filter.h"
+#include "rewrite/origin.h"
+
+/* For a table that has never been analyzed. */
+#define UNKNOWN_ROW_COUNT 100.0
+
+Origin
+find_origin(Query *query, QueryLevel *level, Var *column)
+{
+	Origin origin = {.query = query, .level = level, .column = column};
+
+	for (;;)
+	{
+		int rtindex = origin.column->varno;
+		QueryLevel *source = origin.level ? source_at(origin.level, rtindex) : NULL;
+		Node *value;
+
+		origin.rte = rt_fetch(rtindex, origin.query->rtable);
+		if (source == NULL || origin.rte->security_barrier ||
+			source->query->commandType != CMD_SELECT)
+			return origin;
+
+		value = (Node *) get_tle_by_resno(source->query->targetList,
+										  origin.column->varattno)
+					->expr;
+		value = without_relabeling(expand_group_keys(source->query, value));
+		if (!IsA(value, Var) || sole_relation(value) <= 0 ||
+			exprType(value) != column->vartype)
+			return origin;
+
+		origin.is_in_producer |=
+			source->body_of != NULL && !core_inlines(source->body_of);
+		origin.query = source->query;
+		origin.level = source;
+		origin.column = (Var *) value;
+	}
+}
+
+double
+table_rows(Oid table)
+{
+	Relation relation = table_open(table, NoLock);
+	double rows = relation->rd_rel->reltuples;
+
+	table_close(relation, NoLock);
+	return rows < 0 ? UNKNOWN_ROW_COUNT : rows;
+}
+
+static bool
+has_index(Oid table, AttrNumber column, bool unique)
+{
+	Relation relation = table_open(table, NoLock);
+	bool found = false;
+	ListCell *cell;
+
+	foreach(cell, RelationGetIndexList(relation))
+	{
+		HeapTuple tuple =
+			SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
+
+		if (HeapTupleIsValid(tuple))
+		{
+			Form_pg_index index = (Form_pg_index) GETSTRUCT(tuple);
+
+			found |= index->indkey.values[0] == column &&
+					 (!unique || (index->indisunique && index->indnkeyatts == 1));
+			ReleaseSysCache(tuple);
+		}
+	}
+	table_close(relation, NoLock);
+	return found;
+}
+
+bool
+leads_index(Oid table, AttrNumber column)
+{
+	return has_index(table, column, false);
+}
+
+bool
+is_unique_column(Oid table, AttrNumber column)
+{
+	return has_index(table, column, true);
+}

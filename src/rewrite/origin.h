@@ -1,0 +1,32 @@
+/*
+ * origin.h
+ *		Tracing a column to its table, and what the catalogs say about that table.
+ */
+#ifndef SHARED_CTE_ORIGIN_H
+#define SHARED_CTE_ORIGIN_H
+
+#include "rewrite/readers.h"
+
+/* A column of a level's range table that is not just a copy of another. */
+typedef struct Origin
+{
+	Query *query;
+	QueryLevel *level;
+	RangeTblEntry *rte;
+	Var *column;
+	bool is_in_producer; /* the way to it leads through a reader of a shared CTE */
+} Origin;
+
+/*
+ * For estimates only: the first arm of a set operation speaks for all.  The level
+ * may be NULL, and then no subquery is entered.
+ */
+extern Origin find_origin(Query *query, QueryLevel *level, Var *column);
+
+extern double table_rows(Oid table);
+
+/* Is it the first column of an index, or the only column of a unique one? */
+extern bool leads_index(Oid table, AttrNumber column);
+extern bool is_unique_column(Oid table, AttrNumber column);
+
+#endif /* SHARED_CTE_ORIGIN_H */

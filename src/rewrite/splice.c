@@ -1,0 +1,106 @@
+/*
+ * splice.c
+ *		Writing a filter into a query, in the form that core does best with.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteManip.h"
+
+#include "rewrite/constants.h"
+#include "rewrite/descend.h"
+#include "rewrite/filter.h"
+#include "rewrite/selectivity.h"
+#include "rewrite/splice.h"
+
+/* Core expects this to keep half of the rows, so it joins them much as it did before.
+ */
+static Node *
+hide_selectivity(Node *filter)
+{
+	CoalesceExpr *hidden = makeNode(CoalesceExpr);
+
+	hidden->coalescetype = BOOLOID;
+	hidden->args = list_make2(filter, makeBoolConst(false, false));
+	hidden->location = -1;
+	return (Node *) hidden;
+}
+
+/*
+ * A scan would compute "now() - interval '1 day'" again for each row, and may have
+ * far more rows than the readers did.  A subquery is run once.
+ */
+static Node *
+compute_constants_once(Node *node, void *context)
+{
+	SubLink *sublink;
+	Query *query;
+
+	if (node == NULL)
+		return NULL;
+	if (!is_computed_constant(node) || !expression_hazards(node, HAZARD_STABLE))
+		return expression_tree_mutator(node, compute_constants_once, context);
+
+	query = makeNode(Query);
+	query->commandType = CMD_SELECT;
+	query->jointree = makeFromExpr(NIL, NULL);
+	query->targetList =
+		list_make1(makeTargetEntry((Expr *) node, 1, pstrdup("value"), false));
+
+	sublink = makeNode(SubLink);
+	sublink->subLinkType = EXPR_SUBLINK;
+	sublink->subselect = (Node *) query;
+	sublink->location = -1;
+	return (Node *) sublink;
+}
+
+void
+splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
+{
+	Query *query = level->query;
+	Node **clause = &query->jointree->quals;
+	ListCell *cell;
+
+	/* Without GROUP BY there is a row even for no input.  Only constants get here. */
+	if (is_grouped(query) && query->groupClause == NIL)
+		clause = &query->havingQual;
+
+	foreach(cell, conjuncts)
+	{
+		Node *conjunct = copyObject(lfirst(cell));
+
+		if (!needs_estimate && is_tested_row_by_row(level, conjunct))
+		{
+			conjunct = compute_constants_once(conjunct, NULL);
+			if (estimate_may_mislead(level, conjunct))
+				conjunct = hide_selectivity(conjunct);
+		}
+		*clause = make_and_qual(*clause, conjunct);
+		query->hasSubLinks |= checkExprHasSubLink(conjunct);
+	}
+}
+
+void
+splice_above_body(CommonTableExpr *cte, Node *filter)
+{
+	Query *body = castNode(Query, cte->ctequery);
+	Query *wrapper = makeNode(Query);
+	ParseState *parse = make_parsestate(NULL);
+	RangeTblRef *reference = makeNode(RangeTblRef);
+	ParseNamespaceItem *item;
+
+	IncrementVarSublevelsUp((Node *) body, 1, 1);
+	item = addRangeTableEntryForSubquery(parse, body, makeAlias(cte->ctename, NIL),
+										 false, true);
+	reference->rtindex = FILTER_VARNO;
+
+	wrapper->commandType = CMD_SELECT;
+	wrapper->targetList = expandNSItemAttrs(parse, item, 0, false, -1);
+	wrapper->rtable = parse->p_rtable;
+	wrapper->jointree = makeFromExpr(list_make1(reference), copyObject(filter));
+	cte->ctequery = (Node *) wrapper;
+	free_parsestate(parse);
+}

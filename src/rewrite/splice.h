@@ -1,0 +1,19 @@
+/*
+ * splice.h
+ *		Writing a filter into a query, in the form that core does best with.
+ */
+#ifndef SHARED_CTE_SPLICE_H
+#define SHARED_CTE_SPLICE_H
+
+#include "rewrite/readers.h"
+
+/*
+ * The conjuncts are on the level's range table.  Unless needs_estimate, core may
+ * be kept from seeing how few rows pass.
+ */
+extern void splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate);
+
+/* Replace the body by "SELECT * FROM (body) WHERE filter", which adds a level. */
+extern void splice_above_body(CommonTableExpr *cte, Node *filter);
+
+#endif /* SHARED_CTE_SPLICE_H */
