@@ -66,6 +66,21 @@ SELECT same_as_stock(:'with' || :'q'), facts(:'with' || :'q', 'Producer', 'Index
 \set q 'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT counted(n) + 1 FROM r) SELECT sum((SELECT n FROM r WHERE n = g * 3 LIMIT 1)) FROM generate_series(1, 200) g'
 SELECT same_as_stock(:'q'), calls_as_on_stock(:'q'), facts(:'q', 'Producer', 'Index Builds');
 
+-- IN and NOT IN look up their value if core expects too many rows to hash.  Without
+-- a match they give NULL if the subquery has a NULL, or if the value is NULL and
+-- the subquery has rows.
+SET work_mem = '64kB';
+SET hash_mem_multiplier = 1;
+SELECT same_as_stock(q), facts(q, 'Lookup', 'Producer Executions', 'Lookup Keys')
+FROM unnest(ARRAY['shop', 'id', 'id WHERE id + 0 <> id OR day >= 0 AND id + 1 < id OR id + 0 <> id']) s,
+     format(:'with' || 'SELECT count(*) FILTER (WHERE x), count(*) FILTER (WHERE NOT x) FROM (SELECT s.id NOT IN (SELECT %s FROM c, generate_series(1, 2) %s) x FROM shop s OFFSET 0) s',
+            split_part(s, ' ', 1), substring(s, 'WHERE.*')) q;
+SELECT calls_as_on_stock(q), facts(q, 'Lookup', 'Lookup Keys') IS NOT NULL
+FROM unnest(ARRAY['s.id IN (SELECT counted(id) FROM c, generate_series(1, 2))',
+                  'counted(s.id) IN (SELECT id FROM c, generate_series(1, 2))']) t,
+     format(:'with' || 'SELECT %s FROM shop s WHERE s.id BETWEEN 1 AND 50', t) q;
+RESET work_mem;
+
 -- A nested loop that filters looks up instead, with every type of join.
 SET enable_hashjoin = off;
 SET enable_mergejoin = off;
@@ -113,6 +128,10 @@ $$;
 SELECT cost(:'with' || q, true) < cost(:'with' || q, false) / 10
 FROM (VALUES ('SELECT (SELECT count(*) FROM c WHERE c.shop = s.id) FROM shop s'),
              ('SELECT c.id FROM shop s LEFT JOIN c ON c.shop = s.id')) v (q);
+
+-- But not below that of a CTE which is declared where it is looked up.
+SELECT cost('SELECT (WITH c AS MATERIALIZED (SELECT * FROM sale) SELECT id FROM c WHERE id = s.id) FROM shop s', true)
+       > cost('SELECT * FROM sale', true);
 
 SET client_min_messages = warning;
 DROP SCHEMA lookup CASCADE;

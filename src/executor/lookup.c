@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "miscadmin.h"
 
 #include "executor/lookup.h"
 #include "executor/scan_state.h"
@@ -20,8 +21,14 @@ typedef struct LookupState
 	CustomScanState css;
 	Spool spool;
 	Search search;
-	int64 trial_rows_left; /* negative once the trial is over */
+	int64 trial_rows_left; /* NO_TRIAL once it is over */
 	bool passing_through;
+
+	/* For membership */
+	bool needs_witness;
+	bool witness_returned; /* in this pass */
+	bool witness_known;
+	RowId witness;
 } LookupState;
 
 static void
@@ -37,6 +44,37 @@ lookup_begin(CustomScanState *node, EState *estate, int eflags)
 				lookup_plan_load(plan, private_field(node, LOOKUP_NODE_LOOKUP)),
 				&node->ss);
 	state->trial_rows_left = intVal(private_field(node, LOOKUP_NODE_TRIAL_ROWS));
+	state->needs_witness =
+		intVal(private_field(node, LOOKUP_NODE_PURPOSE)) == LOOKUP_FOR_MEMBERSHIP;
+}
+
+static RowId
+find_witness(Search *search)
+{
+	search->cursor.next = 0;
+	for (RowId row = 0; spool_read(search->spool, &search->cursor, search->slot);
+		 row = search->cursor.next)
+	{
+		if (slot_attisnull(search->slot, 1))
+			return row;
+		CHECK_FOR_INTERRUPTS();
+	}
+	return 0;
+}
+
+/* The search has ended, so the spool is complete. */
+static bool
+fetch_witness(LookupState *state)
+{
+	Search *search = &state->search;
+
+	if (!state->witness_known)
+		state->witness = find_witness(search);
+	state->witness_known = true;
+	state->witness_returned = true;
+
+	search->cursor.next = state->witness;
+	return spool_read(search->spool, &search->cursor, search->slot);
 }
 
 static TupleTableSlot *
@@ -53,7 +91,11 @@ lookup_exec(CustomScanState *node)
 		return spool_produce(&state->spool);
 	}
 
-	return search_next(&state->search) ? node->ss.ss_ScanTupleSlot : NULL;
+	if (state->witness_returned)
+		return NULL;
+	if (search_next(&state->search) || (state->needs_witness && fetch_witness(state)))
+		return node->ss.ss_ScanTupleSlot;
+	return NULL;
 }
 
 static void
@@ -73,6 +115,7 @@ lookup_rescan(CustomScanState *node)
 
 	wrapper_pass_changes(node, input);
 	search_rewind(&state->search);
+	state->witness_returned = false;
 
 	/* A nested loop rescans its inner side before the first pass, too. */
 	if (!state->spool.started)
@@ -81,13 +124,14 @@ lookup_rescan(CustomScanState *node)
 	if (input->chgParam != NULL)
 	{
 		spool_clear(&state->spool);
-		if (state->trial_rows_left >= 0)
+		state->witness_known = false;
+		if (state->trial_rows_left != NO_TRIAL)
 			state->trial_rows_left =
 				intVal(private_field(node, LOOKUP_NODE_TRIAL_ROWS));
 	}
 	else
 	{
-		state->trial_rows_left = -1;
+		state->trial_rows_left = NO_TRIAL;
 		if (state->passing_through)
 		{
 			spool_clear(&state->spool);

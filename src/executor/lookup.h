@@ -10,13 +10,28 @@
 /*
  * The items of custom_private.  The input is the lefttree.  The node returns at
  * least the rows that satisfy the lookup's clauses, in the input's order; the
- * join above it tests them again.
+ * join or SubPlan above it tests them again.
  */
 typedef enum LookupNodeField
 {
-	LOOKUP_NODE_TRIAL_ROWS, /* Integer: how many to store in the first pass, or -1 */
+	LOOKUP_NODE_PURPOSE,	/* Integer: a LookupPurpose */
+	LOOKUP_NODE_TRIAL_ROWS, /* Integer: how many to store in the first pass, or NO_TRIAL
+							 */
 	LOOKUP_NODE_LOOKUP,		/* from lookup_plan_store */
 } LookupNodeField;
+
+#define NO_TRIAL (-1)
+
+typedef enum LookupPurpose
+{
+	LOOKUP_FOR_JOIN,
+
+	/*
+	 * IN needs one more row to tell false from NULL: a row whose first column is
+	 * NULL if there is one, and otherwise any.  It comes last.
+	 */
+	LOOKUP_FOR_MEMBERSHIP,
+} LookupPurpose;
 
 extern const CustomScanMethods lookup_methods;
 

@@ -6,6 +6,7 @@
 
 #include "planner/improve.h"
 #include "planner/joins.h"
+#include "planner/membership.h"
 #include "planner/plan_edit.h"
 #include "planner/recost.h"
 #include "planner/share.h"
@@ -22,6 +23,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 	improve_recursions(&edit);
 	add_join_lookups(&edit);
 	memoize_subqueries(&edit);
+	add_membership_lookups(&edit);
 	share_ctes(&edit);
 	recost_plan(&edit);
 	install_recursion_nodes(&edit);

@@ -115,7 +115,7 @@ recost_join(PlanEdit *edit, NestLoop *join, const LookupPlan *lookup)
 				innerPlan(join)->plan_rows * cpu_tuple_cost +
 				probes * lookup_cost(lookup, plan->plan_rows / probes);
 
-	recost_note_saving(edit, plan, plan->total_cost - cost);
+	recost_note_cost(edit, plan, cost);
 }
 
 static bool
@@ -179,7 +179,7 @@ static int
 trial_rows(const Plan *inner, const LookupPlan *lookup)
 {
 	if (IsA(inner, Material) || lookup->eager)
-		return -1;
+		return NO_TRIAL;
 	return (int) Min(64 + TRIAL_SHARE * inner->total_cost / Max(cpu_tuple_cost, 1e-6),
 					 PG_INT32_MAX);
 }
@@ -188,11 +188,9 @@ static LookupPlan *
 look_up_in_new_spool(PlanEdit *edit, NestLoop *join, const char **obstacle)
 {
 	Plan *inner = innerPlan(join);
-	bool replaces_material = IsA(inner, Material) && inner->initPlan == NIL;
 	Translation translation = {.edit = edit};
 	List *indexes = NIL;
 	LookupPlan *lookup;
-	CustomScan *node;
 
 	*obstacle = spooling_obstacle(edit, join);
 	if (*obstacle != NULL)
@@ -205,21 +203,17 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, const char **obstacle)
 	if (lookup == NULL)
 		return NULL;
 
-	node = plan_edit_wrap(edit, replaces_material ? outerPlan(inner) : inner,
-						  &lookup_methods);
-	node->custom_private = list_make2(makeInteger(trial_rows(inner, lookup)),
-									  lookup_plan_store(lookup, node));
-	connect_inner(join, &node->scan.plan, &translation, lookup);
+	connect_inner(join,
+				  make_lookup_node(edit, inner, lookup, LOOKUP_FOR_JOIN,
+								   trial_rows(inner, lookup)),
+				  &translation, lookup);
 	return lookup;
 }
 
 Plan *
 make_spool(PlanEdit *edit, Plan *input)
 {
-	CustomScan *node = plan_edit_wrap(edit, input, &lookup_methods);
-
-	node->custom_private = list_make2(makeInteger(-1), lookup_plan_store(NULL, node));
-	return &node->scan.plan;
+	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN, NO_TRIAL);
 }
 
 bool

@@ -68,8 +68,7 @@ is_fixed(PlanEdit *edit, Expr *expression)
 	return !inputs.subplan && !inputs.changing;
 }
 
-/* May it be evaluated where stock would not have done so? */
-static bool
+bool
 is_harmless(PlanEdit *edit, Expr *expression)
 {
 	return !inputs_of(edit, expression).lazy &&
@@ -198,6 +197,21 @@ plan_lookup(PlanEdit *edit, List *conditions, List **indexes, const char **obsta
 	lookup.filtered_index =
 		lookup.filter != NIL ? index_number(indexes, keys, lookup.filter) : NO_INDEX;
 	return memcpy(palloc(sizeof(LookupPlan)), &lookup, sizeof(LookupPlan));
+}
+
+Plan *
+make_lookup_node(PlanEdit *edit, Plan *input, const LookupPlan *lookup,
+				 LookupPurpose purpose, int trial_rows)
+{
+	CustomScan *node;
+
+	if (IsA(input, Material) && input->initPlan == NIL)
+		input = outerPlan(input);
+
+	node = plan_edit_wrap(edit, input, &lookup_methods);
+	node->custom_private = list_make3(makeInteger(purpose), makeInteger(trial_rows),
+									  lookup_plan_store(lookup, node));
+	return &node->scan.plan;
 }
 
 static const char *

@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_LOOKUPS_H
 #define SHARED_CTE_LOOKUPS_H
 
+#include "executor/lookup.h"
 #include "executor/search.h"
 #include "planner/plan_edit.h"
 
@@ -17,6 +18,13 @@
  */
 extern LookupPlan *plan_lookup(PlanEdit *edit, List *conditions, List **indexes,
 							   const char **obstacle);
+
+/* May the expression be evaluated where stock would not, short of being volatile? */
+extern bool is_harmless(PlanEdit *edit, Expr *expression);
+
+/* A SharedCteLookup over the input, in place of it if it is a Material. */
+extern Plan *make_lookup_node(PlanEdit *edit, Plan *input, const LookupPlan *lookup,
+							  LookupPurpose purpose, int trial_rows);
 
 /* Records the lookup's keys, by the names of the reader's columns if there is one. */
 extern void note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,

@@ -55,6 +55,20 @@ recost_note_saving(PlanEdit *edit, const Plan *plan, Cost saving)
 	edit->savings[plan->plan_node_id] += saving;
 }
 
+void
+recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost)
+{
+	ListCell *cell;
+
+	foreach(cell, plan->initPlan)
+	{
+		SubPlan *initplan = lfirst(cell);
+
+		cost += initplan->startup_cost + initplan->per_call_cost;
+	}
+	recost_note_saving(edit, plan, plan->total_cost - cost);
+}
+
 static Cost
 own_saving(const PlanEdit *edit, const Plan *plan)
 {

@@ -14,6 +14,9 @@
  */
 extern void recost_note_saving(PlanEdit *edit, const Plan *plan, Cost saving);
 
+/* The same, given the new total_cost without that of the node's initplans. */
+extern void recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost);
+
 /* Lowers the costs, and calls off as much of JIT as they no longer justify. */
 extern void recost_plan(PlanEdit *edit);
 

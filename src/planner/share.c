@@ -79,8 +79,7 @@ look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 	if (lookup != NULL)
 	{
 		reader_set_lookup(edit, reader, lookup);
-		recost_note_saving(edit, plan,
-						   plan->total_cost - lookup_cost(lookup, plan->plan_rows));
+		recost_note_cost(edit, plan, lookup_cost(lookup, plan->plan_rows));
 	}
 	else if (edit->planning->wants_refusals)
 		decision_refused(

@@ -1,0 +1,14 @@
+/*
+ * membership.h
+ *		Lookups for IN and NOT IN.
+ */
+#ifndef SHARED_CTE_MEMBERSHIP_H
+#define SHARED_CTE_MEMBERSHIP_H
+
+#include "planner/plan_edit.h"
+
+/* Gives a lookup to each such subquery over a CTE that core would scan for every row.
+ */
+extern void add_membership_lookups(PlanEdit *edit);
+
+#endif /* SHARED_CTE_MEMBERSHIP_H */
