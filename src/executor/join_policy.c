@@ -4,21 +4,27 @@
  *
  * Nobody knows how many steps are to come, so this is the choice between renting
  * and buying.  The thresholds lean toward core's plan: wherever the recursion
- * ends, the join has cost at most a third more than that plan would have.
+ * ends, the join should have cost at most a third more than that plan would have.
  *
  * Costs are counted and never timed, so the same data gives the same choices.
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "executor/join_policy.h"
 
 #define TOLERATED_LOSS (1.0 / 3)
 
+/* The costs below are rough, so to replace core's method another must beat it by this.
+ */
+#define MARGIN 1.5
+
 /* For each row of the input, to build something that is in memory or spills. */
 #define HASH_BUILD_COST 1.5
-#define SPILLED_HASH_BUILD_COST 5.0
-#define SPOOL_BUILD_COST 4.0
-#define SPILLED_SPOOL_BUILD_COST 8.0
+#define SPILLED_HASH_BUILD_COST 4.0
+#define SPOOL_BUILD_COST 3.0
+#define SPILLED_SPOOL_BUILD_COST 5.0
 
 /* For each row that is looked up in it. */
 #define HASH_PROBE_COST 1.0
@@ -29,6 +35,7 @@
 /* Setting up a hash table or a sort of a step's rows, and adding one of them. */
 #define SCAN_SETUP_COST 50.0
 #define SCAN_ROW_COST 3.0
+#define SCAN_ROW_BYTES 48.0
 
 /* What a strategy costs once and for all; zero if it is ready. */
 static double
@@ -43,6 +50,17 @@ build_cost(const JoinPolicy *policy, JoinStrategy strategy)
 			   policy->input_rows *
 				   (policy->input_fits ? SPOOL_BUILD_COST : SPILLED_SPOOL_BUILD_COST);
 	return 0;
+}
+
+/* What STRATEGY_SCAN spends on a row of the input, apart from reading it. */
+static double
+scanned_row_cost(const JoinPolicy *policy, double rows)
+{
+	if (policy->scan_is_nested)
+		return rows;
+	return rows * SCAN_ROW_BYTES > work_mem * 1024.0 * hash_mem_multiplier
+			   ? SPILLED_HASH_PROBE_COST
+			   : 0;
 }
 
 /* What it then costs to join this many rows in one pass. */
@@ -64,7 +82,7 @@ pass_cost(const JoinPolicy *policy, JoinStrategy strategy, double rows)
 				   rows * SPILLED_HASH_PROBE_COST;
 		case STRATEGY_SCAN:
 			return policy->input_cost + SCAN_SETUP_COST + rows * SCAN_ROW_COST +
-				   (policy->scan_is_nested ? policy->input_rows * rows : 0);
+				   policy->input_rows * scanned_row_cost(policy, rows);
 	}
 	pg_unreachable();
 }
@@ -103,13 +121,19 @@ is_time_to_build(const JoinPolicy *policy, JoinStrategy strategy, double rows,
 	return build + pass - rent <= TOLERATED_LOSS * (policy->spent + rent);
 }
 
+typedef struct Cheapest
+{
+	int strategy; /* negative for none */
+	double cost;
+} Cheapest;
+
 JoinStrategy
 join_policy_choose(JoinPolicy *policy, double rows_done, double rows_expected)
 {
 	double rows_left = Max(rows_expected - rows_done, 1);
 	double rows_feared = rows_left;
-	int ready = -1;	  /* the cheapest strategy that needs no building */
-	int unbuilt = -1; /* the cheapest of the others */
+	Cheapest ready = {-1};	 /* of the strategies that need no building */
+	Cheapest unbuilt = {-1}; /* of the others */
 
 	if (unlikely(policy->take_turns))
 		return take_turn(policy);
@@ -121,21 +145,24 @@ join_policy_choose(JoinPolicy *policy, double rows_done, double rows_expected)
 
 	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
-		int *best;
+		Cheapest *best;
+		double cost;
 
 		if (!is_permitted(policy, strategy))
 			continue;
 		best = build_cost(policy, strategy) > 0 ? &unbuilt : &ready;
-		if (*best < 0 || pass_cost(policy, strategy, rows_feared) <
-							 pass_cost(policy, *best, rows_feared))
-			*best = strategy;
+		cost = pass_cost(policy, strategy, rows_feared) *
+			   (strategy == policy->stock ? 1 : MARGIN);
+		if (best->strategy < 0 || cost < best->cost)
+			*best = (Cheapest){strategy, cost};
 	}
 
-	if (ready < 0 ||
-		(unbuilt >= 0 && is_time_to_build(policy, unbuilt, rows_left,
-										  pass_cost(policy, ready, rows_left))))
-		return unbuilt;
-	return ready;
+	if (ready.strategy < 0 ||
+		(unbuilt.strategy >= 0 &&
+		 is_time_to_build(policy, unbuilt.strategy, rows_left,
+						  pass_cost(policy, ready.strategy, rows_left))))
+		return unbuilt.strategy;
+	return ready.strategy;
 }
 
 void

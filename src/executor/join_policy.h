@@ -20,8 +20,8 @@ typedef enum JoinStrategy
 #define STRATEGY_COUNT (STRATEGY_SCAN + 1)
 
 /* Descending a table's index, and fetching one row through it. */
-#define INDEX_PROBE_COST 30.0
-#define INDEX_ROW_COST 5.0
+#define INDEX_PROBE_COST 25.0
+#define INDEX_ROW_COST 3.0
 
 typedef struct JoinPolicy
 {

@@ -20,7 +20,7 @@ typedef struct LookupPlan
 	int index;
 	int filtered_index;
 
-	bool eager; /* index from the first pass on, for testing */
+	bool eager; /* index from the first pass on */
 } LookupPlan;
 
 /* A LookupPlan fills a node's custom_exprs, and one item of its custom_private. */

@@ -145,7 +145,7 @@ inner_reader(Plan *inner)
 }
 
 static LookupPlan *
-look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader,
+look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader, bool eager,
 				  const char **obstacle)
 {
 	PlannedCte *cte = plan_edit_find_cte(edit, reader->ctePlanId);
@@ -158,6 +158,7 @@ look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader,
 
 	if (lookup != NULL)
 	{
+		lookup->eager |= eager;
 		connect_inner(join, inner, &translation, lookup);
 		reader_set_lookup(edit, reader, lookup);
 	}
@@ -185,7 +186,7 @@ trial_rows(const Plan *inner, const LookupPlan *lookup)
 }
 
 static LookupPlan *
-look_up_in_new_spool(PlanEdit *edit, NestLoop *join, const char **obstacle)
+look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager, const char **obstacle)
 {
 	Plan *inner = innerPlan(join);
 	Translation translation = {.edit = edit};
@@ -203,6 +204,7 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, const char **obstacle)
 	if (lookup == NULL)
 		return NULL;
 
+	lookup->eager |= eager;
 	connect_inner(join,
 				  make_lookup_node(edit, inner, lookup, LOOKUP_FOR_JOIN,
 								   trial_rows(inner, lookup)),
@@ -217,12 +219,13 @@ make_spool(PlanEdit *edit, Plan *input)
 }
 
 bool
-join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte)
+join_add_lookup(PlanEdit *edit, NestLoop *join, bool eager, const char *cte)
 {
 	CteScan *reader = inner_reader(innerPlan(join));
 	const char *obstacle = NULL;
-	LookupPlan *lookup = reader ? look_up_in_reader(edit, join, reader, &obstacle)
-								: look_up_in_new_spool(edit, join, &obstacle);
+	LookupPlan *lookup = reader
+							 ? look_up_in_reader(edit, join, reader, eager, &obstacle)
+							 : look_up_in_new_spool(edit, join, eager, &obstacle);
 
 	if (lookup == NULL)
 	{
@@ -265,7 +268,7 @@ visit_join(Plan **link, void *context)
 		cte = plan_edit_cte_below(edit, outerPlan(join));
 
 	/* Go on without a name: the plan does not show which inputs were inlined CTEs. */
-	join_add_lookup(edit, join, cte);
+	join_add_lookup(edit, join, false, cte);
 	return false;
 }
 

@@ -17,9 +17,11 @@ extern void add_join_lookups(PlanEdit *edit);
  *
  * The inner side is spooled from the first pass if it is a Material, which is
  * then dropped.  Otherwise that is put off in case there is only one pass.  The
- * spool lasts until a parameter of the inner side changes.
+ * spool lasts until a parameter of the inner side changes.  A caller who knows that
+ * there will be many passes sets eager, to have it indexed from the first.
  */
-extern bool join_add_lookup(PlanEdit *edit, NestLoop *join, const char *cte);
+extern bool join_add_lookup(PlanEdit *edit, NestLoop *join, bool eager,
+							const char *cte);
 
 /* A node that runs its input once, as far as it is read, and then repeats the rows. */
 extern Plan *make_spool(PlanEdit *edit, Plan *input);

@@ -7,10 +7,8 @@
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "utils/lsyscache.h"
 
 #include "decision.h"
 #include "plan_walk.h"
@@ -73,9 +71,6 @@ recursion_below(Walk *walk, Plan *plan)
 static bool
 spooling_pays(Plan *plan)
 {
-	double width = 0;
-	ListCell *cell;
-
 	if (plan_contains(plan, T_Gather, T_GatherMerge))
 		return true;
 	if (IsA(plan, Result) && outerPlan(plan) == NULL)
@@ -83,15 +78,10 @@ spooling_pays(Plan *plan)
 	if (settings.debug_ignore_costs)
 		return true;
 
-	foreach(cell, plan->targetlist)
-	{
-		Node *column = (Node *) lfirst_node(TargetEntry, cell)->expr;
-
-		width += get_typavgwidth(exprType(column), exprTypmod(column));
-	}
 	return plan->total_cost >= LEAST_COST_TO_SPOOL &&
 		   plan->total_cost >=
-			   3 * plan->plan_rows * (cpu_tuple_cost + width / BLCKSZ * seq_page_cost);
+			   3 * plan->plan_rows *
+				   (cpu_tuple_cost + seq_page_cost * output_width(plan) / BLCKSZ);
 }
 
 static bool
@@ -162,7 +152,7 @@ look_up_in_table(Plan **link, const Place *place)
 	join->join.plan.targetlist = split.targetlist;
 	outerPlan(join) = one_row;
 	innerPlan(join) = split.scan;
-	if (!join_add_lookup(edit, join, place->cte))
+	if (!join_add_lookup(edit, join, false, place->cte))
 		return;
 
 	*link = &join->join.plan;
@@ -179,7 +169,7 @@ look_up_inner_side(NestLoop *join, const Place *place)
 	Plan *inner = innerPlan(join);
 
 	if (join->join.joinqual == NIL || hazards_of_running_once(place, inner) ||
-		!join_add_lookup(edit, join, place->cte))
+		!join_add_lookup(edit, join, false, place->cte))
 		return false;
 
 	decision_applied(edit->planning, place->cte, OPT_RECURSION,

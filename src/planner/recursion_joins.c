@@ -76,7 +76,7 @@ begin_draft(JoinDraft *draft)
 
 	draft->plan = (AdaptiveJoinPlan){
 		.policy.stock = stock_strategy(sides),
-		.policy.scan_is_nested = IsA(sides->original, NestLoop),
+		.policy.scan_is_nested = IsA(sides->original, NestLoop) && sides->flipped,
 		.policy.take_turns = settings.debug_ignore_costs,
 		.policy.input_cost = in_tuple_costs(sides->input->total_cost),
 		.policy.input_rows = sides->input->plan_rows,
@@ -169,26 +169,33 @@ add_index_strategy(JoinDraft *draft)
 }
 
 static Plan *
-make_hash_strategy(JoinDraft *draft, Plan *driver)
+make_hash_strategy(JoinDraft *draft)
 {
 	JoinSides sides = private_sides(draft);
 
-	return make_hash_join(draft->edit, &sides, driver, sides.input);
+	return make_hash_join(draft->edit, &sides, make_feed(draft), sides.input);
+}
+
+/* Hashes a step's rows and reads the input past them. */
+static Plan *
+make_scan_strategy(JoinDraft *draft)
+{
+	JoinSides sides = private_sides(draft);
+	Plan *input = sides.input;
+
+	if (!mirror_sides(&sides))
+		return NULL;
+	return make_hash_join(draft->edit, &sides, input, make_feed(draft));
 }
 
 static Plan *
 make_lookup_strategy(JoinDraft *draft, const char *cte)
 {
 	JoinSides sides = private_sides(draft);
-	Plan *inner = sides.input;
-	NestLoop *join;
+	NestLoop *join =
+		make_nested_loop(draft->edit, &sides, make_feed(draft), sides.input);
 
-	/* A Material says that the rows are worth storing from the first pass on. */
-	if (!IsA(inner, CteScan) || inner->qual != NIL)
-		inner = (Plan *) makePlanOver(draft->edit, Material, inner);
-
-	join = make_nested_loop(draft->edit, &sides, make_feed(draft), inner);
-	return join_add_lookup(draft->edit, join, cte) ? &join->join.plan : NULL;
+	return join_add_lookup(draft->edit, join, true, cte) ? &join->join.plan : NULL;
 }
 
 /* Estimates of anything but a table's size can be wrong by any factor. */
@@ -216,9 +223,17 @@ add_building_strategies(JoinDraft *draft, const char *cte)
 	if (!draft->safety.may_build || (!in_step && policy->stock != STRATEGY_INDEX))
 		return;
 
+	if (policy->stock == STRATEGY_INDEX && may_hash && !policy->input_fits && in_step &&
+		draft->safety.may_hash_driver)
+	{
+		draft->strategies[STRATEGY_SCAN] = make_scan_strategy(draft);
+		if (draft->strategies[STRATEGY_SCAN] != NULL)
+			return;
+	}
+
 	if (!hashes && may_hash && (policy->input_fits || policy->stock == STRATEGY_INDEX))
 	{
-		draft->strategies[STRATEGY_HASH] = make_hash_strategy(draft, make_feed(draft));
+		draft->strategies[STRATEGY_HASH] = make_hash_strategy(draft);
 		hashes = draft->strategies[STRATEGY_HASH] != NULL;
 	}
 
@@ -339,6 +354,20 @@ place_of_driver(const Place *place, const JoinSides *sides)
 	return below;
 }
 
+/*
+ * A walk from one row along a unique key has one row in each step, and probing is
+ * right for it.  Such walks are common and take microseconds, which planning an
+ * alternative would add to.
+ */
+static bool
+follows_single_path(const Place *place, Plan *join)
+{
+	return place->recursion != NULL && outerPlan(place->recursion)->plan_rows <= 1 &&
+		   IsA(join, NestLoop) && ((NestLoop *) join)->nestParams != NIL &&
+		   ((Join *) join)->inner_unique && IsA(outerPlan(join), WorkTableScan) &&
+		   !IsA(innerPlan(join), SeqScan) && !settings.debug_ignore_costs;
+}
+
 Plan **
 improve_recursive_join(Plan **link, bool from_inner, const char *cte,
 					   const Place *place, Place *driver_place)
@@ -348,7 +377,8 @@ improve_recursive_join(Plan **link, bool from_inner, const char *cte,
 	const char *obstacle;
 	int count;
 
-	if (!take_join_apart(draft.edit, (Join *) original, from_inner,
+	if (follows_single_path(place, original) ||
+		!take_join_apart(draft.edit, (Join *) original, from_inner,
 						 place->order_keys > 0, &draft.sides))
 		return NULL;
 	if (place->recursion != NULL && !is_invariant(place, draft.sides.input))

@@ -147,6 +147,21 @@ passes_columns_through(const Plan *plan)
 	return true;
 }
 
+int
+output_width(const Plan *plan)
+{
+	int width = 0;
+	ListCell *cell;
+
+	foreach(cell, plan->targetlist)
+	{
+		Node *column = (Node *) lfirst_node(TargetEntry, cell)->expr;
+
+		width += get_typavgwidth(exprType(column), exprTypmod(column));
+	}
+	return width;
+}
+
 typedef struct Substitution
 {
 	int varno;

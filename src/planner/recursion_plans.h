@@ -38,6 +38,9 @@ extern bool plan_contains(Plan *plan, NodeTag tag, NodeTag other_tag);
 /* Does the node return the columns of its lefttree, and nothing else? */
 extern bool passes_columns_through(const Plan *plan);
 
+/* Of the whole target list; plan_width counts only the columns that are needed. */
+extern int output_width(const Plan *plan);
+
 /* Replaces each Var with this varno by a copy of that entry of the target list. */
 extern Node *substitute_columns(Node *expression, int varno, List *target_list);
 

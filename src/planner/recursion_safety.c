@@ -103,14 +103,14 @@ find_key_columns(const JoinSides *sides)
 }
 
 static Hazards
-input_key_hazards(const JoinSides *sides)
+key_hazards(const JoinSides *sides, bool of_input)
 {
 	Hazards hazards = 0;
 	ListCell *cell;
 
 	foreach(cell, sides->keys)
-		hazards |=
-			expression_hazards(lsecond(lfirst_node(OpExpr, cell)->args), HAZARD_RAISES);
+		hazards |= expression_hazards(
+			list_nth(lfirst_node(OpExpr, cell)->args, of_input ? 1 : 0), HAZARD_RAISES);
 	return hazards;
 }
 
@@ -129,7 +129,7 @@ judge_reading_input(const Place *place, const JoinSides *sides, JoinSafety *safe
 {
 	PlanEdit *edit = place->edit;
 	Join *join = sides->original;
-	Hazards in_keys = input_key_hazards(sides);
+	Hazards in_keys = key_hazards(sides, true);
 	bool read_at_once;
 
 	safety->input_is_harmless =
@@ -210,6 +210,12 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 		return "a merge join might stop before a row that raises an error";
 
 	judge_reading_input(place, sides, safety);
+	safety->may_hash_driver =
+		place->recursion != NULL &&
+		!plan_hazards(edit->stmt, sides->driver,
+					  place->drained ? HAZARDS_OF_REPEATING
+									 : HAZARDS_OF_READING_AHEAD) &&
+		(place->drained || !key_hazards(sides, false));
 	safety->may_duplicate = plan_can_be_duplicated(edit, sides->input) &&
 							expressions_can_be_duplicated(edit, join);
 	return NULL;

@@ -20,6 +20,7 @@ typedef struct JoinSafety
 	bool build_needs_trial; /* only after core's method has been seen to do so */
 
 	/* Reading the driver */
+	bool may_hash_driver;	/* all of it, before the first row is returned */
 	bool needs_input_row;	/* only once the input is known not to be empty, */
 	bool first_row_is_read; /* though core reads this much before it finds out */
 } JoinSafety;

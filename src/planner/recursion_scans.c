@@ -14,7 +14,6 @@
 #include "optimizer/plancat.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
-#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "planner/recursion_plans.h"
@@ -94,7 +93,6 @@ refer_to_output(Node *node, void *context)
 		entry = makeTargetEntry((Expr *) copyObject(node),
 								list_length(scan->targetlist) + 1, NULL, false);
 		scan->targetlist = lappend(scan->targetlist, entry);
-		scan->plan_width += get_typavgwidth(exprType(node), exprTypmod(node));
 	}
 	return (Node *) makeVarFromTargetEntry(INNER_VAR, entry);
 }
@@ -137,7 +135,6 @@ split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
 	whole->scan.scanrelid = original.relid;
 	*split = (SplitScan){.scan = &whole->scan.plan};
 	split->scan->targetlist = NIL;
-	split->scan->plan_width = 0;
 	split->scan->extParam = bms_intersect(plan->extParam, fixed_params);
 	split->scan->allParam = bms_copy(split->scan->extParam);
 

@@ -198,6 +198,8 @@ take_probe_apart(PlanEdit *edit, NestLoop *loop, JoinSides *sides)
 	sides->qual = RESTATE(sides->qual);
 	sides->targetlist = RESTATE(sides->targetlist);
 #undef RESTATE
+	narrow_input(sides);
+	sides->input->plan_width = output_width(sides->input);
 
 	/* Substitution may have repeated the scan's expressions, or left them out. */
 	return !expression_hazards((Node *) split.targetlist, HAZARDS_OF_REPEATING);
@@ -243,6 +245,34 @@ take_join_apart(PlanEdit *edit, Join *join, bool from_inner, bool keep_order,
 	}
 	sides->joinqual = from_driver(sides, join->joinqual);
 	return sides->keys != NIL;
+}
+
+bool
+mirror_sides(JoinSides *sides)
+{
+	ListCell *cell;
+
+	if (sides->jointype != JOIN_INNER && sides->jointype != JOIN_LEFT)
+		return false;
+
+	*sides = (JoinSides){
+		.original = sides->original,
+		.flipped = !sides->flipped,
+		.driver = sides->input,
+		.input = sides->driver,
+		.jointype = sides->jointype == JOIN_LEFT ? JOIN_RIGHT : JOIN_INNER,
+		.keys = (List *) swap_sides((Node *) sides->keys, NULL),
+		.joinqual = (List *) swap_sides((Node *) sides->joinqual, NULL),
+		.qual = (List *) swap_sides((Node *) sides->qual, NULL),
+		.targetlist = (List *) swap_sides((Node *) sides->targetlist, NULL),
+	};
+	foreach(cell, sides->keys)
+	{
+		lfirst(cell) = commuted(lfirst(cell));
+		if (lfirst(cell) == NULL)
+			return false;
+	}
+	return true;
 }
 
 typedef struct Narrowing
@@ -353,6 +383,7 @@ make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver, Plan *input
 	}
 	join->join.joinqual = list_concat(unhashable, join->join.joinqual);
 	hash->plan.startup_cost = hash->plan.total_cost;
+	plan_add_params(&join->join.plan, input->extParam);
 	plan_add_params(&hash->plan, expression_params((Node *) hash->hashkeys));
 	return join->hashclauses != NIL ? &join->join.plan : NULL;
 }

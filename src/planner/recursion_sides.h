@@ -33,6 +33,9 @@ typedef struct JoinSides
 extern bool take_join_apart(PlanEdit *edit, Join *join, bool from_inner,
 							bool keep_order, JoinSides *sides);
 
+/* Exchanges the sides, for make_hash_join only; false if that cannot be done. */
+extern bool mirror_sides(JoinSides *sides);
+
 /* Drops the columns of the input that the join does not use. */
 extern void narrow_input(JoinSides *sides);
 
