@@ -91,6 +91,14 @@ SELECT same_as_stock($$
     SELECT count(*), count(DISTINCT word) FROM r$$);
 RESET work_mem;
 
+-- Memory does not grow with the depth of a streamed UNION ALL.
+CREATE FUNCTION memory_in_use() RETURNS numeric VOLATILE LANGUAGE sql AS $$
+    SELECT sum(total_bytes) FROM pg_backend_memory_contexts
+$$;
+WITH RECURSIVE r (n, word) AS (SELECT 1, '' UNION ALL SELECT n + 1, md5(word) FROM r WHERE n < 50000)
+SELECT max(memory) - min(memory) < 200000 AS flat, count(word)
+FROM (SELECT word, memory_in_use() AS memory FROM r WHERE n % 10000 = 0) s;
+
 SET shared_cte.enable_recursion = off;
 SELECT kind FROM plan_nodes(:'ring') WHERE kind ~ 'Recurs|WorkTable';
 

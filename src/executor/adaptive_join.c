@@ -52,73 +52,12 @@ typedef struct FeedState
 	AdaptiveJoinState *join;
 } FeedState;
 
-typedef enum PlanField
-{
-	FIELD_NUMBERS,
-	FIELD_INPUT_COST,
-	FIELD_INPUT_ROWS,
-	FIELD_INPUT_PARAMS,
-	FIELD_KEY_COLUMNS,
-} PlanField;
-
-/* The fields of an AdaptiveJoinPlan that make up the IntList in FIELD_NUMBERS. */
-#define FOR_EACH_NUMBER(action)                                                        \
-	action(policy.available[STRATEGY_INDEX]);                                          \
-	action(policy.available[STRATEGY_LOOKUP]);                                         \
-	action(policy.available[STRATEGY_HASH]);                                           \
-	action(policy.available[STRATEGY_SCAN]);                                           \
-	action(policy.stock);                                                              \
-	action(policy.scan_is_nested);                                                     \
-	action(policy.take_turns);                                                         \
-	action(policy.input_fits);                                                         \
-	action(trial);                                                                     \
-	action(feed_param);                                                                \
-	action(work_table_param);                                                          \
-	action(witness_waits);                                                             \
-	action(starts_lazily)
-
 static const char *const strategy_names[] = {
 	[STRATEGY_INDEX] = "Index",
 	[STRATEGY_LOOKUP] = "Lookup",
 	[STRATEGY_HASH] = "Hash",
 	[STRATEGY_SCAN] = "Scan",
 };
-
-static Float *
-whole_float(double value)
-{
-	return makeFloat(psprintf(INT64_FORMAT ".0", (int64) Min(value, 1e18)));
-}
-
-List *
-adaptive_join_plan_store(const AdaptiveJoinPlan *plan)
-{
-	List *numbers = NIL;
-
-#define STORE(field) numbers = lappend_int(numbers, plan->field)
-	FOR_EACH_NUMBER(STORE);
-#undef STORE
-
-	return list_make5(numbers, whole_float(plan->policy.input_cost),
-					  whole_float(plan->policy.input_rows), plan->input_params,
-					  plan->key_columns);
-}
-
-static void
-load_plan(AdaptiveJoinPlan *plan, List *fields)
-{
-	int position = 0;
-
-#define LOAD(field)                                                                    \
-	plan->field = list_nth_int(list_nth(fields, FIELD_NUMBERS), position++)
-	FOR_EACH_NUMBER(LOAD);
-#undef LOAD
-
-	plan->policy.input_cost = floatVal(list_nth(fields, FIELD_INPUT_COST));
-	plan->policy.input_rows = floatVal(list_nth(fields, FIELD_INPUT_ROWS));
-	plan->input_params = list_nth(fields, FIELD_INPUT_PARAMS);
-	plan->key_columns = list_nth(fields, FIELD_KEY_COLUMNS);
-}
 
 /* A probe's cost lies in the rows that it reads, whether or not they pass a filter. */
 static bool
@@ -170,7 +109,7 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 	bool explaining = (eflags & EXEC_FLAG_EXPLAIN_ONLY) || estate->es_instrument;
 	int position = 0;
 
-	load_plan(&state->plan, plan->custom_private);
+	adaptive_join_plan_load(&state->plan, plan->custom_private);
 	forget_input(state);
 	state->eflags = eflags & ~EXEC_FLAG_REWIND;
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);

@@ -41,6 +41,7 @@ typedef struct AdaptiveJoinPlan
 } AdaptiveJoinPlan;
 
 extern List *adaptive_join_plan_store(const AdaptiveJoinPlan *plan);
+extern void adaptive_join_plan_load(AdaptiveJoinPlan *plan, List *fields);
 
 extern const CustomScanMethods adaptive_join_methods;
 

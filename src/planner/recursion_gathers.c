@@ -102,20 +102,26 @@ serial_copy(PlanEdit *edit, const Plan *plan)
 	return remove_any_gather(&copy, edit) ? NULL : copy;
 }
 
-/* Why a Gather that each step launches must stay, or NULL. */
-static const char *
-removal_obstacle(Plan *gather)
+static int *
+worker_count(Plan *gather)
 {
-	int workers = IsA(gather, Gather) ? ((Gather *) gather)->num_workers
-									  : ((GatherMerge *) gather)->num_workers;
+	return IsA(gather, Gather) ? &((Gather *) gather)->num_workers
+							   : &((GatherMerge *) gather)->num_workers;
+}
 
-	/* The cost of a partial plan is that of one participant. */
-	if (!settings.debug_ignore_costs &&
-		outerPlan(gather)->total_cost * workers >= LEAST_SAVING)
-		return "each step is large enough to repay launching its workers";
-	if (has_foreign_parallelism(&gather, NULL))
-		return "it runs another extension's parallel scan";
-	return NULL;
+/*
+ * A Gather has its whole input computed afresh at each rescan.  Without it a Hash
+ * or a Sort may keep its rows, and so call a volatile function less often.
+ */
+static bool
+needs_gather(PlanEdit *edit, Plan *gather)
+{
+	Plan *input = outerPlan(gather);
+
+	return has_foreign_parallelism(&gather, NULL) ||
+		   (!IsA(input, SeqScan) && !IsA(input, IndexScan) &&
+			!IsA(input, IndexOnlyScan) &&
+			plan_hazards(edit->stmt, input, HAZARD_VOLATILE));
 }
 
 static void
@@ -124,18 +130,32 @@ consider_gather(Plan **link, const Place *place)
 	PlanEdit *edit = place->edit;
 	const char *kind = IsA(*link, Gather) ? "Gather" : "Gather Merge";
 	const char *input = input_name(edit, *link);
-	const char *obstacle = removal_obstacle(*link);
+	int *workers = worker_count(*link);
 
-	if (obstacle != NULL)
-	{
-		decision_refused(edit->planning, place->cte, OPT_RECURSION,
-						 "the %s over %s stays: %s", kind, input, obstacle);
+	if (*workers == 0)
 		return;
+
+	/* The cost of a partial plan is that of one participant. */
+	if (outerPlan(*link)->total_cost * *workers >= LEAST_SAVING &&
+		!settings.debug_ignore_costs)
+		decision_refused(edit->planning, place->cte, OPT_RECURSION,
+						 "the %s over %s stays: each step is large enough to repay it",
+						 kind, input);
+	else if (needs_gather(edit, *link))
+	{
+		*workers = 0;
+		decision_applied(
+			edit->planning, place->cte, OPT_RECURSION,
+			"the %s over %s gets no workers, since each step would launch them", kind,
+			input);
 	}
-	remove_gather(edit, link);
-	decision_applied(edit->planning, place->cte, OPT_RECURSION,
-					 "the %s over %s is removed, since each step would launch it", kind,
-					 input);
+	else
+	{
+		remove_gather(edit, link);
+		decision_applied(edit->planning, place->cte, OPT_RECURSION,
+						 "the %s over %s is removed, since each step would launch it",
+						 kind, input);
+	}
 }
 
 bool

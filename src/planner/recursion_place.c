@@ -15,16 +15,47 @@
 #include "plan_walk.h"
 #include "planner/recursion_place.h"
 
+/* in_recursion is non-NULL below a recursive CTE. */
+static bool
+recursion_has_order_by(Node *node, void *in_recursion)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, CommonTableExpr) && ((CommonTableExpr *) node)->cterecursive)
+		in_recursion = node;
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, recursion_has_order_by, in_recursion);
+
+	/* With a LIMIT, the order has a node above it that vouches for it. */
+	if (in_recursion != NULL && ((Query *) node)->sortClause != NIL &&
+		((Query *) node)->limitCount == NULL)
+		return true;
+	return query_tree_walker((Query *) node, recursion_has_order_by, in_recursion, 0);
+}
+
+/* Any order within a step is breadth first, unless the term asks for one. */
+static bool
+term_may_be_ordered(PlanEdit *edit, Plan *term)
+{
+	Query *statement = edit->planning->original;
+
+	while (IsA(term, NestLoop))
+		term = outerPlan(term);
+	if (IsA(term, WorkTableScan) || IsA(term, HashJoin) || IsA(term, SeqScan))
+		return false;
+	return statement == NULL || recursion_has_order_by((Node *) statement, NULL);
+}
+
 Place
 place_of_term(PlanEdit *edit, RecursiveUnion *recursion, const char *cte, bool drained)
 {
-	/* Any order within a step is breadth first. */
 	return (Place){
 		.edit = edit,
 		.recursion = recursion,
 		.cte = cte,
 		.fixed_params = recursion->plan.allParam,
-		.order_keys = 0,
+		.order_keys =
+			term_may_be_ordered(edit, innerPlan(recursion)) ? ANY_NUMBER_OF_KEYS : 0,
 		.drained = drained,
 	};
 }
@@ -99,8 +130,9 @@ place_of_child(const Place *place, Plan *parent, const Plan *child)
 			break;
 		case T_Agg:
 			below.order_keys = order_keys_of_aggregation((Agg *) parent);
-			below.drained =
-				place->drained || ((Agg *) parent)->aggstrategy != AGG_SORTED;
+			below.drained = place->drained ||
+							((Agg *) parent)->aggstrategy == AGG_PLAIN ||
+							((Agg *) parent)->aggstrategy == AGG_HASHED;
 			break;
 		case T_Append:
 		case T_Material:

@@ -33,23 +33,43 @@
 
 static Plan *make_probe(PlanEdit *edit, Plan *plan, List *conditions);
 
-/* The share of the table's rows that have any one value in the column. */
+/*
+ * The share of the table's rows that have one of the column's rarer values.  In a
+ * tree with a few hubs the average says nothing about the other parents.  Should
+ * we meet a hub, the executor will notice.
+ */
 static double
 value_frequency(Relation table, AttrNumber column)
 {
 	HeapTuple tuple =
 		SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(table)),
 						Int16GetDatum(column), BoolGetDatum(false));
-	double values = 0;
+	AttStatsSlot common;
+	double values;
+	double frequency;
 
-	if (HeapTupleIsValid(tuple))
-	{
-		values = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
-		ReleaseSysCache(tuple);
-	}
+	if (!HeapTupleIsValid(tuple))
+		return DEFAULT_EQ_SEL;
+
+	values = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
 	if (values < 0)
 		values *= -table->rd_rel->reltuples;
-	return 1 / (values >= 1 ? values : DEFAULT_NUM_DISTINCT);
+	frequency = values >= 1 ? 1 / values : DEFAULT_EQ_SEL;
+
+	if (get_attstatsslot(&common, tuple, STATISTIC_KIND_MCV, InvalidOid,
+						 ATTSTATSSLOT_NUMBERS))
+	{
+		double rest = 1;
+
+		for (int i = 0; i < common.nnumbers; i++)
+			rest -= common.numbers[i];
+		frequency = Min(frequency, values > common.nnumbers
+									   ? rest / (values - common.nnumbers)
+									   : common.numbers[common.nnumbers - 1]);
+		free_attstatsslot(&common);
+	}
+	ReleaseSysCache(tuple);
+	return Max(frequency, 0);
 }
 
 /* Makes an expression from the catalogs refer to the scanned table. */

@@ -201,8 +201,7 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 			edit->stmt, (Node *) list_make3(sides->keys, sides->joinqual, sides->qual),
 			HAZARDS_OF_REPEATING))
 		return "a join condition has side effects";
-	if (!(IsA(join, NestLoop) && !sides->flipped) &&
-		plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
+	if (plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
 		return "the recursion's side has side effects, so it must be read just as far";
 	if (safety->keeps_order && !driver_has_needed_order(place, sides))
 		return "the order of its rows is needed";
@@ -212,10 +211,9 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 	judge_reading_input(place, sides, safety);
 	safety->may_hash_driver =
 		place->recursion != NULL &&
-		!plan_hazards(edit->stmt, sides->driver,
-					  place->drained ? HAZARDS_OF_REPEATING
-									 : HAZARDS_OF_READING_AHEAD) &&
-		(place->drained || !key_hazards(sides, false));
+		(place->drained ||
+		 (!key_hazards(sides, false) &&
+		  !plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING)));
 	safety->may_duplicate = plan_can_be_duplicated(edit, sides->input) &&
 							expressions_can_be_duplicated(edit, join);
 	return NULL;

@@ -128,7 +128,8 @@ split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
 
 	if (!describe_table_scan(plan, &original) ||
 		contain_subplans((Node *) original.conditions) ||
-		contain_subplans((Node *) original.targetlist))
+		contain_subplans((Node *) original.targetlist) ||
+		expression_hazards((Node *) original.conditions, HAZARDS_OF_REPEATING))
 		return false;
 
 	whole = makePlanLike(edit, SeqScan, plan);

@@ -11,6 +11,7 @@
 #include "optimizer/planmain.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "planner/recursion_plans.h"
 #include "planner/recursion_scans.h"
@@ -357,6 +358,16 @@ make_nested_loop(PlanEdit *edit, const JoinSides *sides, Plan *driver, Plan *inp
 	return loop;
 }
 
+/* The operator for ranges claims to hash even if their bounds do not. */
+static bool
+is_hashable(const OpExpr *key)
+{
+	Oid type = exprType(linitial(key->args));
+
+	return op_hashjoinable(key->opno, type) &&
+		   OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc);
+}
+
 Plan *
 make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver, Plan *input)
 {
@@ -370,7 +381,7 @@ make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver, Plan *input
 	{
 		OpExpr *key = lfirst_node(OpExpr, cell);
 
-		if (!op_hashjoinable(key->opno, exprType(linitial(key->args))))
+		if (!is_hashable(key))
 		{
 			unhashable = lappend(unhashable, key);
 			continue;

@@ -1,0 +1,133 @@
+-- What does not depend on the work table runs once, not once for each step.
+\set VERBOSITY terse
+CREATE SCHEMA recursion_inputs;
+SET search_path = recursion_inputs, public;
+SET shared_cte.enable_inlining = off;
+SET shared_cte.enable_pruning = off;
+SET shared_cte.enable_estimates = off;
+SET max_parallel_workers_per_gather = 0;
+
+-- A chain of links with no index; one in twenty is live.
+CREATE TABLE link AS
+SELECT g AS id, g + 20 AS next, g % 20 = 0 AS live FROM generate_series(1, 4000) g;
+ANALYZE link;
+
+-- A walk of 100 steps with the given recursive term.
+CREATE FUNCTION walk(term text, reader text DEFAULT 'SELECT count(*), max(id) FROM r')
+RETURNS text LANGUAGE sql AS $$
+    SELECT format('WITH RECURSIVE r (id, depth) AS (SELECT 20, 0 UNION ALL %s) %s', term, reader)
+$$;
+
+CREATE FUNCTION scans(query text, enabled boolean) RETURNS numeric LANGUAGE sql AS $$
+    SELECT set_config('shared_cte.enabled', enabled::text, true);
+    SELECT sum((node ->> 'Actual Loops')::numeric) FROM plan_nodes(query, true)
+    WHERE node ->> 'Relation Name' = 'link'
+$$ SET shared_cte.enabled = on;
+
+-- The result, how often the table is scanned on stock and by us, and why.
+CREATE FUNCTION report(query text, OUT result text, OUT stock_scans numeric, OUT scans numeric,
+                       OUT decisions text) LANGUAGE sql AS $$
+    SELECT same_as_stock(query), scans(query, false), scans(query, true),
+           (SELECT string_agg(DISTINCT detail, '; ') FROM shared_cte_decisions(query)
+            WHERE optimization = 'recursion' AND detail ~ '^link |join with')
+$$;
+
+\pset format unaligned
+
+-- Each method of joining.  A table that is cheap to scan is stored once scanning
+-- it has cost enough.
+\set joined 'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 100'
+SELECT * FROM report(walk(:'joined'));
+SELECT * FROM report(walk(:'joined' || ' AND live'));
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SELECT same_as_stock(q), facts(q, 'AdaptiveJoin', 'Rows Joined by Lookup')::int > 90 AS looks_up
+FROM walk(:'joined') q;
+RESET enable_nestloop;
+SET enable_mergejoin = off;
+SET enable_material = off;
+SELECT * FROM report(walk(:'joined'));
+RESET enable_hashjoin;
+RESET enable_mergejoin;
+RESET enable_material;
+
+-- A walk that ends at once does not pay for storing it.
+SELECT * FROM report(walk('SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 1'));
+
+-- Outer, semi and anti joins find their unmatched rows afresh in each step.
+SELECT * FROM report(walk($$
+    SELECT coalesce(next, r.id) + 10, depth + 1
+    FROM r LEFT JOIN link ON link.id = r.id AND live WHERE depth < 100$$));
+SET work_mem = '64kB';
+SET hash_mem_multiplier = 1;
+SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied FROM unnest(ARRAY['', 'NOT']) negation, walk(format($$
+    SELECT id + 20, depth + 1 FROM r
+    WHERE depth < 100 AND %s EXISTS (SELECT FROM link WHERE link.id - 1 = r.id + 3000)$$, negation)) q;
+
+-- An input that outgrows work_mem is looked up in a spool on disk, whether or not
+-- the planner sees that coming.
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+SELECT same_as_stock(q), scans(q, true) < 15 AS few_scans,
+       facts(q, 'Lookup', 'Spool Disk')::int > 0 AS on_disk
+FROM unnest(ARRAY['', ' AND next / 9999 = 0']) filter, walk(:'joined' || filter) q;
+RESET enable_nestloop;
+RESET enable_mergejoin;
+RESET work_mem;
+RESET hash_mem_multiplier;
+
+-- A subquery that is computed, a correlated one, and a join without a key.
+SELECT * FROM report(walk($$
+    SELECT next, depth + 1 FROM r
+    JOIN (SELECT lag(id) OVER (ORDER BY id) AS id, next FROM link) l USING (id) WHERE depth < 100$$));
+SELECT * FROM report(walk($$
+    SELECT (SELECT next FROM link WHERE link.id = r.id), depth + 1 FROM r WHERE depth < 100$$));
+SELECT * FROM report(walk($$
+    (SELECT r.id + l.step, depth + 1
+     FROM (SELECT next - id AS step FROM link WHERE id = 7 OFFSET 0) l,
+          LATERAL (SELECT * FROM r WHERE depth < 5 * l.step OFFSET 0) r)$$));
+
+-- The input is computed again when a parameter from outside the recursion changes.
+SELECT * FROM report(format('SELECT array_agg((%s)) FROM (VALUES (500), (900), (300)) o (k)',
+    walk(:'joined' || ' AND live AND next < k', 'SELECT count(*) FROM r')));
+
+-- Volatile functions are called as often as on stock.
+SELECT calls_as_on_stock(q), (report(q)).decisions
+FROM unnest(ARRAY[
+    'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 4 AND live AND counted(next) > 0',
+    'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 4 AND counted(next + depth) > 0',
+    'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE counted(depth) < 4',
+    'SELECT counted(next), depth + 1 FROM r JOIN link USING (id) WHERE depth < 4',
+    'SELECT (SELECT next FROM link WHERE live AND counted(link.id) = r.id), depth + 1 FROM r WHERE depth < 4'
+]) term, walk(term) q;
+
+-- A stable function may see what a volatile one did in the step before.
+SET recursion_inputs.floor = 0;
+SELECT same_as_stock(walk($$
+    SELECT set_config('recursion_inputs.floor', (next * 2)::text, true)::int / 2, depth + 1
+    FROM r JOIN link USING (id)
+    WHERE depth < 100 AND live AND next > current_setting('recursion_inputs.floor')::int$$));
+
+-- Rows that stock does not reach raise no error: those after a LIMIT is met,
+SET shared_cte.debug_ignore_costs = on;
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+\set risky '(SELECT * FROM link WHERE 9 / (3000 - id) < 10) l'
+SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied
+FROM walk('SELECT next, depth + 1 FROM r JOIN ' || :'risky' || ' USING (id)', 'SELECT * FROM r LIMIT 2') q;
+-- the whole input, if no key of the work table could match,
+SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied
+FROM replace(walk('SELECT next, depth + 1 FROM r JOIN ' || :'risky' || ' USING (id)'),
+             'SELECT 20', 'SELECT nullif(1, (random() * 0)::int + 1)') q;
+-- and the work table, if the input is empty.
+SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied FROM walk($$
+    SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE next < link.id AND 1 / depth > 0$$) q;
+RESET enable_nestloop;
+RESET enable_mergejoin;
+RESET shared_cte.debug_ignore_costs;
+
+SET shared_cte.enable_recursion = off;
+SELECT * FROM report(walk(:'joined'));
+
+SET client_min_messages = warning;
+DROP SCHEMA recursion_inputs CASCADE;

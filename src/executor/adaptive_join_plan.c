@@ -1,0 +1,68 @@
+/*
+ * adaptive_join_plan.c
+ *		An AdaptiveJoinPlan as a list of nodes, which core can copy and print.
+ */
+#include "postgres.h"
+
+#include "executor/adaptive_join.h"
+
+typedef enum PlanField
+{
+	FIELD_NUMBERS,
+	FIELD_INPUT_COST,
+	FIELD_INPUT_ROWS,
+	FIELD_INPUT_PARAMS,
+	FIELD_KEY_COLUMNS,
+} PlanField;
+
+/* The fields of an AdaptiveJoinPlan that make up the IntList in FIELD_NUMBERS. */
+#define FOR_EACH_NUMBER(action)                                                        \
+	action(policy.available[STRATEGY_INDEX]);                                          \
+	action(policy.available[STRATEGY_LOOKUP]);                                         \
+	action(policy.available[STRATEGY_HASH]);                                           \
+	action(policy.available[STRATEGY_SCAN]);                                           \
+	action(policy.stock);                                                              \
+	action(policy.scan_is_nested);                                                     \
+	action(policy.take_turns);                                                         \
+	action(policy.input_fits);                                                         \
+	action(trial);                                                                     \
+	action(feed_param);                                                                \
+	action(work_table_param);                                                          \
+	action(witness_waits);                                                             \
+	action(starts_lazily)
+
+static Float *
+whole_float(double value)
+{
+	return makeFloat(psprintf(INT64_FORMAT ".0", (int64) Min(value, 1e18)));
+}
+
+List *
+adaptive_join_plan_store(const AdaptiveJoinPlan *plan)
+{
+	List *numbers = NIL;
+
+#define STORE(field) numbers = lappend_int(numbers, plan->field)
+	FOR_EACH_NUMBER(STORE);
+#undef STORE
+
+	return list_make5(numbers, whole_float(plan->policy.input_cost),
+					  whole_float(plan->policy.input_rows), plan->input_params,
+					  plan->key_columns);
+}
+
+void
+adaptive_join_plan_load(AdaptiveJoinPlan *plan, List *fields)
+{
+	int position = 0;
+
+#define LOAD(field)                                                                    \
+	plan->field = list_nth_int(list_nth(fields, FIELD_NUMBERS), position++)
+	FOR_EACH_NUMBER(LOAD);
+#undef LOAD
+
+	plan->policy.input_cost = floatVal(list_nth(fields, FIELD_INPUT_COST));
+	plan->policy.input_rows = floatVal(list_nth(fields, FIELD_INPUT_ROWS));
+	plan->input_params = list_nth(fields, FIELD_INPUT_PARAMS);
+	plan->key_columns = list_nth(fields, FIELD_KEY_COLUMNS);
+}
