@@ -14,13 +14,13 @@ class Cte:
     keyword: str = ""
     recursive: bool = False
     search_and_cycle: str = ""
-    declared_columns: int = 0  # if SEARCH or CYCLE adds others
+    column_names: str = ""  # if readers see other columns than the body has
 
     def sql(self, readers: int) -> str:
         keyword = self.keyword
         if self.relation.needs_fence and readers < 2:
             keyword = "MATERIALIZED "  # or stock would inline it
-        columns = listed(self.relation.columns[: self.declared_columns or None])
+        columns = self.column_names or listed(self.relation.columns)
         return (
             f"{self.relation.sql} ({columns}) AS {keyword}({self.body})"
             + self.search_and_cycle

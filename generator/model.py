@@ -85,6 +85,8 @@ def table(name: str, rows: int, **columns: Type) -> Relation:
 
 # As in schema.sql.
 TREE = table("tree", 30, id=INT, parent=INT, a=INT, n=NUMERIC)
+MANY = table("many", 1200, id=INT, a=INT, b=INT, n=NUMERIC)
+HUGE = table("huge", 15000, id=INT, a=INT, b=INT, n=NUMERIC, s=TEXT)
 TABLES = (
     table("few", 6, id=INT, a=INT, b=INT, n=NUMERIC, s=TEXT),
     table("repeats", 18, a=INT, b=INT, n=NUMERIC, f=FLOAT, s=TEXT),
@@ -93,7 +95,7 @@ TABLES = (
     TREE,
     table("barrier", 25, id=INT, a=INT, n=NUMERIC, s=TEXT),
     table("wide", 60, a=INT, b=INT, s=TEXT),
-    table("many", 1200, id=INT, a=INT, b=INT, n=NUMERIC),
+    MANY,
 )
 
 

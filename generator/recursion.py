@@ -6,6 +6,7 @@ from dataclasses import replace
 from generator import ctes, expressions, queries, sources
 from generator.model import (
     INT,
+    MANY,
     TEXT,
     TREE,
     Relation,
@@ -50,18 +51,24 @@ def carried(scope: Scope, own: Value, finite: bool) -> Value:
 
 @part
 def step(scope: Scope, work: Relation, ending: str, simple: bool) -> str:
-    """A recursive term over work.  If ending is "depth", that is the last column."""
+    """A recursive term over work.  The last column is the depth, if there is one."""
     choose = scope.choose
     own = sources.aliased(scope, work)
     own.conditions = own.conditions if choose.chance(0.15) else []
     node, *others = own.scope.local[: len(work.columns)]
+    has_depth = ending in ("depth", "visited")
     rows = own
 
     if ending == "tree":
         edges = sources.aliased(scope, TREE)
         start, end = choose.pick([edges.scope.local[1::-1], edges.scope.local[:2]])
+    elif ending == "depth" and choose.chance(0.1):
+        edges = sources.aliased(scope, MANY)
+        start, end = edges.scope.local[0], choose.pick(edges.scope.local[1:3])
     else:
-        edges = sources.aliased(scope, sources.source(scope, 40))
+        edges = sources.aliased(
+            scope, sources.source(scope, 25 if ending == "visited" else 40)
+        )
         ends = edges.scope.uncorrelated()
         start, end = expressions.column(ends, INT), expressions.column(ends, INT)
 
@@ -83,12 +90,18 @@ def step(scope: Scope, work: Relation, ending: str, simple: bool) -> str:
     if choose.chance(0.25):
         rows.conditions.append(expressions.condition(inside))
 
-    if ending == "depth":
-        *others, depth = others
+    depth = others.pop() if has_depth else node
+    if ending == "depth" or has_depth and choose.chance(0.4):
         rows.conditions.append(f"{depth.sql} < {choose.pick([2, 1, 3])}")
     outputs = [end] + [carried(inside, own, ending == "union") for own in others]
-    if ending == "depth":
+    if has_depth:
         outputs.append(Value(f"{depth.sql} + 1", INT))
+    if ending == "visited":
+        path = node.sql.replace("c1", "visited")
+        test = choose.pick(["NOT {} = ANY ({})", "{} <> ALL ({})"])
+        rows.conditions.append(test.format(end.sql, path))
+        append = choose.pick(["{} || {}", "array_append({}, {})", "{} || ARRAY[{}]"])
+        outputs.append(Value(append.format(path, end.sql), TEXT))
 
     # Operations across rows let the walks of different roots affect each other.
     across = choose.weighted(
@@ -108,7 +121,9 @@ def step(scope: Scope, work: Relation, ending: str, simple: bool) -> str:
 def recursive_cte(scope: Scope, name: str) -> "ctes.Cte":
     choose = scope.choose
     # What keeps the recursion from going on for ever.
-    ending = choose.weighted({"depth": 5, "tree": 3, "union": 3, "cycle": 0.7})
+    ending = choose.weighted(
+        {"depth": 5, "tree": 3, "union": 3, "visited": 1.5, "cycle": 0.7}
+    )
     union = "UNION" if ending == "union" or choose.chance(0.2) else "UNION ALL"
     search = choose.chance(0.08)
     # SEARCH and CYCLE need a term that is one SELECT with the CTE in its FROM.
@@ -117,11 +132,11 @@ def recursive_cte(scope: Scope, name: str) -> "ctes.Cte":
         search = simple = False
 
     first = anchor(scope, [INT, *scope.types(0, 3)])
-    outputs = [*first.columns] + [Value("0", INT)] * (ending == "depth")
+    outputs = [*first.columns] + [Value("0", INT)] * (ending in ("depth", "visited"))
     columns = [Value(column.sql, column.type) for column in as_columns(outputs)]
     if union == "UNION":
         columns = [column.loosened() for column in columns]
-    growth = {"depth": 15, "tree": 6, "union": 4, "cycle": 40}[ending]
+    growth = {"depth": 15, "tree": 6, "union": 4, "visited": 30, "cycle": 40}[ending]
     work = Relation(name, columns, first.rows * growth)
 
     if not simple and choose.chance(0.12):
@@ -133,7 +148,12 @@ def recursive_cte(scope: Scope, name: str) -> "ctes.Cte":
     else:
         term = step(scope, work, ending, simple)
 
-    clauses, added = "", []
+    clauses, names, added = "", listed(columns), []
+    if ending == "visited":
+        start = choose.pick(outputs[:1] * 4 + [v for v in outputs if v.type == INT])
+        outputs.append(Value(f"ARRAY[{start.sql}]", TEXT))
+        names += ", visited"
+        added.append(Value("visited::text", TEXT))
     if search:
         clauses += f" SEARCH {choose.pick(['BREADTH', 'DEPTH'])} FIRST BY c1 SET place"
         added.append(Value("place::text", TEXT))
@@ -146,5 +166,5 @@ def recursive_cte(scope: Scope, name: str) -> "ctes.Cte":
         "MATERIALIZED " if choose.chance(0.05) else "",
         recursive=True,
         search_and_cycle=clauses,
-        declared_columns=len(columns),
+        column_names=names,
     )

@@ -32,10 +32,14 @@ CREATE TABLE parted_rest PARTITION OF parted DEFAULT;
 INSERT INTO parted SELECT a, b, l, n FROM sample WHERE id BETWEEN 51 AND 75;
 CREATE INDEX ON parted (b);
 
--- These two do not fit in the smallest work_mem.
+-- These do not fit in the smallest work_mem.
 CREATE TABLE many AS SELECT id, a, id % 50 AS b, n FROM sample;
 ALTER TABLE many ADD PRIMARY KEY (id);
 CREATE INDEX ON many (b);
+CREATE TABLE huge AS
+SELECT i AS id, digit(i, 1, 6) AS a, digit(i, 2, 3000) AS b,
+       round(digit(i, 3, 900), i % 3) AS n, digit(i, 4, 500)::text AS s
+FROM generate_series(1, 15000) i ORDER BY hashint4(i);
 CREATE TABLE wide AS
 SELECT a, b, repeat(md5((id % 9)::text), 55 + id % 9 / 8 * 300) AS s
 FROM sample WHERE id <= 60;
@@ -61,7 +65,7 @@ AS $$ BEGIN RETURN false; END $$;
 -- A user who lacks a table, two columns and a function, and sees only some rows.
 DROP ROLE IF EXISTS shared_cte_visitor;
 CREATE ROLE shared_cte_visitor;
-GRANT SELECT ON few, repeats, parted, many, barrier TO shared_cte_visitor;
+GRANT SELECT ON few, repeats, parted, many, huge, barrier TO shared_cte_visitor;
 GRANT SELECT (id, a, b, l, n, f) ON indexed TO shared_cte_visitor;
 GRANT SELECT (id, parent, a) ON tree TO shared_cte_visitor;
 GRANT CREATE ON SCHEMA public TO shared_cte_visitor;
@@ -71,4 +75,4 @@ REVOKE EXECUTE ON FUNCTION private FROM PUBLIC;
 ALTER TABLE repeats ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON repeats USING (a IN (SELECT id FROM few WHERE b > 0));
 
-VACUUM ANALYZE few, indexed, parted, many, wide, tree;
+VACUUM ANALYZE few, indexed, parted, many, huge, wide, tree;

@@ -7,6 +7,7 @@ from generator.choices import Choices
 from generator.delivery import Statement, choose_delivery, planner_settings
 from generator.model import (
     BIGINT,
+    HUGE,
     INT,
     NUMERIC,
     TABLES,
@@ -65,6 +66,8 @@ def one_reader(scope: Scope) -> Relation:
         match = f"{carried.sql} = {key.sql}"
     matching = replace(reader, conditions=[*reader.conditions, match]).sql
 
+    node, *_, depth = [v for v in reader.scope.local if v.is_column] * 2
+    nearest = Value(f"min({depth.sql})", depth.type)
     count = Value(f"(SELECT count(*) {matching})", BIGINT)
     join = choose.pick(["JOIN", "LEFT JOIN"])
     both = f"FROM {keys.tables} {join} {reader.tables} ON {match}"
@@ -75,6 +78,7 @@ def one_reader(scope: Scope) -> Relation:
             (wanted, "DISTINCT ", reader.sql),
             (least, "", reader.sql),
             (wanted[:1] + least, "", f"{reader.sql} GROUP BY 1"),
+            ([node, nearest], "", f"{reader.sql} GROUP BY 1"),
             ([key], "", f"FROM {keys.tables} WHERE EXISTS (SELECT {matching})"),
             ([key, count], "", keys.sql),
             ([key, *wanted], choose.pick(["", "DISTINCT "]), both),
@@ -186,6 +190,34 @@ def counting_calls(scope: Scope, statement: Statement) -> Relation:
     return ctes.with_ctes(scope, [ctes.Cte(replace(body, sql="w"), body.sql)], main)
 
 
+def many_rows(scope: Scope, statement: Statement) -> Relation:
+    """A CTE whose index spills, or a subquery that runs thousands of times."""
+    choose = scope.choose
+    scope = replace(scope, depth=0)
+    small = choose.pick(TABLES[:2])
+    spooled, probing = choose.pick([(HUGE, small), (HUGE, TABLES[2]), (small, HUGE)])
+    rows = sources.aliased(scope, spooled)
+    outputs = [
+        expressions.value(rows.scope, type) for type in [INT, *scope.types(1, 2)]
+    ]
+    body = queries.select(outputs, rows.sql, rows.rows)
+    cte = ctes.Cte(replace(body, sql="w"), body.sql, "MATERIALIZED ")
+    if choose.chance(0.7):
+        statement.settings |= {"work_mem": "'64kB'", "hash_mem_multiplier": "1"}
+
+    outer = sources.aliased(scope, probing)
+    sums = []
+    for _ in range(choose.between(1, 2)):
+        reader = sources.aliased(scope, cte.relation)
+        reader.conditions.append(expressions.equality(reader.scope, outer.scope))
+        wanted = choose.pick(["count(*)", f"sum({reader.scope.local[0].sql})", ""])
+        subquery = f"(SELECT {wanted} {reader.sql})"
+        sums.append(
+            Value(f"sum({subquery if wanted else f'EXISTS {subquery}::int'})", TEXT)
+        )
+    return ctes.with_ctes(scope, [cte], lambda _: queries.select(sums, outer.sql, 1))
+
+
 def self_comparing(scope: Scope, statement: Statement) -> Relation:
     """Two readers of a CTE whose rows depend on its plan.  They must agree."""
     body = scope.choose.pick(
@@ -263,6 +295,7 @@ def write_statement(choose: Choices) -> Statement:
         through_view: 8,
         modifying: 7,
         counting_calls: 2,
+        many_rows: 1,
         self_comparing: 1.5,
         stopping_early: 1.5,
     }

@@ -149,6 +149,10 @@ class Trial:
         if stock.error is not None:
             # Where several things are wrong, it does not matter which is met first.
             return not error.startswith((DATA_ERROR, stock.error[:5]))
+        if error.startswith(PERMISSION_ERROR):
+            # Stock forgets to check a subquery that a constant false has removed.
+            plan = self.run(STOCK, EXPLAINED).rows
+            return not any("One-Time Filter: false" in line for line in plan)
         return not self.statement.plan_may_raise or not any(
             self.run({**STOCK, **plan, **OURS}, configuration).error == error
             for plan in OTHER_STOCK_PLANS
