@@ -230,6 +230,15 @@ SELECT verdict(:'fenced', 'Append: forget initplans') AS unlisted_producer;
 SELECT verdict(:'fenced', 'SharedCteProducer: remove') AS no_spool;
 SELECT verdict(:'fenced', 'SharedCteReader: gather above=1') AS serial_reader;
 
+SET parallel_setup_cost = 0;
+SET shared_cte.debug_ignore_costs = on;
+\set published 'WITH c AS MATERIALIZED (TABLE scratch) SELECT k FROM c ORDER BY k'
+SELECT node, distribution, broken_rule FROM edited_plan(:'published', '{}')
+WHERE node ~ 'Reader|CTE';
+SELECT verdict(:'published', 'SharedCteParallelReader: parallel aware=0') AS unpublished;
+RESET shared_cte.debug_ignore_costs;
+RESET parallel_setup_cost;
+
 --
 -- When a plan of ours fails
 --

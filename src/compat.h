@@ -11,10 +11,12 @@
 #error "shared_cte supports PostgreSQL 15 to 18"
 #endif
 
+#include "access/htup_details.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
 #include "nodes/execnodes.h"
 #include "nodes/plannodes.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/optimizer.h"
 
 #if PG_VERSION_NUM >= 180000
@@ -46,10 +48,13 @@
 #define merge_join_conditions(modify) NIL
 #endif
 
-/* 18 moved the steps of run-time partition pruning from the nodes to the statement. */
+/*
+ * 18 moved the steps of run-time partition pruning from the nodes to the statement,
+ * which lacks them while it is being planned.
+ */
 #if PG_VERSION_NUM >= 180000
 #define partition_prune_info(stmt, append)                                             \
-	((append)->part_prune_index < 0                                                    \
+	((append)->part_prune_index < 0 || (stmt)->partPruneInfos == NIL                   \
 		 ? NULL                                                                        \
 		 : (PartitionPruneInfo *) list_nth((stmt)->partPruneInfos,                     \
 										   (append)->part_prune_index))
@@ -157,6 +162,18 @@ expand_group_keys(Query *query, Node *expression)
 #define rte_group_keys(rte) ((rte)->groupexprs)
 #else
 #define rte_group_keys(rte) NIL
+#endif
+
+/* 16 lets the caller say that the scan only passes its subquery's rows on. */
+#if PG_VERSION_NUM < 160000
+#define create_subqueryscan_path(root, rel, subpath, trivial, pathkeys, outer)         \
+	create_subqueryscan_path(root, rel, subpath, pathkeys, outer)
+#endif
+
+/* 18 can leave room in front of a minimal tuple. */
+#if PG_VERSION_NUM < 180000
+#define heap_form_minimal_tuple(descriptor, values, nulls, extra)                      \
+	heap_form_minimal_tuple(descriptor, values, nulls)
 #endif
 
 #endif /* SHARED_CTE_COMPAT_H */

@@ -12,6 +12,7 @@ static const char *const optimization_names[] = {
 	[OPT_MEMOIZE] = "memoize",	   [OPT_PUSHDOWN] = "pushdown",
 	[OPT_PRUNING] = "pruning",	   [OPT_INLINING] = "inlining",
 	[OPT_ESTIMATES] = "estimates", [OPT_RECURSION] = "recursion",
+	[OPT_PARALLEL] = "parallel",
 };
 
 const char *

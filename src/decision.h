@@ -17,6 +17,7 @@ typedef enum Optimization
 	OPT_INLINING,
 	OPT_ESTIMATES,
 	OPT_RECURSION,
+	OPT_PARALLEL,
 } Optimization;
 
 typedef struct Decision

@@ -26,6 +26,9 @@ typedef struct Planning
 	 */
 	Query *original;
 
+	/* Of the original; NULL until somebody needs it. */
+	struct Sensitivity *sensitivity;
+
 	/*
 	 * Decisions so far.  Whoever tries an alternative and drops it truncates
 	 * this list to its earlier length.

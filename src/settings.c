@@ -34,6 +34,7 @@ DEFINE_REPLAN_HOOK(enable_pruning)
 DEFINE_REPLAN_HOOK(enable_inlining)
 DEFINE_REPLAN_HOOK(enable_estimates)
 DEFINE_REPLAN_HOOK(enable_recursion)
+DEFINE_REPLAN_HOOK(enable_parallel)
 DEFINE_REPLAN_HOOK(error_on_invalid_plan)
 DEFINE_REPLAN_HOOK(debug_ignore_costs)
 
@@ -58,6 +59,7 @@ settings_define(void)
 				  "Enables the use of statistics through a CTE.");
 	DEFINE_SWITCH(enable_recursion, true,
 				  "Enables the optimization of recursive CTEs.");
+	DEFINE_SWITCH(enable_parallel, true, "Enables reading a CTE in parallel workers.");
 	DEFINE_SWITCH(
 		error_on_invalid_plan, false,
 		"Raises an error, not a warning, if a changed plan fails validation.");

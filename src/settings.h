@@ -15,6 +15,7 @@ typedef struct Settings
 	bool enable_inlining;
 	bool enable_estimates;
 	bool enable_recursion;
+	bool enable_parallel;
 	bool error_on_invalid_plan;
 	bool debug_ignore_costs;
 } Settings;

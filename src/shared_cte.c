@@ -11,11 +11,13 @@
 #include "executor/lookup.h"
 #include "executor/memoize.h"
 #include "executor/notes.h"
+#include "executor/parallel_reader.h"
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
 #include "planner/effort.h"
 #include "planner/estimates.h"
+#include "planner/parallel.h"
 #include "planning.h"
 #include "rewrite/duplicates.h"
 #include "settings.h"
@@ -35,6 +37,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&reader_methods);
 	RegisterCustomScanMethods(&lookup_methods);
 	RegisterCustomScanMethods(&memoize_methods);
+	RegisterCustomScanMethods(&parallel_reader_methods);
 	recursion_register();
 	adaptive_join_register();
 
@@ -42,4 +45,5 @@ _PG_init(void)
 	duplicates_install_hook();
 	effort_install_hooks();
 	estimates_install_hooks();
+	parallel_paths_install_hook();
 }

@@ -105,7 +105,8 @@ needs_note(const Decision *decision)
 {
 	return decision->applied && decision->optimization != OPT_SHARING &&
 		   decision->optimization != OPT_LOOKUP &&
-		   decision->optimization != OPT_MEMOIZE;
+		   decision->optimization != OPT_MEMOIZE &&
+		   decision->optimization != OPT_PARALLEL;
 }
 
 static bool

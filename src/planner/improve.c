@@ -7,6 +7,7 @@
 #include "planner/improve.h"
 #include "planner/joins.h"
 #include "planner/membership.h"
+#include "planner/parallel.h"
 #include "planner/plan_edit.h"
 #include "planner/recost.h"
 #include "planner/share.h"
@@ -20,6 +21,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 
 	plan_edit_begin(&edit, planning, stmt);
 
+	install_parallel_readers(&edit);
 	improve_recursions(&edit);
 	add_join_lookups(&edit);
 	memoize_subqueries(&edit);

@@ -22,6 +22,7 @@ typedef enum Role
 	ROLE_WHOLE, /* needs all the rows of its inputs for some other reason */
 	ROLE_GATHER,
 	ROLE_READER,
+	ROLE_PARALLEL_READER, /* its input runs in the leader alone */
 	ROLE_RECURSION,
 	ROLE_WORK_TABLE,
 } Role;
@@ -46,7 +47,8 @@ typedef struct Check
 	PlannedStmt *stmt;
 	List *nodes; /* CheckedNodes, parents first */
 	CheckedNode **nodes_by_id;
-	int id_limit; /* the size of that array */
+	int id_limit;	 /* the size of that array */
+	bool has_phases; /* is there a Gather, or a partial aggregate? */
 } Check;
 
 /* node_kinds.c */
@@ -54,6 +56,7 @@ extern const NodeKind *node_kind(const Plan *plan);
 extern int producer_read_by(const Plan *reader);
 extern bool producer_suits_reader(const Plan *producer, const Plan *reader);
 extern int work_table_param(const Plan *recursion_or_work_table);
+extern bool parallel_reader_is_partial(const Plan *reader);
 extern Plan *scanned_input(const Plan *plan);
 extern bool gather_has_many_participants(const Plan *gather);
 

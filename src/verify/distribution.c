@@ -130,6 +130,21 @@ classify_scan(Classification *state, CheckedNode *node, bool many)
 }
 
 static Output
+classify_row_by_row(Classification *state, Plan *plan, bool many)
+{
+	Output output;
+
+	if (scanned_input(plan) == NULL)
+		return whole_output(many);
+
+	output = classify(state, scanned_input(plan), many);
+	if (plan->qual != NIL || IsA(plan, ProjectSet))
+		output = settled(output);
+	output.keys = project_sole_input_keys(plan, output.keys);
+	return output;
+}
+
+static Output
 classify_reader(Classification *state, Plan *plan, bool many)
 {
 	/* Workers share the leader's producer, but each task has its own. */
@@ -140,6 +155,18 @@ classify_reader(Classification *state, Plan *plan, bool many)
 		return whole_output(many);
 	output.keys = project_sole_input_keys(plan, output.keys);
 	return output;
+}
+
+static Output
+classify_parallel_reader(Classification *state, Plan *plan, bool many)
+{
+	if (state->divisions != NULL)
+		return classify_row_by_row(state, plan, many);
+
+	settled(classify(state, plan->lefttree, false));
+	if (shares_work(state, plan, many) && parallel_reader_is_partial(plan))
+		return (Output){DISTRIBUTION_PARTITIONED};
+	return whole_output(many);
 }
 
 static bool
@@ -159,21 +186,6 @@ classify_unknown(Classification *state, Plan *plan, bool many)
 
 	plan_visit_children(plan, classify_opaque_input, &walk);
 	return (Output){DISTRIBUTION_UNKNOWN};
-}
-
-static Output
-classify_row_by_row(Classification *state, Plan *plan, bool many)
-{
-	Output output;
-
-	if (scanned_input(plan) == NULL)
-		return whole_output(many);
-
-	output = classify(state, scanned_input(plan), many);
-	if (plan->qual != NIL || IsA(plan, ProjectSet))
-		output = settled(output);
-	output.keys = project_sole_input_keys(plan, output.keys);
-	return output;
 }
 
 static Output
@@ -390,6 +402,8 @@ classify_output(Classification *state, CheckedNode *node, bool many)
 			return classify_gather(state, node, many);
 		case ROLE_READER:
 			return classify_reader(state, plan, many);
+		case ROLE_PARALLEL_READER:
+			return classify_parallel_reader(state, plan, many);
 		case ROLE_UNKNOWN:
 			break;
 	}

@@ -6,6 +6,7 @@
 
 #include "nodes/extensible.h"
 
+#include "executor/parallel_reader.h"
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
@@ -17,6 +18,7 @@ static const NodeKind our_kinds[] = {
 	{"SharedCteAdaptiveJoin", ROLE_WHOLE, .leader_only = true},
 	{"SharedCteFeed", ROLE_SCAN, .leader_only = true},
 	{"SharedCteNotes", ROLE_SCAN},
+	{"SharedCteParallelReader", ROLE_PARALLEL_READER},
 	{"SharedCteProducer", ROLE_ROW_BY_ROW},
 	{"SharedCteReader", ROLE_READER, .leader_only = true},
 	{"SharedCteRecursion", ROLE_RECURSION},
@@ -134,6 +136,13 @@ work_table_param(const Plan *plan)
 	if (node_kind(plan)->role == ROLE_RECURSION)
 		return linitial_node(RecursiveUnion, fields)->wtParam;
 	return intVal(list_nth(fields, WORK_TABLE_PARAM));
+}
+
+bool
+parallel_reader_is_partial(const Plan *reader)
+{
+	return boolVal(list_nth(((const CustomScan *) reader)->custom_private,
+							PARALLEL_READER_PARTIAL));
 }
 
 /* The input of a node that has one at most. */

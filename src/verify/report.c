@@ -18,7 +18,7 @@ SQL_FUNCTION(shared_cte_validate);
 bool
 plan_passes_validation(PlannedStmt *stmt)
 {
-	const Finding *fault = first_violation(verify_plan(stmt, NIL));
+	const Finding *fault = first_violation(stmt);
 	bool fatal = settings.error_on_invalid_plan;
 
 	if (fault == NULL)

@@ -11,6 +11,7 @@
 
 #include "plan_walk.h"
 #include "verify/check.h"
+#include "verify/two_phase.h"
 
 /* Where a parameter gets its value, or a producer is listed. */
 typedef struct Source
@@ -53,6 +54,7 @@ add_node(Walk *walk, Plan *plan)
 	node->finding.distribution = DISTRIBUTION_UNKNOWN;
 	node->kind = node_kind(plan);
 	check->nodes = lappend(check->nodes, node);
+	check->has_phases |= node->kind->role == ROLE_GATHER || is_partial_aggregate(plan);
 
 	if (id >= check->id_limit)
 	{
@@ -156,7 +158,7 @@ check_param(Walk *walk, int param, Violation if_absent)
 								 subplan_sets_param, &param))
 			violate(node, if_absent);
 	}
-	else if (source->gather != walk->place.gather &&
+	else if (walk->place.gather != NULL && source->gather != walk->place.gather &&
 			 !gather_sends(walk->place.gather, param))
 		violate(node, VIOLATION_PARAMETER_NOT_SENT);
 	else if (source->changes)
@@ -209,6 +211,23 @@ check_expression(Node *node, void *context)
 
 	if (node == NULL || IsA(node, Var) || IsA(node, Const))
 		return false;
+
+	/* Most of a plan's expressions are bare columns in target lists. */
+	if (IsA(node, List))
+	{
+		ListCell *cell;
+
+		foreach(cell, (List *) node)
+		{
+			Node *item = lfirst(cell);
+
+			if (item != NULL && IsA(item, TargetEntry))
+				item = (Node *) ((TargetEntry *) item)->expr;
+			if (item != NULL && !IsA(item, Var))
+				check_expression(item, walk);
+		}
+		return false;
+	}
 
 	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
 		check_param(walk, ((Param *) node)->paramid, VIOLATION_NO_PARAMETER_SOURCE);
@@ -282,6 +301,11 @@ check_placement(Walk *walk, CheckedNode *node)
 		(node->kind->leader_only || scans_temporary_table(walk, node)))
 		violate(node, VIOLATION_LEADER_ONLY);
 
+	/* Core gives only a parallel-aware node the shared memory to publish rows in. */
+	if (walk->place.gather != NULL && node->kind->role == ROLE_PARALLEL_READER &&
+		!node->finding.plan->parallel_aware)
+		violate(node, VIOLATION_LEADER_ONLY);
+
 	if (node->kind->role == ROLE_READER)
 		check_reader(walk, node);
 	else if (node->kind->role == ROLE_WORK_TABLE)
@@ -313,6 +337,8 @@ check_inputs(Walk *walk, CheckedNode *node)
 							  : ((GatherMerge *) plan)->num_workers > 0)
 			walk->place.gather = plan;
 	}
+	else if (node->kind->role == ROLE_PARALLEL_READER)
+		walk->place = (Place){.node = node};
 
 	if (IsA(plan, NestLoop))
 		check_nested_loop_inputs(walk, (NestLoop *) plan);

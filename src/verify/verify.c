@@ -88,21 +88,6 @@ finding_node_name(const Finding *finding)
 	return node_kind(finding->plan)->name;
 }
 
-const Finding *
-first_violation(List *findings)
-{
-	ListCell *cell;
-
-	foreach(cell, findings)
-	{
-		const Finding *finding = lfirst(cell);
-
-		if (finding->violation != VIOLATION_NONE)
-			return finding;
-	}
-	return NULL;
-}
-
 List *
 verify_plan(PlannedStmt *stmt, List *divisions)
 {
@@ -116,4 +101,23 @@ verify_plan(PlannedStmt *stmt, List *divisions)
 			check_distribution(&check, divisions);
 	}
 	return check.nodes;
+}
+
+const Finding *
+first_violation(PlannedStmt *stmt)
+{
+	Check check = {.stmt = stmt};
+	ListCell *cell;
+
+	if (check_structure(&check) && check.has_phases)
+		check_distribution(&check, NIL);
+
+	foreach(cell, check.nodes)
+	{
+		const Finding *finding = lfirst(cell);
+
+		if (finding->violation != VIOLATION_NONE)
+			return finding;
+	}
+	return NULL;
 }

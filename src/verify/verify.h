@@ -84,8 +84,8 @@ typedef struct Division
  */
 extern List *verify_plan(PlannedStmt *stmt, List *divisions);
 
-/* The first of these Findings that has a violation, or NULL. */
-extern const Finding *first_violation(List *findings);
+/* Quicker than that, if it is enough to know why a plan is invalid; else NULL. */
+extern const Finding *first_violation(PlannedStmt *stmt);
 
 /* These are in a user's words. */
 extern const char *finding_node_name(const Finding *finding);

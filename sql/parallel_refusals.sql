@@ -1,0 +1,109 @@
+-- A reader stays serial if workers could change the outcome, or would not pay.
+\set VERBOSITY terse
+CREATE SCHEMA parallel_refusals;
+SET search_path = parallel_refusals, public;
+
+CREATE TABLE big AS
+SELECT i AS id, i % 60 AS k, i % 7 AS v, 'order ' || i || repeat(' was late', 10) AS body
+FROM generate_series(1, 60000) i;
+CREATE TABLE small AS SELECT id, k, v FROM big WHERE id <= 600;
+CREATE TABLE nothing (k int);
+ANALYZE big, small, nothing;
+CREATE FUNCTION restricted(int) RETURNS bool
+LANGUAGE plpgsql STABLE PARALLEL RESTRICTED AS 'BEGIN RETURN $1 > 3; END';
+CREATE FUNCTION costly(int) RETURNS bool
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1000 AS 'BEGIN RETURN $1 % 100 = 0; END';
+
+CREATE FUNCTION decision(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg(detail, '; ' ORDER BY detail COLLATE "C")
+    FROM shared_cte_decisions(query) WHERE optimization = 'parallel'
+$$;
+CREATE FUNCTION try(query text, OUT result text, OUT decision text) LANGUAGE sql AS $$
+    SELECT same_as_stock(query), decision(query)
+$$;
+
+--
+-- Costs, at the default settings
+--
+\set c 'WITH c AS MATERIALIZED (TABLE big) '
+SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE costly(id)') AS costly_filter;
+SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE body ~ ''7 w.*e''') AS pattern;
+SELECT decision(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE costly(c.k)') AS joined;
+SELECT decision(:'c' || 'SELECT k, sum(v) FROM c WHERE v > 1 GROUP BY k') AS cheap_filter;
+SELECT decision(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE 7 / c.id = 0') AS cheap_joined;
+SELECT decision('WITH c AS MATERIALIZED (TABLE small) SELECT count(*) FROM c') AS few_rows;
+
+-- No worker starts if far fewer rows turn up than were expected.
+SELECT rows, node ->> 'Workers Launched' <> '0' AS launched
+FROM unnest('{10,60000}'::int[]) rows,
+     plan_nodes(format('WITH c AS MATERIALIZED (SELECT id FROM big WHERE id + 0 <= %s)
+                        SELECT count(*) FROM c WHERE costly(id)', rows), true)
+WHERE kind = 'Gather';
+
+SET shared_cte.enable_parallel = off;
+SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE costly(id)');
+RESET shared_cte.enable_parallel;
+
+--
+-- Safety, whatever the cost
+--
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET shared_cte.debug_ignore_costs = on;
+SET shared_cte.enable_inlining = off;
+\set c 'WITH c AS MATERIALIZED (TABLE small) '
+\set trap 'WITH c AS MATERIALIZED (SELECT id, k, 1000 / (500 - id) AS q FROM small) '
+
+-- Work that belongs to the leader
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE restricted(v)');
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM (TABLE c UNION ALL SELECT 1, 2, 3) u');
+SELECT * FROM try('WITH c AS (UPDATE small SET v = v RETURNING v) SELECT sum(v) FROM c');
+
+-- Rows that stock does not read
+SELECT * FROM try(:'trap' || 'SELECT q FROM c LIMIT 1');
+SELECT * FROM try(:'trap' || 'SELECT sum(q) FROM (SELECT q FROM c LIMIT 3) l');
+SELECT * FROM try(:'trap' || 'SELECT EXISTS (SELECT FROM c WHERE q > 2)');
+SELECT * FROM try('WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r)
+                   SELECT count(*) FROM (SELECT n FROM r LIMIT 3) l');
+SELECT * FROM try(:'trap' || 'SELECT sum(q) FROM (
+    SELECT q FROM c WHERE now() < ''2000-01-01'' UNION ALL SELECT k FROM small) u');
+SELECT * FROM try(:'trap' || 'SELECT sum(q) FROM c JOIN nothing USING (k)');
+SELECT * FROM try(:'trap' || 'SELECT count(*) FROM small s
+                              WHERE s.id < 5 AND EXISTS (SELECT FROM c WHERE c.q + s.id > 2)');
+
+-- A filter with a Gather of its own is not started if the join has nothing to match.
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN nothing USING (k) WHERE 1000 / (500 - id) > 0');
+
+-- Nor does it get one where the join may stop early.
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM small s WHERE s.id < 5
+                           AND EXISTS (SELECT FROM c WHERE c.k >= s.k AND 1000 / (500 - c.id) > 0)');
+
+-- A Sort below a merge join does read it all.
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN small USING (k) WHERE 1000 / (1 + c.id) > 0');
+RESET enable_hashjoin;
+RESET enable_nestloop;
+
+-- A subquery that stock does not reach
+SELECT * FROM try(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (SELECT k FROM small) ELSE 1 END) FROM c');
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE v > 9 AND k = (SELECT min(1 / k) FROM small)');
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE k > (SELECT avg(k) FROM small)');
+
+-- Readers that run many times
+SELECT * FROM try('SELECT (WITH c AS MATERIALIZED (SELECT k * x AS y FROM small) SELECT sum(y) FROM c)
+                   FROM (VALUES (1), (2), (0)) t (x)');
+SELECT * FROM try('WITH RECURSIVE c AS MATERIALIZED (TABLE small),
+                   r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r, (SELECT max(v) FROM c) m WHERE n < max)
+                   SELECT array_agg(n) FROM r');
+
+-- Results that depend on the order of rows
+SELECT * FROM try(:'c' || 'SELECT md5(string_agg(id::text, '''')) FROM c');
+SELECT * FROM try(:'c' || 'SELECT sum(id / 7::float8) > 0 FROM c');
+SELECT * FROM try(:'c' || 'SELECT sum(n * id) FROM (SELECT id, row_number() OVER () AS n FROM c) w');
+SELECT * FROM try(:'c' || 'SELECT (ARRAY(SELECT DISTINCT v FROM c))[1] >= 0');
+SELECT * FROM try('WITH c AS MATERIALIZED (SELECT id FROM small ORDER BY v, id) TABLE c');
+SELECT * FROM try('WITH c AS MATERIALIZED (SELECT id FROM small ORDER BY v, id) SELECT sum(id) FROM c');
+
+SET client_min_messages = warning;
+DROP SCHEMA parallel_refusals CASCADE;
