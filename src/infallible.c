@@ -68,6 +68,8 @@ static const Oid infallible_functions[] = {
 	F_DATE_TIMESTAMPTZ,
 	F_NOW,
 	F_UNNEST_ANYARRAY,
+	F_ARRAY_AGG_ANYNONARRAY,
+	F_STRING_AGG_TEXT_TEXT,
 	F_COUNT_,
 	F_COUNT_ANY,
 	F_SUM_INT2,

@@ -86,6 +86,39 @@ plan_has_cte(const PlannedStmt *stmt)
 	return false;
 }
 
+static bool
+core_may_inline(const CommonTableExpr *cte)
+{
+	return !cte->cterecursive &&
+		   (cte->ctematerialized == CTEMaterializeNever ||
+			(cte->ctematerialized == CTEMaterializeDefault && cte->cterefcount == 1));
+}
+
+/*
+ * Core plans or inlines a copy of a CTE, and edits the CTE itself only to inline an
+ * earlier one into it.  So the bulk of a typical statement need not be copied,
+ * unless another extension's planner is going to see it.
+ */
+void
+keep_original(Planning *planning, Query *query)
+{
+	Query outline = *query;
+	bool is_edited = next_planner != standard_planner;
+	ListCell *cell;
+
+	outline.cteList = NIL;
+	planning->original = copyObject(&outline);
+
+	foreach(cell, query->cteList)
+	{
+		CommonTableExpr *cte = lfirst(cell);
+
+		planning->original->cteList =
+			lappend(planning->original->cteList, is_edited ? copyObject(cte) : cte);
+		is_edited |= core_may_inline(cte);
+	}
+}
+
 PlannedStmt *
 plan_candidate(Planning *planning, Query *query)
 {
@@ -117,7 +150,7 @@ fall_back_to_stock(Planning *planning)
 
 	/* This makes our other planner hooks stand aside. */
 	innermost_planning = NULL;
-	return next_planner(planning->original, planning->query_string,
+	return next_planner(copyObject(planning->original), planning->query_string,
 						planning->cursor_options, planning->bound_params);
 }
 
@@ -130,7 +163,6 @@ plan_statement(Planning *planning, Query *query)
 		return next_planner(query, planning->query_string, planning->cursor_options,
 							planning->bound_params);
 
-	planning->original = copyObject(query);
 	stmt = choose_plan(planning, query);
 	notes_attach(stmt, planning->decisions);
 

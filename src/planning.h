@@ -51,6 +51,9 @@ extern void planning_install_hook(void);
 /* The innermost call in progress, or NULL if we have no part in it. */
 extern Planning *current_planning(void);
 
+/* Sets planning->original, just before the Query goes to plan_candidate(). */
+extern void keep_original(Planning *planning, Query *query);
+
 /*
  * Plan one candidate for the statement with the next planner in the chain, and
  * improve the result.  Like any planner, this scribbles on the Query.

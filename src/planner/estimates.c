@@ -24,9 +24,14 @@
 #include "decision.h"
 #include "planner/estimates.h"
 #include "planner/estimates_join.h"
+#include "settings.h"
 
 /* If a producer's filter on a column keeps less, the column's statistics mislead. */
 #define REPRESENTATIVE_SHARE 0.5
+
+/* Below both of these, no plan can go wrong by more than an estimate takes. */
+#define TRIVIAL_ROWS 100
+#define TRIVIAL_COST 25
 
 /* A CTE that core has planned. */
 typedef struct Producer
@@ -35,6 +40,7 @@ typedef struct Producer
 	Query *query; /* as it was before planning */
 	PlannerInfo *root;
 	int plan_id;
+	Plan *plan;
 } Producer;
 
 typedef struct ColumnEstimate
@@ -47,6 +53,10 @@ typedef struct ColumnEstimate
 /* State for one call to core's planner. */
 struct Estimates
 {
+	EstimatesGuard guard; /* NULL once it has answered */
+	void *guard_argument;
+	bool is_safe;
+
 	List *columns;	/* for each plan_id, a List of ColumnEstimates */
 	List *reported; /* names of the CTEs that have a Decision */
 };
@@ -55,9 +65,25 @@ static get_relation_stats_hook_type next_stats_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
 void
-estimates_prepare(Planning *planning, bool allowed)
+estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument)
 {
-	planning->estimates = allowed ? palloc0(sizeof(Estimates)) : NULL;
+	planning->estimates = NULL;
+	if (guard == NULL)
+		return;
+	planning->estimates = palloc0(sizeof(Estimates));
+	planning->estimates->guard = guard;
+	planning->estimates->guard_argument = argument;
+}
+
+static bool
+may_give_estimates(Planning *planning)
+{
+	Estimates *estimates = planning->estimates;
+
+	if (estimates->guard != NULL)
+		estimates->is_safe = estimates->guard(planning, estimates->guard_argument);
+	estimates->guard = NULL;
+	return estimates->is_safe;
 }
 
 static void
@@ -94,9 +120,17 @@ find_producer(PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
 		producer->query = castNode(Query, cte->ctequery);
 		producer->plan_id = lfirst_int(id_cell);
 		producer->root = list_nth(root->glob->subroots, producer->plan_id - 1);
+		producer->plan = list_nth(root->glob->subplans, producer->plan_id - 1);
 		return !cte->cterecursive && producer->query->commandType == CMD_SELECT;
 	}
 	return false;
+}
+
+static bool
+is_trivial(const Producer *producer)
+{
+	return producer->plan->plan_rows < TRIVIAL_ROWS &&
+		   producer->plan->total_cost < TRIVIAL_COST && !settings.debug_ignore_costs;
 }
 
 static bool
@@ -145,14 +179,13 @@ adjust_statistics(const Producer *producer, VariableStatData *source)
 {
 	PlannerInfo *root = producer->root;
 	Query *query = producer->query;
-	Plan *plan = list_nth(root->glob->subplans, producer->plan_id - 1);
 	HeapTuple tuple = heap_copytuple(source->statsTuple);
 	Form_pg_statistic statistics = (Form_pg_statistic) GETSTRUCT(tuple);
 	Selectivity share = own_filter_share(root, source);
 	bool is_default;
 	double passing = get_variable_numdistinct(source, &is_default) * share;
-	double present =
-		estimate_num_groups(root, list_make1(source->var), plan->plan_rows, NULL, NULL);
+	double present = estimate_num_groups(root, list_make1(source->var),
+										 producer->plan->plan_rows, NULL, NULL);
 
 	statistics->stadistinct = (float4) clamp_row_est(Min(passing, present));
 
@@ -242,7 +275,8 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attno,
 	if (next_stats_hook && next_stats_hook(root, rte, attno, column))
 		return true;
 	if (rte->rtekind != RTE_CTE || attno <= 0 || planning == NULL ||
-		planning->estimates == NULL || !find_producer(root, rte, &producer))
+		planning->estimates == NULL || !find_producer(root, rte, &producer) ||
+		is_trivial(&producer) || !may_give_estimates(planning))
 		return false;
 
 	/* GEQO plans joins in short-lived contexts. */
@@ -284,7 +318,8 @@ correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *
 	if (next_pathlist_hook)
 		next_pathlist_hook(root, rel, rtindex, rte);
 	if (planning == NULL || planning->estimates == NULL ||
-		rel->reloptkind != RELOPT_BASEREL || rel->tuples <= 0)
+		rel->reloptkind != RELOPT_BASEREL || rel->tuples <= 0 ||
+		bms_membership(rel->eclass_indexes) != BMS_MULTIPLE)
 		return;
 
 	if (rte->rtekind == RTE_SUBQUERY && !rte->inh && !rte->security_barrier)
@@ -292,10 +327,12 @@ correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *
 		source.name = enclosing_producer(root);
 		source.query = rte->subquery;
 	}
-	else if (rte->rtekind != RTE_CTE || !find_producer(root, rte, &source))
+	else if (rte->rtekind != RTE_CTE || !find_producer(root, rte, &source) ||
+			 is_trivial(&source))
 		return;
 
-	if (source.name != NULL && correct_join_estimates(root, rel, source.query))
+	if (source.name != NULL && may_give_estimates(planning) &&
+		correct_join_estimates(root, rel, source.query))
 		report_use(planning, source.name,
 				   "the columns of a join key are estimated together");
 }

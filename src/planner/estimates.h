@@ -9,10 +9,13 @@
 
 extern void estimates_install_hooks(void);
 
+/* Says whether the statement can safely be given any other plan. */
+typedef bool (*EstimatesGuard)(Planning *planning, void *argument);
+
 /*
- * Give estimates to the next call of plan_candidate(), or withhold them.  They
- * can change any part of the plan, so the caller must know that this is safe.
+ * Offer estimates to the next call of plan_candidate(), or none if guard is NULL.
+ * The guard is asked once, and only if there is an estimate to give.
  */
-extern void estimates_prepare(Planning *planning, bool allowed);
+extern void estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument);
 
 #endif /* SHARED_CTE_ESTIMATES_H */

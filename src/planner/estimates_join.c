@@ -137,22 +137,25 @@ static bool
 correct_join(PlannerInfo *root, RelOptInfo *rel, Query *source, RelOptInfo *other)
 {
 	JoinKeys keys = find_keys(root, rel, other);
-	bool has_more_keys;
+	double combinations;
+	bool is_unique;
+	RelOptInfo *with_more_keys = rel->tuples >= other->tuples ? rel : other;
 
 	if (list_length(keys.classes) < 2)
 		return false;
 
-	has_more_keys =
-		rel->tuples >= other->tuples ||
-		(is_unique_on(source, keys.own) &&
-		 rel->tuples >= estimate_num_groups(root, keys.other, other->rows, NULL, NULL));
-	if (independent_combinations(root, &keys) <= (has_more_keys ? rel : other)->tuples)
+	/* A side that is unique on the keys has no fewer combinations than rows, either. */
+	combinations = independent_combinations(root, &keys);
+	is_unique = is_unique_on(source, keys.own);
+	if (is_unique &&
+		rel->tuples >= Min(combinations, estimate_num_groups(root, keys.other,
+															 other->rows, NULL, NULL)))
+		with_more_keys = rel;
+	else if (combinations <= with_more_keys->tuples)
 		return false;
 
-	if (has_more_keys)
-		declare_foreign_key(root, other, rel, keys.classes);
-	else
-		declare_foreign_key(root, rel, other, keys.classes);
+	declare_foreign_key(root, with_more_keys == rel ? other : rel, with_more_keys,
+						keys.classes);
 	return true;
 }
 
@@ -160,9 +163,6 @@ bool
 correct_join_estimates(PlannerInfo *root, RelOptInfo *rel, Query *source)
 {
 	bool corrected = false;
-
-	if (bms_membership(rel->eclass_indexes) != BMS_MULTIPLE)
-		return false;
 
 	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
 	{

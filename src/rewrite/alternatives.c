@@ -13,36 +13,73 @@
 static bool
 is_producer(const Cte *cte)
 {
-	return !cte_is_unused(cte) && !core_inlines(cte);
+	return !cte_is_unused(cte) && !cte->expr->cterecursive && !core_inlines(cte);
+}
+
+static bool
+original_is_insensitive(Planning *planning, void *argument)
+{
+	Inventory *inventory = take_inventory(planning->original);
+
+	return replanning_obstacle(find_sensitivity(inventory, planning->cursor_options)) ==
+		   NULL;
+}
+
+static bool
+source_is_insensitive(Planning *planning, void *sensitivity)
+{
+	return replanning_obstacle(sensitivity) == NULL;
+}
+
+void
+offer_first_estimates(Planning *planning)
+{
+	estimates_prepare(planning,
+					  settings.enable_estimates ? original_is_insensitive : NULL, NULL);
 }
 
 bool
-offer_estimates(Planning *planning, Inventory *inventory, Sensitivity *sensitivity)
+has_estimates(const Source *source)
 {
-	const char *obstacle = NULL;
-	bool has_producer = false;
 	ListCell *cell;
 
-	foreach(cell, settings.enable_estimates ? inventory->ctes : NIL)
+	foreach(cell,
+			settings.enable_estimates ? source->sensitivity->inventory->ctes : NIL)
+	{
+		if (is_producer(lfirst(cell)))
+			return replanning_obstacle(source->sensitivity) == NULL;
+	}
+	return false;
+}
+
+void
+refuse_estimates(Search *search)
+{
+	Planning *planning = search->contest.planning;
+	const Sensitivity *sensitivity = search->source.sensitivity;
+	const char *obstacle = replanning_obstacle(sensitivity);
+	ListCell *cell;
+
+	planning->decisions = NIL;
+	foreach(cell, sensitivity->inventory->ctes)
 	{
 		Cte *cte = lfirst(cell);
 
-		if (cte->expr->cterecursive || !is_producer(cte))
+		if (!is_producer(cte))
 			continue;
-		if (!has_producer)
-			obstacle = replanning_obstacle(
-				sensitivity ? sensitivity
-							: find_sensitivity(inventory, planning->cursor_options));
-		has_producer = true;
-		if (obstacle == NULL || !planning->wants_refusals)
-			break;
-		decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
-						 "another plan might not be safe, since the statement %s",
-						 obstacle);
+		if (!settings.enable_estimates)
+			decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
+							 "shared_cte.enable_estimates is off");
+		else if (obstacle != NULL)
+			decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
+							 "another plan might not be safe, since the statement %s",
+							 obstacle);
+		else
+			decision_refused(
+				planning, cte->expr->ctename, OPT_ESTIMATES,
+				"nothing is known about its columns that the plan could depend on");
 	}
-
-	estimates_prepare(planning, has_producer && obstacle == NULL);
-	return has_producer && obstacle == NULL;
+	contest_keep_refusals(&search->contest);
 }
 
 Source
@@ -70,7 +107,9 @@ enter_alternative(Search *search, const Source *source, Query *query, bool is_ne
 	Planning *planning = search->contest.planning;
 
 	is_new |= narrow_ctes(planning, query);
-	offer_estimates(planning, source->sensitivity->inventory, source->sensitivity);
+	estimates_prepare(planning,
+					  settings.enable_estimates ? source_is_insensitive : NULL,
+					  source->sensitivity);
 	if (is_new)
 		return contest_enter(&search->contest, query, bar);
 	contest_keep_refusals(&search->contest);

@@ -23,9 +23,14 @@ typedef struct Search
 	List *treatments; /* those in the best plan */
 } Search;
 
-/* Returns whether some producer's readers will get estimates. */
-extern bool offer_estimates(Planning *planning, Inventory *inventory,
-							Sensitivity *sensitivity);
+/* Offers estimates to the planning of planning->original, as it stands. */
+extern void offer_first_estimates(Planning *planning);
+
+/* Would the readers of some producer get estimates? */
+extern bool has_estimates(const Source *source);
+
+/* Records why a producer's readers get no estimates, for each whose readers do not. */
+extern void refuse_estimates(Search *search);
 
 /* The Query is not copied.  planning->decisions are those that led to it. */
 extern Source make_source(Planning *planning, Query *query);

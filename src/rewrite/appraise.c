@@ -169,3 +169,17 @@ appraise_plan(PlannedStmt *stmt)
 	appraisal.pessimistic = appraisal.expected + walk.risk;
 	return appraisal;
 }
+
+Cost
+cost_ceiling(const PlannedStmt *stmt)
+{
+	Cost cost = stmt->planTree->total_cost;
+	ListCell *cell;
+
+	foreach(cell, stmt->subplans)
+	{
+		if (lfirst(cell) != NULL)
+			cost += ((Plan *) lfirst(cell))->total_cost;
+	}
+	return cost;
+}

@@ -16,4 +16,7 @@ typedef struct Appraisal
 
 extern Appraisal appraise_plan(PlannedStmt *stmt);
 
+/* Quick, and never less than the expected cost. */
+extern Cost cost_ceiling(const PlannedStmt *stmt);
+
 #endif /* SHARED_CTE_APPRAISE_H */

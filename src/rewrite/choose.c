@@ -10,12 +10,13 @@
  * 2. every CTE is given its treatment (see treatment.h) at once, since inlining
  *    one CTE may pay only if those that it reads are inlined too;
  * 3. one treatment at a time is added, or taken back;
- * 4. one reader at a time is inlined.
+ * 4. only some of a CTE's readers are inlined.
  */
 #include "postgres.h"
 
 #include "decision.h"
 #include "rewrite/alternatives.h"
+#include "rewrite/checks.h"
 #include "rewrite/choose.h"
 #include "rewrite/narrow.h"
 #include "rewrite/one_row.h"
@@ -111,28 +112,45 @@ try_toggling(Search *search, Treatment *treatment)
 		try_treatments(search, others, BAR_NO_DEARER);
 }
 
+/* Returns whether inlining just these readers is the best so far. */
+static bool
+try_readers(Search *search, const Treatment *whole, Bitmapset *readers, Bar bar)
+{
+	Treatment *part = palloc(sizeof(Treatment));
+
+	*part = *whole;
+	part->readers = readers;
+	try_treatments(search, lappend(other_ctes(search->treatments, part->cte), part),
+				   bar);
+	return list_member_ptr(search->treatments, part);
+}
+
 static void
-try_single_readers(Search *search, const Treatment *whole)
+try_some_readers(Search *search, const Treatment *whole)
 {
 	const Appraisal *best = &search->contest.appraisal;
+	int selective = bms_num_members(whole->selective);
 	Bitmapset *inlined = NULL;
+	int reader = -1;
 
-	for (int reader = 0; reader < whole->reader_count; reader++)
+	/* Two readers that want all the rows may do better to go on sharing them. */
+	if (list_member_ptr(search->treatments, whole))
 	{
-		Treatment *part;
+		if (selective > 0 && whole->reader_count - selective >= 2 &&
+			!settings.debug_ignore_costs)
+			try_readers(search, whole, whole->selective, BAR_NO_DEARER);
+		return;
+	}
 
-		if (!contest_is_open(&search->contest) ||
-			best->expected - best->producers < READERS_SHARE * best->expected ||
-			bms_num_members(inlined) + 1 == whole->reader_count)
-			return;
+	while ((reader = bms_next_member(whole->selective, reader)) >= 0 &&
+		   bms_num_members(inlined) + 1 < whole->reader_count &&
+		   contest_is_open(&search->contest) &&
+		   best->expected - best->producers >= READERS_SHARE * best->expected)
+	{
+		Bitmapset *readers = bms_add_member(bms_copy(inlined), reader);
 
-		part = palloc(sizeof(Treatment));
-		*part = *whole;
-		part->readers = bms_add_member(bms_copy(inlined), reader);
-		try_treatments(search, lappend(other_ctes(search->treatments, part->cte), part),
-					   part->bar);
-		if (list_member_ptr(search->treatments, part))
-			inlined = part->readers;
+		if (try_readers(search, whole, readers, whole->bar))
+			inlined = readers;
 	}
 }
 
@@ -160,61 +178,93 @@ choose_treatments(Search *search)
 	{
 		Treatment *treatment = lfirst(cell);
 
-		if (treatment->kind == TREAT_INLINE &&
-			!list_member_ptr(search->treatments, treatment))
-			try_single_readers(search, treatment);
+		if (treatment->kind == TREAT_INLINE)
+			try_some_readers(search, treatment);
 	}
 }
 
-static void
-try_alternatives(Search *search, int ctes_in_stock)
+/* Returns whether the functions that core expands have brought in a CTE. */
+static bool
+open_source(Search *search, List *first_decisions)
 {
 	Planning *planning = search->contest.planning;
-	Query *query = copy_with_functions_expanded(planning, planning->original);
-	Source *source = &search->source;
-	Inventory *inventory;
+	Query *query = expand_functions(planning, planning->original);
+	int ctes_in_sight;
 
-	planning->decisions = NIL;
+	planning->decisions = first_decisions;
+	search->source = make_source(planning, planning->original);
+	if (query == planning->original)
+		return false;
+
+	ctes_in_sight = list_length(search->source.sensitivity->inventory->ctes);
+	planning->decisions = list_copy(first_decisions);
 	narrow_recursions(planning, query);
-	*source = make_source(planning, query);
-	inventory = source->sensitivity->inventory;
-	if (inventory->ctes == NIL)
+	search->source = make_source(planning, query);
+	return list_length(search->source.sensitivity->inventory->ctes) > ctes_in_sight;
+}
+
+static void
+try_alternatives(Search *search, List *first_decisions)
+{
+	Planning *planning = search->contest.planning;
+	Source *source = &search->source;
+	bool found_ctes = open_source(search, first_decisions);
+
+	if (source->sensitivity->inventory->ctes == NIL)
 		return;
 
-	if (!settings.enable_inlining || !try_folding(search, FOLDED_STABLE))
+	if (!settings.enable_inlining || !has_one_row_cte(source->sensitivity->inventory) ||
+		!try_folding(search, FOLDED_STABLE))
 	{
-		/* The first plan lacks what we do for free, if the CTE was within a function.
-		 */
-		bool is_new = list_length(inventory->ctes) > ctes_in_stock &&
-					  (any_applied(source->decisions) ||
-					   offer_estimates(planning, inventory, source->sensitivity));
+		/* For a CTE within a function, the first plan lacks even what is free. */
+		bool is_new =
+			found_ctes && (any_applied(source->decisions) || has_estimates(source));
 
 		enter_alternative(search, source, copy_source(planning, source), is_new,
 						  is_new ? BAR_NONE : BAR_NO_WORSE);
 	}
 
-	if (settings.enable_inlining &&
-		(contest_is_open(&search->contest) || planning->wants_refusals))
+	if (contest_is_open(&search->contest) || planning->wants_refusals)
 		choose_treatments(search);
+	if (planning->wants_refusals)
+		refuse_estimates(search);
+}
+
+/*
+ * "WITH RECURSIVE r AS (...) SELECT ... FROM r" leaves nothing to choose, and its
+ * estimate is often high enough to make us look.
+ */
+static bool
+is_lone_recursion(Query *query)
+{
+	CommonTableExpr *cte =
+		list_length(query->cteList) == 1 ? linitial(query->cteList) : NULL;
+	Inventory *inventory;
+
+	if (cte == NULL || !cte->cterecursive || query->hasSubLinks ||
+		sole_from_item(query) == 0)
+		return false;
+	inventory = take_inventory(query);
+	return list_length(inventory->ctes) == 1 && inventory->top->readers != NIL &&
+		   !checks_depend_on_plan(inventory);
 }
 
 PlannedStmt *
 choose_plan(Planning *planning, Query *query)
 {
 	Search search = {0};
-	Inventory *inventory;
-	int cte_count;
+	List *first_decisions;
 
-	/* The estimated cost of a recursion says nothing, so this is not put to the test.
-	 */
+	/* The estimated cost of a recursion says nothing, so this faces no contest. */
 	narrow_recursions(planning, query);
+	first_decisions = list_copy(planning->decisions);
 
-	inventory = take_inventory(query);
-	cte_count = list_length(inventory->ctes);
-	offer_estimates(planning, inventory, NULL);
+	keep_original(planning, query);
+	offer_first_estimates(planning);
 	contest_begin(&search.contest, planning, plan_candidate(planning, query));
 
-	if (contest_is_open(&search.contest) || planning->wants_refusals)
-		try_alternatives(&search, cte_count);
+	if (planning->wants_refusals ||
+		(contest_is_open(&search.contest) && !is_lone_recursion(planning->original)))
+		try_alternatives(&search, first_decisions);
 	return contest_end(&search.contest);
 }

@@ -7,7 +7,7 @@
 
 #include "planning.h"
 
-/* Scribbles on query, of which planning->original must be a copy. */
+/* Sets planning->original, and scribbles on the Query. */
 extern PlannedStmt *choose_plan(Planning *planning, Query *query);
 
 #endif /* SHARED_CTE_CHOOSE_H */

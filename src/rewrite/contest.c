@@ -16,11 +16,21 @@
 /* A fixed number keeps the total linear in the size of the statement. */
 #define MAX_ALTERNATIVES 10
 
-/* The most that an alternative may cost, as a multiple of the best so far. */
-static const double bar_heights[] = {
-	[BAR_NEAR] = 1.5,	 [BAR_NO_WORSE] = 1.1,	   [BAR_NO_DEARER] = 1.0,
-	[BAR_CHEAPER] = 0.8, [BAR_FAR_CHEAPER] = 0.25,
+/* Even when costs are ignored, a test must end. */
+#define RUINOUS_COST 100000
+#define RUINOUS_MULTIPLE 20
+
+/* The most that an alternative may cost, as multiples of the best so far. */
+static const Appraisal bar_heights[] = {
+	[BAR_NEAR] = {.expected = 1.5, .pessimistic = 2},
+	[BAR_NO_WORSE] = {.expected = 1.1, .pessimistic = 2},
+	[BAR_NO_DEARER] = {.expected = 1, .pessimistic = 1},
+	[BAR_CHEAPER] = {.expected = 0.8, .pessimistic = 1},
+	[BAR_FAR_CHEAPER] = {.expected = 0.25, .pessimistic = 1},
 };
+
+/* At about the same cost, a much milder worst case clears BAR_CHEAPER too. */
+static const Appraisal much_safer = {.expected = 1.1, .pessimistic = 0.5};
 
 typedef struct Entry
 {
@@ -37,11 +47,11 @@ contest_begin(Contest *contest, Planning *planning, PlannedStmt *stock)
 		.stock = stock,
 		.stock_effort = planning->effort,
 		.best = stock,
-		.appraisal = {.expected = stock->planTree->total_cost},
+		.appraisal = {.expected = cost_ceiling(stock)},
 		.decisions = planning->decisions,
 	};
 
-	/* Most statements are too cheap even at their total cost. */
+	/* Most statements are too cheap to be worth appraising. */
 	if (contest_is_open(contest) || planning->wants_refusals)
 		contest->appraisal = appraise_plan(stock);
 }
@@ -62,17 +72,20 @@ contest_is_open(const Contest *contest)
 }
 
 static bool
+is_within(Appraisal new, Appraisal best, Appraisal multiples)
+{
+	return new.expected <= multiples.expected *best.expected &&new.pessimistic <=
+		   multiples.pessimistic *best.pessimistic;
+}
+
+static bool
 clears_bar(Appraisal new, Appraisal best, Bar bar)
 {
-	if (bar == BAR_NONE || settings.debug_ignore_costs)
-		return true;
-	if (new.expected <= bar_heights[bar] * best.expected)
-		return bar < BAR_NO_DEARER || new.pessimistic <= best.pessimistic;
+	if (settings.debug_ignore_costs)
+		return new.expected <= Max(RUINOUS_COST, RUINOUS_MULTIPLE * best.expected);
 
-	/* At about the same cost, a much milder worst case is worth having. */
-	return bar == BAR_CHEAPER && new.expected <= bar_heights[BAR_NO_WORSE] *
-													 best.expected &&new.pessimistic <=
-									 best.pessimistic / 2;
+	return bar == BAR_NONE || is_within(new, best, bar_heights[bar]) ||
+		   (bar == BAR_CHEAPER && is_within(new, best, much_safer));
 }
 
 static void
@@ -101,7 +114,7 @@ judge(Contest *contest, Query *query, Bar bar)
 	planning->effort_limit = 0;
 	if (!planned)
 		return contest_is_open(contest)
-				   ? "planning that would raise an error"
+				   ? "planning it that way raised an error"
 				   : "the statement is too cheap to repay more planning";
 
 	appraisal = appraise_plan(entry.stmt);

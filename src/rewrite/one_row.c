@@ -255,6 +255,20 @@ select_values(List *row, List *names)
 	return query;
 }
 
+bool
+has_one_row_cte(const Inventory *inventory)
+{
+	Folder folder = {.rows = palloc0(list_length(inventory->ctes) * sizeof(List *))};
+	ListCell *cell;
+
+	foreach(cell, inventory->ctes)
+	{
+		if (constant_row(&folder, ((Cte *) lfirst(cell))->body) != NIL)
+			return true;
+	}
+	return false;
+}
+
 Folding
 fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
 {

@@ -6,6 +6,7 @@
 #define SHARED_CTE_ONE_ROW_H
 
 #include "planning.h"
+#include "rewrite/readers.h"
 
 /* In increasing order of doubt. */
 typedef enum Folding
@@ -14,6 +15,9 @@ typedef enum Folding
 	FOLDED_IMMUTABLE, /* literals and parameters, which cost nothing to repeat */
 	FOLDED_STABLE,	  /* calls such as now(), which may now run for each row */
 } Folding;
+
+/* A quick test; if it fails, there is nothing to fold. */
+extern bool has_one_row_cte(const Inventory *inventory);
 
 /* Edits the statement in place, going no further than most; returns how far. */
 extern Folding fold_one_row_ctes(Planning *planning, Query *statement, Folding most);

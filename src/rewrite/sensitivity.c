@@ -12,178 +12,22 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
-#include "utils/fmgroids.h"
 
 #include "compat.h"
-#include "rewrite/constants.h"
+#include "rewrite/level_hazards.h"
 #include "rewrite/row_order.h"
 #include "rewrite/sensitivity.h"
-
-#define HAZARDS_OF_REPLANNING                                                          \
-	(HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_RAISES | HAZARD_ENDLESS)
-
-/* The hazards of one query level, without those of its subqueries. */
-typedef struct LevelHazards
-{
-	const QueryLevel *level;
-	Hazards conditions;
-	Hazards columns;
-	bool in_column;
-} LevelHazards;
 
 /* A search for a column that may raise, among those that conditions use. */
 typedef struct ColumnSearch
 {
 	const QueryLevel *level; /* that of the expression being searched */
 	List **searched;		 /* TargetEntries */
+	bool in_column;
 } ColumnSearch;
-
-static bool
-has_one_row_at_most(const QueryLevel *level)
-{
-	Query *query = level->query;
-	Node *limit =
-		query->limitCount ? strip_implicit_coercions(query->limitCount) : NULL;
-	Index rtindex = sole_from_item(query);
-	QueryLevel *source;
-
-	if (limit != NULL && IsA(limit, Const) && ((Const *) limit)->consttype == INT4OID &&
-		query->limitOption != LIMIT_OPTION_WITH_TIES &&
-		DatumGetInt32(((Const *) limit)->constvalue) == 1)
-		return true;
-	if (query->commandType != CMD_SELECT || query->setOperations != NULL ||
-		query->hasTargetSRFs || query->groupingSets != NIL)
-		return false;
-	if ((query->hasAggs && query->groupClause == NIL) ||
-		query->jointree->fromlist == NIL)
-		return true;
-
-	check_stack_depth();
-	source = rtindex ? source_level(level, rt_fetch(rtindex, query->rtable)) : NULL;
-	return source != NULL && has_one_row_at_most(source);
-}
-
-static bool
-is_nonzero_integer(Node *node)
-{
-	Const *value = (Const *) strip_implicit_coercions(node);
-
-	return IsA(value, Const) && value->consttype == INT4OID && !value->constisnull &&
-		   DatumGetInt32(value->constvalue) != 0;
-}
-
-/* These fail only beyond 131072 digits, which we count as running out of space. */
-static bool
-is_numeric_arithmetic(Node *node)
-{
-	Oid function = InvalidOid;
-
-	if (IsA(node, OpExpr))
-		function = ((OpExpr *) node)->opfuncid;
-	else if (IsA(node, Aggref))
-		function = ((Aggref *) node)->aggfnoid;
-	else if (IsA(node, WindowFunc))
-		function = ((WindowFunc *) node)->winfnoid;
-
-	if (function == F_NUMERIC_DIV)
-		return is_nonzero_integer(lsecond(((OpExpr *) node)->args));
-	return function == F_NUMERIC_ADD || function == F_NUMERIC_SUB ||
-		   function == F_NUMERIC_MUL || function == F_SUM_NUMERIC ||
-		   function == F_AVG_NUMERIC;
-}
-
-/* The hazards of one node that can turn on which rows reach it. */
-static Hazards
-row_hazards(const QueryLevel *level, Node *node)
-{
-	Hazards hazards = node_hazards(node, HAZARDS_OF_REPLANNING);
-
-	if (hazards != HAZARD_RAISES)
-		return hazards;
-	if (IsA(node, SubLink))
-		return has_one_row_at_most(
-				   child_level(level, (Query *) ((SubLink *) node)->subselect))
-				   ? 0
-				   : hazards;
-
-	/* Core evaluates a constant while it plans, to fold it or to estimate. */
-	return is_numeric_arithmetic(node) || is_constant_expression(node) ? 0 : hazards;
-}
-
-/* A function in FROM runs to its end at once, and these always succeed. */
-static bool
-is_integer_series(Node *node)
-{
-	FuncExpr *call = (FuncExpr *) node;
-
-	return IsA(node, FuncExpr) &&
-		   (call->funcid == F_GENERATE_SERIES_INT4_INT4 ||
-			call->funcid == F_GENERATE_SERIES_INT8_INT8) &&
-		   is_constant_expression((Node *) call->args);
-}
-
-static bool
-holds_columns(const Query *query, const Node *node)
-{
-	const void *clause = node;
-
-	return clause == query->targetList || clause == query->returningList ||
-		   clause == query->onConflict || clause == query->withCheckOptions ||
-		   clause == query->mergeActionList ||
-		   (query->rtable != NIL &&
-			clause == rte_group_keys(llast_node(RangeTblEntry, query->rtable)));
-}
-
-static bool
-gather_hazards(Node *node, void *context)
-{
-	LevelHazards *found = context;
-	const Query *query = found->level->query;
-	bool was_in_column = found->in_column;
-
-	if (node == NULL || IsA(node, Var) || IsA(node, Const) || IsA(node, Query))
-		return false;
-	if (IsA(node, RangeTblFunction) &&
-		is_integer_series(((RangeTblFunction *) node)->funcexpr))
-		return false;
-
-	/* An aggregate's arguments are computed for the same rows wherever it is used. */
-	if (holds_columns(query, node) || IsA(node, Aggref))
-		found->in_column = true;
-
-	if (found->in_column)
-		found->columns |= row_hazards(found->level, node);
-	else if (!IsA(node, FromExpr) && !IsA(node, List))
-		found->conditions |= row_hazards(found->level, node);
-
-	expression_tree_walker(node, gather_hazards, found);
-	found->in_column = was_in_column;
-	return false;
-}
-
-static LevelHazards
-level_hazards(const QueryLevel *level)
-{
-	LevelHazards found = {.level = level};
-	Query *query = level->query;
-
-	if (query->commandType == CMD_SELECT)
-		found.conditions = node_hazards((Node *) query, HAZARDS_OF_REPLANNING);
-	query_tree_walker(query, gather_hazards, &found,
-					  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
-
-	/* The column of "x IN (SELECT y ...)" is half of a condition. */
-	if (level->sublink != NULL && level->sublink->testexpr != NULL)
-		found.conditions |= found.columns;
-	return found;
-}
 
 /* No CTE has a say in how such a level scans its table. */
 static bool
@@ -246,7 +90,7 @@ static bool uses_raising_column(Node *node, void *context);
 static bool
 column_raises(const QueryLevel *level, AttrNumber attno, List **searched)
 {
-	ColumnSearch search = {.level = level, .searched = searched};
+	ColumnSearch search = {.level = level, .searched = searched, .in_column = true};
 	ListCell *cell;
 
 	check_stack_depth();
@@ -293,6 +137,7 @@ var_raises(const Var *var, ColumnSearch search)
 				source->body_of->expr->ctematerialized != CTEMaterializeAlways) &&
 			   column_raises(source, var->varattno, search.searched);
 
+	search.in_column = true;
 	definitions = rte->rtekind == RTE_JOIN ? rte->joinaliasvars : rte_group_keys(rte);
 	if (definitions != NIL && var->varattno > 0)
 		return uses_raising_column(list_nth(definitions, var->varattno - 1), &search);
@@ -312,8 +157,12 @@ uses_raising_column(Node *node, void *context)
 	if (IsA(node, Query))
 		return column_raises(child_level(search->level, (Query *) node),
 							 InvalidAttrNumber, search->searched);
-	return row_hazards(search->level, node) != 0 ||
-		   expression_tree_walker(node, uses_raising_column, search);
+
+	/* The conditions themselves are known to be safe. */
+	if (search->in_column && row_hazards(search->level, node) != 0 &&
+		!is_proven_constant(node, false))
+		return true;
+	return expression_tree_walker(node, uses_raising_column, search);
 }
 
 static bool

@@ -108,11 +108,12 @@ expand_statement(void *argument)
 }
 
 Query *
-copy_with_functions_expanded(Planning *planning, Query *statement)
+expand_functions(Planning *planning, Query *statement)
 {
-	Expansion expansion = {.planning = planning, .statement = copyObject(statement)};
+	Expansion expansion = {.planning = planning};
 
-	if (!has_call((Node *) statement, NULL) || attempt(expand_statement, &expansion))
-		return expansion.statement;
-	return copyObject(statement);
+	if (!has_call((Node *) statement, NULL))
+		return statement;
+	expansion.statement = copyObject(statement);
+	return attempt(expand_statement, &expansion) ? expansion.statement : statement;
 }

@@ -12,9 +12,10 @@ extern bool may_expand_function(const RangeTblEntry *rte);
 
 /*
  * Returns a copy of the statement in which such calls are replaced as core will
- * replace them, or as they are if that raises an error.  The plan of the copy
- * lacks the dependencies on the functions, which keep_checks() supplies.
+ * replace them; or the statement itself, if there are none or that raises an error.
+ * The plan of the copy lacks the dependencies on the functions, which keep_checks()
+ * supplies.
  */
-extern Query *copy_with_functions_expanded(Planning *planning, Query *statement);
+extern Query *expand_functions(Planning *planning, Query *statement);
 
 #endif /* SHARED_CTE_SQL_FUNCTIONS_H */

@@ -14,8 +14,11 @@
 #include "rewrite/treatment.h"
 #include "settings.h"
 
-/* Inlining may add this many range table entries to a statement, and this many per CTE.
+/*
+ * Sizes count range table entries.  A chain of CTEs doubles at each link, and core
+ * takes quadratic time to merge subqueries before it reaches a hook of ours.
  */
+#define MAX_COPY_SIZE 40
 #define GROWTH_ALLOWED 64
 #define GROWTH_ALLOWED_PER_CTE 4
 
@@ -41,31 +44,35 @@ is_repeated(const QueryLevel *level)
 
 /* Might a condition, a join or a LIMIT spare a copy of the CTE some of its work? */
 static bool
-may_be_selective(const Extents *extents, const CteReader *reader)
+may_be_selective(const CteReader *reader)
 {
 	for (const QueryLevel *level = reader->level; level != NULL; level = level->parent)
 	{
-		if (level->query->jointree->quals != NULL || level->query->havingQual != NULL ||
-			(level->query->setOperations == NULL && sole_from_item(level->query) == 0 &&
-			 level->query->jointree->fromlist != NIL) ||
-			level->body_of != NULL)
+		const Query *query = level->query;
+
+		if (query->jointree->quals != NULL || query->havingQual != NULL ||
+			query->limitCount != NULL || level->body_of != NULL ||
+			(query->jointree->fromlist != NIL && sole_from_item(query) == 0))
 			return true;
+		if (level->sublink != NULL)
+			return level->sublink->subLinkType != EXPR_SUBLINK &&
+				   level->sublink->subLinkType != ARRAY_SUBLINK;
 	}
-	return level_extent(extents, reader->level) == EXTENT_UNKNOWN;
+	return false;
 }
 
-/* A flat CTE gains from parallel workers and from skipping the spool in any case. */
-static bool
-may_gain_by_inlining(const Extents *extents, const Cte *cte)
+static Bitmapset *
+selective_readers(const Cte *cte)
 {
+	Bitmapset *positions = NULL;
 	ListCell *cell;
 
 	foreach(cell, cte->readers)
 	{
-		if (may_be_selective(extents, lfirst(cell)))
-			return true;
+		if (may_be_selective(lfirst(cell)))
+			positions = bms_add_member(positions, foreach_current_index(cell));
 	}
-	return is_flat_query(cte->body->query) || cte->body->query->setOperations != NULL;
+	return positions;
 }
 
 static bool
@@ -100,8 +107,12 @@ treat_shared(const Sensitivity *sensitivity, Cte *cte, Treatment *treatment)
 
 	if (obstacle != NULL)
 		return obstacle;
-	if (!settings.debug_ignore_costs &&
-		!may_gain_by_inlining(sensitivity->extents, cte))
+
+	/* Copies of a plain scan may still gain by parallel workers, and by not spooling.
+	 */
+	treatment->selective = selective_readers(cte);
+	if (treatment->selective == NULL && !is_flat_query(cte->body->query) &&
+		cte->body->query->setOperations == NULL && !settings.debug_ignore_costs)
 		return "every reader needs all of its rows";
 
 	treatment->kind = TREAT_INLINE;
@@ -160,9 +171,12 @@ find_treatments(const Contest *contest, const Sensitivity *sensitivity)
 		treatment = palloc0(sizeof(Treatment));
 		treatment->cte = i;
 		treatment->reader_count = list_length(cte->readers);
-		obstacle = core_inlines(cte)
-					   ? treat_inlined(contest, sensitivity, cte, treatment)
-					   : treat_shared(sensitivity, cte, treatment);
+		if (!settings.enable_inlining)
+			obstacle = "shared_cte.enable_inlining is off";
+		else
+			obstacle = core_inlines(cte)
+						   ? treat_inlined(contest, sensitivity, cte, treatment)
+						   : treat_shared(sensitivity, cte, treatment);
 		if (obstacle == NULL)
 			treatments = lappend(treatments, treatment);
 		else
@@ -251,7 +265,8 @@ apply_treatments(Planning *planning, Query *statement, List *treatments)
 				planning, name, OPT_INLINING,
 				"it is spooled, so as not to be computed again for each outer row");
 		}
-		else if (size * bms_num_members(treatment->readers) > room)
+		else if (size > MAX_COPY_SIZE ||
+				 size * bms_num_members(treatment->readers) > room)
 		{
 			decision_refused(planning, name, OPT_INLINING,
 							 "copies of it would make the statement too large");

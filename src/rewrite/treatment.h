@@ -21,7 +21,8 @@ typedef struct Treatment
 	TreatmentKind kind;
 	int cte;
 	int reader_count;
-	Bitmapset *readers; /* those to inline */
+	Bitmapset *readers;	  /* those to inline */
+	Bitmapset *selective; /* those that may want only some of the rows */
 	Bar bar;
 } Treatment;
 

@@ -1,0 +1,252 @@
+/*
+ * level_hazards.c
+ *		What could go wrong in one query level if it met other rows.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "utils/fmgroids.h"
+
+#include "compat.h"
+#include "rewrite/constants.h"
+#include "rewrite/extent.h"
+#include "rewrite/level_hazards.h"
+
+#define HAZARDS_OF_REPLANNING                                                          \
+	(HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_RAISES | HAZARD_ENDLESS)
+
+typedef struct Gathering
+{
+	const QueryLevel *level;
+	Hazards conditions;
+	Hazards columns;
+	bool in_column;
+	bool in_branch; /* of a CASE or COALESCE */
+} Gathering;
+
+bool
+has_one_row_at_most(const QueryLevel *level)
+{
+	Query *query = level->query;
+	Node *limit =
+		query->limitCount ? strip_implicit_coercions(query->limitCount) : NULL;
+	Index rtindex = sole_from_item(query);
+	QueryLevel *source;
+
+	if (limit != NULL && IsA(limit, Const) && ((Const *) limit)->consttype == INT4OID &&
+		query->limitOption != LIMIT_OPTION_WITH_TIES &&
+		DatumGetInt32(((Const *) limit)->constvalue) == 1)
+		return true;
+	if (query->commandType != CMD_SELECT || query->setOperations != NULL ||
+		query->hasTargetSRFs || query->groupingSets != NIL)
+		return false;
+	if ((query->hasAggs && query->groupClause == NIL) ||
+		query->jointree->fromlist == NIL)
+		return true;
+
+	check_stack_depth();
+	source = rtindex ? source_level(level, rt_fetch(rtindex, query->rtable)) : NULL;
+	return source != NULL && has_one_row_at_most(source);
+}
+
+static bool
+is_nonzero_integer(Node *node)
+{
+	Const *value = (Const *) strip_implicit_coercions(node);
+
+	return IsA(value, Const) && value->consttype == INT4OID && !value->constisnull &&
+		   DatumGetInt32(value->constvalue) != 0;
+}
+
+/* These fail only beyond 131072 digits, which we count as running out of space. */
+static bool
+is_numeric_arithmetic(Node *node)
+{
+	Oid function = InvalidOid;
+
+	if (IsA(node, OpExpr))
+		function = ((OpExpr *) node)->opfuncid;
+	else if (IsA(node, Aggref))
+		function = ((Aggref *) node)->aggfnoid;
+	else if (IsA(node, WindowFunc))
+		function = ((WindowFunc *) node)->winfnoid;
+
+	if (function == F_NUMERIC_DIV)
+		return is_nonzero_integer(lsecond(((OpExpr *) node)->args));
+	return function == F_NUMERIC_ADD || function == F_NUMERIC_SUB ||
+		   function == F_NUMERIC_MUL || function == F_SUM_NUMERIC ||
+		   function == F_AVG_NUMERIC;
+}
+
+Hazards
+row_hazards(const QueryLevel *level, Node *node)
+{
+	Hazards hazards = node_hazards(node, HAZARDS_OF_REPLANNING);
+
+	if (hazards != HAZARD_RAISES)
+		return hazards;
+	if (IsA(node, SubLink))
+		return has_one_row_at_most(
+				   child_level(level, (Query *) ((SubLink *) node)->subselect))
+				   ? 0
+				   : hazards;
+
+	return is_numeric_arithmetic(node) ? 0 : hazards;
+}
+
+static bool
+has_parameter(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
+}
+
+/*
+ * Has any error in a constant shown already?  Core folds those that are immutable,
+ * and evaluates the operands of a condition to estimate it.  We try the others.
+ */
+bool
+is_proven_constant(Node *node, bool is_operand)
+{
+	if (!is_constant_expression(node))
+		return false;
+	return is_operand ||
+		   (!contain_mutable_functions(node) && !has_parameter(node, NULL)) ||
+		   safe_constant(current_planning(), node) != NULL;
+}
+
+static bool
+is_addition(Node *node)
+{
+	switch (IsA(node, OpExpr) ? ((OpExpr *) node)->opfuncid : InvalidOid)
+	{
+		case F_DATE_MII:
+		case F_DATE_MI_INTERVAL:
+		case F_DATE_PLI:
+		case F_DATE_PL_INTERVAL:
+		case F_INT4MI:
+		case F_INT4PL:
+		case F_INT84MI:
+		case F_INT84PL:
+		case F_INT8MI:
+		case F_INT8PL:
+		case F_TIMESTAMPTZ_MI_INTERVAL:
+		case F_TIMESTAMPTZ_PL_INTERVAL:
+		case F_TIMESTAMP_MI_INTERVAL:
+		case F_TIMESTAMP_PL_INTERVAL:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/*
+ * "b.id = a.id + 1" can fail only by overflow, and may become the key of an index
+ * scan.  Returns what remains to be checked of such a join condition, or NIL.
+ */
+static List *
+join_key_operands(const QueryLevel *level, Node *node)
+{
+	List *sides = IsA(node, OpExpr) ? ((OpExpr *) node)->args : NIL;
+	Var *key;
+	Node *sum;
+	ListCell *cell;
+
+	if (list_length(sides) != 2 || exprType(node) != BOOLOID)
+		return NIL;
+	key = IsA(linitial(sides), Var) ? linitial(sides) : lsecond(sides);
+	sum = IsA(linitial(sides), Var) ? lsecond(sides) : linitial(sides);
+	if (!IsA(key, Var) || !is_addition(sum) || row_hazards(level, node) != 0)
+		return NIL;
+
+	foreach(cell, pull_vars_of_level(sum, (int) key->varlevelsup))
+	{
+		if (lfirst_node(Var, cell)->varno == key->varno)
+			return NIL;
+	}
+	return is_constant_expression(sum) ? NIL
+									   : lcons(key, list_copy(((OpExpr *) sum)->args));
+}
+
+/* A function in FROM runs to its end at once, and these always succeed. */
+static bool
+is_integer_series(Node *node)
+{
+	FuncExpr *call = (FuncExpr *) node;
+
+	return IsA(node, FuncExpr) &&
+		   (call->funcid == F_GENERATE_SERIES_INT4_INT4 ||
+			call->funcid == F_GENERATE_SERIES_INT8_INT8) &&
+		   is_constant_expression((Node *) call->args);
+}
+
+static bool
+holds_columns(const Query *query, const Node *node)
+{
+	const void *clause = node;
+
+	return clause == query->targetList || clause == query->returningList ||
+		   clause == query->onConflict || clause == query->withCheckOptions ||
+		   clause == query->mergeActionList ||
+		   (query->rtable != NIL &&
+			clause == rte_group_keys(llast_node(RangeTblEntry, query->rtable)));
+}
+
+static bool
+gather_hazards(Node *node, void *context)
+{
+	Gathering *found = context;
+	const Query *query = found->level->query;
+	Gathering before = *found;
+	Hazards hazards;
+	List *operands;
+
+	if (node == NULL || IsA(node, Var) || IsA(node, Const) || IsA(node, Query))
+		return false;
+	if (IsA(node, RangeTblFunction) &&
+		is_integer_series(((RangeTblFunction *) node)->funcexpr))
+		return false;
+
+	/* An aggregate's arguments are computed for the same rows wherever it is used. */
+	if (holds_columns(query, node) || IsA(node, Aggref))
+		found->in_column = true;
+
+	operands = found->in_column || found->in_branch
+				   ? NIL
+				   : join_key_operands(found->level, node);
+	if (operands != NIL)
+		return gather_hazards((Node *) operands, found);
+
+	hazards = row_hazards(found->level, node);
+	if (hazards == HAZARD_RAISES &&
+		is_proven_constant(node, !found->in_column && !found->in_branch))
+		hazards = 0;
+	*(found->in_column ? &found->columns : &found->conditions) |= hazards;
+
+	found->in_branch |= IsA(node, CaseExpr) || IsA(node, CoalesceExpr);
+	expression_tree_walker(node, gather_hazards, found);
+	found->in_column = before.in_column;
+	found->in_branch = before.in_branch;
+	return false;
+}
+
+LevelHazards
+level_hazards(const QueryLevel *level)
+{
+	Gathering found = {.level = level};
+	Query *query = level->query;
+
+	if (query->commandType == CMD_SELECT)
+		found.conditions = node_hazards((Node *) query, HAZARDS_OF_REPLANNING);
+	query_tree_walker(query, gather_hazards, &found,
+					  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
+
+	/* The column of "x IN (SELECT y ...)" is half of a condition. */
+	if (level->sublink != NULL && level->sublink->testexpr != NULL)
+		found.conditions |= found.columns;
+	return (LevelHazards){.conditions = found.conditions, .columns = found.columns};
+}

@@ -1,0 +1,27 @@
+/*
+ * level_hazards.h
+ *		What could go wrong in one query level if it met other rows.
+ */
+#ifndef SHARED_CTE_LEVEL_HAZARDS_H
+#define SHARED_CTE_LEVEL_HAZARDS_H
+
+#include "rewrite/readers.h"
+
+typedef struct LevelHazards
+{
+	Hazards conditions; /* in what decides which rows there are */
+	Hazards columns;	/* in what is computed for those rows */
+} LevelHazards;
+
+/* Those of its subqueries are not included. */
+extern LevelHazards level_hazards(const QueryLevel *level);
+
+/* The hazards of one node of an expression of the level, without its arguments'. */
+extern Hazards row_hazards(const QueryLevel *level, Node *node);
+
+/* Is it a constant that will not raise?  is_operand says that it is a condition's. */
+extern bool is_proven_constant(Node *node, bool is_operand);
+
+extern bool has_one_row_at_most(const QueryLevel *level);
+
+#endif /* SHARED_CTE_LEVEL_HAZARDS_H */
