@@ -110,3 +110,11 @@ SELECT same_as_stock('SELECT 1, 2'), same_as_stock('VALUES (1), (2)'),
        same_as_stock('SELECT 1 / 0');
 SELECT same_as_stock($$SELECT current_setting('shared_cte.enabled')$$);
 SELECT kind FROM plan_nodes('SELECT count(*) FROM generate_series(1, 3)');
+
+-- What shared_cte_decisions says about one optimization, with costs left out.
+CREATE FUNCTION reasons(query text, about text) RETURNS SETOF text
+LANGUAGE sql AS $$
+    SELECT format('%s: %s, %s', cte, CASE WHEN d.applied THEN 'yes' ELSE 'no' END,
+                  regexp_replace(detail, ' would be \d.*', ' is too high')) COLLATE "C"
+    FROM shared_cte_decisions(query) d WHERE optimization = about ORDER BY 1
+$$;

@@ -1,0 +1,103 @@
+-- A CTE with one reader is not computed over and over.
+CREATE SCHEMA harmful_inlining;
+SET search_path = harmful_inlining, public;
+SET max_parallel_workers_per_gather = 0;
+\pset tuples_only on
+\pset format unaligned
+
+CREATE TABLE customer (id int PRIMARY KEY, attributes jsonb);
+INSERT INTO customer SELECT i, '{"kind": "shop", "state": "open"}' FROM generate_series(1, 20) i;
+CREATE TABLE payment (id int, customer int, amount int);
+INSERT INTO payment SELECT i, i % 100, i % 13 FROM generate_series(1, 20000) i;
+ANALYZE customer, payment;
+
+CREATE FUNCTION payment_scans(query text) RETURNS numeric LANGUAGE sql AS $$
+    SELECT sum((node ->> 'Actual Loops')::numeric)
+    FROM plan_nodes(query, true) WHERE node ->> 'Relation Name' = 'payment'
+$$;
+
+-- It is spooled if stock would compute it for each outer row.
+\set total 'WITH total AS (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) '
+\set in_subquery 'SELECT sum((SELECT s FROM total WHERE customer = c.id)) FROM customer c'
+\set q :total :in_subquery
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), payment_scans(:'q');
+\set q :total 'SELECT sum(best) FROM customer c, LATERAL (SELECT max(s) AS best FROM total WHERE customer < c.id) l'
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), payment_scans(:'q');
+
+-- That includes a loop whose outer side is wrongly put at one row.
+\set q 'WITH large AS (SELECT customer FROM payment WHERE amount = 12 AND id < 500) SELECT count(*) FROM customer c LEFT JOIN large l ON l.customer < c.id WHERE attributes ->> ''kind'' = ''shop'''
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), payment_scans(:'q');
+
+-- Not if one outer row needs only its own part, or the user objects
+\set q :total :in_subquery ' WHERE id = 1'
+SET shared_cte.enable_pushdown = off;
+SELECT reasons(:'q', 'inlining');
+RESET shared_cte.enable_pushdown;
+\set q 'WITH total AS NOT MATERIALIZED (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) ' :in_subquery
+SELECT reasons(:'q', 'inlining'), payment_scans(:'q');
+
+-- Nor if a row that nobody asks for may raise an error
+\set q 'WITH total AS (SELECT customer, sum(1 / customer) AS s FROM payment GROUP BY customer) ' :in_subquery
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining');
+
+-- An expensive column is computed once for each row.
+CREATE TABLE message (id int, customer int, kind text, body text);
+INSERT INTO message
+SELECT i, i % 100, 'json', format('{"a": %s, "b": %s, "list": [1, 2, 3]}', i % 2, i)
+FROM generate_series(1, 200) i;
+CREATE TABLE mixed AS TABLE message UNION ALL VALUES (0, 0, 'text', 'not JSON');
+ANALYZE message, mixed;
+
+CREATE FUNCTION parse(body text) RETURNS jsonb LANGUAGE plpgsql IMMUTABLE COST 10000 AS $$
+BEGIN
+    PERFORM nextval('counted_calls');
+    RETURN body;
+END $$;
+
+-- Compares with stock, and counts the calls of parse() with and without the extension.
+CREATE FUNCTION parses(reader text, source text DEFAULT 'message') RETURNS SETOF text
+LANGUAGE plpgsql AS $$
+DECLARE
+    query text := format('WITH parsed AS (SELECT *, parse(body) AS doc, 1 / id AS inverse FROM %s) %s',
+                         source, reader);
+    start bigint := nextval('counted_calls');
+    ours bigint;
+BEGIN
+    PERFORM outcome(query, true);
+    ours := nextval('counted_calls') - start - 1;
+    PERFORM outcome(query, false);
+    RETURN NEXT format('%s calls, %s on stock', ours, nextval('counted_calls') - start - ours - 2);
+    RETURN NEXT same_as_stock(query);
+    RETURN QUERY SELECT reasons(query, 'inlining');
+END $$;
+
+SELECT parses($$SELECT doc -> 'a', doc -> 'b', doc -> 'c' FROM parsed$$);
+SELECT parses($$SELECT doc -> 'b' FROM parsed WHERE doc ->> 'a' = '1' AND kind = 'json'$$, 'mixed');
+SELECT parses($$SELECT doc ->> 'a', sum((doc ->> 'b')::int) FROM parsed GROUP BY 1 ORDER BY 2 DESC LIMIT 1$$);
+SELECT parses($$SELECT doc -> 'b', item FROM parsed, jsonb_array_elements(doc -> 'list') item$$);
+SELECT parses($$, fields AS (SELECT doc -> 'a' AS a, doc -> 'b' AS b FROM parsed) SELECT a, b FROM fields$$);
+
+-- With a join, only for the rows that find a partner
+SELECT parses($$SELECT c.id, doc -> 'a', doc -> 'b', (SELECT p.id + c.id)
+                FROM parsed p JOIN customer c ON c.id = p.customer$$, 'mixed');
+SELECT parses($$SELECT doc ->> 'a', c.id < 9, max(doc ->> 'b')
+                FROM parsed p LEFT JOIN customer c ON c.id = p.customer GROUP BY 1, 2 HAVING count(c.id) > 1$$);
+
+-- Parsing by a cast counts as expensive, although its cost says otherwise.
+SET shared_cte.debug_ignore_costs = on;
+SELECT reasons($$WITH parsed AS (SELECT body::jsonb AS doc FROM message) SELECT doc -> 'a', doc -> 'b' FROM parsed$$, 'inlining');
+SELECT reasons($$WITH parsed AS (SELECT id + 1 AS next FROM message) SELECT next, next FROM parsed$$, 'inlining');
+
+-- No row is parsed, and no other column computed, that stock would pass over.
+SELECT parses($$SELECT CASE kind WHEN 'json' THEN doc -> 'a' END, CASE kind WHEN 'json' THEN doc -> 'b' END FROM parsed$$, 'mixed');
+SELECT parses($$SELECT count(doc -> 'a') FILTER (WHERE id > 0), count(doc -> 'b') FILTER (WHERE id > 0) FROM parsed$$, 'mixed');
+SELECT parses($$SELECT doc -> 'a', doc -> 'b' FROM parsed ORDER BY id DESC LIMIT 1$$, 'mixed');
+SELECT parses($$SELECT a, b FROM (SELECT kind, doc -> 'a' AS a, doc -> 'b' AS b FROM parsed) s WHERE kind = 'json'$$, 'mixed');
+SELECT parses($$SELECT doc -> 'b' FROM parsed WHERE kind = 'text' OR doc ->> 'a' = '2'$$, '(SELECT * FROM message) m');
+SELECT parses($$SELECT doc -> 'a', doc -> 'b', CASE WHEN id > 0 THEN inverse END FROM parsed$$,
+              '(SELECT id - 1 AS id, body FROM message) m');
+SELECT parses($$SELECT doc -> 'b' FROM parsed WHERE doc ->> 'a' = '1' AND 10 / customer > 0 + 0 * id$$,
+              '(SELECT * FROM message WHERE id < 99) m');
+
+SET client_min_messages = warning;
+DROP SCHEMA harmful_inlining CASCADE;

@@ -1,0 +1,119 @@
+-- A CTE stays shared, whatever the costs, if inlining it could change the outcome.
+CREATE SCHEMA inlining_safety;
+SET search_path = inlining_safety, public;
+SET shared_cte.debug_ignore_costs = on;
+SET shared_cte.enable_pushdown = off;
+SET shared_cte.enable_pruning = off;
+\pset tuples_only on
+\pset format unaligned
+
+CREATE TABLE t (id int PRIMARY KEY, k int, n numeric, f float8, txt text);
+INSERT INTO t SELECT i, i % 5, (ARRAY[1.0, 1.00, 2])[1 + i % 3], i / 7.0,
+                     CASE WHEN i % 5 = 0 THEN 'none' ELSE i::text END
+FROM generate_series(1, 200) i;
+CREATE TABLE good AS SELECT id FROM t WHERE k > 0;
+ANALYZE t, good;
+
+-- Compares with stock, and says whether CTEs were inlined.
+CREATE FUNCTION verdict(query text) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT same_as_stock(query) UNION ALL SELECT reasons(query, 'inlining')
+$$;
+CREATE FUNCTION read_twice(body text) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT reasons(format('WITH c AS (%s) SELECT FROM c a, c b', body), 'inlining')
+$$;
+
+-- Running it twice must not show.
+SELECT read_twice('SELECT counted(id) FROM t');
+SELECT read_twice('SELECT id FROM t TABLESAMPLE BERNOULLI (50)');
+SELECT read_twice('SELECT id FROM t FOR UPDATE');
+SELECT read_twice('DELETE FROM t RETURNING id');
+SELECT verdict($$WITH RECURSIVE r (n) AS (
+    SELECT 1 UNION ALL (WITH prev AS (TABLE r)
+                        SELECT 2 * n FROM prev WHERE n < 9 UNION ALL SELECT 2 * n + 1 FROM prev WHERE n < 9))
+    SELECT count(*) FROM r$$);
+SELECT reasons($$WITH c AS (SELECT id, current_setting('application_name') AS name FROM t)
+                 SELECT set_config('application_name', 'x', true), a.name FROM c a, c b$$, 'inlining');
+
+-- Two copies must agree.  These might not...
+SELECT read_twice('SELECT id FROM t ORDER BY k LIMIT 5');
+SELECT read_twice('SELECT row_number() OVER (ORDER BY k) FROM t');
+SELECT read_twice('SELECT sum(id) OVER (ORDER BY k ROWS UNBOUNDED PRECEDING) FROM t');
+SELECT read_twice('SELECT DISTINCT ON (k) id FROM t ORDER BY k');
+SELECT read_twice('SELECT sum(f) FROM t');
+SELECT read_twice('SELECT max(n) FROM t');
+SELECT read_twice('SELECT array_agg(id ORDER BY k) FROM t');
+SELECT read_twice('SELECT ARRAY(SELECT id FROM t)');
+SELECT read_twice('SELECT n FROM t GROUP BY n');
+SELECT read_twice('SELECT n FROM t UNION SELECT n FROM t');
+SELECT read_twice('SELECT n, count(*) OVER (PARTITION BY n) FROM t');
+SELECT reasons($$WITH few AS (SELECT id FROM t ORDER BY k LIMIT 5), c AS (TABLE few)
+                 SELECT FROM c a, c b$$, 'inlining');
+
+-- ...and these do.
+SELECT read_twice('SELECT id FROM t ORDER BY k, id LIMIT 5');
+SELECT read_twice('SELECT k FROM t GROUP BY k ORDER BY count(*), k LIMIT 2');
+SELECT read_twice('SELECT row_number() OVER (PARTITION BY k ORDER BY id) FROM t');
+SELECT read_twice('SELECT rank() OVER (ORDER BY k), sum(id) OVER (ORDER BY k) FROM t');
+SELECT read_twice('SELECT DISTINCT ON (k) id FROM t ORDER BY k, id');
+SELECT read_twice('SELECT k, sum(n), max(txt), count(DISTINCT n), array_agg(id ORDER BY id) FROM t GROUP BY k');
+
+-- Readers may count on seeing the rows in the same order.
+\set c 'WITH c AS (TABLE t) '
+SELECT reasons(:'c' || 'SELECT (SELECT array_agg(id) FROM c), (SELECT array_agg(k) FROM c)', 'inlining');
+SELECT reasons(:'c' || '(TABLE c LIMIT 5) UNION ALL (TABLE c OFFSET 5)', 'inlining');
+
+-- A reader's condition must not meet the rows that the CTE removes.
+SELECT verdict($$WITH c AS (SELECT * FROM t JOIN good USING (id))
+    SELECT (SELECT id FROM c WHERE txt::int = 11), (SELECT id FROM c WHERE txt::int = 12)$$);
+
+SELECT reasons('WITH c AS (TABLE t) SELECT FROM c a JOIN c b USING (id) WHERE a.k = a.id + 1', 'inlining');
+SELECT verdict($$WITH c AS (SELECT * FROM t JOIN good USING (id))
+    SELECT count(*) FROM c a JOIN c b USING (id)
+    WHERE CASE a.k WHEN 0 THEN current_setting('inlining_safety.missing') = '' ELSE true END$$);
+
+-- Nor must a column, through a condition or below an outer join.
+\set c 'WITH c AS (SELECT id, txt::int AS number FROM t JOIN good USING (id)) '
+SELECT verdict(:'c' || 'SELECT count(*) FROM (SELECT a.number AS x FROM c a JOIN c b USING (id)) s WHERE x = 11');
+SELECT verdict(:'c' || 'SELECT count(*) FROM c WHERE id IN (SELECT number FROM c)');
+SELECT verdict($$WITH c AS (SELECT id, coalesce(txt::int, 0) AS number FROM t JOIN good USING (id))
+    SELECT sum(a.number), sum(b.number) FROM t LEFT JOIN c a USING (id) LEFT JOIN c b USING (id)$$);
+SELECT verdict(:'c' || 'SELECT a.number, b.number FROM c a, c b WHERE a.id = 1 AND b.id = 2');
+
+-- Another join method must not read further in another input.
+SELECT reasons($$WITH RECURSIVE endless (id) AS (SELECT 1 UNION ALL SELECT id FROM endless), c AS (TABLE t)
+                 SELECT EXISTS (SELECT FROM endless JOIN c a USING (id) JOIN c b USING (id))$$, 'inlining');
+SELECT reasons($$WITH c AS (TABLE t)
+                 SELECT FROM c a JOIN c b USING (id) JOIN (SELECT k, sum(1 / k) FROM t GROUP BY k) s ON s.k = a.k$$,
+               'inlining');
+
+-- Folding a copy's constants must not raise an error that stock never reaches.
+SELECT verdict($$WITH c AS (SELECT id, 0 AS divisor FROM t)
+    SELECT CASE WHEN a.id < 0 THEN 1 / a.divisor ELSE b.id END FROM c a, c b WHERE a.id = 5 AND b.id = 6$$);
+
+-- Copies keep their meaning at any depth: names, outer rows and outer joins.
+SELECT verdict($$WITH base AS MATERIALIZED (SELECT id FROM t WHERE id < 4), c AS (TABLE base)
+    SELECT (SELECT sum(id) FROM c), (WITH base AS MATERIALIZED (SELECT 100 AS id FROM t) SELECT sum(c.id) FROM c, base)$$);
+SELECT verdict($$SELECT (WITH c AS (SELECT id FROM t WHERE k = o.id)
+                         SELECT (SELECT min(id) FROM c) + (SELECT (SELECT max(id) FROM c WHERE id < i.id) FROM t i WHERE i.id = 99))
+                 FROM t o WHERE id = 2$$);
+SELECT verdict($$WITH c AS (SELECT id, k, 1 AS one FROM t)
+    SELECT a.one, b.one, b IS NULL FROM c a LEFT JOIN c b ON b.id = a.k WHERE a.id = 5$$);
+
+-- Privileges are checked for a copy that core drops, and for an unused column.
+CREATE ROLE regress_inlining_user;
+GRANT USAGE ON SCHEMA inlining_safety TO regress_inlining_user;
+GRANT SELECT ON good TO regress_inlining_user;
+CREATE FUNCTION secret(int) RETURNS int LANGUAGE internal IMMUTABLE LEAKPROOF AS 'int4up';
+REVOKE EXECUTE ON FUNCTION secret FROM PUBLIC;
+\set dropped 'WITH c AS (TABLE t) SELECT CASE WHEN false THEN (SELECT count(*) FROM c a, c b) END'
+\set unused 'WITH c AS (SELECT id, secret(id) FROM good) SELECT count(*) FROM c a, c b'
+SELECT reasons(:'dropped', 'inlining');
+SELECT reasons(:'unused', 'inlining');
+SET ROLE regress_inlining_user;
+SELECT same_as_stock(:'dropped');
+SELECT same_as_stock(:'unused');
+RESET ROLE;
+
+SET client_min_messages = warning;
+DROP SCHEMA inlining_safety CASCADE;
+DROP ROLE regress_inlining_user;

@@ -1,0 +1,64 @@
+-- Planning alternatives takes a small share of what a statement costs to run.
+CREATE SCHEMA planning_budget;
+SET search_path = planning_budget, public;
+SET max_parallel_workers_per_gather = 0;
+\pset tuples_only on
+\pset format unaligned
+
+CREATE TABLE small (id int PRIMARY KEY, v int);
+INSERT INTO small SELECT i, i FROM generate_series(1, 100) i;
+CREATE TABLE large (id int PRIMARY KEY, v int);
+INSERT INTO large SELECT i, i % 10 FROM generate_series(1, 50000) i;
+ANALYZE small, large;
+
+-- Core folds a call of this each time that it plans the statement.
+CREATE FUNCTION folded() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    PERFORM nextval('counted_calls');
+    RETURN 0;
+END $$;
+CREATE FUNCTION plannings(query text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    start bigint := nextval('counted_calls');
+BEGIN
+    EXECUTE 'EXPLAIN ' || query;
+    RETURN nextval('counted_calls') - start - 1;
+END $$;
+
+-- A cheap statement is planned once, and so is one without a CTE.
+\set pair 'SELECT folded(), a.v, b.v FROM c a, c b WHERE a.id = 1 AND b.id = 2'
+\set q 'WITH c AS (TABLE small) ' :pair
+SELECT plannings(:'q'), reasons(:'q', 'inlining');
+SELECT plannings('SELECT folded(), count(*) FROM large');
+
+-- The search ends once the best plan is cheap.
+\set q 'WITH c AS (TABLE large) ' :pair
+SELECT plannings(:'q'), applied(:'q') LIKE '%pushdown%';
+
+-- A large producer is cheap if its readers stop early.
+\set q 'WITH c AS (SELECT * FROM large ORDER BY id) SELECT folded(), * FROM ((TABLE c LIMIT 3) UNION ALL (TABLE c LIMIT 5)) s'
+SELECT plannings(:'q');
+
+-- The number of plannings does not grow with the number of CTEs, nor do copies multiply.
+CREATE FUNCTION chain(length int) RETURNS text LANGUAGE sql AS $$
+    SELECT 'WITH first AS MATERIALIZED (SELECT folded() FROM small), c0 AS (TABLE large)'
+           || string_agg(format(', c%s AS (SELECT a.id, greatest(a.v, b.v) AS v FROM c%s a JOIN c%2$s b USING (id))',
+                                i, i - 1), '' ORDER BY i)
+           || format(' SELECT (SELECT count(*) FROM first), v FROM c%s WHERE id = 7', length)
+    FROM generate_series(1, length) i
+$$;
+SET shared_cte.enable_pushdown = off;
+SELECT length, plannings(chain(length)) BETWEEN 2 AND 11 FROM (VALUES (3), (20), (200)) v (length);
+SET shared_cte.debug_ignore_costs = on;
+SELECT count(*) < 500 FROM plan_nodes(chain(30)) WHERE kind LIKE '%Scan';
+SELECT count(*) > 0 FROM reasons(chain(30), 'inlining') r WHERE r LIKE '%too large';
+RESET shared_cte.debug_ignore_costs;
+
+-- An alternative that takes much longer to plan than the statement did is abandoned.
+CREATE TABLE heap AS TABLE large;
+ANALYZE heap;
+\set q 'WITH c AS (SELECT a.id FROM heap a JOIN heap b USING (id) JOIN heap c USING (id) JOIN heap d USING (id)) SELECT folded() FROM c a JOIN c b USING (id)'
+SELECT plannings(:'q'), reasons(:'q', 'inlining');
+
+SET client_min_messages = warning;
+DROP SCHEMA planning_budget CASCADE;
