@@ -61,6 +61,11 @@ SELECT * FROM try($$WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT id FROM 
     SELECT max(at) FROM c$$);
 SELECT * FROM try($$WITH RECURSIVE c (at, trail) AS (SELECT 1, '1' UNION ALL
     SELECT dst, trail || '/' || dst FROM c JOIN edge ON src = at) SELECT count(DISTINCT trail) FROM c$$);
+\set upward ' UNION ALL SELECT parent FROM c JOIN node ON id = at) SELECT DISTINCT at FROM c'
+SELECT * FROM try('WITH RECURSIVE c (at) AS (SELECT id FROM node WHERE id = 9' || :'upward');
+
+-- But the chains from several rows can meet.
+SELECT * FROM try('WITH RECURSIVE c (at) AS (SELECT id FROM node WHERE id > 7' || :'upward');
 
 -- A walk that counts its steps and avoids its own path is a breadth-first search.
 CREATE FUNCTION walk(condition text, step text DEFAULT 'depth + 1', anchor text DEFAULT '1, 0, ARRAY[1]')

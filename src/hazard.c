@@ -131,6 +131,7 @@ search_function(Oid function, void *context)
 	if (form->prokind == PROKIND_AGGREGATE && function >= FirstGenbkiObjectId)
 		hazards |= aggregate_support_hazards(function);
 	if (seeks(search, HAZARD_GUARDED) &&
+		!heap_attisnull(tuple, Anum_pg_proc_proacl, NULL) &&
 		object_aclcheck(ProcedureRelationId, function, ACL_ID_PUBLIC, ACL_EXECUTE) !=
 			ACLCHECK_OK)
 		hazards |= HAZARD_GUARDED;

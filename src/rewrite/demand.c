@@ -37,14 +37,14 @@ typedef struct LevelDemand
 
 struct Demand
 {
-	const Narrowing *narrowing;
+	Narrowing *narrowing;
 	LevelDemand levels[FLEXIBLE_ARRAY_MEMBER];
 };
 
 static Node *result_demand(Demand *demand, QueryLevel *level);
 
 Demand *
-demand_create(const Narrowing *narrowing)
+demand_create(Narrowing *narrowing)
 {
 	Demand *demand =
 		palloc0(offsetof(Demand, levels) +
@@ -69,6 +69,7 @@ outside_conditions(Demand *demand, QueryLevel *level)
 	/* Without GROUP BY, fewer rows give other aggregates instead of no row. */
 	if (query->commandType != CMD_SELECT || query->rowMarks != NIL ||
 		(is_grouped(query) && query->groupClause == NIL) ||
+		result_demand(demand, level) == NULL ||
 		removal_hazards(demand->narrowing, (Node *) query->targetList))
 		return NIL;
 
@@ -80,21 +81,20 @@ outside_conditions(Demand *demand, QueryLevel *level)
 static Node *
 entry_demand(Demand *demand, QueryLevel *level, Index rtindex)
 {
-	const Narrowing *narrowing = demand->narrowing;
-	List *conditions;
+	Narrowing *narrowing = demand->narrowing;
+	List *conditions =
+		conditions_on(level->query, rtindex, outside_conditions(demand, level));
 	Node *filter;
 
-	/* A volatile filter may be evaluated first, for rows that the others reject. */
-	if (row_source_hazards(narrowing, level))
+	if (conditions == NIL)
 		return NULL;
-
-	conditions =
-		conditions_on(level->query, rtindex, outside_conditions(demand, level));
 	filter = implied_filter(narrowing, rtindex, conditions);
-	if (narrowing->unconditional)
-		return filter;
-	return filter_and(
-		list_make2(filter, join_key_filter(narrowing, level, rtindex, conditions)));
+	if (!narrowing->unconditional)
+		filter = filter_and(
+			list_make2(filter, join_key_filter(narrowing, level, rtindex, conditions)));
+
+	/* A volatile filter may be evaluated first, for rows that the others reject. */
+	return filter == NULL || row_source_hazards(narrowing, level) ? NULL : filter;
 }
 
 static Node *

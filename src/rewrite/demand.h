@@ -10,7 +10,7 @@
 /* Remembers answers, so ask about a CTE only once its readers' levels are final. */
 typedef struct Demand Demand;
 
-extern Demand *demand_create(const Narrowing *narrowing);
+extern Demand *demand_create(Narrowing *narrowing);
 
 /*
  * A filter on the CTE's columns that every row passes on which the statement's

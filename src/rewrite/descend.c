@@ -27,7 +27,7 @@
 
 typedef struct Descent
 {
-	const Narrowing *narrowing;
+	Narrowing *narrowing;
 	QueryLevel *level;
 	SetOperationStmt *operation;
 	Node *test; /* the one that is on its way */
@@ -203,7 +203,7 @@ test_as_input(Node *test, void *context)
 }
 
 Node *
-filter_as_where(const Narrowing *narrowing, QueryLevel *level, Node *filter,
+filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
 				const char **obstacle)
 {
 	Descent descent = {.narrowing = narrowing, .level = level, .obstacle = obstacle};
@@ -355,7 +355,7 @@ test_if_safe_for_core(Node *test, void *context)
 }
 
 Node *
-filter_safe_for_core(const Narrowing *narrowing, QueryLevel *level, Node *where,
+filter_safe_for_core(Narrowing *narrowing, QueryLevel *level, Node *where,
 					 const char **obstacle)
 {
 	Descent descent = {.narrowing = narrowing, .level = level, .obstacle = obstacle};

@@ -26,12 +26,12 @@ extern List *filter_arms(QueryLevel *level, Node *tree, Node *filter,
 						 const char **obstacle);
 
 /* For any other level: the filter as it would be written in WHERE. */
-extern Node *filter_as_where(const Narrowing *narrowing, QueryLevel *level,
-							 Node *filter, const char **obstacle);
+extern Node *filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
+							 const char **obstacle);
 
 /* The part of such a filter that stays safe wherever core moves it from there. */
-extern Node *filter_safe_for_core(const Narrowing *narrowing, QueryLevel *level,
-								  Node *where, const char **obstacle);
+extern Node *filter_safe_for_core(Narrowing *narrowing, QueryLevel *level, Node *where,
+								  const char **obstacle);
 
 /* The part of a filter that tests only the results of aggregates or windows. */
 extern Node *filter_on_summaries(QueryLevel *level, Node *filter);

@@ -18,6 +18,7 @@
 
 #include "decision.h"
 #include "rewrite/conditions.h"
+#include "rewrite/constants.h"
 #include "rewrite/duplicates.h"
 #include "rewrite/equality.h"
 #include "rewrite/filter.h"
@@ -54,6 +55,51 @@ descends_tree(Query *term, Index work_table, TargetEntry *entry)
 	return false;
 }
 
+/* Does each of the query's entries, but for one, give at most one row for that one's?
+ */
+static bool
+keeps_row_count(Query *query, int given)
+{
+	List *conditions = conditions_on(query, 0, NIL);
+	Bitmapset *single = bms_make_singleton(given);
+	ListCell *cell;
+
+	foreach(cell, filter_columns((Node *) conditions))
+	{
+		Var *column = lfirst(cell);
+		ListCell *other;
+
+		if (sole_relation((Node *) column) <= 0 ||
+			rt_fetch(column->varno, query->rtable)->rtekind != RTE_RELATION)
+			continue;
+		foreach(other, equated_with((Node *) column, conditions))
+		{
+			if ((sole_relation(lfirst(other)) == given ||
+				 is_constant_expression(lfirst(other))) &&
+				is_unique_column(rt_fetch(column->varno, query->rtable)->relid,
+								 column->varattno))
+				single = bms_add_member(single, column->varno);
+		}
+	}
+	foreach(cell, query->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->rtekind != RTE_JOIN &&
+			!bms_is_member(foreach_current_index(cell) + 1, single))
+			return false;
+	}
+	return !query->hasTargetSRFs;
+}
+
+static bool
+starts_with_one_row(Cte *cte)
+{
+	Node *anchor = recursive_union(cte)->larg;
+
+	return IsA(anchor, RangeTblRef) &&
+		   keeps_row_count(
+			   source_at(cte->body, ((RangeTblRef *) anchor)->rtindex)->query, 0);
+}
+
 /* A text or array that each step extends tells every path from every other. */
 static bool
 accumulates(Index work_table, TargetEntry *entry)
@@ -74,7 +120,7 @@ accumulates(Index work_table, TargetEntry *entry)
 
 /* Why looking for duplicates would only cost time and memory, or NULL. */
 static const char *
-cost_obstacle(const Step *step, const History *history)
+cost_obstacle(Cte *cte, const Step *step, const History *history)
 {
 	CteReader *work_table = step_direct_reader(step);
 	Query *term;
@@ -84,7 +130,10 @@ cost_obstacle(const Step *step, const History *history)
 		return NULL;
 
 	term = work_table->level->query;
-	if (list_length(term->rtable) == 1 && !term->hasTargetSRFs)
+
+	/* The chains from several rows may meet, as those of leaves to their root do. */
+	if (keeps_row_count(term, (int) work_table->rtindex) &&
+		(list_length(term->rtable) == 1 || starts_with_one_row(cte)))
 		return "its recursive term makes at most one row from each row";
 	foreach(cell, term->targetList)
 	{
@@ -141,17 +190,16 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 	SetOperationStmt *operation = recursive_union(cte);
 	const char *obstacle = narrowing_obstacle(cte);
 	List *comparisons = NIL;
-	Hazards hazards;
+
 	Step *step;
 
 	if (obstacle != NULL)
 		return obstacle;
 	if (cte->expr->search_clause != NULL || cte->expr->cycle_clause != NULL)
 		return "it has a SEARCH or CYCLE clause";
-	if ((hazards = cte_removal_hazards(narrowing, cte)) != 0)
-		return psprintf("it %s", hazard_phrase(hazards));
+
 	if (!readers_ignore_repeats(narrowing, cte, history))
-		return "a reader can tell how many there are";
+		return "a reader or a side effect can tell how many there are";
 	if ((step = analyze_step(cte, &obstacle)) == NULL)
 		return obstacle;
 
@@ -160,7 +208,7 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 		*history = (History){0};
 	if (!has_history(history) && !operation->all)
 		return "UNION drops them already";
-	if ((obstacle = cost_obstacle(step, history)) != NULL ||
+	if ((obstacle = cost_obstacle(cte, step, history)) != NULL ||
 		(obstacle = compare_columns(operation, history, &comparisons)) != NULL)
 		return obstacle;
 

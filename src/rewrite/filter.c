@@ -19,6 +19,8 @@
 /* Down a chain of CTEs, an OR could otherwise double in size at every link. */
 #define MAX_TESTS_IN_OR 48
 
+#define HAZARDS_OF_TESTING (HAZARD_VOLATILE | HAZARD_RAISES | HAZARD_GUARDED)
+
 typedef struct ColumnReplacement
 {
 	ColumnMapper map;
@@ -383,10 +385,13 @@ harmless_form(Planning *planning, Node *expression)
 		expression_returns_set(expression))
 		return NULL;
 
+	if (!expression_hazards(expression, HAZARDS_OF_TESTING))
+		return expression;
+
+	/* The hazards may all be in its constants, which can be tried. */
 	expression = secure_constants(expression, &folding);
 	if (folding.failed ||
-		expression_hazards(mask_constants(expression, NULL),
-						   HAZARD_VOLATILE | HAZARD_RAISES | HAZARD_GUARDED))
+		expression_hazards(mask_constants(expression, NULL), HAZARDS_OF_TESTING))
 		return NULL;
 	return expression;
 }

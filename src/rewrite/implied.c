@@ -22,7 +22,7 @@
 
 typedef struct Implication
 {
-	const Narrowing *narrowing;
+	Narrowing *narrowing;
 	Index rtindex;
 	List *conditions;
 	bool equal_columns_known;
@@ -182,7 +182,7 @@ static Node *
 test_on_entry(Node *test, void *context)
 {
 	Implication *implication = context;
-	const Narrowing *narrowing = implication->narrowing;
+	Narrowing *narrowing = implication->narrowing;
 	int relation = sole_relation(test);
 	EqualColumn *pair = NULL;
 
@@ -209,7 +209,7 @@ test_on_entry(Node *test, void *context)
 }
 
 Node *
-implied_filter(const Narrowing *narrowing, Index rtindex, List *conditions)
+implied_filter(Narrowing *narrowing, Index rtindex, List *conditions)
 {
 	Implication implication = {
 		.narrowing = narrowing, .rtindex = rtindex, .conditions = conditions};

@@ -15,8 +15,7 @@ typedef struct EqualColumn
 } EqualColumn;
 
 /* The conditions are from conditions_on().  The filter's tests are harmless. */
-extern Node *implied_filter(const Narrowing *narrowing, Index rtindex,
-							List *conditions);
+extern Node *implied_filter(Narrowing *narrowing, Index rtindex, List *conditions);
 
 /* The EqualColumns, by their types' own equality. */
 extern List *equal_columns(Index rtindex, List *conditions);

@@ -30,7 +30,7 @@
 
 typedef struct Inquiry
 {
-	const Narrowing *narrowing;
+	Narrowing *narrowing;
 	int levels_followed;
 } Inquiry;
 
@@ -232,20 +232,14 @@ selected_history(Query *query, Index rtindex, const History *history)
 }
 
 static bool
-level_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
-					  const History *history)
+result_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
+					   const History *history)
 {
 	Query *query = level->query;
 	AggregateSearch search = {.rtindex = rtindex, .history = history};
 	History selected;
 	int uses = 0;
 
-	check_stack_depth();
-	if (++inquiry->levels_followed > MAX_LEVELS_FOLLOWED ||
-		query->commandType != CMD_SELECT ||
-		row_source_hazards(inquiry->narrowing, level) || query->rowMarks != NIL ||
-		removal_hazards(inquiry->narrowing, (Node *) query->targetList))
-		return false;
 	if (query->setOperations != NULL)
 		return set_operation_ignores_repeats(inquiry, level, rtindex, history);
 
@@ -266,8 +260,22 @@ level_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
 	return consumer_ignores_repeats(inquiry, level, &selected);
 }
 
+static bool
+level_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
+					  const History *history)
+{
+	Query *query = level->query;
+
+	check_stack_depth();
+	return ++inquiry->levels_followed <= MAX_LEVELS_FOLLOWED &&
+		   query->commandType == CMD_SELECT && query->rowMarks == NIL &&
+		   result_ignores_repeats(inquiry, level, rtindex, history) &&
+		   !row_source_hazards(inquiry->narrowing, level) &&
+		   !removal_hazards(inquiry->narrowing, (Node *) query->targetList);
+}
+
 bool
-readers_ignore_repeats(const Narrowing *narrowing, Cte *cte, const History *history)
+readers_ignore_repeats(Narrowing *narrowing, Cte *cte, const History *history)
 {
 	Inquiry inquiry = {.narrowing = narrowing};
 

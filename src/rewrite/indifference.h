@@ -12,7 +12,7 @@
  * Is the statement's result the same without each row that repeats an earlier one?
  * A row may differ from that one in its history: by a greater count or another path.
  */
-extern bool readers_ignore_repeats(const Narrowing *narrowing, Cte *cte,
+extern bool readers_ignore_repeats(Narrowing *narrowing, Cte *cte,
 								   const History *history);
 
 #endif /* SHARED_CTE_INDIFFERENCE_H */

@@ -183,13 +183,13 @@ own_conditions(Query *query, Index rtindex)
 	return conditions;
 }
 
-static Node *keys_from_joins(const Narrowing *narrowing, QueryLevel *level,
-							 Index rtindex, List *conditions, List *path);
+static Node *keys_from_joins(Narrowing *narrowing, QueryLevel *level, Index rtindex,
+							 List *conditions, List *path);
 
 /* The filter on the key's own entry, which select_key() has made FILTER_VARNO. */
 static Node *
-filter_on_keys(const Narrowing *narrowing, QueryLevel *level, Var *key,
-			   List *conditions, List *path)
+filter_on_keys(Narrowing *narrowing, QueryLevel *level, Var *key, List *conditions,
+			   List *path)
 {
 	Node *filter;
 
@@ -214,7 +214,7 @@ tests_only_key(Node *filter, Var *key)
 
 /* path lists the entries of this level whose keys are being sought already. */
 static Node *
-keys_from_joins(const Narrowing *narrowing, QueryLevel *level, Index rtindex,
+keys_from_joins(Narrowing *narrowing, QueryLevel *level, Index rtindex,
 				List *conditions, List *path)
 {
 	List *tests = NIL;
@@ -252,7 +252,7 @@ keys_from_joins(const Narrowing *narrowing, QueryLevel *level, Index rtindex,
 }
 
 Node *
-join_key_filter(const Narrowing *narrowing, QueryLevel *level, Index rtindex,
+join_key_filter(Narrowing *narrowing, QueryLevel *level, Index rtindex,
 				List *conditions)
 {
 	return keys_from_joins(narrowing, level, rtindex, conditions, NIL);

@@ -11,8 +11,8 @@
  * Tests of the form "column IN (SELECT key FROM ...)" for the entries that this
  * one is joined to.  The conditions are from conditions_on().
  */
-extern Node *join_key_filter(const Narrowing *narrowing, QueryLevel *level,
-							 Index rtindex, List *conditions);
+extern Node *join_key_filter(Narrowing *narrowing, QueryLevel *level, Index rtindex,
+							 List *conditions);
 
 /* Is it such a test, and may a copy of it be evaluated anywhere in the statement? */
 extern bool is_harmless_key_test(SubLink *test);

@@ -7,6 +7,7 @@
 #include "decision.h"
 #include "rewrite/checks.h"
 #include "rewrite/duplicates.h"
+#include "rewrite/indifference.h"
 #include "rewrite/narrow.h"
 #include "rewrite/narrowing.h"
 #include "rewrite/prune.h"
@@ -33,28 +34,45 @@ begin_narrowing(Narrowing *narrowing, Query *query)
 	foreach(cell, narrowing->inventory->ctes)
 	{
 		if (is_narrowing_candidate(narrowing, lfirst(cell)))
-		{
-			narrowing->hazards =
-				expression_hazards((Node *) query, HAZARDS_OF_REMOVING);
 			return true;
-		}
 	}
 	return false;
 }
 
+/*
+ * A recursion that is estimated to be cheap gains little from losing a column,
+ * unless that turns its rows into duplicates.
+ */
+static bool
+pruning_may_expose_duplicates(Narrowing *narrowing)
+{
+	ListCell *cell;
+
+	foreach(cell, narrowing->inventory->ctes)
+	{
+		if (is_narrowing_candidate(narrowing, lfirst(cell)) &&
+			readers_ignore_repeats(narrowing, lfirst(cell), &(History){0}))
+			return true;
+	}
+	return false;
+}
+
+/* Every recursive statement pays for this, so the steps make their cheap tests first.
+ */
 void
 narrow_recursions(Planning *planning, Query *query)
 {
 	Narrowing narrowing = {.planning = planning, .unconditional = true};
+	bool may_remove;
 
 	if (!settings.enable_recursion || !begin_narrowing(&narrowing, query))
 		return;
 
-	if (!checks_depend_on_plan(narrowing.inventory))
-	{
+	may_remove = !checks_depend_on_plan(narrowing.inventory);
+	if (may_remove)
 		run_step(&narrowing, push_down_filters);
+	if (may_remove && pruning_may_expose_duplicates(&narrowing))
 		run_step(&narrowing, prune_columns);
-	}
 	drop_duplicates(&narrowing);
 }
 

@@ -7,7 +7,7 @@
 #include "rewrite/narrowing.h"
 
 bool
-is_narrowing_candidate(const Narrowing *narrowing, const Cte *cte)
+is_narrowing_candidate(Narrowing *narrowing, const Cte *cte)
 {
 	if (cte->readers == NIL || cte_is_unused(cte))
 		return false;
@@ -24,20 +24,33 @@ narrowing_obstacle(const Cte *cte)
 	return NULL;
 }
 
-Hazards
-removal_hazards(const Narrowing *narrowing, Node *expression)
+/* There are usually none, and then this one search answers every question. */
+static Hazards
+statement_hazards(Narrowing *narrowing)
 {
-	return narrowing->hazards ? expression_hazards(expression, narrowing->hazards) : 0;
+	if (!narrowing->hazards_known)
+		narrowing->hazards = expression_hazards(
+			(Node *) narrowing->inventory->top->query, HAZARDS_OF_REMOVING);
+	narrowing->hazards_known = true;
+	return narrowing->hazards;
 }
 
 Hazards
-cte_removal_hazards(const Narrowing *narrowing, Cte *cte)
+removal_hazards(Narrowing *narrowing, Node *expression)
 {
-	return cte_hazards(cte, narrowing->hazards);
+	Hazards present = statement_hazards(narrowing);
+
+	return present ? expression_hazards(expression, present) : 0;
 }
 
 Hazards
-row_source_hazards(const Narrowing *narrowing, QueryLevel *level)
+cte_removal_hazards(Narrowing *narrowing, Cte *cte)
+{
+	return cte_hazards(cte, statement_hazards(narrowing));
+}
+
+Hazards
+row_source_hazards(Narrowing *narrowing, QueryLevel *level)
 {
 	Query sources = {
 		.type = T_Query,
@@ -49,7 +62,7 @@ row_source_hazards(const Narrowing *narrowing, QueryLevel *level)
 	Hazards found;
 	ListCell *cell;
 
-	if (narrowing->hazards == 0)
+	if (statement_hazards(narrowing) == 0)
 		return 0;
 
 	found = removal_hazards(narrowing, (Node *) &sources);

@@ -19,7 +19,8 @@ typedef struct Narrowing
 	 */
 	bool unconditional;
 
-	/* Which of HAZARDS_OF_REMOVING occur anywhere in the statement: usually none. */
+	/* Private: which of HAZARDS_OF_REMOVING occur anywhere in the statement. */
+	bool hazards_known;
 	Hazards hazards;
 } Narrowing;
 
@@ -27,16 +28,16 @@ typedef struct Narrowing
 #define HAZARDS_OF_REMOVING (HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_GUARDED)
 
 /* Is this a CTE with a producer of its own, and one that this pass deals with? */
-extern bool is_narrowing_candidate(const Narrowing *narrowing, const Cte *cte);
+extern bool is_narrowing_candidate(Narrowing *narrowing, const Cte *cte);
 
 /* Why a CTE must be computed as it is written, or NULL. */
 extern const char *narrowing_obstacle(const Cte *cte);
 
 /* Those of HAZARDS_OF_REMOVING in an expression, or in a CTE and its inputs. */
-extern Hazards removal_hazards(const Narrowing *narrowing, Node *expression);
-extern Hazards cte_removal_hazards(const Narrowing *narrowing, Cte *cte);
+extern Hazards removal_hazards(Narrowing *narrowing, Node *expression);
+extern Hazards cte_removal_hazards(Narrowing *narrowing, Cte *cte);
 
 /* Likewise for what decides a level's rows: all but its select list and WITH list. */
-extern Hazards row_source_hazards(const Narrowing *narrowing, QueryLevel *level);
+extern Hazards row_source_hazards(Narrowing *narrowing, QueryLevel *level);
 
 #endif /* SHARED_CTE_NARROWING_H */

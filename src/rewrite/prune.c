@@ -272,7 +272,7 @@ was_pruned_already(Planning *planning, const char *name)
 }
 
 static bool
-has_unused_columns(const Narrowing *narrowing, Cte *cte, LevelUsage *usage)
+has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 {
 	const char *obstacle;
 

@@ -176,40 +176,48 @@ test_if_inherited(Node *test, void *context)
 	return test;
 }
 
-static void
-push_into_anchor(Push *push, Node *filter)
+static Node *
+filter_for_anchor(Push *push, Node *filter)
 {
-	SetOperationStmt *operation = recursive_union(push->cte);
-
 	push->step = analyze_step(push->cte, &push->obstacle);
 	if (push->step == NULL)
-		return;
+		return NULL;
 	filter = filter_map(filter, test_if_inherited, push);
-	filter = filter_below_set_operation(operation, filter, &push->obstacle);
-	if (filter != NULL)
-		push_into(push, push->cte->body, operation->larg, filter);
+	return filter_below_set_operation(recursive_union(push->cte), filter,
+									  &push->obstacle);
+}
+
+static bool
+has_hazards(Push *push)
+{
+	Hazards hazards = cte_removal_hazards(push->narrowing, push->cte);
+
+	if (hazards != 0)
+		push->obstacle = psprintf("it %s", hazard_phrase(hazards));
+	return hazards != 0;
 }
 
 static void
 push_into_cte(Push *push, Demand *demand)
 {
 	Cte *cte = push->cte;
-	Hazards hazards;
 	Node *filter;
 
-	if ((push->obstacle = narrowing_obstacle(cte)) != NULL)
+	/* Hazards are the better reason to give, but the dearer one to find. */
+	if ((push->obstacle = narrowing_obstacle(cte)) != NULL ||
+		(push->narrowing->planning->wants_refusals && has_hazards(push)))
 		return;
-	if ((hazards = cte_removal_hazards(push->narrowing, cte)) != 0)
-	{
-		push->obstacle = psprintf("it %s", hazard_phrase(hazards));
-		return;
-	}
 
 	filter = demanded_rows(demand, cte);
 	if (filter == NULL)
 		push->obstacle = "a reader has no filter that is safe to copy";
 	else if (cte->expr->cterecursive)
-		push_into_anchor(push, filter);
+		filter = filter_for_anchor(push, filter);
+	if (filter == NULL || has_hazards(push))
+		return;
+
+	if (cte->expr->cterecursive)
+		push_into(push, cte->body, recursive_union(cte)->larg, filter);
 	else if (readers_may_stop_early(demand, cte))
 	{
 		/* Core plans a CTE for all its rows, and might now sort where it had streamed.

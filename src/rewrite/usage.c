@@ -16,7 +16,7 @@
 
 typedef struct Walk
 {
-	const Narrowing *narrowing;
+	Narrowing *narrowing;
 	LevelUsage *usage;
 	QueryLevel *level;
 } Walk;
@@ -38,7 +38,7 @@ removes_duplicates(Node *tree)
 
 /* Why a level needs all its columns, whoever reads them, or NULL. */
 static const char *
-level_obstacle(const Narrowing *narrowing, QueryLevel *level)
+level_obstacle(Narrowing *narrowing, QueryLevel *level)
 {
 	Query *query = level->query;
 	Hazards hazards;
@@ -57,7 +57,7 @@ level_obstacle(const Narrowing *narrowing, QueryLevel *level)
 }
 
 const char *
-pruning_obstacle(const Narrowing *narrowing, Cte *cte)
+pruning_obstacle(Narrowing *narrowing, Cte *cte)
 {
 	const char *obstacle = narrowing_obstacle(cte);
 
@@ -179,7 +179,7 @@ use_expression(Node *node, void *context)
 
 /* Must the level compute all its columns, because of who takes its result? */
 static bool
-is_taken_whole(const Narrowing *narrowing, QueryLevel *level)
+is_taken_whole(Narrowing *narrowing, QueryLevel *level)
 {
 	Cte *cte = level->body_of;
 
@@ -234,7 +234,7 @@ use_level(Walk walk, QueryLevel *level)
 }
 
 LevelUsage *
-find_usage(const Narrowing *narrowing)
+find_usage(Narrowing *narrowing)
 {
 	Inventory *inventory = narrowing->inventory;
 	Walk walk = {

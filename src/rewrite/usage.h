@@ -16,10 +16,10 @@ typedef struct LevelUsage
 } LevelUsage;
 
 /* Returns an array that is indexed by QueryLevel.index. */
-extern LevelUsage *find_usage(const Narrowing *narrowing);
+extern LevelUsage *find_usage(Narrowing *narrowing);
 
 /* Why all of a CTE's columns count as used, or NULL. */
-extern const char *pruning_obstacle(const Narrowing *narrowing, Cte *cte);
+extern const char *pruning_obstacle(Narrowing *narrowing, Cte *cte);
 
 /* The level that defines what a Var at this level refers to, or NULL for a table's. */
 extern QueryLevel *source_of(QueryLevel *level, const Var *column);
