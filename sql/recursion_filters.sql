@@ -23,7 +23,7 @@ SELECT root, node.id, depth + 1 FROM tree JOIN node ON node.parent = tree.id;
 CREATE FUNCTION try(query text, cte text DEFAULT 'tree')
 RETURNS TABLE (result text, produced bigint, verdict text) LANGUAGE sql AS $$
     SELECT same_as_stock(query), rows_produced(query, $2), string_agg(d.detail, '; ')
-    FROM shared_cte_decisions(query) d WHERE d.cte = $2 AND d.detail LIKE '%its anchor%'
+    FROM shared_cte_decisions(query) d WHERE d.cte = $2 AND d.detail ~ 'its anchor|greatest depth'
 $$;
 
 -- Constants, lists and ranges.
@@ -33,6 +33,12 @@ SELECT * FROM try('SELECT * FROM (SELECT root, count(*) FROM tree GROUP BY root)
 SET shared_cte.enable_recursion = off;
 SELECT * FROM try('SELECT * FROM tree WHERE root = 70');
 RESET shared_cte.enable_recursion;
+
+-- An upper bound on a column that each step increases ends the recursion there.
+SELECT * FROM try('SELECT * FROM tree WHERE depth <= 1');
+SELECT * FROM try('SELECT * FROM tree WHERE depth < 1');
+SELECT * FROM try('SELECT * FROM tree WHERE depth = 1 AND root = 70');
+SELECT * FROM try('SELECT * FROM tree WHERE depth >= 1');
 
 -- Parameters.
 PREPARE subtree (int[]) AS SELECT sum(id) FROM tree WHERE root = ANY ($1);
@@ -70,6 +76,12 @@ SELECT * FROM try(:'anchor', $$WITH p AS (SELECT * FROM c WHERE n < 2)
 SELECT * FROM try(:'anchor', 'SELECT b, a, n + 1 FROM c WHERE n < 2', 'a = 3');
 SELECT * FROM try(:'anchor', 'SELECT o.a, b, n + 1 FROM c, (VALUES (3)) o (a) WHERE n < 2', 'a = 3');
 SELECT * FROM try(:'anchor', 'SELECT a, b, n + 1 FROM c WHERE n < 2', 'a = 3 OR n = 2');
+
+-- A bound needs a column that only grows, and must hold for every reader.
+SELECT * FROM try(:'anchor', 'SELECT a, b, n + 1 FROM c WHERE n < 5', 'n < 2 OR n = 3');
+SELECT * FROM try(:'anchor', 'SELECT a, b, n + 1 FROM c WHERE n < 5', 'n < 2 OR b = 3');
+SELECT * FROM try(:'anchor', 'SELECT a, b + -1, n + 1 FROM c WHERE n < 5', 'b < 2');
+SELECT * FROM try(:'anchor', 'SELECT a, n + 1, n + 1 FROM c WHERE n < 5', 'b < 2');
 
 -- Rows of different roots must not meet.
 SELECT * FROM try(:'anchor', 'SELECT a, (count(*) OVER ())::int, n + 1 FROM c WHERE n < 2', 'a = 3');

@@ -247,7 +247,8 @@ result_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
 		uses = count_history_uses((Node *) query, rtindex, history) -
 			   count_upper_bounds(query, rtindex, history);
 	if (is_grouped(query))
-		return !query_tree_walker(query, has_counting_aggregate, &search, 0) &&
+		return !has_counting_aggregate((Node *) query->targetList, &search) &&
+			   !has_counting_aggregate(query->havingQual, &search) &&
 			   uses == search.least_counts;
 
 	selected = selected_history(query, rtindex, history);

@@ -15,6 +15,7 @@
 #include "decision.h"
 #include "rewrite/conditions.h"
 #include "rewrite/demand.h"
+#include "rewrite/depth.h"
 #include "rewrite/descend.h"
 #include "rewrite/equality.h"
 #include "rewrite/filter.h"
@@ -35,6 +36,7 @@ typedef struct Push
 	int arms_filtered;
 	int arms_dropped;
 	bool uses_join_keys;
+	bool bounds_depth;
 	bool already_filtered;
 	Node *summary_filter; /* to be applied to the body's result */
 	const char *obstacle; /* why some test was left out */
@@ -176,17 +178,6 @@ test_if_inherited(Node *test, void *context)
 	return test;
 }
 
-static Node *
-filter_for_anchor(Push *push, Node *filter)
-{
-	push->step = analyze_step(push->cte, &push->obstacle);
-	if (push->step == NULL)
-		return NULL;
-	filter = filter_map(filter, test_if_inherited, push);
-	return filter_below_set_operation(recursive_union(push->cte), filter,
-									  &push->obstacle);
-}
-
 static bool
 has_hazards(Push *push)
 {
@@ -195,6 +186,35 @@ has_hazards(Push *push)
 	if (hazards != 0)
 		push->obstacle = psprintf("it %s", hazard_phrase(hazards));
 	return hazards != 0;
+}
+
+static void
+push_into_recursion(Push *push, Node *filter)
+{
+	SetOperationStmt *operation = recursive_union(push->cte);
+	Node *inherited;
+	Node *bound;
+
+	push->step = analyze_step(push->cte, &push->obstacle);
+	if (push->step == NULL)
+		return;
+
+	inherited = filter_below_set_operation(
+		operation, filter_map(filter, test_if_inherited, push), &push->obstacle);
+	if (inherited != NULL && !has_hazards(push))
+		push_into(push, push->cte->body, operation->larg, inherited);
+
+	bound = depth_bound(push->step, filter);
+	if (bound != NULL && !has_hazards(push))
+	{
+		QueryLevel *term = step_direct_reader(push->step)->level;
+
+		push->bounds_depth = !is_implied(push, term->query, bound);
+		if (push->bounds_depth)
+			splice_into_where(term, list_make1(bound), true);
+		else
+			push->already_filtered = true;
+	}
 }
 
 static void
@@ -212,12 +232,7 @@ push_into_cte(Push *push, Demand *demand)
 	if (filter == NULL)
 		push->obstacle = "a reader has no filter that is safe to copy";
 	else if (cte->expr->cterecursive)
-		filter = filter_for_anchor(push, filter);
-	if (filter == NULL || has_hazards(push))
-		return;
-
-	if (cte->expr->cterecursive)
-		push_into(push, cte->body, recursive_union(cte)->larg, filter);
+		push_into_recursion(push, filter);
 	else if (readers_may_stop_early(demand, cte))
 	{
 		/* Core plans a CTE for all its rows, and might now sort where it had streamed.
@@ -225,7 +240,7 @@ push_into_cte(Push *push, Demand *demand)
 		push->obstacle =
 			"every reader may stop early, and a filter could delay its first rows";
 	}
-	else
+	else if (!has_hazards(push))
 	{
 		push_into(push, cte->body, cte->body->query->setOperations, filter);
 		push->summary_filter = filter_on_summaries(cte->body, filter);
@@ -254,7 +269,10 @@ record_outcome(Push *push)
 		decision_applied(
 			planning, name, optimization,
 			"its readers' filters are applied to its aggregates or window functions");
-	if (push->arms_filtered > 0 || push->arms_dropped > 0 ||
+	if (push->bounds_depth)
+		decision_applied(planning, name, optimization,
+						 "it stops at the greatest depth that its readers want");
+	if (push->arms_filtered > 0 || push->arms_dropped > 0 || push->bounds_depth ||
 		push->summary_filter != NULL)
 		return true;
 

@@ -153,16 +153,17 @@ is_previous_value(Walk *walk, Node *expression, AttrNumber column)
 	return is_column_among(expression, walk->work_table, bms_make_singleton(column));
 }
 
-static bool
-is_counter(Walk *walk, AttrNumber column)
+bool
+step_increments(const CteReader *work_table, AttrNumber column)
 {
 	List *arguments = NIL;
-	Oid function = called_function(output(walk->term, column), &arguments);
+	Oid function =
+		called_function(output(work_table->level->query, column), &arguments);
 
 	return (function == F_INT4PL || function == F_INT84PL) &&
-		   is_previous_value(walk, linitial(arguments), column) &&
-		   is_positive_integer(lsecond(arguments)) &&
-		   is_constant_expression(output(walk->anchor, column));
+		   is_column_among(linitial(arguments), work_table->rtindex,
+						   bms_make_singleton(column)) &&
+		   is_positive_integer(lsecond(arguments));
 }
 
 static List *
@@ -322,7 +323,8 @@ find_history(const Step *step, Cte *cte)
 
 	for (AttrNumber column = 1; column <= walk.width; column++)
 	{
-		if (is_counter(&walk, column))
+		if (step_increments(work_table, column) &&
+			is_constant_expression(output(walk.anchor, column)))
 			walk.history.counters = bms_add_member(walk.history.counters, column);
 		else if (added_element(&walk, column) != NULL)
 			walk.history.paths = bms_add_member(walk.history.paths, column);

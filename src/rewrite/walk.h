@@ -20,6 +20,9 @@ typedef struct History
  */
 extern History find_history(const Step *step, Cte *cte);
 
+/* Given step_direct_reader(): does the step add a positive constant to this column? */
+extern bool step_increments(const CteReader *work_table, AttrNumber column);
+
 /* Does the expression grow with the step that made this entry's row, and nothing else?
  */
 extern bool is_step_count(Node *expression, Index rtindex, const History *history);
