@@ -79,6 +79,16 @@ SELECT calls_as_on_stock(q), facts(q, 'Lookup', 'Lookup Keys') IS NOT NULL
 FROM unnest(ARRAY['s.id IN (SELECT counted(id) FROM c, generate_series(1, 2))',
                   'counted(s.id) IN (SELECT id FROM c, generate_series(1, 2))']) t,
      format(:'with' || 'SELECT %s FROM shop s WHERE s.id BETWEEN 1 AND 50', t) q;
+\set many 'WITH c AS MATERIALIZED (SELECT generate_series(1, 5000) AS id) '
+SELECT calls_as_on_stock(:'many' || 'SELECT g IN (SELECT counted(id) FROM c) FROM generate_series(1, 3) g');
+
+-- An index condition has a copy of the test that is all its own.
+CREATE INDEX shop_id ON shop (id);
+SET enable_seqscan = off;
+\set q 'SELECT sum((SELECT day FROM shop WHERE id = CASE WHEN g IN (TABLE c) THEN 1 ELSE 2 END)) FROM generate_series(4990, 5010) g'
+SELECT same_as_stock(:'many' || :'q'), applied(:'many' || :'q') ~ 'lookup';
+RESET enable_seqscan;
+DROP INDEX shop_id;
 RESET work_mem;
 
 -- A nested loop that filters looks up instead, with every type of join.

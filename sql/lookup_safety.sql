@@ -67,6 +67,12 @@ SELECT try($$WITH c AS MATERIALIZED (SELECT unnest('{infinity, -infinity, 2000-0
 \set q 'WITH c AS (SELECT counted(id) AS id FROM t) SELECT (SELECT count(*) FROM c WHERE id = p) FROM unnest(ARRAY[NULL::int]) p'
 SELECT try(:'q'), calls_as_on_stock(:'q');
 
+-- A stable function is no key if the statement may change the setting that it reads.
+SET test.shift = 0;
+SELECT try(query($$id + current_setting('test.shift')::int = p$$, probes))
+FROM unnest(ARRAY['generate_series(0, 9)',
+                  $$(SELECT set_config('test.shift', g::text, true)::int + 1 FROM generate_series(0, 9) g) s (p), (SELECT)$$]) probes;
+
 -- Values that are equal match, whatever their bytes.
 SELECT try(format('WITH c AS MATERIALIZED (SELECT unnest(%L::%s[]) v) SELECT sum((SELECT count(*) FROM c WHERE v = p)) FROM unnest(%1$L::%2$s[]) p',
                   list, type))

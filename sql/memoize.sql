@@ -47,6 +47,9 @@ SELECT try($$SELECT string_agg((SELECT p || ':' || count(*) FROM c WHERE k = p),
 -- A value from further out is not in the key, so a change in it empties the cache.
 SELECT try('SELECT sum((SELECT sum((SELECT count(*) FROM c WHERE c.k < t.k AND c.id > n)) FROM t)) FROM generate_series(1, 3) n');
 
+-- A value that only an initplan uses is in the key.
+SELECT try('SELECT sum((ARRAY(SELECT k FROM (SELECT k FROM c GROUP BY k) s WHERE k = (SELECT t.k + 1)))[1]) FROM t');
+
 -- Side effects happen as often as on stock.
 SELECT try(q), calls_as_on_stock('WITH c AS MATERIALIZED (SELECT * FROM t) ' || q)
 FROM (VALUES ('SELECT sum((SELECT counted(max(id)) FROM c WHERE c.k < t.k)) FROM t'),

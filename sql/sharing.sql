@@ -65,7 +65,7 @@ SELECT same_as_stock(:'q'), applied(:'q');
 SELECT same_as_stock(:'q'), calls_as_on_stock(:'q'), applied(:'q');
 
 -- A column may be an anonymous record, whose fields EXPLAIN must still be able to name.
-\set q 'WITH c AS (SELECT ROW(id, kind) AS r FROM item LIMIT 2) SELECT (a.r).f2, b.r FROM c a, c b'
+\set q 'WITH c AS (SELECT ROW(id, kind) AS r FROM item LIMIT 2) SELECT (a.r).f2, b.r FROM c a, c b WHERE (b.r).f1 = 1'
 SELECT same_as_stock(:'q'), applied(:'q'), outcome('EXPLAIN (VERBOSE) ' || :'q', true)::text ~ '\.f2';
 
 -- A recursion's only reader stores nothing, unless it is read again.

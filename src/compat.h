@@ -41,6 +41,13 @@
 #define request_slot_ops(state, ops) ((void) (ops))
 #endif
 
+/* From 18 a plan counts its disabled nodes, instead of adding to its cost. */
+#if PG_VERSION_NUM >= 180000
+#define copy_disabled_nodes(to, from) ((to)->disabled_nodes = (from)->disabled_nodes)
+#else
+#define copy_disabled_nodes(to, from) ((void) 0)
+#endif
+
 /* MERGE's join condition is a field of the plan from 17. */
 #if PG_VERSION_NUM >= 170000
 #define merge_join_conditions(modify) ((modify)->mergeJoinConditions)

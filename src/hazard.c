@@ -8,6 +8,7 @@
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
@@ -124,6 +125,9 @@ search_function(Oid function, void *context)
 	form = (Form_pg_proc) GETSTRUCT(tuple);
 
 	hazards = volatility_hazards(form->provolatile);
+	if ((hazards & HAZARD_VOLATILE) &&
+		(function >= FirstGenbkiObjectId || function == F_SET_CONFIG))
+		hazards |= HAZARD_CONFIGURES;
 	if (!form->proleakproof)
 		hazards |= HAZARD_LEAKS;
 	if (form->proretset && function != F_UNNEST_ANYARRAY)
@@ -273,13 +277,16 @@ own_hazards(Node *node)
 		case T_RowExpr:
 		case T_ScalarArrayOpExpr:
 		case T_SetOperationStmt:
-		case T_SortGroupClause:
 		case T_TargetEntry:
 		case T_Var:
 		case T_WindowFunc:
 			return 0;
 		case T_ArrayExpr:
 			return ((ArrayExpr *) node)->multidims ? HAZARD_RAISES : 0;
+		case T_SortGroupClause:
+			/* An anonymous record may turn out to have a field that cannot be compared.
+			 */
+			return ((SortGroupClause *) node)->eqop == RECORD_EQ_OP ? HAZARD_RAISES : 0;
 		case T_MinMaxExpr:
 			return implied_comparison_hazards((MinMaxExpr *) node);
 		case T_SQLValueFunction:

@@ -12,15 +12,16 @@
 
 typedef enum Hazard
 {
-	HAZARD_VOLATILE = 1 << 0, /* has side effects, or differs from call to call */
-	HAZARD_STABLE = 1 << 1,	  /* calls a function that may read tables or settings */
-	HAZARD_RAISES = 1 << 2,	  /* may raise an error for some values */
-	HAZARD_LEAKS = 1 << 3,	  /* calls a function that is not leakproof */
-	HAZARD_SUBQUERY = 1 << 4, /* has a sublink or SubPlan */
-	HAZARD_LOCKS = 1 << 5,	  /* locks rows */
-	HAZARD_MODIFIES = 1 << 6, /* inserts, updates or deletes rows */
-	HAZARD_ENDLESS = 1 << 7,  /* may have no last row: it recurses or returns sets */
-	HAZARD_GUARDED = 1 << 8,  /* calls a function that not every role may execute */
+	HAZARD_VOLATILE = 1 << 0,	/* has side effects, or differs from call to call */
+	HAZARD_STABLE = 1 << 1,		/* calls a function that may read tables or settings */
+	HAZARD_RAISES = 1 << 2,		/* may raise an error for some values */
+	HAZARD_LEAKS = 1 << 3,		/* calls a function that is not leakproof */
+	HAZARD_SUBQUERY = 1 << 4,	/* has a sublink or SubPlan */
+	HAZARD_LOCKS = 1 << 5,		/* locks rows */
+	HAZARD_MODIFIES = 1 << 6,	/* inserts, updates or deletes rows */
+	HAZARD_ENDLESS = 1 << 7,	/* may have no last row: it recurses or returns sets */
+	HAZARD_GUARDED = 1 << 8,	/* calls a function that not every role may execute */
+	HAZARD_CONFIGURES = 1 << 9, /* may change a setting */
 } Hazard;
 
 typedef bits32 Hazards;

@@ -149,6 +149,14 @@ text_constant(Node *node)
 	return TextDatumGetCString(value->constvalue);
 }
 
+static bool
+has_deterministic_collation(Node *call)
+{
+	Oid collation = exprInputCollation(call);
+
+	return OidIsValid(collation) && get_collation_isdeterministic(collation);
+}
+
 /* LIKE rejects a pattern that ends with its escape, and some collations. */
 static bool
 is_valid_like(OpExpr *like)
@@ -156,8 +164,7 @@ is_valid_like(OpExpr *like)
 	const char *pattern = text_constant(lsecond(like->args));
 
 	return pattern != NULL && !pg_str_endswith(pattern, "\\") &&
-		   OidIsValid(like->inputcollid) &&
-		   get_collation_isdeterministic(like->inputcollid);
+		   has_deterministic_collation((Node *) like);
 }
 
 /* Is it a unit that both dates and timestamps have? */
@@ -236,6 +243,10 @@ arguments_rule_out_errors(Oid function, Node *call)
 bool
 call_is_infallible(Oid function, Node *call)
 {
+	/* This is leakproof, yet rejects some collations. */
+	if (function == F_STARTS_WITH)
+		return has_deterministic_collation(call);
+
 	return (is_listed(function) || get_func_leakproof(function) ||
 			arguments_rule_out_errors(function, call)) &&
 		   !lacks_collation(call);

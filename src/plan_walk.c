@@ -117,14 +117,15 @@ plan_visit_expressions(PlannedStmt *stmt, Plan *plan, ExpressionVisitor visit,
 		case T_SampleScan:
 			return FIELD(SampleScan, tablesample);
 		case T_IndexScan:
-			return FIELD(IndexScan, indexqualorig) ||
-				   FIELD(IndexScan, indexorderbyorig);
+			return FIELD(IndexScan, indexqual) || FIELD(IndexScan, indexqualorig) ||
+				   FIELD(IndexScan, indexorderby) || FIELD(IndexScan, indexorderbyorig);
 		case T_IndexOnlyScan:
 			return FIELD(IndexOnlyScan, indexqual) ||
 				   FIELD(IndexOnlyScan, recheckqual) ||
 				   FIELD(IndexOnlyScan, indexorderby);
 		case T_BitmapIndexScan:
-			return FIELD(BitmapIndexScan, indexqualorig);
+			return FIELD(BitmapIndexScan, indexqual) ||
+				   FIELD(BitmapIndexScan, indexqualorig);
 		case T_BitmapHeapScan:
 			return FIELD(BitmapHeapScan, bitmapqualorig);
 		case T_TidScan:

@@ -171,8 +171,8 @@ spooling_obstacle(PlanEdit *edit, NestLoop *join)
 	if (join->nestParams != NIL)
 		return "the inner side of a nested loop is different for each outer row";
 	if (!IsA(innerPlan(join), Material) &&
-		plan_hazards(edit->stmt, innerPlan(join), HAZARDS_OF_REPEATING))
-		return "the inner side of a nested loop has side effects each time it runs";
+		plan_edit_caching_hazards(edit, innerPlan(join)))
+		return "the inner side of a nested loop has side effects, or may differ each time it runs";
 	return NULL;
 }
 

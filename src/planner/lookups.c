@@ -59,13 +59,21 @@ inputs_of(PlanEdit *edit, Expr *expression)
 	return inputs;
 }
 
+/* Does it call a stable function, in a statement that may change a setting? */
+static bool
+may_drift(PlanEdit *edit, Expr *expression)
+{
+	return expression_hazards((Node *) expression, HAZARD_STABLE) &&
+		   plan_edit_may_configure(edit);
+}
+
 /* Is its value for a row the same in every pass? */
 static bool
 is_fixed(PlanEdit *edit, Expr *expression)
 {
 	Inputs inputs = inputs_of(edit, expression);
 
-	return !inputs.subplan && !inputs.changing;
+	return !inputs.subplan && !inputs.changing && !may_drift(edit, expression);
 }
 
 bool
@@ -169,7 +177,8 @@ plan_lookup(PlanEdit *edit, List *conditions, List **indexes, const char **obsta
 		}
 
 		if (lookup_key_from_clause(condition, &key, obstacle) &&
-			is_fixed(edit, key.key) && !inputs_of(edit, key.probe).subplan)
+			is_fixed(edit, key.key) && !inputs_of(edit, key.probe).subplan &&
+			!may_drift(edit, key.probe))
 		{
 			bool harmless = is_harmless(edit, key.key) && is_harmless(edit, key.probe);
 

@@ -61,6 +61,17 @@ compared_column(const SubPlan *test)
 	return (Param *) column;
 }
 
+/* A CTE's own rows are stored, whatever they took to compute. */
+static bool
+differs_between_passes(PlanEdit *edit, Plan *subquery)
+{
+	Plan own_work = {
+		.type = T_SeqScan, .targetlist = subquery->targetlist, .qual = subquery->qual};
+
+	return plan_edit_caching_hazards(edit,
+									 IsA(subquery, CteScan) ? &own_work : subquery);
+}
+
 static const char *
 membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 {
@@ -81,9 +92,8 @@ membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 			return "the value that IN looks for may raise an error or have side effects";
 	}
 
-	if (!IsA(subquery, Material) && !IsA(subquery, CteScan) &&
-		plan_hazards(edit->stmt, subquery, HAZARDS_OF_REPEATING))
-		return "the subquery of IN has side effects each time it runs";
+	if (!IsA(subquery, Material) && differs_between_passes(edit, subquery))
+		return "the subquery of IN has side effects, or may differ each time it runs";
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "compat.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
@@ -58,6 +59,34 @@ survey_initplan(PlanEdit *edit, const SubPlan *initplan)
 	}
 }
 
+/*
+ * When core drops a needless SubqueryScan it hands the initplans to the child, but
+ * not the parameters that they use.  We rely on those being listed.
+ */
+static void
+complete_params(PlanEdit *edit, Plan *plan)
+{
+	Bitmapset *used = NULL;
+	Bitmapset *own = NULL;
+	ListCell *cell;
+	ListCell *id;
+
+	foreach(cell, plan->initPlan)
+	{
+		SubPlan *initplan = lfirst(cell);
+
+		used = bms_add_members(
+			used, (*subplan_link(edit->stmt, initplan->plan_id))->extParam);
+		foreach(id, initplan->setParam)
+			own = bms_add_member(own, lfirst_int(id));
+	}
+
+	if (!bms_is_subset(used, plan->allParam))
+		plan->allParam = bms_union(plan->allParam, used);
+	if (!bms_is_empty(used) || bms_overlap(plan->extParam, own))
+		plan->extParam = bms_del_members(bms_union(plan->extParam, used), own);
+}
+
 static bool
 survey_node(Plan **link, void *context)
 {
@@ -70,6 +99,7 @@ survey_node(Plan **link, void *context)
 		survey_reader(edit, (CteScan *) *link);
 	foreach(cell, (*link)->initPlan)
 		survey_initplan(edit, lfirst(cell));
+	complete_params(edit, *link);
 	survey->initplan_count += list_length((*link)->initPlan);
 	return false;
 }
@@ -141,6 +171,38 @@ plan_edit_cte_below(PlanEdit *edit, Plan *plan)
 	return search.name;
 }
 
+bool
+plan_edit_may_configure(PlanEdit *edit)
+{
+	PlannedStmt *stmt = edit->stmt;
+	ListCell *cell;
+
+	if (edit->knows_configuring)
+		return edit->may_configure;
+
+	/* A data-modifying CTE runs even if nothing reads it. */
+	edit->may_configure = plan_hazards(stmt, stmt->planTree, HAZARD_CONFIGURES);
+	foreach(cell, stmt->hasModifyingCTE ? stmt->subplans : NIL)
+	{
+		if (lfirst(cell) != NULL && IsA(lfirst(cell), ModifyTable))
+			edit->may_configure |=
+				plan_hazards(stmt, lfirst(cell), HAZARD_CONFIGURES) != 0;
+	}
+	edit->knows_configuring = true;
+	return edit->may_configure;
+}
+
+Hazards
+plan_edit_caching_hazards(PlanEdit *edit, Plan *plan)
+{
+	Hazards hazards =
+		plan_hazards(edit->stmt, plan, HAZARDS_OF_REPEATING | HAZARD_STABLE);
+
+	if ((hazards & HAZARD_STABLE) && !plan_edit_may_configure(edit))
+		hazards &= ~HAZARD_STABLE;
+	return hazards;
+}
+
 Param *
 make_exec_param(int id, const Node *value)
 {
@@ -188,6 +250,7 @@ plan_edit_wrap(PlanEdit *edit, Plan *child, const CustomScanMethods *methods)
 	plan->total_cost = child->total_cost;
 	plan->plan_rows = child->plan_rows;
 	plan->plan_width = child->plan_width;
+	copy_disabled_nodes(plan, child);
 	plan->parallel_safe = child->parallel_safe;
 	plan->plan_node_id = edit->next_node_id++;
 	plan->extParam = bms_copy(child->extParam);

@@ -7,6 +7,7 @@
 
 #include "nodes/extensible.h"
 
+#include "hazard.h"
 #include "planning.h"
 
 /* What the plan says about one CTE that core did not inline. */
@@ -39,6 +40,9 @@ typedef struct PlanEdit
 	Bitmapset *initplan_params;	  /* the parameters that initplans set */
 	Bitmapset *constant_params;	  /* those of them that never change */
 
+	bool knows_configuring; /* for plan_edit_may_configure */
+	bool may_configure;
+
 	Bitmapset *single_pass_nodes; /* for streaming.c; by plan_node_id */
 	Cost *savings;				  /* for recost.c; by plan_node_id */
 	int savings_length;
@@ -50,6 +54,12 @@ extern PlannedCte *plan_edit_find_cte(PlanEdit *edit, int plan_id);
 
 /* The name of a CTE that the plan, or one of its subplans, reads; or NULL. */
 extern const char *plan_edit_cte_below(PlanEdit *edit, Plan *plan);
+
+/* May the statement change a setting, and so the value of a stable function? */
+extern bool plan_edit_may_configure(PlanEdit *edit);
+
+/* What forbids keeping the plan's rows instead of running it again; zero if nothing. */
+extern Hazards plan_edit_caching_hazards(PlanEdit *edit, Plan *plan);
 
 /* A reference to a PARAM_EXEC slot that holds values of the given expression. */
 extern Param *make_exec_param(int id, const Node *value);

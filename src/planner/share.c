@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
@@ -178,6 +179,18 @@ reader_target_list(List *target_list)
 	return result;
 }
 
+/* EXPLAIN must find an anonymous record's fields through custom_scan_tlist. */
+static bool
+redirect_records(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var) && ((Var *) node)->vartype == RECORDOID &&
+		((Var *) node)->varattno > 0)
+		((Var *) node)->varno = INDEX_VAR;
+	return expression_tree_walker(node, redirect_records, context);
+}
+
 static Plan *
 make_reader(PlanEdit *edit, const PlannedCte *cte, CteScan *scan)
 {
@@ -196,6 +209,7 @@ make_reader(PlanEdit *edit, const PlannedCte *cte, CteScan *scan)
 				   makeInteger(cte->param_id), makeBoolean(cte->streams),
 				   lookup_plan_store(find_lookup(cte, scan), reader));
 	reader->methods = &reader_methods;
+	plan_visit_expressions(edit->stmt, &reader->scan.plan, redirect_records, NULL);
 	return &reader->scan.plan;
 }
 

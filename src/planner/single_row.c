@@ -6,24 +6,30 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
+#include "access/htup_details.h"
+#include "catalog/pg_index.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "planner/single_row.h"
 
 static bool
 probes_unique_key(Oid index_id, List *conditions)
 {
-	Relation index = index_open(index_id, NoLock);
-	int key_count = IndexRelationGetNumberOfKeyAttributes(index);
-	bool unique = index->rd_index->indisunique;
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index_id));
 	Bitmapset *keys = NULL;
+	int key_count;
+	bool unique;
 	ListCell *cell;
 
-	index_close(index, NoLock);
+	/* An index advisor's index is not in the catalog. */
+	if (!HeapTupleIsValid(tuple))
+		return false;
+	key_count = ((Form_pg_index) GETSTRUCT(tuple))->indnkeyatts;
+	unique = ((Form_pg_index) GETSTRUCT(tuple))->indisunique;
+	ReleaseSysCache(tuple);
 
 	foreach(cell, unique ? conditions : NIL)
 	{
