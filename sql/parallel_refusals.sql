@@ -74,6 +74,10 @@ SELECT * FROM try(:'trap' || 'SELECT count(*) FROM small s
 -- A filter with a Gather of its own is not started if the join has nothing to match.
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN nothing USING (k) WHERE 1000 / (500 - id) > 0');
 
+-- It gets none if the join would then build a hash table that stock does not.
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN small s USING (k)
+                           WHERE 1000 / c.id < 0 AND s.id < 30 AND 1 / (s.id - 3) = 0');
+
 -- Nor does it get one where the join may stop early.
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM small s WHERE s.id < 5
                            AND EXISTS (SELECT FROM c WHERE c.k >= s.k AND 1000 / (500 - c.id) > 0)');
@@ -84,6 +88,10 @@ SET enable_nestloop = off;
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN small USING (k) WHERE 1000 / (1 + c.id) > 0');
 RESET enable_hashjoin;
 RESET enable_nestloop;
+
+-- A cheap condition that may raise an error stays behind a costly one.
+SELECT * FROM try('WITH c AS MATERIALIZED (SELECT id, body FROM big WHERE id < 100)
+                   SELECT count(*) FROM c WHERE body ~ ''early'' AND 1 / (id - 3) = 0');
 
 -- A subquery that stock does not reach
 SELECT * FROM try(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (SELECT k FROM small) ELSE 1 END) FROM c');
