@@ -77,6 +77,8 @@ FROM (VALUES
     ('Gather in the middle', 'SELECT * FROM scratch
                               JOIN (SELECT k, sum(v) FROM big GROUP BY k) g USING (k)'),
     ('Gather in a CTE', 'WITH c AS (SELECT k FROM big WHERE v = 1) SELECT * FROM c, c d'),
+    ('initplan that core moved', 'SELECT ARRAY(SELECT w FROM (SELECT w FROM small ORDER BY w) s
+                                               WHERE w > (SELECT t.k)) FROM scratch t'),
     ('multiple assignment', 'UPDATE small s SET (k, w) = (SELECT k, v FROM big WHERE id = s.k)')
 ) AS t (shape, query);
 

@@ -134,7 +134,11 @@ check_watchers(CheckedNode *user, const Source *source, int param)
 	for (CheckedNode *node = user; node != source->node;
 		 node = (CheckedNode *) node->finding.parent)
 	{
-		if (!bms_is_member(param, node->finding.plan->allParam))
+		const Plan *plan = node->finding.plan;
+
+		/* Core moves a removed node's initplans to its child, but not their parameters.
+		 */
+		if (!bms_is_member(param, plan->allParam) && plan->initPlan == NIL)
 			violate(node, VIOLATION_PARAMETER_NOT_WATCHED);
 	}
 }
