@@ -69,11 +69,13 @@ def configurations(names: list[str], statement: Statement) -> dict[str, Settings
 
 def script(statement: Statement, settings: Settings, commands: list[str]) -> str:
     """The commands, in a transaction that leaves nothing behind."""
-    assignments = " ".join(
-        f"SET LOCAL {name} = {value};"
+    assignments = [
+        f"SET LOCAL {name} = {value}"
         for name, value in {**statement.settings, **settings}.items()
-    )
-    lines = ["BEGIN;", assignments, *statement.before, *commands, "ROLLBACK;"]
+    ]
+    # With \;, psql sends them together.
+    begin = " \\; ".join(["BEGIN", *assignments]) + ";"
+    lines = [begin, *statement.before, *commands, "ROLLBACK;"]
     return "\n".join(lines + ["DEALLOCATE ALL;"] * (statement.delivery == "prepared"))
 
 
