@@ -46,7 +46,15 @@ def plain_cte(scope: Scope, name: str) -> Cte:
         body = queries.query(scope, scope.types(2, 5), fence)
     else:
         body = settings_row(scope) if kind == "settings" else sources.values_list(scope)
-    return Cte(replace(body, sql=name), body.sql, keyword)
+    if not choose.chance(0.04):
+        return Cte(replace(body, sql=name), body.sql, keyword)
+
+    # Only the plan that computes an anonymous record knows its fields.
+    first, names = body.columns[0], listed(body.columns)
+    columns = [*body.columns, replace(first, sql="({}.pair).f2")]
+    sql = f"SELECT *, ROW(0, c1) FROM ({body.sql}) q ({names})"
+    relation = replace(body, sql=name, columns=columns)
+    return Cte(relation, sql, keyword, column_names=f"{names}, pair")
 
 
 def with_ctes(

@@ -8,6 +8,8 @@ from generator.model import (
     BIGINT,
     FLOAT,
     INT,
+    NOCASE,
+    NUMBERS,
     NUMERIC,
     TEXT,
     Scope,
@@ -63,8 +65,11 @@ def combined(template: str, type: Type, *operands: Value) -> Value:
 
 def revealed(scope: Scope, type: Type) -> Value:
     """An int or a text that tells equal values apart."""
-    source = column(scope, scope.choose.pick([NUMERIC, NUMERIC, FLOAT])).exact()
-    return combined("{}::text" if type == TEXT else "length({}::text)", type, source)
+    others = [FLOAT] if type == TEXT else [FLOAT, NOCASE]
+    source = column(scope, scope.choose.pick([NUMERIC, NUMERIC, *others])).exact()
+    return combined(
+        "{}::text" if type == TEXT else f"({source.type.form})", type, source
+    )
 
 
 def quotient(scope: Scope) -> Value:
@@ -85,7 +90,7 @@ def computed(scope: Scope, type: Type) -> Value:
     if type == INT:
         templates += ["({} % 3)", "({} / 2)", "least({}, {})"]
         templates += ["({} * ({} % 4) % 7)", "opaque({})"] * scope.wild
-    if type != TEXT:
+    if type in NUMBERS:
         templates += ["({} + 1)", "abs({} - {})"] * scope.wild
     template = scope.choose.pick(templates)
     operands = [column(scope, type) for _ in range(template.count("{}"))]
@@ -171,7 +176,9 @@ def restriction(scope: Scope, subject: Optional[Value] = None) -> str:
         return f"{subject.sql} LIKE '{choose.pick(['a%', '%b', '_'])}'"
     if kind == "form":
         operator = choose.pick(["<", ">="])
-        return f"length({subject.sql}::text) {operator} {choose.between(2, 4)}"
+        return (
+            f"{subject.type.form.format(subject.sql)} {operator} {choose.between(2, 4)}"
+        )
     return (
         f"6 / {subject.sql} {choose.weighted(COMPARISONS)} {constant(scope, INT).sql}"
     )
@@ -179,7 +186,7 @@ def restriction(scope: Scope, subject: Optional[Value] = None) -> str:
 
 def comparable(scope: Scope, type: Type) -> Type:
     """Mostly the same type, but keys of different types must match too."""
-    if type != TEXT and scope.choose.chance(0.1):
+    if type in NUMBERS and scope.choose.chance(0.1):
         return scope.choose.pick([INT, BIGINT, NUMERIC])
     return type
 
@@ -238,7 +245,9 @@ def aggregate(scope: Scope, type: Type, over: str = "") -> Value:
     suffix = f" FILTER (WHERE {restriction(scope)})" if choose.chance(0.1) else ""
     suffix += over
 
-    if choose.chance(0.6) and (type == BIGINT or scope.wild and type != FLOAT):
+    if choose.chance(0.6) and (
+        type == BIGINT or scope.wild and type not in (FLOAT, NOCASE)
+    ):
         if type == TEXT and not over:
             item = column(scope, TEXT).sql
             return Value(f"md5(string_agg({item}, ',' ORDER BY {item}){suffix})", TEXT)

@@ -25,8 +25,10 @@ WORK_LIMIT = 8000
 class Type:
     name: str
     literals: tuple[str, ...]
-    # If equal values can differ: an expression that gives all of them one form.
+    # If equal values can differ: an expression that gives all of them one form,
+    # and a small int that tells them apart.
     canonical: Optional[str] = None
+    form: str = "length({}::text)"
 
 
 INT = Type("int", ("1", "0", "2", "3", "4", "5"))
@@ -34,7 +36,9 @@ BIGINT = Type("bigint", ("1", "0", "2", "3", "5", "4294967297"))
 NUMERIC = Type("numeric", ("1.0", "1.00", "0", "2.0", "3", "1.5"), "trim_scale({})")
 FLOAT = Type("float8", ("0", "-0", "1", "2.5", "NaN"), "({} + 0)")
 TEXT = Type("text", ("a", "b", "ab", "", "1", "1.0"))
-TYPE_WEIGHTS = {INT: 12, NUMERIC: 4, TEXT: 2, BIGINT: 1.5, FLOAT: 0.7}
+NOCASE = Type("nocase", ("a", "A", "b", "B", "1"), "lower({})::nocase", "ascii({}) % 5")
+NUMBERS = (INT, BIGINT, NUMERIC, FLOAT)
+TYPE_WEIGHTS = {INT: 12, NUMERIC: 4, NOCASE: 1.2, TEXT: 2, BIGINT: 1.5, FLOAT: 0.7}
 TAME_TYPE_WEIGHTS = {INT: 12, BIGINT: 3.5, TEXT: 2}
 
 
@@ -64,7 +68,10 @@ def listed(values: Sequence[Value]) -> str:
 
 @dataclass(frozen=True)
 class Relation:
-    """A query, or something that FROM can name.  Its columns' sql is their name."""
+    """A query, or something that FROM can name.
+
+    A column's sql is its name, or an expression with {} for the relation's alias.
+    """
 
     sql: str
     columns: Sequence[Value]
@@ -72,7 +79,10 @@ class Relation:
     needs_fence: bool = False  # no outer filter may enter it
 
     def columns_of(self, alias: str) -> list[Value]:
-        return [replace(c, sql=f"{alias}.{c.sql}") for c in self.columns]
+        return [
+            replace(c, sql=c.sql.format(alias) if "{}" in c.sql else f"{alias}.{c.sql}")
+            for c in self.columns
+        ]
 
 
 def as_columns(values: Sequence[Value]) -> list[Value]:
@@ -89,9 +99,9 @@ MANY = table("many", 1200, id=INT, a=INT, b=INT, n=NUMERIC)
 HUGE = table("huge", 15000, id=INT, a=INT, b=INT, n=NUMERIC, s=TEXT)
 TABLES = (
     table("few", 6, id=INT, a=INT, b=INT, n=NUMERIC, s=TEXT),
-    table("repeats", 18, a=INT, b=INT, n=NUMERIC, f=FLOAT, s=TEXT),
+    table("repeats", 18, a=INT, b=INT, n=NUMERIC, f=FLOAT, s=TEXT, w=NOCASE),
     table("indexed", 40, id=INT, a=INT, b=INT, l=BIGINT, n=NUMERIC, f=FLOAT, s=TEXT),
-    table("parted", 25, a=INT, b=INT, l=BIGINT, n=NUMERIC),
+    table("parted", 25, a=INT, b=INT, l=BIGINT, n=NUMERIC, w=NOCASE),
     TREE,
     table("barrier", 25, id=INT, a=INT, n=NUMERIC, s=TEXT),
     table("wide", 60, a=INT, b=INT, s=TEXT),

@@ -19,6 +19,11 @@ from generator.model import (
 )
 
 
+def typed(value: Value) -> Value:
+    """A recursion's terms must agree on types, and some columns are narrower."""
+    return Value(f"({value.exact().sql})::{value.type.name}", value.type)
+
+
 @part
 def anchor(scope: Scope, types: Sequence[Type]) -> Relation:
     kind = scope.choose.weighted({"rows": 7, "row": 2, "query": 1.5})
@@ -36,7 +41,7 @@ def anchor(scope: Scope, types: Sequence[Type]) -> Relation:
         rows = sources.aliased(scope, sources.source(scope, 40))
         outputs = [expressions.column(rows.scope, type) for type in types]
         rest, count = rows.sql, rows.rows
-    return Relation(rest, [value.exact() for value in outputs], count)
+    return Relation(rest, [typed(value) for value in outputs], count)
 
 
 @part
@@ -46,7 +51,7 @@ def carried(scope: Scope, own: Value, finite: bool) -> Value:
     if kind == "same":
         return own
     rule = expressions.column if kind == "column" else expressions.value
-    return rule(scope, own.type).exact()
+    return typed(rule(scope, own.type))
 
 
 @part
@@ -93,7 +98,7 @@ def step(scope: Scope, work: Relation, ending: str, simple: bool) -> str:
     depth = others.pop() if has_depth else node
     if ending == "depth" or has_depth and choose.chance(0.4):
         rows.conditions.append(f"{depth.sql} < {choose.pick([2, 1, 3])}")
-    outputs = [end] + [carried(inside, own, ending == "union") for own in others]
+    outputs = [typed(end)] + [carried(inside, own, ending == "union") for own in others]
     if has_depth:
         outputs.append(Value(f"{depth.sql} + 1", INT))
     if ending == "visited":
@@ -101,7 +106,7 @@ def step(scope: Scope, work: Relation, ending: str, simple: bool) -> str:
         test = choose.pick(["NOT {} = ANY ({})", "{} <> ALL ({})"])
         rows.conditions.append(test.format(end.sql, path))
         append = choose.pick(["{} || {}", "array_append({}, {})", "{} || ARRAY[{}]"])
-        outputs.append(Value(append.format(path, end.sql), TEXT))
+        outputs.append(Value(append.format(path, typed(end).sql), TEXT))
 
     # Operations across rows let the walks of different roots affect each other.
     across = choose.weighted(

@@ -5,32 +5,45 @@ CREATE EXTENSION shared_cte;
 CREATE FUNCTION digit(i int, salt int, n int) RETURNS int IMMUTABLE
 RETURN nullif(abs(hashint4(i * 31 + salt) % (n + 1)), n);
 
+-- Without ICU, upper and lower case simply differ.
+DO $$ BEGIN
+    CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level1', deterministic = off);
+EXCEPTION WHEN feature_not_supported THEN
+    CREATE COLLATION nocase FROM "POSIX";
+END $$;
+CREATE DOMAIN nocase AS text COLLATE nocase;
+CREATE DOMAIN whole AS int CHECK (VALUE >= 0);
+
 CREATE VIEW sample AS
 SELECT i AS id, digit(i, 1, 6) AS a, digit(i, 2, 4) AS b, digit(i, 3, 6)::bigint AS l,
        round(digit(i, 4, 4), i % 3) AS n,
        ('{0,-0,1,2.5,NaN}'::float8[])[digit(i, 5, 5) + 1] AS f,
-       ('{a,b,ab,"",1,2}'::text[])[digit(i, 6, 6) + 1] AS s
+       ('{a,b,ab,"",1,2}'::text[])[digit(i, 6, 6) + 1] AS s,
+       ('{a,A,b,B,1}'::text[])[digit(i, 7, 5) + 1]::nocase AS w
 FROM generate_series(1, 1200) i ORDER BY hashint4(i);
 
-CREATE TABLE few AS SELECT id, a, b, n, s FROM sample WHERE id <= 6;
+CREATE TABLE few AS SELECT id, a, b, n, s::varchar(5) FROM sample WHERE id <= 6;
 ALTER TABLE few ADD PRIMARY KEY (id);
 
 -- Never analyzed, and with rows that are duplicates in full.
 CREATE TABLE repeats AS
-SELECT a, b, n, f, s FROM sample, generate_series(0, id % 2) WHERE id BETWEEN 11 AND 22;
+SELECT a, b::whole, n, f, s, w
+FROM sample, generate_series(0, id % 2) WHERE id BETWEEN 11 AND 22;
 
-CREATE TABLE indexed AS SELECT * FROM sample WHERE id <= 40;
+CREATE TABLE indexed AS SELECT id, a, b, l, n, f, s FROM sample WHERE id <= 40;
 ALTER TABLE indexed ADD PRIMARY KEY (id);
 CREATE INDEX ON indexed (a, b);
 CREATE INDEX ON indexed (n);
 CREATE INDEX ON indexed (s);
 
-CREATE TABLE parted (a int, b int, l bigint, n numeric) PARTITION BY LIST (a);
+CREATE TABLE parted (a int, b smallint, l bigint, n numeric, w nocase)
+PARTITION BY LIST (a);
 CREATE TABLE parted_low PARTITION OF parted FOR VALUES IN (0, 1);
 CREATE TABLE parted_mid PARTITION OF parted FOR VALUES IN (2, 3);
 CREATE TABLE parted_rest PARTITION OF parted DEFAULT;
-INSERT INTO parted SELECT a, b, l, n FROM sample WHERE id BETWEEN 51 AND 75;
+INSERT INTO parted SELECT a, b, l, n, w FROM sample WHERE id BETWEEN 51 AND 75;
 CREATE INDEX ON parted (b);
+CREATE INDEX ON parted (w);
 
 -- These do not fit in the smallest work_mem.
 CREATE TABLE many AS SELECT id, a, id % 50 AS b, n FROM sample;

@@ -9,6 +9,7 @@ from generator.model import (
     BIGINT,
     HUGE,
     INT,
+    NUMBERS,
     NUMERIC,
     TABLES,
     TEXT,
@@ -62,7 +63,7 @@ def one_reader(scope: Scope) -> Relation:
     key = keys.scope.local[0]
     match = expressions.equality(reader.scope, keys.scope)
     carried = reader.scope.local[1 % len(cte.columns)]
-    if carried.type != TEXT and choose.chance(0.6):
+    if carried.type in NUMBERS and choose.chance(0.6):
         match = f"{carried.sql} = {key.sql}"
     matching = replace(reader, conditions=[*reader.conditions, match]).sql
 
