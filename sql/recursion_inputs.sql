@@ -115,6 +115,12 @@ SET enable_mergejoin = off;
 \set risky '(SELECT * FROM link WHERE 9 / (3000 - id) < 10) l'
 SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied
 FROM walk('SELECT next, depth + 1 FROM r JOIN ' || :'risky' || ' USING (id)', 'SELECT * FROM r LIMIT 2') q;
+-- also when an earlier run, with another parameter, has read all of the input;
+RESET shared_cte.debug_ignore_costs;
+SELECT same_as_stock(format('SELECT array_agg((%s)) FROM (VALUES (9999, 50), (3000, 2)) o (k, n)',
+    walk('SELECT next, depth + 1 FROM r JOIN ' || replace(:'risky', '3000', 'k') || ' USING (id)',
+         'SELECT max(id) FROM (SELECT * FROM r LIMIT n) s')));
+SET shared_cte.debug_ignore_costs = on;
 -- the whole input, if no key of the work table could match,
 SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied
 FROM replace(walk('SELECT next, depth + 1 FROM r JOIN ' || :'risky' || ' USING (id)'),

@@ -152,6 +152,33 @@ SET random_page_cost = 1;
 SELECT * FROM report(below('(SELECT * FROM node WHERE 9 / (id - 3) < 10)', '2'));
 RESET random_page_cost;
 
+-- A partial index that core probes stands for a condition, which no other strategy has.
+CREATE TABLE twig AS SELECT * FROM node WHERE id < 2000;
+CREATE INDEX ON twig (parent) WHERE id % 5 <> 0;
+ANALYZE twig;
+SET random_page_cost = 0.1;
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SET enable_bitmapscan = off;
+SET enable_seqscan = off;
+SET shared_cte.debug_ignore_costs = on;
+SELECT same_as_stock(q), node ->> 'Index Cond' AS probe
+FROM below('(SELECT * FROM twig WHERE id % 5 <> 0)', '1') q, plan_nodes(q) WHERE kind = 'Index Scan';
+RESET random_page_cost;
+RESET enable_bitmapscan;
+RESET enable_seqscan;
+RESET enable_mergejoin;
+
+-- A merge join stops at the end of the table, before a row that raises an error.
+SET enable_nestloop = off;
+SELECT same_as_stock(q), detail FROM below('unit', '11995', $$
+    SELECT count(x) FROM (SELECT id, 1 / (id - 12000) AS x
+                          FROM (SELECT * FROM r ORDER BY id OFFSET 0) o ORDER BY id OFFSET 0) s
+    JOIN expense ON unit = id AND unit < 11996$$) q, shared_cte_decisions(q) WHERE detail ~ 'keeps its';
+RESET enable_hashjoin;
+RESET enable_nestloop;
+RESET shared_cte.debug_ignore_costs;
+
 -- Row security hides rows from a probe too.
 CREATE ROLE regress_recursion_reader;
 GRANT USAGE ON SCHEMA recursion_joins TO regress_recursion_reader;
