@@ -92,6 +92,7 @@ SELECT reasons($$WITH parsed AS (SELECT id + 1 AS next FROM message) SELECT next
 SELECT parses($$SELECT CASE kind WHEN 'json' THEN doc -> 'a' END, CASE kind WHEN 'json' THEN doc -> 'b' END FROM parsed$$, 'mixed');
 SELECT parses($$SELECT count(doc -> 'a') FILTER (WHERE id > 0), count(doc -> 'b') FILTER (WHERE id > 0) FROM parsed$$, 'mixed');
 SELECT parses($$SELECT doc -> 'a', doc -> 'b' FROM parsed ORDER BY id DESC LIMIT 1$$, 'mixed');
+SELECT parses($$SELECT generate_series(1, sign(id)::int) + 1, doc -> 'a', doc -> 'b' FROM parsed$$, 'mixed');
 SELECT parses($$SELECT a, b FROM (SELECT kind, doc -> 'a' AS a, doc -> 'b' AS b FROM parsed) s WHERE kind = 'json'$$, 'mixed');
 SELECT parses($$SELECT doc -> 'b' FROM parsed WHERE kind = 'text' OR doc ->> 'a' = '2'$$, '(SELECT * FROM message) m');
 SELECT parses($$SELECT doc -> 'a', doc -> 'b', CASE WHEN id > 0 THEN inverse END FROM parsed$$,

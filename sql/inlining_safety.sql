@@ -79,6 +79,27 @@ SELECT verdict($$WITH c AS (SELECT id, coalesce(txt::int, 0) AS number FROM t JO
     SELECT sum(a.number), sum(b.number) FROM t LEFT JOIN c a USING (id) LEFT JOIN c b USING (id)$$);
 SELECT verdict(:'c' || 'SELECT a.number, b.number FROM c a, c b WHERE a.id = 1 AND b.id = 2');
 
+SELECT reasons(:'c' || 'SELECT a.number FROM c a JOIN c b USING (id) ORDER BY 1', 'inlining');
+
+-- A scalar subquery may raise an error too, unless it looks up a primary key.
+\set c 'WITH c AS (TABLE t) '
+SELECT verdict(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT k FROM c WHERE id = a.k)');
+SELECT reasons(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT id FROM c WHERE k = a.id)', 'inlining');
+
+-- Under a LIMIT, stock computes a column for all rows only if it sorts them.
+SELECT verdict(:'c' || 'SELECT 1000 / a.id FROM c a JOIN c b USING (id) ORDER BY a.txt LIMIT 1');
+SET enable_sort = off;
+SELECT reasons(:'c' || 'SELECT 1 / t.k FROM t WHERE id IN (SELECT a.id FROM c a, c b) ORDER BY id LIMIT 1', 'inlining');
+RESET enable_sort;
+
+-- A cursor that can scroll backward on stock still can.
+BEGIN;
+DECLARE groups CURSOR FOR
+    WITH c AS (SELECT k, count(*) FROM t WHERE k = 1 GROUP BY k) SELECT * FROM c WHERE EXISTS (TABLE c) OR k = 0;
+FETCH ALL FROM groups;
+FETCH BACKWARD FROM groups;
+COMMIT;
+
 -- Another join method must not read further in another input.
 SELECT reasons($$WITH RECURSIVE endless (id) AS (SELECT 1 UNION ALL SELECT id FROM endless), c AS (TABLE t)
                  SELECT EXISTS (SELECT FROM endless JOIN c a USING (id) JOIN c b USING (id))$$, 'inlining');

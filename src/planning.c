@@ -86,6 +86,15 @@ plan_has_cte(const PlannedStmt *stmt)
 	return false;
 }
 
+bool
+may_scroll_by_chance(const Planning *planning)
+{
+	int options = planning->cursor_options;
+
+	return !(options & (CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) &&
+		   ((options & CURSOR_OPT_FAST_PLAN) || !(options & CURSOR_OPT_PARALLEL_OK));
+}
+
 static bool
 core_may_inline(const CommonTableExpr *cte)
 {

@@ -35,6 +35,9 @@ typedef struct Planning
 	 */
 	List *decisions;
 
+	/* Does the first plan compute every row and column before its LIMIT applies? */
+	bool sorts_before_limit;
+
 	/* Planning done so far, and the most allowed, or 0; see planner/effort.h. */
 	Cost effort;
 	Cost effort_limit;
@@ -50,6 +53,9 @@ extern void planning_install_hook(void);
 
 /* The innermost call in progress, or NULL if we have no part in it. */
 extern Planning *current_planning(void);
+
+/* Could it be for a cursor that scrolls backward if its plan happens to allow that? */
+extern bool may_scroll_by_chance(const Planning *planning);
 
 /* Sets planning->original, just before the Query goes to plan_candidate(). */
 extern void keep_original(Planning *planning, Query *query);

@@ -121,8 +121,8 @@ static Sensitivity *
 statement_sensitivity(Planning *planning)
 {
 	if (planning->sensitivity == NULL)
-		planning->sensitivity = find_sensitivity(take_inventory(planning->original),
-												 planning->cursor_options);
+		planning->sensitivity =
+			find_sensitivity(take_inventory(planning->original), planning);
 	return planning->sensitivity;
 }
 

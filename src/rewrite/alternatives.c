@@ -21,8 +21,10 @@ original_is_insensitive(Planning *planning, void *argument)
 {
 	Inventory *inventory = take_inventory(planning->original);
 
-	return replanning_obstacle(find_sensitivity(inventory, planning->cursor_options)) ==
-		   NULL;
+	/* A Sort can run backward, and a join that is in order already cannot. */
+	if (may_scroll_by_chance(planning) && planning->original->sortClause != NIL)
+		return false;
+	return replanning_obstacle(find_sensitivity(inventory, planning)) == NULL;
 }
 
 static bool
@@ -88,8 +90,7 @@ make_source(Planning *planning, Query *query)
 	return (Source){
 		.query = query,
 		.decisions = planning->decisions,
-		.sensitivity =
-			find_sensitivity(take_inventory(query), planning->cursor_options),
+		.sensitivity = find_sensitivity(take_inventory(query), planning),
 	};
 }
 

@@ -249,6 +249,23 @@ is_lone_recursion(Query *query)
 		   !checks_depend_on_plan(inventory);
 }
 
+/* A Sort computes nothing itself, so its input has computed all of the columns. */
+static bool
+sorts_before_limit(const Plan *top)
+{
+	const Limit *limit = (const Limit *) top;
+	const Plan *input = outerPlan(top);
+
+	if (!IsA(top, Limit))
+		return false;
+	if (IsA(input, GatherMerge) &&
+		!expression_hazards((Node *) input->targetlist, HAZARD_RAISES))
+		input = outerPlan(input);
+	return IsA(input, Sort) && limit->limitCount != NULL &&
+		   IsA(limit->limitCount, Const) &&
+		   DatumGetInt64(((const Const *) limit->limitCount)->constvalue) > 0;
+}
+
 PlannedStmt *
 choose_plan(Planning *planning, Query *query)
 {
@@ -262,6 +279,7 @@ choose_plan(Planning *planning, Query *query)
 	keep_original(planning, query);
 	offer_first_estimates(planning);
 	contest_begin(&search.contest, planning, plan_candidate(planning, query));
+	planning->sorts_before_limit = sorts_before_limit(search.contest.stock->planTree);
 
 	if (planning->wants_refusals ||
 		(contest_is_open(&search.contest) && !is_lone_recursion(planning->original)))

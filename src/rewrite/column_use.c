@@ -306,6 +306,10 @@ entry_always_uses(TargetEntry *entry, ItemColumn column)
 {
 	ItemColumn above = {.attno = entry->resno};
 
+	/* A row disappears if a function in the select list returns an empty set. */
+	if (column.level->query->hasTargetSRFs &&
+		!expression_returns_set((Node *) entry->expr))
+		return false;
 	if (!always_uses(output_expression(column.level, entry), column))
 		return false;
 	if (entry->ressortgroupref != 0 || is_computed_in_full(column.level))

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
+
 #include "attempt.h"
 #include "decision.h"
 #include "rewrite/checks.h"
@@ -123,6 +125,10 @@ judge(Contest *contest, Query *query, Bar bar)
 			"its estimated cost would be %.0f against %.0f, or %.0f against %.0f if few rows turn out to be more",
 			appraisal.expected, contest->appraisal.expected, appraisal.pessimistic,
 			contest->appraisal.pessimistic);
+	if (may_scroll_by_chance(planning) &&
+		ExecSupportsBackwardScan(contest->stock->planTree) &&
+		!ExecSupportsBackwardScan(entry.stmt->planTree))
+		return "a cursor could no longer scroll backward";
 	if (!keep_checks(entry.stmt, contest->stock))
 		return "that would skip the permission check on a function";
 

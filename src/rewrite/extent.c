@@ -123,7 +123,8 @@ level_extent(const Extents *extents, const QueryLevel *level)
 	SubLink *sublink = level->sublink;
 
 	check_stack_depth();
-	if (level->query->limitCount != NULL && !blocks(level->query))
+	if (level->query->limitCount != NULL && !blocks(level->query) &&
+		!(level->parent == NULL && extents->top_limit_is_late))
 		return EXTENT_UNKNOWN;
 	if (level->parent == NULL)
 		return extents->top;
@@ -165,12 +166,13 @@ cte_extent(const Extents *extents, const Cte *cte)
 }
 
 Extents *
-find_extents(Inventory *inventory, int cursor_options)
+find_extents(Inventory *inventory, const Planning *planning)
 {
 	Extents *extents = palloc(sizeof(Extents));
 
 	extents->top =
-		cursor_options & CURSOR_OPT_FAST_PLAN ? EXTENT_UNKNOWN : EXTENT_WHOLE;
+		planning->cursor_options & CURSOR_OPT_FAST_PLAN ? EXTENT_UNKNOWN : EXTENT_WHOLE;
+	extents->top_limit_is_late = planning->sorts_before_limit;
 	extents->ctes = palloc0(list_length(inventory->ctes) * sizeof(Extent));
 	for (int i = list_length(inventory->ctes) - 1; i >= 0; i--)
 		extents->ctes[i] = cte_extent(extents, list_nth(inventory->ctes, i));

@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_EXTENT_H
 #define SHARED_CTE_EXTENT_H
 
+#include "planning.h"
 #include "rewrite/readers.h"
 
 /* In increasing order of certainty. */
@@ -18,10 +19,11 @@ typedef enum Extent
 typedef struct Extents
 {
 	Extent top;
-	Extent *ctes; /* by Cte.index */
+	bool top_limit_is_late; /* it applies once all rows have been computed */
+	Extent *ctes;			/* by Cte.index */
 } Extents;
 
-extern Extents *find_extents(Inventory *inventory, int cursor_options);
+extern Extents *find_extents(Inventory *inventory, const Planning *planning);
 
 /* How many of the rows that pass the level's conditions are computed? */
 extern Extent level_extent(const Extents *extents, const QueryLevel *level);

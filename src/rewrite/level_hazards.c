@@ -4,17 +4,23 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
 #include "rewrite/constants.h"
+#include "rewrite/equality.h"
 #include "rewrite/extent.h"
+#include "rewrite/filter.h"
 #include "rewrite/level_hazards.h"
+#include "rewrite/row_order.h"
 
 #define HAZARDS_OF_REPLANNING                                                          \
 	(HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_RAISES | HAZARD_ENDLESS)
@@ -51,6 +57,60 @@ has_one_row_at_most(const QueryLevel *level)
 	check_stack_depth();
 	source = rtindex ? source_level(level, rt_fetch(rtindex, query->rtable)) : NULL;
 	return source != NULL && has_one_row_at_most(source);
+}
+
+/* Is the column of the level's only FROM item the whole primary key of a table? */
+static bool
+is_primary_key(const QueryLevel *level, const Var *var)
+{
+	RangeTblEntry *rte;
+	QueryLevel *source;
+	TargetEntry *entry;
+
+	if (!IsA(var, Var) || var->varlevelsup != 0 || !is_flat_query(level->query) ||
+		(Index) var->varno != sole_from_item(level->query))
+		return false;
+	rte = rt_fetch(var->varno, level->query->rtable);
+	source = source_level(level, rte);
+	if (source == NULL)
+		return bms_equal(
+			primary_key_of(rte),
+			bms_make_singleton(var->varattno - FirstLowInvalidHeapAttributeNumber));
+
+	check_stack_depth();
+	entry = get_tle_by_resno(source->query->targetList, var->varattno);
+	return entry != NULL && is_primary_key(source, (Var *) entry->expr);
+}
+
+static bool
+fixes_primary_key(const QueryLevel *level, OpExpr *test, Node *key, Node *value)
+{
+	return test->inputcollid == exprCollation(key) &&
+		   !contain_vars_of_level(value, 0) &&
+		   is_primary_key(level, (Var *) without_relabeling(key)) &&
+		   op_in_opfamily(
+			   test->opno,
+			   lookup_type_cache(exprType(key), TYPECACHE_BTREE_OPFAMILY)->btree_opf);
+}
+
+/* SELECT ... FROM item WHERE id = outer.id */
+static bool
+looks_up_primary_key(const QueryLevel *level)
+{
+	ListCell *cell;
+
+	foreach(cell, filter_conjuncts(level->query->jointree->quals))
+	{
+		OpExpr *test = lfirst(cell);
+
+		if (is_equality((Node *) test) &&
+			!expression_hazards((Node *) test, HAZARD_VOLATILE) &&
+			(fixes_primary_key(level, test, linitial(test->args),
+							   lsecond(test->args)) ||
+			 fixes_primary_key(level, test, lsecond(test->args), linitial(test->args))))
+			return true;
+	}
+	return false;
 }
 
 static bool
@@ -90,11 +150,14 @@ row_hazards(const QueryLevel *level, Node *node)
 	if (hazards != HAZARD_RAISES)
 		return hazards;
 	if (IsA(node, SubLink))
-		return has_one_row_at_most(
-				   child_level(level, (Query *) ((SubLink *) node)->subselect))
+	{
+		QueryLevel *subquery =
+			child_level(level, (Query *) ((SubLink *) node)->subselect);
+
+		return has_one_row_at_most(subquery) || looks_up_primary_key(subquery)
 				   ? 0
 				   : hazards;
-
+	}
 	return is_numeric_arithmetic(node) ? 0 : hazards;
 }
 

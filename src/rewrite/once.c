@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "rewrite/column_use.h"
+#include "rewrite/filter.h"
 #include "rewrite/once.h"
 
 static ItemColumn
@@ -21,19 +22,6 @@ reader_column(const CteReader *reader, AttrNumber attno)
 {
 	return (ItemColumn){
 		.level = reader->level, .rtindex = reader->rtindex, .attno = attno};
-}
-
-static List *
-conjuncts(Node *condition)
-{
-	List *all = NIL;
-	ListCell *cell;
-
-	if (!is_andclause(condition))
-		return condition ? list_make1(condition) : NIL;
-	foreach(cell, ((BoolExpr *) condition)->args)
-		all = list_concat(all, conjuncts(lfirst(cell)));
-	return all;
 }
 
 /* The FROM functions that take the column apart, if they are all the other items. */
@@ -129,7 +117,7 @@ divide_conditions(Fence *fence, List *attnos)
 	List *filters = NIL;
 	ListCell *cell;
 
-	foreach(cell, conjuncts(reader->level->query->jointree->quals))
+	foreach(cell, filter_conjuncts(reader->level->query->jointree->quals))
 	{
 		Node *condition = lfirst(cell);
 		bool is_filter = !mentions_other_item(condition, &reader->rtindex);

@@ -103,20 +103,26 @@ includes_clauses(List *keys, List *clauses)
 	return true;
 }
 
-/* A change to the key invalidates the plans that use its table. */
+/* A change to the key, or a new child table, invalidates the plans that use it. */
+Bitmapset *
+primary_key_of(const RangeTblEntry *rte)
+{
+	Oid constraint;
+
+	if (rte->rtekind != RTE_RELATION ||
+		(rte->relkind != RELKIND_PARTITIONED_TABLE && has_subclass(rte->relid)))
+		return NULL;
+	return get_primary_key_attnos(rte->relid, false, &constraint);
+}
+
 static bool
 includes_primary_key(Query *query, List *keys)
 {
 	Index rtindex = sole_from_item(query);
-	RangeTblEntry *rte = rtindex ? rt_fetch(rtindex, query->rtable) : NULL;
-	Bitmapset *missing;
-	Oid constraint;
+	Bitmapset *missing =
+		rtindex ? primary_key_of(rt_fetch(rtindex, query->rtable)) : NULL;
 	ListCell *cell;
 
-	if (rte == NULL || rte->rtekind != RTE_RELATION ||
-		(rte->relkind != RELKIND_PARTITIONED_TABLE && has_subclass(rte->relid)))
-		return false;
-	missing = get_primary_key_attnos(rte->relid, false, &constraint);
 	if (missing == NULL)
 		return false;
 

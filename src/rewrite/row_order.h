@@ -20,4 +20,7 @@ typedef enum Ties
  */
 extern const char *row_order_dependence(Query *query, Ties ties);
 
+/* The columns, offset as get_primary_key_attnos() does, or NULL if there is none. */
+extern Bitmapset *primary_key_of(const RangeTblEntry *rte);
+
 #endif /* SHARED_CTE_ROW_ORDER_H */

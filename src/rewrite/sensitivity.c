@@ -29,16 +29,20 @@ typedef struct ColumnSearch
 	bool in_column;
 } ColumnSearch;
 
+static bool
+reads_one_table(const Query *query)
+{
+	Index rtindex = sole_from_item(query);
+
+	return rtindex != 0 && rt_fetch(rtindex, query->rtable)->rtekind == RTE_RELATION &&
+		   !expression_hazards(query->jointree->quals, HAZARD_SUBQUERY);
+}
+
 /* No CTE has a say in how such a level scans its table. */
 static bool
 scans_one_table(const QueryLevel *level)
 {
-	Query *query = level->query;
-	Index rtindex = sole_from_item(query);
-
-	return level->parent == NULL && rtindex != 0 &&
-		   rt_fetch(rtindex, query->rtable)->rtekind == RTE_RELATION &&
-		   !expression_hazards(query->jointree->quals, HAZARD_SUBQUERY);
+	return level->parent == NULL && reads_one_table(level->query);
 }
 
 /* Such a level computes its columns once for each row that the statement returns. */
@@ -185,13 +189,13 @@ tests_raising_column(const QueryLevel *level, List **searched)
 }
 
 Sensitivity *
-find_sensitivity(Inventory *inventory, int cursor_options)
+find_sensitivity(Inventory *inventory, const Planning *planning)
 {
 	Sensitivity *sensitivity = palloc0(sizeof(Sensitivity));
 	List *searched = NIL;
 
 	sensitivity->inventory = inventory;
-	sensitivity->extents = find_extents(inventory, cursor_options);
+	sensitivity->extents = find_extents(inventory, planning);
 	sensitivity->obstacle = survey_level(sensitivity, inventory->top);
 	if (sensitivity->obstacle == NULL && sensitivity->raising_levels != NIL &&
 		tests_raising_column(inventory->top, &searched))
@@ -222,35 +226,68 @@ replanning_obstacle(const Sensitivity *sensitivity)
 }
 
 static bool
-has_outer_join(const QueryLevel *level)
+has_outer_join(const Query *query)
 {
 	ListCell *cell;
 
-	foreach(cell, level->query->rtable)
+	foreach(cell, query->rtable)
 	{
 		RangeTblEntry *rte = lfirst(cell);
 
 		if (rte->rtekind == RTE_JOIN && IS_OUTER_JOIN(rte->jointype))
 			return true;
 	}
-	foreach(cell, level->children)
+	return false;
+}
+
+static bool
+has_sorted_aggregate(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Aggref))
+		return ((Aggref *) node)->aggorder != NIL ||
+			   ((Aggref *) node)->aggdistinct != NIL;
+	return expression_tree_walker(node, has_sorted_aggregate, context);
+}
+
+static bool
+may_sort(const Query *query)
+{
+	return query->sortClause != NIL || query->groupClause != NIL ||
+		   query->distinctClause != NIL || query->windowClause != NIL ||
+		   has_sorted_aggregate((Node *) query->targetList, NULL) ||
+		   has_sorted_aggregate(query->havingQual, NULL);
+}
+
+static bool
+any_level(const Inventory *inventory, bool (*test)(const Query *))
+{
+	ListCell *cell;
+
+	foreach(cell, inventory->levels)
 	{
-		if (has_outer_join(lfirst(cell)))
+		if (test(((QueryLevel *) lfirst(cell))->query))
 			return true;
 	}
 	return false;
 }
 
+/*
+ * Core computes the columns of a subquery that it has merged last, for rows that
+ * stock has computed too.  But it may compute one before the subquery's own joins
+ * if the column is below an outer join, or is to be sorted by.
+ */
 const char *
 unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 {
+	bool is_merged = false;
+	bool is_joined = false;
 	ListCell *cell;
 
 	if (sensitivity->obstacle != NULL)
 		return sensitivity->obstacle;
 
-	/* Below an outer join, core computes a merged subquery's columns before its joins.
-	 */
 	foreach(cell, sensitivity->raising_levels)
 	{
 		QueryLevel *level = lfirst(cell);
@@ -258,12 +295,14 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 		if (level->parent == NULL || level->sublink != NULL ||
 			!is_flat_query(level->query))
 			continue;
-		if (has_outer_join(sensitivity->inventory->top))
-			return "has an outer join and a column that may raise an error";
-		break;
+		is_merged = true;
+		is_joined |= !reads_one_table(level->query);
 	}
+	if (is_merged && any_level(sensitivity->inventory, has_outer_join))
+		return "has an outer join and a column that may raise an error";
+	if (is_joined && any_level(sensitivity->inventory, may_sort))
+		return "sorts or groups, and has a column that may raise an error before a join";
 
-	/* Anywhere else it computes them last, for rows that stock has computed too. */
 	return raising_column_obstacle(sensitivity,
 								   is_flat_query(cte->body->query) ? cte->body : NULL);
 }

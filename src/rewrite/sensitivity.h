@@ -22,7 +22,7 @@ typedef struct Sensitivity
 	List *raising_levels;
 } Sensitivity;
 
-extern Sensitivity *find_sensitivity(Inventory *inventory, int cursor_options);
+extern Sensitivity *find_sensitivity(Inventory *inventory, const Planning *planning);
 
 /*
  * Each of these returns why a change is unsafe, as a predicate to follow "the

@@ -219,7 +219,7 @@ bool
 apply_treatments(Planning *planning, Query *statement, List *treatments)
 {
 	Inventory *inventory = take_inventory(statement);
-	Extents *extents = find_extents(inventory, planning->cursor_options);
+	Extents *extents = find_extents(inventory, planning);
 	int count = list_length(inventory->ctes);
 	Treatment **chosen = palloc0(count * sizeof(Treatment *));
 	Fence **fences = palloc0(count * sizeof(Fence *));
