@@ -77,6 +77,9 @@ SELECT verdict(:'c' || 'SELECT count(*) FROM (SELECT a.number AS x FROM c a JOIN
 SELECT verdict(:'c' || 'SELECT count(*) FROM c WHERE id IN (SELECT number FROM c)');
 SELECT verdict($$WITH c AS (SELECT id, coalesce(txt::int, 0) AS number FROM t JOIN good USING (id))
     SELECT sum(a.number), sum(b.number) FROM t LEFT JOIN c a USING (id) LEFT JOIN c b USING (id)$$);
+\set outer 'SELECT a.x, b.x FROM good LEFT JOIN c a USING (id) LEFT JOIN c b USING (id) WHERE id = 1'
+SELECT reasons('WITH c AS (SELECT id, coalesce(8 / k, 0) AS x FROM t WHERE k > 0) ' || :'outer', 'inlining');
+SELECT verdict('WITH c AS (SELECT id, 8 / k AS x FROM t WHERE k > 0) ' || :'outer');
 SELECT verdict(:'c' || 'SELECT a.number, b.number FROM c a, c b WHERE a.id = 1 AND b.id = 2');
 
 SELECT reasons(:'c' || 'SELECT a.number FROM c a JOIN c b USING (id) ORDER BY 1', 'inlining');

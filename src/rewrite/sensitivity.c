@@ -14,6 +14,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "parser/parsetree.h"
 
 #include "compat.h"
@@ -240,6 +241,14 @@ has_outer_join(const Query *query)
 	return false;
 }
 
+/* An outer join must turn such a column to null, and so needs it computed first. */
+static bool
+has_nonstrict_column(const Query *query)
+{
+	return is_flat_query(query) &&
+		   contain_nonstrict_functions((Node *) query->targetList);
+}
+
 static bool
 has_sorted_aggregate(Node *node, void *context)
 {
@@ -298,7 +307,8 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 		is_merged = true;
 		is_joined |= !reads_one_table(level->query);
 	}
-	if (is_merged && any_level(sensitivity->inventory, has_outer_join))
+	if (is_merged && any_level(sensitivity->inventory, has_outer_join) &&
+		(is_joined || any_level(sensitivity->inventory, has_nonstrict_column)))
 		return "has an outer join and a column that may raise an error";
 	if (is_joined && any_level(sensitivity->inventory, may_sort))
 		return "sorts or groups, and has a column that may raise an error before a join";
