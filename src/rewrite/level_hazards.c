@@ -145,8 +145,11 @@ is_numeric_arithmetic(Node *node)
 Hazards
 row_hazards(const QueryLevel *level, Node *node)
 {
-	Hazards hazards = node_hazards(node, HAZARDS_OF_REPLANNING);
+	Hazards hazards;
 
+	if (IsA(node, List) || IsA(node, TargetEntry))
+		return 0;
+	hazards = node_hazards(node, HAZARDS_OF_REPLANNING);
 	if (hazards != HAZARD_RAISES)
 		return hazards;
 	if (IsA(node, SubLink))

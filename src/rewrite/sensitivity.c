@@ -58,7 +58,6 @@ static const char *
 survey_level(Sensitivity *sensitivity, QueryLevel *level)
 {
 	LevelHazards found;
-	const char *obstacle;
 	ListCell *cell;
 
 	if (level->body_of != NULL && cte_is_unused(level->body_of))
@@ -81,13 +80,31 @@ survey_level(Sensitivity *sensitivity, QueryLevel *level)
 		sensitivity->raising_levels = lappend(sensitivity->raising_levels, level);
 
 	check_stack_depth();
-	obstacle = row_order_dependence(level->query, TIES_ARE_ARBITRARY);
 	foreach(cell, level->children)
 	{
-		if (obstacle == NULL)
-			obstacle = survey_level(sensitivity, lfirst(cell));
+		const char *obstacle = survey_level(sensitivity, lfirst(cell));
+
+		if (obstacle != NULL)
+			return obstacle;
 	}
-	return obstacle;
+	return NULL;
+}
+
+/* The order of rows comes first, since it is the quicker test. */
+static const char *
+survey_statement(Sensitivity *sensitivity)
+{
+	ListCell *cell;
+
+	foreach(cell, sensitivity->inventory->levels)
+	{
+		const char *obstacle = row_order_dependence(
+			((QueryLevel *) lfirst(cell))->query, TIES_ARE_ARBITRARY);
+
+		if (obstacle != NULL)
+			return obstacle;
+	}
+	return survey_level(sensitivity, sensitivity->inventory->top);
 }
 
 static bool uses_raising_column(Node *node, void *context);
@@ -197,7 +214,7 @@ find_sensitivity(Inventory *inventory, const Planning *planning)
 
 	sensitivity->inventory = inventory;
 	sensitivity->extents = find_extents(inventory, planning);
-	sensitivity->obstacle = survey_level(sensitivity, inventory->top);
+	sensitivity->obstacle = survey_statement(sensitivity);
 	if (sensitivity->obstacle == NULL && sensitivity->raising_levels != NIL &&
 		tests_raising_column(inventory->top, &searched))
 		sensitivity->obstacle = "has a condition on a column that may raise an error";
