@@ -82,6 +82,18 @@ def quotient(scope: Scope) -> Value:
     return combined("CASE WHEN {0} <> 0 THEN 6 / {0} ELSE 0 END", INT, divisor)
 
 
+def unguarded(scope: Scope, operand: Value) -> Optional[str]:
+    """Now and then, a division that raises for one value of the operand."""
+    if (
+        not scope.draft.unguarded
+        or operand.type != INT
+        or not scope.choose.chance(0.25)
+    ):
+        return None
+    scope.draft.unguarded -= 1
+    return f"(6 / ({operand.sql} - {literal(scope, INT)}))"
+
+
 def computed(scope: Scope, type: Type) -> Value:
     if type == TEXT:
         templates = ["upper({})", "left({}, 1)", "left({} || {}, 9)"]
@@ -116,7 +128,9 @@ def value(scope: Scope, type: Type) -> Value:
         }
     )
     if kind == "column":
-        return column(scope, type)
+        result = column(scope, type)
+        division = unguarded(scope, result)
+        return Value(division, type) if division else result
     if kind == "constant":
         return constant(scope, type)
     if kind == "computed":
@@ -150,6 +164,8 @@ def restriction(scope: Scope, subject: Optional[Value] = None) -> str:
     """A test of one column against constants: the kind that can be pushed down."""
     choose = scope.choose
     subject = subject or any_column(scope)
+    if division := unguarded(scope, subject):
+        return f"{division} {choose.pick(['<>', '=', '<'])} 2"
     kind = choose.weighted(
         {
             "compare": 10,

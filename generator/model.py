@@ -122,6 +122,9 @@ class Draft:
     tame: bool
     # None if the statement takes no parameters.
     parameters: Optional[list[Type]] = None
+    # How many more divisions to leave unguarded.  Whether one raises depends on the
+    # rows that stock's plan reaches, and ours may reach no others.
+    unguarded: int = 0
     plan_may_raise: bool = False  # see Statement
     names_used: int = 0
     readers: dict[int, int] = field(default_factory=dict)  # by id() of a Relation

@@ -290,6 +290,9 @@ def write_statement(choose: Choices) -> Statement:
     )
     scope = Scope(draft, depth=choose.pick([1, 2, 2, 3]))
     statement = Statement(settings=planner_settings(scope))
+    # Which rows a parallel plan reaches depends on timing.
+    if draft.tame and "parallel_setup_cost" not in statement.settings:
+        draft.unguarded = choose.weighted({0: 2, 1: 1})
     kinds = {
         selection: 72,
         one_recursion: 9,
