@@ -112,6 +112,14 @@ SELECT rows_produced('EXECUTE by_shop (1, 2)'), rows_produced('EXECUTE by_sum (1
 EXECUTE by_shop (8, 9);
 RESET plan_cache_mode;
 
+-- So are the variables of PL/pgSQL: only shop 0 would divide by zero.
+CREATE FUNCTION ratio(wanted int) RETURNS numeric LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (WITH c AS (SELECT shop, sum(100 / shop) AS ratio FROM sale GROUP BY 1)
+            SELECT a.ratio + b.ratio FROM c a JOIN c b USING (shop) WHERE shop = wanted);
+END $$;
+SELECT DISTINCT ratio(50 + 0 * i) FROM generate_series(1, 8) i;
+
 -- A CTE in a view, in a SQL function, and in a statement that modifies data.
 CREATE VIEW growth AS :totals
 SELECT shop, a.year, a.units - b.units AS change FROM c a JOIN c b USING (shop) WHERE b.year = a.year - 1;

@@ -64,6 +64,16 @@ SELECT * FROM try('(SELECT * FROM (SELECT n, count(*) FROM t GROUP BY n) g)', 'd
 SELECT * FROM try($$WITH c AS (SELECT id, n FROM t)
                     SELECT count(*) FROM c a JOIN c b USING (n) WHERE digits(a.n) = 2$$);
 
+-- Integers are equal only if identical, unless the query says otherwise.
+CREATE FUNCTION by_parity(int, int) RETURNS int IMMUTABLE RETURN $1 % 2 - $2 % 2;
+CREATE FUNCTION parity_less(int, int) RETURNS boolean IMMUTABLE RETURN $1 % 2 < $2 % 2;
+CREATE FUNCTION parity_equal(int, int) RETURNS boolean IMMUTABLE RETURN $1 % 2 = $2 % 2;
+CREATE OPERATOR <<< (FUNCTION = parity_less, LEFTARG = int, RIGHTARG = int);
+CREATE OPERATOR === (FUNCTION = parity_equal, LEFTARG = int, RIGHTARG = int);
+CREATE OPERATOR CLASS parity_ops FOR TYPE int USING btree
+AS OPERATOR 1 <<<, OPERATOR 3 ===, FUNCTION 1 by_parity(int, int);
+SELECT verdict FROM try('(SELECT k, count(*) FROM t GROUP BY k ORDER BY k USING <<<)', 'k = 1');
+
 -- Nothing that can raise meets a row that the CTE removes.
 \set numbers 'FROM t JOIN numeric_kind USING (kind)'
 SELECT * FROM try('(SELECT word ' || :'numbers' || ')', 'word::int = 4');
@@ -118,6 +128,16 @@ SELECT * FROM try(:'c' || :'joined' || '(SELECT k FROM wanted LIMIT 2) w USING (
 SELECT * FROM try(:'c' || :'joined' || '(SELECT counted(k) AS k FROM wanted) w USING (k)');
 SELECT * FROM try(:'c' || :'joined' || '(SELECT 4 / k AS k FROM wanted) w USING (k)');
 SELECT * FROM try(:'c' || :'joined' || 'LATERAL (SELECT a.rows - 11 AS k) w USING (k)');
+
+-- Nor can a second scan find the keys of rows that are being written or locked.
+\set rows_with '(SELECT a.rows FROM c a JOIN c b USING (k) WHERE k = '
+CREATE TABLE target (id int PRIMARY KEY, k int);
+INSERT INTO target VALUES (1, 1);
+SELECT * FROM try(:'c' || 'INSERT INTO target VALUES (1, 2) ON CONFLICT (id) DO UPDATE SET k = '
+                  || :'rows_with' || 'excluded.k) RETURNING k');
+SELECT * FROM try(:'c' || 'UPDATE target SET k = 2 RETURNING ' || :'rows_with' || 'target.k)');
+SELECT * FROM try(:'c' || 'SELECT ' || :'rows_with' || 'target.k) FROM target FOR UPDATE');
+SELECT * FROM try(:'c' || 'SELECT ' || :'rows_with' || 'target.k) FROM target');
 
 -- Core would plan the CTE for all its rows, though no reader needs them.
 SELECT * FROM try($$WITH c AS (SELECT id, k FROM t ORDER BY id)

@@ -202,6 +202,12 @@ all_conditions(Query *query)
 }
 
 bool
+is_in_from(Query *query, Index rtindex)
+{
+	return bms_is_member((int) rtindex, entries_in((Node *) query->jointree));
+}
+
+bool
 is_on_nullable_side(Query *query, Index rtindex)
 {
 	Region region = {.target = rtindex};

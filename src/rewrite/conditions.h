@@ -17,6 +17,9 @@ extern List *conditions_on(Query *query, Index rtindex, List *outside);
 /* The conjuncts of every WHERE and ON clause, of outer joins too. */
 extern List *all_conditions(Query *query);
 
+/* The range table also has entries that are never scanned, such as EXCLUDED. */
+extern bool is_in_from(Query *query, Index rtindex);
+
 /* May a join extend some other entry's row with NULLs in place of this one's? */
 extern bool is_on_nullable_side(Query *query, Index rtindex);
 

@@ -127,7 +127,9 @@ group_keys_are_identical(Query *query)
 	{
 		Node *key = get_sortgroupclause_expr(lfirst(cell), query->targetList);
 
-		if (!equal_means_identical(exprType(key), exprTypmod(key), exprCollation(key)))
+		if (!is_default_equality(lfirst_node(SortGroupClause, cell)->eqop,
+								 exprType(key)) ||
+			!equal_means_identical(exprType(key), exprTypmod(key), exprCollation(key)))
 			return false;
 	}
 	return true;

@@ -81,8 +81,7 @@ shares_family(Oid comparison, Oid equality)
 	return false;
 }
 
-/* A GROUP BY or a join can use another operator than the type's own. */
-static bool
+bool
 is_default_equality(Oid equality, Oid type)
 {
 	return op_in_opfamily(equality,

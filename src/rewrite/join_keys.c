@@ -108,8 +108,9 @@ select_key(QueryLevel *level, Var *key)
 	else
 		return NULL;
 
-	/* Core would scan the target of an UPDATE or DELETE in another way. */
-	if (key->varno == level->query->resultRelation)
+	/* A row that is written or locked may be newer than any that a second scan sees. */
+	if (key->varno == level->query->resultRelation || level->query->rowMarks != NIL ||
+		!is_in_from(level->query, key->varno))
 		return NULL;
 
 	/* A subquery's Vars one level up would be mistaken for those of our query. */
