@@ -75,14 +75,14 @@ SELECT * FROM try(:'totals' || $$SELECT * FROM (VALUES (1), (1), (5)) v (shop) J
 SELECT * FROM try(:'totals' || $$SELECT * FROM c a JOIN c b USING (shop, year)
     WHERE shop IN (SELECT shop FROM shop WHERE town = 3)$$);
 
--- Filters on a window's partition go below it, and those on its result next to it.
+-- Filters on a window's partition go below it, and a bound on a rank ends it early.
 \set ranked 'WITH c AS (SELECT shop, id, rank() OVER (PARTITION BY shop ORDER BY id) AS place FROM sale) '
 SELECT * FROM try(:'ranked' || $$SELECT * FROM c WHERE shop = 1 UNION ALL SELECT * FROM c WHERE shop = 2$$);
-SELECT * FROM try(:'ranked' || $$SELECT * FROM c WHERE place <= 1 UNION ALL SELECT * FROM c WHERE place <= 2$$);
+SELECT * FROM try(:'ranked' || $$SELECT * FROM c WHERE place = 1 UNION ALL SELECT * FROM c WHERE place <= 2$$);
 SELECT node ->> 'Run Condition' LIKE '%<= 2)' AS stops_early
-FROM plan_nodes(:'ranked' || $$SELECT * FROM c WHERE place <= 1 UNION ALL SELECT * FROM c WHERE place <= 2$$)
+FROM plan_nodes(:'ranked' || $$SELECT * FROM c WHERE place = 1 UNION ALL SELECT * FROM c WHERE place <= 2$$)
 WHERE kind = 'WindowAgg';
-SELECT * FROM try(:'totals' || $$SELECT * FROM c WHERE units > 92 UNION ALL SELECT * FROM c WHERE units < 88$$);
+SELECT * FROM try(:'ranked' || $$SELECT * FROM c WHERE place = 1 UNION ALL SELECT * FROM c WHERE place > 298$$);
 
 -- Each arm gets its own part of the filter, and an arm that nobody wants is dropped.
 \set q 'WITH c AS (SELECT ''s'' AS kind, year, count(*) FROM sale GROUP BY 2 UNION ALL SELECT ''y'', year, count(*) FROM yearly GROUP BY 2 UNION ALL SELECT ''c'', max(year), count(*) FROM calendar) SELECT * FROM c a, c b WHERE a.kind = ''s'' AND a.year = 2001 AND b.kind = ''y'' AND b.year = 2007'

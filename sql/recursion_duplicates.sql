@@ -10,7 +10,6 @@ CREATE TABLE edge AS
 SELECT i AS src, i + hop AS dst, hop FROM generate_series(1, 11) i, generate_series(1, 2) hop WHERE i + hop <= 12;
 CREATE TABLE link AS SELECT * FROM edge UNION ALL SELECT dst, src, hop FROM edge WHERE src < 6;
 CREATE TABLE node AS SELECT i AS id, i / 2 AS parent FROM generate_series(1, 15) i;
-ALTER TABLE node ADD PRIMARY KEY (id);
 ANALYZE edge, link, node;
 
 -- Shows the outcome, the rows that the recursion computes, and the decision.

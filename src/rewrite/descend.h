@@ -33,9 +33,6 @@ extern Node *filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filt
 extern Node *filter_safe_for_core(Narrowing *narrowing, QueryLevel *level, Node *where,
 								  const char **obstacle);
 
-/* The part of a filter that tests only the results of aggregates or windows. */
-extern Node *filter_on_summaries(QueryLevel *level, Node *filter);
-
 static inline bool
 is_grouped(const Query *query)
 {

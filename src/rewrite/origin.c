@@ -6,6 +6,7 @@
 
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/pg_statistic.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/rel.h"
@@ -18,6 +19,8 @@
 
 /* For a table that has never been analyzed. */
 #define UNKNOWN_ROW_COUNT 100.0
+
+#define NEARLY_ALL 0.999
 
 Origin
 find_origin(Query *query, QueryLevel *level, Var *column)
@@ -95,5 +98,20 @@ leads_index(Oid table, AttrNumber column)
 bool
 is_unique_column(Oid table, AttrNumber column)
 {
-	return has_index(table, column, true);
+	HeapTuple tuple;
+	Form_pg_statistic statistics;
+	bool unique;
+
+	if (has_index(table, column, true))
+		return true;
+	tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
+							Int16GetDatum(column), BoolGetDatum(false));
+	if (!HeapTupleIsValid(tuple))
+		return false;
+
+	/* A negative number of distinct values is a share of all rows. */
+	statistics = (Form_pg_statistic) GETSTRUCT(tuple);
+	unique = statistics->stanullfrac - statistics->stadistinct > NEARLY_ALL;
+	ReleaseSysCache(tuple);
+	return unique;
 }

@@ -25,8 +25,10 @@ extern Origin find_origin(Query *query, QueryLevel *level, Var *column);
 
 extern double table_rows(Oid table);
 
-/* Is it the first column of an index, or the only column of a unique one? */
+/* Is it the first column of an index? */
 extern bool leads_index(Oid table, AttrNumber column);
+
+/* By an index or by its statistics, so this is no proof. */
 extern bool is_unique_column(Oid table, AttrNumber column);
 
 #endif /* SHARED_CTE_ORIGIN_H */

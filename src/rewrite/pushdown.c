@@ -13,9 +13,9 @@
 #include "utils/typcache.h"
 
 #include "decision.h"
+#include "rewrite/bounds.h"
 #include "rewrite/conditions.h"
 #include "rewrite/demand.h"
-#include "rewrite/depth.h"
 #include "rewrite/descend.h"
 #include "rewrite/equality.h"
 #include "rewrite/filter.h"
@@ -38,7 +38,7 @@ typedef struct Push
 	bool uses_join_keys;
 	bool bounds_depth;
 	bool already_filtered;
-	Node *summary_filter; /* to be applied to the body's result */
+	Node *rank_bound;	  /* to be applied to the body's result */
 	const char *obstacle; /* why some test was left out */
 } Push;
 
@@ -243,7 +243,7 @@ push_into_cte(Push *push, Demand *demand)
 	else if (!has_hazards(push))
 	{
 		push_into(push, cte->body, cte->body->query->setOperations, filter);
-		push->summary_filter = filter_on_summaries(cte->body, filter);
+		push->rank_bound = rank_bound(cte->body, filter);
 	}
 }
 
@@ -265,15 +265,14 @@ record_outcome(Push *push)
 		decision_applied(planning, name, optimization,
 						 "no reader wants the rows of %d of its %d arms",
 						 push->arms_dropped, push->arms);
-	if (push->summary_filter != NULL)
-		decision_applied(
-			planning, name, optimization,
-			"its readers' filters are applied to its aggregates or window functions");
+	if (push->rank_bound != NULL)
+		decision_applied(planning, name, optimization,
+						 "its window stops at the greatest rank that its readers want");
 	if (push->bounds_depth)
 		decision_applied(planning, name, optimization,
 						 "it stops at the greatest depth that its readers want");
 	if (push->arms_filtered > 0 || push->arms_dropped > 0 || push->bounds_depth ||
-		push->summary_filter != NULL)
+		push->rank_bound != NULL)
 		return true;
 
 	if (push->obstacle == NULL && push->already_filtered &&
@@ -312,7 +311,7 @@ push_down_filters(Narrowing *narrowing)
 		*push = (Push){.narrowing = narrowing, .cte = cte};
 		push_into_cte(push, demand);
 		changed |= record_outcome(push);
-		if (push->summary_filter != NULL)
+		if (push->rank_bound != NULL)
 			to_wrap = lappend(to_wrap, push);
 	}
 
@@ -321,7 +320,7 @@ push_down_filters(Narrowing *narrowing)
 	{
 		Push *push = lfirst(cell);
 
-		splice_above_body(push->cte->expr, push->summary_filter);
+		splice_above_body(push->cte->expr, push->rank_bound);
 	}
 	return changed;
 }
