@@ -139,6 +139,14 @@ SELECT * FROM try(:'totals' || $$SELECT * FROM shop JOIN c a USING (shop) JOIN c
 SELECT * FROM try($$WITH c AS (SELECT year, count(*) FROM sale WHERE year IN (2001, 2002) GROUP BY 1)
     SELECT * FROM c a, c b WHERE a.year = 2001 AND b.year = 2002$$);
 
+-- A reader is expected to return as many rows as before, though its producer has fewer.
+\set q 'WITH c AS (SELECT * FROM sale UNION ALL SELECT * FROM yearly) SELECT sum(units) FROM c WHERE year = 2001 UNION ALL SELECT sum(units) FROM c WHERE year = 2002'
+SELECT * FROM try(:'q');
+SELECT min((node -> 'Plan Rows')::int) FROM plan_nodes(:'q') WHERE node ? 'CTE Name';
+SET shared_cte.enable_pushdown = off;
+SELECT min((node -> 'Plan Rows')::int) FROM plan_nodes(:'q') WHERE node ? 'CTE Name';
+RESET shared_cte.enable_pushdown;
+
 -- The calendar has 100 years and the sales 10, so core must not expect 2% of the sales.
 \set q 'WITH c AS (SELECT k.year, count(*) FROM sale JOIN calendar k USING (day) GROUP BY 1) SELECT * FROM c a, c b WHERE a.year = 1 AND b.year = 2'
 SELECT * FROM try(:'q');

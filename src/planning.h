@@ -45,6 +45,9 @@ typedef struct Planning
 	/* NULL while core must make do with its own; see planner/estimates.h. */
 	Estimates *estimates;
 
+	/* The NarrowedCtes of the form that was narrowed last; see planner/narrowed.h. */
+	List *narrowed;
+
 	/* Does somebody want to know why an optimization was not applied? */
 	bool wants_refusals;
 } Planning;

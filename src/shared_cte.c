@@ -18,6 +18,7 @@
 #include "planner/effort.h"
 #include "planner/estimates.h"
 #include "planner/parallel.h"
+#include "planner/narrowed.h"
 #include "planning.h"
 #include "rewrite/duplicates.h"
 #include "settings.h"
@@ -43,6 +44,7 @@ _PG_init(void)
 
 	planning_install_hook();
 	duplicates_install_hook();
+	narrowed_install_hook();
 	effort_install_hooks();
 	estimates_install_hooks();
 	parallel_paths_install_hook();

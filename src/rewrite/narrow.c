@@ -99,6 +99,7 @@ narrow_ctes(Planning *planning, Query *query)
 	Narrowing narrowing = {.planning = planning};
 	bool changed;
 
+	planning->narrowed = NIL;
 	if (!begin_narrowing(&narrowing, query))
 		return false;
 

@@ -13,6 +13,7 @@
 #include "utils/typcache.h"
 
 #include "decision.h"
+#include "planner/narrowed.h"
 #include "rewrite/bounds.h"
 #include "rewrite/conditions.h"
 #include "rewrite/demand.h"
@@ -25,6 +26,9 @@
 #include "rewrite/step.h"
 #include "settings.h"
 
+/* So that a share can be divided by. */
+#define LEAST_SHARE 1e-9
+
 /* The work on one CTE. */
 typedef struct Push
 {
@@ -35,6 +39,7 @@ typedef struct Push
 	int arms;
 	int arms_filtered;
 	int arms_dropped;
+	Selectivity shares_removed; /* summed over the arms */
 	bool uses_join_keys;
 	bool bounds_depth;
 	bool already_filtered;
@@ -127,7 +132,9 @@ push_into_select(Push *push, QueryLevel *level, Node *filter)
 		push->arms_filtered++;
 
 	/* A recursion's steps are planned for the number of rows in its anchor. */
-	splice_into_where(level, conjuncts, push->cte->expr->cterecursive);
+	where = splice_into_where(level, conjuncts, push->cte->expr->cterecursive);
+	if (!push->cte->expr->cterecursive)
+		push->shares_removed += 1 - share_passing(level, where);
 }
 
 /* tree is all or part of the level's set operations, or NULL if it has none. */
@@ -176,6 +183,22 @@ test_if_inherited(Node *test, void *context)
 		}
 	}
 	return test;
+}
+
+static void
+note_narrowing(Push *push, Node *filter)
+{
+	Planning *planning = push->narrowing->planning;
+	NarrowedCte *narrowed = palloc0(sizeof(NarrowedCte));
+	ListCell *cell;
+
+	narrowed->name = push->cte->expr->ctename;
+	narrowed->share = Max(1 - push->shares_removed / push->arms, LEAST_SHARE);
+	foreach(cell, filter_columns(filter))
+		narrowed->columns =
+			lappend(narrowed->columns, list_nth(push->cte->expr->ctecolnames,
+												lfirst_node(Var, cell)->varattno - 1));
+	planning->narrowed = lappend(planning->narrowed, narrowed);
 }
 
 static bool
@@ -243,6 +266,8 @@ push_into_cte(Push *push, Demand *demand)
 	else if (!has_hazards(push))
 	{
 		push_into(push, cte->body, cte->body->query->setOperations, filter);
+		if (push->shares_removed > 0)
+			note_narrowing(push, filter);
 		push->rank_bound = rank_bound(cte->body, filter);
 	}
 }

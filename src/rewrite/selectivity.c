@@ -251,6 +251,12 @@ estimate(Query *query, QueryLevel *level, Node *filter)
 	return filter_selectivity(make_planner_info(tracing.origins), filter);
 }
 
+Selectivity
+share_passing(QueryLevel *level, Node *filter)
+{
+	return estimate(level->query, level, filter);
+}
+
 bool
 is_selective(QueryLevel *level, Node *filter)
 {
@@ -260,7 +266,7 @@ is_selective(QueryLevel *level, Node *filter)
 	/* What depends on no column is evaluated once. */
 	if (settings.debug_ignore_costs || is_constant_expression(filter))
 		return true;
-	return 1 - estimate(level->query, level, filter) >=
+	return 1 - share_passing(level, filter) >=
 		   SHARE_REMOVED_PER_TEST * Min(tests, MAX_TESTS_CHARGED);
 }
 

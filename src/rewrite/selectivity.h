@@ -9,6 +9,7 @@
 
 /* The filter is on the level's range table. */
 extern bool is_selective(QueryLevel *level, Node *filter);
+extern Selectivity share_passing(QueryLevel *level, Node *filter);
 
 /* Is it on tables' columns, none of which leads to an index or a partition? */
 extern bool is_tested_row_by_row(QueryLevel *level, Node *filter);

@@ -57,11 +57,12 @@ compute_constants_once(Node *node, void *context)
 	return (Node *) sublink;
 }
 
-void
+Node *
 splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 {
 	Query *query = level->query;
 	Node **clause = &query->jointree->quals;
+	List *written = NIL;
 	ListCell *cell;
 
 	/* Without GROUP BY there is a row even for no input.  Only constants get here. */
@@ -80,7 +81,9 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 		}
 		*clause = make_and_qual(*clause, conjunct);
 		query->hasSubLinks |= checkExprHasSubLink(conjunct);
+		written = lappend(written, conjunct);
 	}
+	return (Node *) make_ands_explicit(written);
 }
 
 void

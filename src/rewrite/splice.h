@@ -9,9 +9,9 @@
 
 /*
  * The conjuncts are on the level's range table.  Unless needs_estimate, core may
- * be kept from seeing how few rows pass.
+ * be kept from seeing how few rows pass.  Returns the filter as it was written.
  */
-extern void splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate);
+extern Node *splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate);
 
 /* Replace the body by "SELECT * FROM (body) WHERE filter", which adds a level. */
 extern void splice_above_body(CommonTableExpr *cte, Node *filter);
