@@ -52,6 +52,8 @@ SELECT reasons(:'q', 'inlining');
 SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q');
 SELECT reasons($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
                  SELECT max(s) FROM total UNION ALL SELECT min(s) FROM total$$, 'inlining');
+SELECT reasons($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
+                 SELECT s FROM total WHERE branch = 1 AND s > (SELECT avg(s) FROM total)$$, 'inlining');
 
 -- Readers that gain parallel workers
 SET max_parallel_workers_per_gather = 4;

@@ -20,6 +20,9 @@
 /* The pessimistic number of rows for any input that is estimated at fewer. */
 #define FEW_ROWS 10
 
+/* Below this share of the cost, no change to the readers can save enough. */
+#define READERS_SHARE 0.3
+
 typedef struct Walk
 {
 	PlannedStmt *stmt;
@@ -168,6 +171,13 @@ appraise_plan(PlannedStmt *stmt)
 	appraisal.expected = Max(appraisal.expected, appraisal.producers);
 	appraisal.pessimistic = appraisal.expected + walk.risk;
 	return appraisal;
+}
+
+bool
+readers_matter(Appraisal appraisal)
+{
+	return appraisal.expected - appraisal.producers >=
+		   READERS_SHARE * appraisal.expected;
 }
 
 Cost

@@ -16,6 +16,9 @@ typedef struct Appraisal
 
 extern Appraisal appraise_plan(PlannedStmt *stmt);
 
+/* Could anything be gained by a plan that still computes every producer in full? */
+extern bool readers_matter(Appraisal appraisal);
+
 /* Quick, and never less than the expected cost. */
 extern Cost cost_ceiling(const PlannedStmt *stmt);
 

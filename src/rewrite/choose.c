@@ -24,10 +24,6 @@
 #include "rewrite/treatment.h"
 #include "settings.h"
 
-/* Inlining some readers leaves the producer, so it pays only if readers cost this much.
- */
-#define READERS_SHARE 0.3
-
 static bool
 try_folding(Search *search, Folding most)
 {
@@ -128,7 +124,6 @@ try_readers(Search *search, const Treatment *whole, Bitmapset *readers, Bar bar)
 static void
 try_some_readers(Search *search, const Treatment *whole)
 {
-	const Appraisal *best = &search->contest.appraisal;
 	int selective = bms_num_members(whole->selective);
 	Bitmapset *inlined = NULL;
 	int reader = -1;
@@ -145,7 +140,7 @@ try_some_readers(Search *search, const Treatment *whole)
 	while ((reader = bms_next_member(whole->selective, reader)) >= 0 &&
 		   bms_num_members(inlined) + 1 < whole->reader_count &&
 		   contest_is_open(&search->contest) &&
-		   best->expected - best->producers >= READERS_SHARE * best->expected)
+		   readers_matter(search->contest.appraisal))
 	{
 		Bitmapset *readers = bms_add_member(bms_copy(inlined), reader);
 

@@ -101,19 +101,25 @@ reads_underpriced_column(const Cte *cte)
 /* Fills in the treatment of a CTE that core would share, or returns why there is none.
  */
 static const char *
-treat_shared(const Sensitivity *sensitivity, Cte *cte, Treatment *treatment)
+treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
+			 Treatment *treatment)
 {
 	const char *obstacle = inlining_obstacle(sensitivity, cte);
 
 	if (obstacle != NULL)
 		return obstacle;
 
-	/* Copies of a plain scan may still gain by parallel workers, and by not spooling.
-	 */
+	/* Copies of a plain scan may gain by parallel workers, and by not spooling. */
 	treatment->selective = selective_readers(cte);
-	if (treatment->selective == NULL && !is_flat_query(cte->body->query) &&
-		cte->body->query->setOperations == NULL && !settings.debug_ignore_costs)
-		return "every reader needs all of its rows";
+	if (!is_flat_query(cte->body->query) && cte->body->query->setOperations == NULL &&
+		!settings.debug_ignore_costs)
+	{
+		if (treatment->selective == NULL)
+			return "every reader needs all of its rows";
+		if (bms_num_members(treatment->selective) < treatment->reader_count &&
+			!readers_matter(contest->appraisal))
+			return "one reader needs all of its rows, and the others cost little";
+	}
 
 	treatment->kind = TREAT_INLINE;
 	treatment->readers = bms_add_range(NULL, 0, treatment->reader_count - 1);
@@ -176,7 +182,7 @@ find_treatments(const Contest *contest, const Sensitivity *sensitivity)
 		else
 			obstacle = core_inlines(cte)
 						   ? treat_inlined(contest, sensitivity, cte, treatment)
-						   : treat_shared(sensitivity, cte, treatment);
+						   : treat_shared(contest, sensitivity, cte, treatment);
 		if (obstacle == NULL)
 			treatments = lappend(treatments, treatment);
 		else
