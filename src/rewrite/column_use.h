@@ -29,8 +29,8 @@ extern int count_references(Node *expression, ItemColumn column);
 /* The copies that its level's output leads to, there and in the levels above. */
 extern int count_output_uses(ItemColumn column);
 
-/* Does each evaluation of the expression compute the column? */
-extern bool always_uses(Node *expression, ItemColumn column);
+/* Does each evaluation of this expression compute the column? */
+extern bool always_uses(Node *node, ItemColumn column);
 
 /* Does each row that passes the conditions of its level have the column computed? */
 extern bool output_always_uses(ItemColumn column);
