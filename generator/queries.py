@@ -144,9 +144,7 @@ def windowed(scope: Scope, types: Sequence[Type], fence: bool) -> Relation:
     return replace(query, needs_fence=True) if fence else loosened(query)
 
 
-@part
-def united(scope: Scope, left: Relation, right: Relation) -> Relation:
-    operation = scope.choose.weighted(SET_OPERATIONS)
+def united(left: Relation, operation: str, right: Relation) -> Relation:
     columns = [
         Value(a.sql, a.type, loose=a.loose or b.loose)
         for a, b in zip(left.columns, right.columns)
@@ -161,7 +159,8 @@ def set_operation(scope: Scope, types: Sequence[Type], fence: bool) -> Relation:
     left = query(scope, types)
     # An arm of a narrower type is coerced.
     narrower = [INT if t == BIGINT and scope.choose.chance(0.3) else t for t in types]
-    return united(scope, left, query(scope, narrower))
+    right = query(scope, narrower)
+    return united(left, scope.choose.weighted(SET_OPERATIONS), right)
 
 
 def nested_with(scope: Scope, types: Sequence[Type], fence: bool) -> Relation:

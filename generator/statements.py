@@ -41,12 +41,7 @@ def main_query(scope: Scope) -> Relation:
     # Independent readers side by side, where an empty one hides no other.
     for _ in range(scope.choose.weighted({0: 6, 1: 3, 2: 1})):
         other = queries.query(replace(scope, depth=1), types)
-        columns = [
-            Value(a.sql, a.type, loose=a.loose or b.loose)
-            for a, b in zip(result.columns, other.columns)
-        ]
-        sql = f"({result.sql})\nUNION ALL ({other.sql})"
-        result = Relation(sql, columns, result.rows + other.rows)
+        result = queries.united(result, "UNION ALL", other)
     return exact_rows(scope, result)
 
 
