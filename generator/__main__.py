@@ -37,7 +37,8 @@ def size(statement: Statement) -> int:
 
 
 class Runner:
-    def __init__(self, shrink_seconds: int) -> None:
+    def __init__(self, shrink_seconds: int, unguarded: bool) -> None:
+        self.unguarded = unguarded
         self.shrink_seconds = shrink_seconds
         self.session = trial.connect()
         self.optimizations = trial.optimizations(self.session)
@@ -86,7 +87,7 @@ class Runner:
             if time.monotonic() > deadline:
                 return None
             choices = Choices(candidate)
-            statement = write_statement(choices)
+            statement = write_statement(choices, self.unguarded)
             if size(statement) >= size(difference.statement) or str(statement) in tried:
                 return None
             tried.add(str(statement))
@@ -104,7 +105,7 @@ class Runner:
 
     def try_statement(self, seed: int, number: int) -> None:
         choices = Choices(Record(), Random(f"{seed}/{number}"))
-        difference = self.check(write_statement(choices))
+        difference = self.check(write_statement(choices, self.unguarded))
         if difference is None:
             return
         self.tally.differences += 1
@@ -155,13 +156,14 @@ def main() -> int:
     option("--first", type=positive, default=1, help="the statement to start at")
     option("--failures", type=positive, default=3, help="stop after this many")
     option("--shrink", type=positive, default=30, help="seconds to shrink each for")
+    option("--unguarded", action="store_true", help="also divide with no guard at all")
     options = parser.parse_args()
 
     create_database(trial.DATABASE)
     with Session(trial.DATABASE) as session:
         session.run(trial.SCHEMA)
 
-    runner = Runner(options.shrink)
+    runner = Runner(options.shrink, options.unguarded)
     for done, number in enumerate(
         range(options.first, options.first + options.count), 1
     ):

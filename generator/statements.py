@@ -274,7 +274,7 @@ def stopping_early(scope: Scope, statement: Statement) -> Relation:
     return Relation(sql, [Value("c1", INT)], limit)
 
 
-def write_statement(choose: Choices) -> Statement:
+def write_statement(choose: Choices, unguarded: bool) -> Statement:
     draft = Draft(
         choose,
         filter_chance=choose.pick([0.1, 0.4, 0.7, 0.97]),
@@ -286,8 +286,8 @@ def write_statement(choose: Choices) -> Statement:
     scope = Scope(draft, depth=choose.pick([1, 2, 2, 3]))
     statement = Statement(settings=planner_settings(scope))
     # Which rows a parallel plan reaches depends on timing.
-    if draft.tame and "parallel_setup_cost" not in statement.settings:
-        draft.unguarded = choose.weighted({0: 2, 1: 1})
+    if unguarded and draft.tame and "parallel_setup_cost" not in statement.settings:
+        draft.unguarded = 1
     kinds = {
         selection: 72,
         one_recursion: 9,
