@@ -179,6 +179,18 @@ RESET enable_hashjoin;
 RESET enable_nestloop;
 RESET shared_cte.debug_ignore_costs;
 
+-- EXPLAIN can name what passes through a join: fields of records, aggregates, parameters.
+SET shared_cte.debug_ignore_costs = on;
+SELECT same_as_stock(q), count(*) FILTER (WHERE line LIKE '%SharedCteAdaptiveJoin%') AS joins
+FROM (VALUES ($$
+    WITH RECURSIVE r (id) AS (SELECT 11995 UNION ALL SELECT c.id FROM r JOIN unit c ON c.parent = r.id)
+        SEARCH BREADTH FIRST BY id SET place
+    SELECT place, cents FROM r JOIN expense ON unit = id$$), (below('unit', '11995', $$
+    SELECT n, cents FROM (SELECT id, count(*) + (SELECT 1) AS n FROM r GROUP BY id) s
+    JOIN expense ON unit = id$$))) v (q), unnest(outcome('EXPLAIN (VERBOSE) ' || q, true)) line
+GROUP BY q ORDER BY joins;
+RESET shared_cte.debug_ignore_costs;
+
 -- Row security hides rows from a probe too.
 CREATE ROLE regress_recursion_reader;
 GRANT USAGE ON SCHEMA recursion_joins TO regress_recursion_reader;

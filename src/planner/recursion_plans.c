@@ -251,6 +251,13 @@ referenced_columns(Plan **plan, int varno)
 	return (*plan)->targetlist;
 }
 
+static bool
+selects_record_field(Node *node)
+{
+	return IsA(node, FieldSelect) &&
+		   exprType((Node *) ((FieldSelect *) node)->arg) == RECORDOID;
+}
+
 /* Something that EXPLAIN prints as this name: the column of a relation nobody scans. */
 static Node *
 named_value(PlanEdit *edit, Node *value, const char *name)
@@ -287,6 +294,9 @@ trace_to_scans(Node *node, void *context)
 	if (IsA(node, WindowFunc))
 		return named_value(origin.edit, node,
 						   get_func_name(((WindowFunc *) node)->winfnoid));
+	if (selects_record_field(node))
+		return named_value(origin.edit, node,
+						   psprintf("f%d", ((FieldSelect *) node)->fieldnum));
 	if (IsA(node, GroupingFunc) || IsA(node, SubPlan) ||
 		(IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN))
 		return named_value(origin.edit, node, "?column?");
@@ -306,8 +316,7 @@ count_selected_fields(Node *node, void *context)
 
 	if (node == NULL)
 		return false;
-	if (IsA(node, FieldSelect) &&
-		exprType((Node *) ((FieldSelect *) node)->arg) == RECORDOID)
+	if (selects_record_field(node))
 		count->highest = Max(count->highest, ((FieldSelect *) node)->fieldnum);
 	return expression_tree_walker(node, count_selected_fields, context);
 }
