@@ -1,6 +1,7 @@
 EXTENSION = shared_cte
 MODULE_big = shared_cte
 DATA = shared_cte--1.0.sql
+HEADERS = src/include/shared_cte.h
 PGFILEDESC = "shared_cte - faster WITH and WITH RECURSIVE queries"
 
 SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
@@ -19,6 +20,10 @@ TEST_MODULE_OBJS = $(patsubst %.c,%.o,$(wildcard test/module/*.c)) src/plan_walk
 	$(filter-out %/report.o,$(filter src/verify/%,$(OBJS)))
 EXTRA_CLEAN += $(TEST_MODULE)$(DLSUFFIX) test/module/*.[od]
 
+# The example, which the tests load likewise.  It sees only the installed header.
+EXAMPLE = examples/size_policy/size_policy
+EXTRA_CLEAN += $(EXAMPLE)$(DLSUFFIX) $(EXAMPLE).[od]
+
 # Nothing here is called from an expression, so JIT has no use for bitcode.
 override with_llvm = no
 
@@ -28,12 +33,17 @@ include $(PGXS)
 
 -include $(SOURCES:.c=.d) $(wildcard test/module/*.d)
 
-all: $(TEST_MODULE)$(DLSUFFIX)
+all: $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLE)$(DLSUFFIX)
+$(EXAMPLE).o: override CPPFLAGS := -Isrc/include $(filter-out -Isrc,$(CPPFLAGS))
+$(EXAMPLE).o: override CFLAGS += -fvisibility=default
+$(EXAMPLE).o: $(HEADERS)
+$(EXAMPLE)$(DLSUFFIX): $(EXAMPLE).o
 $(TEST_MODULE)$(DLSUFFIX): $(TEST_MODULE_OBJS)
+$(TEST_MODULE)$(DLSUFFIX) $(EXAMPLE)$(DLSUFFIX):
 	$(CC) $(CFLAGS) $^ $(LDFLAGS) $(LDFLAGS_SL) -shared -o $@
 
 # Objects are for one server only.  This file changes when the server does.
-$(OBJS) $(TEST_MODULE_OBJS): server.d
+$(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE).o: server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from generator import ctes, expressions, queries, recursion, sources
+from generator import ctes, expressions, queries, recursion, repeats, sources
 from generator.choices import Choices
 from generator.delivery import Statement, choose_delivery, planner_settings
 from generator.model import (
@@ -274,6 +274,15 @@ def stopping_early(scope: Scope, statement: Statement) -> Relation:
     return Relation(sql, [Value("c1", INT)], limit)
 
 
+def repeating(scope: Scope, statement: Statement) -> Relation:
+    """Subqueries that are alike, over tables or over CTEs."""
+
+    def main(inner: Scope) -> Relation:
+        return exact_rows(inner, repeats.main_query(inner, statement))
+
+    return ctes.with_clause(scope, main) if scope.choose.chance(0.25) else main(scope)
+
+
 def write_statement(choose: Choices, unguarded: bool) -> Statement:
     draft = Draft(
         choose,
@@ -290,6 +299,7 @@ def write_statement(choose: Choices, unguarded: bool) -> Statement:
         draft.unguarded = 1
     kinds = {
         selection: 72,
+        repeating: 18,
         one_recursion: 9,
         through_view: 8,
         modifying: 7,

@@ -1,6 +1,7 @@
 -- A CTE with one reader is not computed over and over.
 CREATE SCHEMA harmful_inlining;
 SET search_path = harmful_inlining, public;
+SET shared_cte.enable_caching = off;
 SET max_parallel_workers_per_gather = 0;
 \pset tuples_only on
 \pset format unaligned

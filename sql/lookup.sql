@@ -5,6 +5,7 @@ SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pushdown = off;
 SET shared_cte.enable_pruning = off;
 SET shared_cte.enable_estimates = off;
+SET shared_cte.enable_caching = off;
 SET max_parallel_workers_per_gather = 0;
 SET jit = off;
 \pset format unaligned

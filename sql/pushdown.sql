@@ -2,6 +2,8 @@
 CREATE SCHEMA pushdown;
 SET search_path = pushdown, public;
 SET shared_cte.enable_inlining = off;
+SET shared_cte.enable_fusion = off;
+SET shared_cte.enable_reuse = off;
 SET max_parallel_workers_per_gather = 0;
 SET jit = off;
 \pset format unaligned

@@ -183,4 +183,11 @@ expand_group_keys(Query *query, Node *expression)
 	heap_form_minimal_tuple(descriptor, values, nulls)
 #endif
 
+/* For a query whose range table no longer has that entry. */
+#if PG_VERSION_NUM >= 180000
+#define forget_group_entry(query) ((query)->hasGroupRTE = false)
+#else
+#define forget_group_entry(query) ((void) 0)
+#endif
+
 #endif /* SHARED_CTE_COMPAT_H */

@@ -18,6 +18,9 @@ typedef enum Optimization
 	OPT_ESTIMATES,
 	OPT_RECURSION,
 	OPT_PARALLEL,
+	OPT_CACHING,
+	OPT_REUSE,
+	OPT_FUSION,
 } Optimization;
 
 typedef struct Decision

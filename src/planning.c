@@ -4,19 +4,18 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/planner.h"
 #include "tcop/tcopprot.h"
 
 #include "decision.h"
 #include "executor/notes.h"
 #include "plan_walk.h"
+#include "planner/caching.h"
 #include "planner/improve.h"
 #include "planning.h"
 #include "rewrite/choose.h"
-#include "rewrite/sql_functions.h"
 #include "settings.h"
+#include "survey.h"
 #include "verify/report.h"
 
 /* A caller's wish to hear the decisions about one statement. */
@@ -36,41 +35,17 @@ current_planning(void)
 	return innermost_planning;
 }
 
-static bool query_has_cte(Query *query);
-
-static bool
-sublink_has_cte(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Query))
-		return query_has_cte((Query *) node);
-	return expression_tree_walker(node, sublink_has_cte, context);
-}
-
-/*
- * A function that core will expand counts, since its query may have a CTE.  Every
- * statement pays for this test, so it reads expressions only if it must.
- */
-static bool
-query_has_cte(Query *query)
+bool
+is_merged_cte(const Planning *planning, const char *name)
 {
 	ListCell *cell;
 
-	if (query->cteList != NIL)
-		return true;
-
-	check_stack_depth();
-	foreach(cell, query->rtable)
+	foreach(cell, planning->merged_ctes)
 	{
-		RangeTblEntry *rte = lfirst_node(RangeTblEntry, cell);
-
-		if (rte->rtekind == RTE_SUBQUERY ? query_has_cte(rte->subquery)
-										 : may_expand_function(rte))
+		if (strcmp(lfirst(cell), name) == 0)
 			return true;
 	}
-	return query->hasSubLinks &&
-		   query_tree_walker(query, sublink_has_cte, NULL, QTW_IGNORE_RT_SUBQUERIES);
+	return false;
 }
 
 static bool
@@ -134,7 +109,10 @@ plan_candidate(Planning *planning, Query *query)
 	PlannedStmt *stmt = next_planner(query, planning->query_string,
 									 planning->cursor_options, planning->bound_params);
 
-	improve_plan(planning, stmt);
+	if (planning->has_cte || plan_has_cte(stmt))
+		improve_plan(planning, stmt);
+	else if (may_gain_by_caching(planning, stmt))
+		improve_subqueries(planning, stmt);
 	return stmt;
 }
 
@@ -157,6 +135,9 @@ fall_back_to_stock(Planning *planning)
 	planning->decisions = NIL;
 	decision_refused(planning, NULL, OPT_SHARING, "the changed plan failed validation");
 
+	if (planning->original == NULL)
+		return planning->original_plan;
+
 	/* This makes our other planner hooks stand aside. */
 	innermost_planning = NULL;
 	return next_planner(copyObject(planning->original), planning->query_string,
@@ -166,14 +147,21 @@ fall_back_to_stock(Planning *planning)
 static PlannedStmt *
 plan_statement(Planning *planning, Query *query)
 {
+	Prospect prospect = survey_statement(query);
 	PlannedStmt *stmt;
 
-	if (!query_has_cte(query))
+	if (prospect == PROSPECT_NONE)
 		return next_planner(query, planning->query_string, planning->cursor_options,
 							planning->bound_params);
 
-	stmt = choose_plan(planning, query);
-	notes_attach(stmt, planning->decisions);
+	planning->has_cte = prospect == PROSPECT_CTE;
+	if (prospect == PROSPECT_CORRELATION)
+		stmt = plan_candidate(planning, query);
+	else
+	{
+		stmt = choose_plan(planning, query);
+		notes_attach(stmt, planning->decisions);
+	}
 
 	if (plan_is_changed(planning, stmt) && !plan_passes_validation(stmt))
 		return fall_back_to_stock(planning);

@@ -22,9 +22,14 @@ typedef struct Planning
 	/*
 	 * What to fall back to if our plan fails validation.  The planner scribbles
 	 * on its Query, so original is a copy, which must not be modified.  It is NULL
-	 * if the statement has no CTE, nor a function that may bring one in.
+	 * if the statement has nothing to rewrite, and then original_plan is a copy
+	 * of core's plan, once we have begun to edit that.
 	 */
 	Query *original;
+	PlannedStmt *original_plan;
+
+	/* Was it written with a CTE, or with a function that may bring one in? */
+	bool has_cte;
 
 	/* Of the original; NULL until somebody needs it. */
 	struct Sensitivity *sensitivity;
@@ -37,6 +42,9 @@ typedef struct Planning
 
 	/* Does the first plan compute every row and column before its LIMIT applies? */
 	bool sorts_before_limit;
+
+	/* The names of the CTEs that stand for repeated subqueries; no other has one. */
+	List *merged_ctes;
 
 	/* Planning done so far, and the most allowed, or 0; see planner/effort.h. */
 	Cost effort;
@@ -59,6 +67,8 @@ extern Planning *current_planning(void);
 
 /* Could it be for a cursor that scrolls backward if its plan happens to allow that? */
 extern bool may_scroll_by_chance(const Planning *planning);
+
+extern bool is_merged_cte(const Planning *planning, const char *name);
 
 /* Sets planning->original, just before the Query goes to plan_candidate(). */
 extern void keep_original(Planning *planning, Query *query);

@@ -35,6 +35,9 @@ DEFINE_REPLAN_HOOK(enable_inlining)
 DEFINE_REPLAN_HOOK(enable_estimates)
 DEFINE_REPLAN_HOOK(enable_recursion)
 DEFINE_REPLAN_HOOK(enable_parallel)
+DEFINE_REPLAN_HOOK(enable_caching)
+DEFINE_REPLAN_HOOK(enable_reuse)
+DEFINE_REPLAN_HOOK(enable_fusion)
 DEFINE_REPLAN_HOOK(error_on_invalid_plan)
 DEFINE_REPLAN_HOOK(debug_ignore_costs)
 
@@ -60,6 +63,11 @@ settings_define(void)
 	DEFINE_SWITCH(enable_recursion, true,
 				  "Enables the optimization of recursive CTEs.");
 	DEFINE_SWITCH(enable_parallel, true, "Enables reading a CTE in parallel workers.");
+	DEFINE_SWITCH(enable_caching, true,
+				  "Enables caches and lookups for correlated subqueries over tables.");
+	DEFINE_SWITCH(enable_reuse, true, "Enables computing identical subqueries once.");
+	DEFINE_SWITCH(enable_fusion, true,
+				  "Enables computing similar subqueries' aggregates in one scan.");
 	DEFINE_SWITCH(
 		error_on_invalid_plan, false,
 		"Raises an error, not a warning, if a changed plan fails validation.");

@@ -16,6 +16,9 @@ typedef struct Settings
 	bool enable_estimates;
 	bool enable_recursion;
 	bool enable_parallel;
+	bool enable_caching;
+	bool enable_reuse;
+	bool enable_fusion;
 	bool error_on_invalid_plan;
 	bool debug_ignore_costs;
 } Settings;

@@ -106,7 +106,8 @@ needs_note(const Decision *decision)
 	return decision->applied && decision->optimization != OPT_SHARING &&
 		   decision->optimization != OPT_LOOKUP &&
 		   decision->optimization != OPT_MEMOIZE &&
-		   decision->optimization != OPT_PARALLEL;
+		   decision->optimization != OPT_PARALLEL &&
+		   decision->optimization != OPT_CACHING;
 }
 
 static bool

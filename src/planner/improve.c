@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "planner/caching.h"
 #include "planner/improve.h"
 #include "planner/joins.h"
 #include "planner/membership.h"
@@ -24,9 +25,21 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 	install_parallel_readers(&edit);
 	improve_recursions(&edit);
 	add_join_lookups(&edit);
+	cache_subqueries(&edit);
 	memoize_subqueries(&edit);
 	add_membership_lookups(&edit);
 	share_ctes(&edit);
 	recost_plan(&edit);
 	install_recursion_nodes(&edit);
+}
+
+void
+improve_subqueries(Planning *planning, PlannedStmt *stmt)
+{
+	PlanEdit edit;
+
+	plan_edit_begin(&edit, planning, stmt);
+
+	cache_subqueries(&edit);
+	recost_plan(&edit);
 }

@@ -9,4 +9,7 @@
 
 extern void improve_plan(Planning *planning, PlannedStmt *stmt);
 
+/* Just the passes that concern a statement without a CTE. */
+extern void improve_subqueries(Planning *planning, PlannedStmt *stmt);
+
 #endif /* SHARED_CTE_IMPROVE_H */

@@ -125,6 +125,15 @@ plan_edit_begin(PlanEdit *edit, Planning *planning, PlannedStmt *stmt)
 	}
 }
 
+void
+plan_edit_save_original(PlanEdit *edit)
+{
+	Planning *planning = edit->planning;
+
+	if (planning->original == NULL && planning->original_plan == NULL)
+		planning->original_plan = copyObject(edit->stmt);
+}
+
 PlannedCte *
 plan_edit_find_cte(PlanEdit *edit, int plan_id)
 {

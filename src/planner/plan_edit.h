@@ -43,12 +43,18 @@ typedef struct PlanEdit
 	bool knows_configuring; /* for plan_edit_may_configure */
 	bool may_configure;
 
+	bool knows_effects; /* for subqueries.c */
+	bool has_effects;
+
 	Bitmapset *single_pass_nodes; /* for streaming.c; by plan_node_id */
 	Cost *savings;				  /* for recost.c; by plan_node_id */
 	int savings_length;
 } PlanEdit;
 
 extern void plan_edit_begin(PlanEdit *edit, Planning *planning, PlannedStmt *stmt);
+
+/* Call this before changing the plan of a statement that may have no CTE. */
+extern void plan_edit_save_original(PlanEdit *edit);
 
 extern PlannedCte *plan_edit_find_cte(PlanEdit *edit, int plan_id);
 

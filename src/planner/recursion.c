@@ -135,8 +135,7 @@ look_up_in_table(Plan **link, const Place *place)
 {
 	PlanEdit *edit = place->edit;
 	SplitScan split;
-	Plan *one_row;
-	NestLoop *join;
+	Plan *lookup;
 
 	if (!split_table_scan(edit, *link, place->fixed_params, &split) ||
 		split.conditions == NIL ||
@@ -145,17 +144,11 @@ look_up_in_table(Plan **link, const Place *place)
 		hazards_of_running_once(place, split.scan))
 		return;
 
-	one_row = (Plan *) makePlanLike(edit, Result, &(Plan){.plan_rows = 1});
-	join = makePlanLike(edit, NestLoop, *link);
-	join->join.jointype = JOIN_INNER;
-	join->join.joinqual = split.conditions;
-	join->join.plan.targetlist = split.targetlist;
-	outerPlan(join) = one_row;
-	innerPlan(join) = split.scan;
-	if (!join_add_lookup(edit, join, false, place->cte))
+	lookup = look_up_split_scan(edit, *link, &split, place->cte);
+	if (lookup == NULL)
 		return;
 
-	*link = &join->join.plan;
+	*link = lookup;
 	decision_applied(edit->planning, place->cte, OPT_RECURSION,
 					 "%s is spooled and looked up by key, not read for every row",
 					 input_name(edit, split.scan));

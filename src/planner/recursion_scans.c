@@ -16,6 +16,7 @@
 #include "parser/parsetree.h"
 #include "utils/syscache.h"
 
+#include "planner/joins.h"
 #include "planner/recursion_plans.h"
 #include "planner/recursion_scans.h"
 
@@ -158,4 +159,18 @@ split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
 		(List *) refer_to_output((Node *) original.targetlist, split->scan);
 	estimate_whole_scan(edit, whole);
 	return true;
+}
+
+Plan *
+look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, const char *cte)
+{
+	Plan *one_row = (Plan *) makePlanLike(edit, Result, &(Plan){.plan_rows = 1});
+	NestLoop *join = makePlanLike(edit, NestLoop, plan);
+
+	join->join.jointype = JOIN_INNER;
+	join->join.joinqual = split->conditions;
+	join->join.plan.targetlist = split->targetlist;
+	outerPlan(join) = one_row;
+	innerPlan(join) = split->scan;
+	return join_add_lookup(edit, join, false, cte) ? &join->join.plan : NULL;
 }

@@ -33,4 +33,11 @@ typedef struct SplitScan
 extern bool split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
 							 SplitScan *split);
 
+/*
+ * A stand-in for the plan that was split, which joins one empty row with a lookup
+ * in the whole scan; or NULL.  cte is as for join_add_lookup().
+ */
+extern Plan *look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split,
+								const char *cte);
+
 #endif /* SHARED_CTE_RECURSION_SCANS_H */

@@ -21,42 +21,37 @@ typedef struct Memoizing
 {
 	PlanEdit *edit;
 	Bitmapset *seen; /* plan_ids; an expression, and so a SubPlan, may be copied */
-	bool knows_effects;
-	bool has_effects;
 } Memoizing;
 
 /* Could the statement change what a stable function or a foreign table returns? */
 static bool
-statement_has_effects(Memoizing *memoizing)
+statement_has_effects(PlanEdit *edit)
 {
-	PlannedStmt *stmt = memoizing->edit->stmt;
+	PlannedStmt *stmt = edit->stmt;
 
-	if (!memoizing->knows_effects)
-		memoizing->has_effects = stmt->commandType != CMD_SELECT ||
-								 stmt->hasModifyingCTE ||
-								 plan_hazards(stmt, stmt->planTree, HAZARD_VOLATILE);
-	memoizing->knows_effects = true;
-	return memoizing->has_effects;
+	if (!edit->knows_effects)
+		edit->has_effects = stmt->commandType != CMD_SELECT || stmt->hasModifyingCTE ||
+							plan_hazards(stmt, stmt->planTree, HAZARD_VOLATILE);
+	edit->knows_effects = true;
+	return edit->has_effects;
 }
 
-/* Why the subquery must run for every outer row, or NULL.  test is applied to its rows.
- */
-static const char *
-memoizing_obstacle(Memoizing *memoizing, Plan *subquery, Node *test)
+Hazards
+hazards_of_reuse(PlanEdit *edit, Plan *plan, Node *test)
 {
-	PlannedStmt *stmt = memoizing->edit->stmt;
-	Hazards hazards;
+	Hazards hazards =
+		plan_hazards(edit->stmt, plan, HAZARDS_OF_REPEATING | HAZARD_STABLE) |
+		plan_expression_hazards(edit->stmt, test, HAZARDS_OF_REPEATING);
 
-	if (!settings.enable_memoize)
-		return "shared_cte.enable_memoize is off";
+	return hazards == HAZARD_STABLE && !statement_has_effects(edit) ? 0 : hazards;
+}
 
-	hazards = plan_hazards(stmt, subquery, HAZARDS_OF_REPEATING | HAZARD_STABLE) |
-			  plan_expression_hazards(stmt, test, HAZARDS_OF_REPEATING);
-	if (hazards & HAZARDS_OF_REPEATING)
-		return psprintf("a subquery over it %s", hazard_phrase(hazards));
-	if ((hazards & HAZARD_STABLE) && statement_has_effects(memoizing))
-		return "a subquery over it depends on something that the statement may change";
-	return NULL;
+const char *
+reuse_hazard_phrase(Hazards hazards)
+{
+	return hazards == HAZARD_STABLE
+			   ? "depends on something that the statement may change"
+			   : hazard_phrase(hazards);
 }
 
 /* Core passes a subquery even those values whose every use it has optimized away. */
@@ -74,50 +69,70 @@ used_params(List *params, const Plan *subquery)
 }
 
 static void
-memoize(Memoizing *memoizing, Plan **link, List *params, Node *test, bool seeks_one_row)
+wrap_in_cache(PlanEdit *edit, Plan **link, List *params, bool seeks_one_row)
 {
-	PlanEdit *edit = memoizing->edit;
-	const char *cte = plan_edit_cte_below(edit, *link);
-	const char *obstacle;
-	CustomScan *node;
+	CustomScan *node = plan_edit_wrap(edit, *link, &memoize_methods);
 
-	if (cte == NULL)
-		return;
-
-	obstacle = memoizing_obstacle(memoizing, *link, test);
-	if (obstacle != NULL)
-	{
-		decision_refused(edit->planning, cte, OPT_MEMOIZE, "%s", obstacle);
-		return;
-	}
-
-	node = plan_edit_wrap(edit, *link, &memoize_methods);
 	node->custom_exprs = used_params(params, *link);
 	node->custom_private = list_make1(makeBoolean(seeks_one_row));
 	*link = &node->scan.plan;
-	decision_applied(edit->planning, cte, OPT_MEMOIZE,
-					 "a correlated subquery over it runs once for each distinct key");
+}
+
+void
+memoize_subplan(PlanEdit *edit, const SubPlan *subplan)
+{
+	SubLinkType type = subplan->subLinkType;
+	List *params = NIL;
+	ListCell *id;
+	ListCell *argument;
+
+	forboth(id, subplan->parParam, argument, subplan->args)
+		params = lappend(params, make_exec_param(lfirst_int(id), lfirst(argument)));
+
+	wrap_in_cache(edit, subplan_link(edit->stmt, subplan->plan_id), params,
+				  type == EXISTS_SUBLINK || type == ANY_SUBLINK || type == ALL_SUBLINK);
+}
+
+/* Should the subquery get a cache?  test is applied to its rows. */
+static bool
+decide_memoizing(PlanEdit *edit, Plan *subquery, Node *test)
+{
+	const char *cte = plan_edit_cte_below(edit, subquery);
+	Hazards hazards;
+
+	if (cte == NULL)
+		return false;
+	if (!settings.enable_memoize)
+	{
+		decision_refused(edit->planning, cte, OPT_MEMOIZE,
+						 "shared_cte.enable_memoize is off");
+		return false;
+	}
+
+	hazards = hazards_of_reuse(edit, subquery, test);
+	if (hazards != 0)
+		decision_refused(edit->planning, cte, OPT_MEMOIZE, "a subquery over it %s",
+						 reuse_hazard_phrase(hazards));
+	else
+		decision_applied(
+			edit->planning, cte, OPT_MEMOIZE,
+			"a correlated subquery over it runs once for each distinct key");
+	return hazards == 0;
 }
 
 static bool
 visit_subplan(SubPlan *subplan, void *context)
 {
 	Memoizing *memoizing = context;
-	SubLinkType type = subplan->subLinkType;
-	List *params = NIL;
-	ListCell *id;
-	ListCell *argument;
+	PlanEdit *edit = memoizing->edit;
 
 	if (subplan->parParam == NIL || bms_is_member(subplan->plan_id, memoizing->seen))
 		return false;
 	memoizing->seen = bms_add_member(memoizing->seen, subplan->plan_id);
 
-	forboth(id, subplan->parParam, argument, subplan->args)
-		params = lappend(params, make_exec_param(lfirst_int(id), lfirst(argument)));
-
-	memoize(memoizing, subplan_link(memoizing->edit->stmt, subplan->plan_id), params,
-			subplan->testexpr,
-			type == EXISTS_SUBLINK || type == ANY_SUBLINK || type == ALL_SUBLINK);
+	if (decide_memoizing(edit, *subplan_link(edit->stmt, subplan->plan_id),
+						 subplan->testexpr))
+		memoize_subplan(edit, subplan);
 	return false;
 }
 
@@ -140,8 +155,10 @@ visit_lateral_join(Memoizing *memoizing, NestLoop *join)
 		params =
 			lappend(params, make_exec_param(param->paramno, (Node *) param->paramval));
 	}
-	memoize(memoizing, &innerPlan(join), params, (Node *) join->join.joinqual,
-			type == JOIN_SEMI || type == JOIN_ANTI || join->join.inner_unique);
+	if (decide_memoizing(memoizing->edit, inner, (Node *) join->join.joinqual))
+		wrap_in_cache(memoizing->edit, &innerPlan(join), params,
+					  type == JOIN_SEMI || type == JOIN_ANTI ||
+						  join->join.inner_unique);
 }
 
 static bool

@@ -39,6 +39,22 @@ is_checked(PlannedStmt *stmt, RTEPermissionInfo *required)
 }
 
 bool
+adds_checks(PlannedStmt *chosen, PlannedStmt *stock)
+{
+	ListCell *cell;
+
+	foreach(cell, chosen->rtable)
+	{
+		RTEPermissionInfo *required =
+			permissions_of(lfirst(cell), plan_permissions(chosen));
+
+		if (required != NULL && !is_checked(stock, required))
+			return true;
+	}
+	return false;
+}
+
+bool
 keep_checks(PlannedStmt *chosen, PlannedStmt *stock)
 {
 	ListCell *cell;

@@ -16,6 +16,9 @@
  */
 extern bool keep_checks(PlannedStmt *chosen, PlannedStmt *stock);
 
+/* Does the plan check a table, column or view that stock's found no use for? */
+extern bool adds_checks(PlannedStmt *chosen, PlannedStmt *stock);
+
 /*
  * Could core leave out a table's check if a column or a row were not needed?
  * If not, the statement can be narrowed without stock's plan to compare with.

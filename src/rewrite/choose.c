@@ -10,11 +10,16 @@
  * 2. every CTE is given its treatment (see treatment.h) at once, since inlining
  *    one CTE may pay only if those that it reads are inlined too;
  * 3. one treatment at a time is added, or taken back;
- * 4. only some of a CTE's readers are inlined.
+ * 4. only some of a CTE's readers are inlined;
+ * 5. repeated subqueries become CTEs (see repeats/merge.c), and if that wins, the
+ *    treatments are chosen again;
+ * 6. a policy, if one is installed, has the last word.
  */
 #include "postgres.h"
 
 #include "decision.h"
+#include "repeats/merge.h"
+#include "repeats/policy.h"
 #include "rewrite/alternatives.h"
 #include "rewrite/checks.h"
 #include "rewrite/choose.h"
@@ -206,7 +211,10 @@ try_alternatives(Search *search, List *first_decisions)
 	bool found_ctes = open_source(search, first_decisions);
 
 	if (source->sensitivity->inventory->ctes == NIL)
+	{
+		merge_repeats(search);
 		return;
+	}
 
 	if (!settings.enable_inlining || !has_one_row_cte(source->sensitivity->inventory) ||
 		!try_folding(search, FOLDED_STABLE))
@@ -221,6 +229,14 @@ try_alternatives(Search *search, List *first_decisions)
 
 	if (contest_is_open(&search->contest) || planning->wants_refusals)
 		choose_treatments(search);
+	if (merge_repeats(search))
+	{
+		search->treatments = NIL;
+		if (contest_is_open(&search->contest) || planning->wants_refusals)
+			choose_treatments(search);
+	}
+	if (policy_is_installed())
+		apply_policy(search);
 	if (planning->wants_refusals)
 		refuse_estimates(search);
 }
@@ -276,7 +292,7 @@ choose_plan(Planning *planning, Query *query)
 	contest_begin(&search.contest, planning, plan_candidate(planning, query));
 	planning->sorts_before_limit = sorts_before_limit(search.contest.stock->planTree);
 
-	if (planning->wants_refusals ||
+	if (planning->wants_refusals || policy_is_installed() ||
 		(contest_is_open(&search.contest) && !is_lone_recursion(planning->original)))
 		try_alternatives(&search, first_decisions);
 	return contest_end(&search.contest);

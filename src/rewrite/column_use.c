@@ -169,8 +169,7 @@ count_references(Node *expression, ItemColumn column)
 	return references.count;
 }
 
-/* Finds the FROM item that core will turn the level into, if there is just one. */
-static bool
+bool
 find_consumer(const QueryLevel *level, ItemColumn *item)
 {
 	Cte *cte = level->body_of;

@@ -17,6 +17,9 @@ typedef struct ItemColumn
 	AttrNumber attno;
 } ItemColumn;
 
+/* Finds the FROM item that core will turn the level into, if there is just one. */
+extern bool find_consumer(const QueryLevel *level, ItemColumn *item);
+
 /* Does the expression take far longer than passing its value on would? */
 extern bool is_expensive(Node *expression);
 

@@ -107,20 +107,21 @@ judge(Contest *contest, Query *query, Bar bar)
 	Appraisal appraisal;
 	bool planned;
 
-	if (!contest_is_open(contest))
+	if (!contest_is_open(contest) && bar != BAR_IMPOSED)
 		return "the statement is too cheap to repay more planning";
 
 	contest->plans_tried++;
-	planning->effort_limit = settings.debug_ignore_costs ? 0 : effort_limit(contest);
+	planning->effort_limit =
+		settings.debug_ignore_costs || bar == BAR_IMPOSED ? 0 : effort_limit(contest);
 	planned = attempt(plan_entry, &entry);
 	planning->effort_limit = 0;
 	if (!planned)
-		return contest_is_open(contest)
+		return contest_is_open(contest) || bar == BAR_IMPOSED
 				   ? "planning it that way raised an error"
 				   : "the statement is too cheap to repay more planning";
 
 	appraisal = appraise_plan(entry.stmt);
-	if (!clears_bar(appraisal, contest->appraisal, bar))
+	if (bar != BAR_IMPOSED && !clears_bar(appraisal, contest->appraisal, bar))
 		return psprintf(
 			"its estimated cost would be %.0f against %.0f, or %.0f against %.0f if few rows turn out to be more",
 			appraisal.expected, contest->appraisal.expected, appraisal.pessimistic,
@@ -129,6 +130,8 @@ judge(Contest *contest, Query *query, Bar bar)
 		ExecSupportsBackwardScan(contest->stock->planTree) &&
 		!ExecSupportsBackwardScan(entry.stmt->planTree))
 		return "a cursor could no longer scroll backward";
+	if (adds_checks(entry.stmt, contest->stock))
+		return "that would check permissions for a part that PostgreSQL leaves out";
 	if (!keep_checks(entry.stmt, contest->stock))
 		return "that would skip the permission check on a function";
 

@@ -11,6 +11,7 @@
 /* What an alternative must show to replace the best plan so far. */
 typedef enum Bar
 {
+	BAR_IMPOSED,	 /* a policy wants it, whatever it costs to plan or to run */
 	BAR_NONE,		 /* it is better whatever its estimate, which is just more honest */
 	BAR_NEAR,		 /* it saves work that core underprices, and costs a little more */
 	BAR_NO_WORSE,	 /* it only removes work */

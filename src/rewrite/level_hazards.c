@@ -34,6 +34,47 @@ typedef struct Gathering
 	bool in_branch; /* of a CASE or COALESCE */
 } Gathering;
 
+static bool
+fixes_key(Node *condition, Node *key, Oid equality)
+{
+	OpExpr *test = (OpExpr *) condition;
+	Node *value;
+
+	if (!is_equality(condition) || test->inputcollid != exprCollation(key) ||
+		!equality_ops_are_compatible(test->opno, equality))
+		return false;
+	if (same_value(linitial(test->args), key))
+		value = lsecond(test->args);
+	else if (same_value(lsecond(test->args), key))
+		value = linitial(test->args);
+	else
+		return false;
+	return is_constant_expression(value) && !expression_hazards(value, HAZARD_VOLATILE);
+}
+
+/* Does WHERE equate each key of GROUP BY with a constant? */
+static bool
+has_one_group(Query *query)
+{
+	List *conditions = filter_conjuncts(query->jointree->quals);
+	ListCell *cell;
+	ListCell *condition;
+
+	foreach(cell, query->groupClause)
+	{
+		SortGroupClause *clause = lfirst(cell);
+		Node *key = expand_group_keys(
+			query, get_sortgroupclause_expr(clause, query->targetList));
+		bool is_fixed = false;
+
+		foreach(condition, conditions)
+			is_fixed = is_fixed || fixes_key(lfirst(condition), key, clause->eqop);
+		if (!is_fixed)
+			return false;
+	}
+	return query->hasAggs || query->groupClause != NIL;
+}
+
 bool
 has_one_row_at_most(const QueryLevel *level)
 {
@@ -50,8 +91,7 @@ has_one_row_at_most(const QueryLevel *level)
 	if (query->commandType != CMD_SELECT || query->setOperations != NULL ||
 		query->hasTargetSRFs || query->groupingSets != NIL)
 		return false;
-	if ((query->hasAggs && query->groupClause == NIL) ||
-		query->jointree->fromlist == NIL)
+	if (has_one_group(query) || query->jointree->fromlist == NIL)
 		return true;
 
 	check_stack_depth();
@@ -315,4 +355,47 @@ level_hazards(const QueryLevel *level)
 	if (level->sublink != NULL && level->sublink->testexpr != NULL)
 		found.conditions |= found.columns;
 	return (LevelHazards){.conditions = found.conditions, .columns = found.columns};
+}
+
+static bool
+find_error(Node *node, void *context)
+{
+	const QueryLevel *level = context;
+	Hazards hazards;
+
+	if (node == NULL || IsA(node, Var) || IsA(node, Const))
+		return false;
+	if (IsA(node, Query))
+		return query_may_raise(child_level(level, (Query *) node), (Query *) node);
+	if (IsA(node, RangeTblFunction) &&
+		is_integer_series(((RangeTblFunction *) node)->funcexpr))
+		return false;
+
+	hazards = row_hazards(level, node);
+	if (hazards != 0)
+		return hazards != HAZARD_RAISES || !is_proven_constant(node, false);
+	return expression_tree_walker(node, find_error, context);
+}
+
+bool
+may_raise(const QueryLevel *level, Node *expression)
+{
+	return find_error(expression, unconstify(QueryLevel *, level));
+}
+
+bool
+query_may_raise(const QueryLevel *level, Query *query)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, level->readers)
+	{
+		if (cte_hazards(((CteReader *) lfirst(cell))->cte,
+						HAZARD_RAISES | HAZARD_ENDLESS))
+			return true;
+	}
+	return node_hazards((Node *) query, HAZARDS_OF_REPLANNING) != 0 ||
+		   query_tree_walker(query, find_error, unconstify(QueryLevel *, level),
+							 QTW_IGNORE_JOINALIASES);
 }

@@ -171,7 +171,7 @@ find_treatments(const Contest *contest, const Sensitivity *sensitivity)
 		Treatment *treatment;
 		const char *obstacle;
 
-		if (cte->readers == NIL)
+		if (cte->readers == NIL || is_merged_cte(contest->planning, cte->expr->ctename))
 			continue;
 
 		treatment = palloc0(sizeof(Treatment));

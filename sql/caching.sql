@@ -1,0 +1,88 @@
+-- A correlated subquery over a table runs once for each key, and reads the table once.
+CREATE SCHEMA caching;
+SET search_path = caching, public;
+SET max_parallel_workers_per_gather = 0;
+SET jit = off;
+\pset format unaligned
+\pset tuples_only on
+
+CREATE TABLE item AS
+SELECT g AS id, g % 10 AS category, g % 500 AS maker, g % 2 AS side, g % 97 AS price,
+       repeat('x', 200) AS label
+FROM generate_series(1, 2000) g;
+CREATE TABLE sale AS SELECT g AS id, g % 2000 + 1 AS item FROM generate_series(1, 4000) g;
+ALTER TABLE item ADD PRIMARY KEY (id);
+CREATE INDEX ON sale (item);
+ANALYZE item, sale;
+
+CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT same_as_stock(query) || ', cache misses: ' ||
+           coalesce(facts(query, 'Memoize', 'Cache Misses'), 'no cache') || ', table scans: ' ||
+           coalesce(facts(query, 'Lookup', 'Producer Executions'), 'no spool')
+$$;
+CREATE FUNCTION why(query text) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT cte || ': ' || detail FROM shared_cte_decisions(query)
+    WHERE optimization = 'caching' AND NOT applied
+$$;
+\set above_average 'SELECT count(*) FROM item i WHERE id <= 100 AND price > (SELECT avg(price) FROM item WHERE category = i.category)'
+
+-- Keys that repeat are cached.  The table is scanned for the first key, and spooled
+-- for the second.
+SELECT try(:'above_average'), applied(:'above_average');
+
+-- Keys that never repeat get only the spool, and two keys only the cache.
+SELECT try('SELECT sum((SELECT count(*) FROM item WHERE maker = i.id)) FROM item i WHERE id <= 100');
+SELECT try('SELECT sum((SELECT count(*) FROM item WHERE side = i.side)) FROM item i WHERE id <= 100');
+
+-- Without an equality there is nothing to look up.
+SELECT try(q), why(q)
+FROM concat('SELECT sum((SELECT count(*) FROM item WHERE category < i.category)) FROM item i WHERE id <= 100') q;
+
+-- A LATERAL subquery, EXISTS and IN look rows up too.
+SELECT try('SELECT sum(n) FROM item i, LATERAL (SELECT count(*) n FROM item WHERE maker = i.id) l WHERE i.id <= 100');
+SELECT try('SELECT count(*) FILTER (WHERE 3 IN (SELECT price FROM item WHERE maker = i.id)) FROM item i WHERE id <= 100');
+SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM item WHERE maker = i.id AND price > i.id)) FROM item i WHERE id <= 200');
+
+-- The spool has only the columns that are used.
+SELECT facts(:'above_average', 'Lookup', 'Spool Memory')::int < 200 AS is_narrow;
+
+-- Index probes with new keys, and subqueries that seldom run, keep stock's plan.
+SELECT try(q), why(q) FROM unnest(ARRAY[
+    'SELECT sum((SELECT count(*) FROM sale WHERE item = i.id)) FROM item i',
+    'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i WHERE id = 7',
+    'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i ORDER BY id LIMIT 2']) q;
+
+-- Side effects happen as often as on stock, and rows are locked as on stock.
+SET shared_cte.debug_ignore_costs = on;
+SELECT try(q), calls_as_on_stock(q), why(q)
+FROM concat('SELECT sum((SELECT count(*) FROM item WHERE counted(side) = i.side)) FROM item i WHERE id <= 3') q;
+SELECT why('SELECT (SELECT price FROM item WHERE maker = i.maker LIMIT 1 FOR UPDATE) FROM item i');
+
+-- A stable function is run afresh if the statement may change its result.
+SET test.value = 0;
+SELECT try(q), why(q) FROM concat($$
+    SELECT sum(set_config('test.value', id::text, true)::int * 0 +
+               (SELECT count(*) FROM item WHERE price < current_setting('test.value')::int
+                                            AND abs(abs(abs(abs(side)))) = i.side))
+    FROM item i WHERE id <= 6$$) q;
+
+-- An UPDATE's subquery sees the table as it was before.
+SELECT same_as_stock(q), applied(q)
+FROM concat('UPDATE item i SET price = (SELECT sum(price) FROM item WHERE maker = i.maker) WHERE id % 250 = 0 RETURNING id, price') q;
+
+-- No row is read beyond the one at which stock stops.
+SELECT try('SELECT sum((SELECT id FROM item WHERE 1 / (id - 50) <= 0 AND abs(abs(abs(category))) = i.category LIMIT 1)) FROM item i WHERE id <= 30');
+RESET shared_cte.debug_ignore_costs;
+
+-- The settings
+SET shared_cte.enable_memoize = off;
+SELECT try(:'above_average');
+RESET shared_cte.enable_memoize;
+SET shared_cte.enable_lookup = off;
+SELECT try(:'above_average');
+RESET shared_cte.enable_lookup;
+SET shared_cte.enable_caching = off;
+SELECT try(:'above_average'), why(:'above_average');
+
+SET client_min_messages = warning;
+DROP SCHEMA caching CASCADE;

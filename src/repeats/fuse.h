@@ -1,0 +1,13 @@
+/*
+ * fuse.h
+ *		Computing the aggregates of several subqueries in one scan.
+ */
+#ifndef SHARED_CTE_FUSE_H
+#define SHARED_CTE_FUSE_H
+
+#include "repeats/profile.h"
+
+/* Edits the statement that the members, which are QueryLevels, belong to. */
+extern void fuse_subqueries(const char *name, List *members);
+
+#endif /* SHARED_CTE_FUSE_H */

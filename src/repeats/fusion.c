@@ -1,0 +1,315 @@
+/*
+ * fusion.c
+ *		Finding the aggregating subqueries that one scan can serve.
+ *
+ * Such subqueries, the branches, have the same FROM and GROUP BY.  The fused scan
+ * does the work of all of them as soon as any is wanted, so each branch must be
+ * either sure to run or unable to raise an error, and should be likely to run.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+
+#include "compat.h"
+#include "repeats/branch.h"
+#include "repeats/certainty.h"
+#include "repeats/estimate.h"
+#include "repeats/fusion.h"
+#include "repeats/lift.h"
+#include "repeats/likeness.h"
+#include "repeats/surroundings.h"
+#include "settings.h"
+
+/* A branch that costs less than this share of the dearest has a better way in. */
+#define LEAST_SHARE 0.25
+
+/* More would gain little, and core takes quadratic time to plan them. */
+#define MAX_AGGREGATES 200
+
+static Node *
+make_form(Query *copy, const Profile *profile)
+{
+	ListCell *cell;
+
+	reduce_to_source(copy);
+	copy->hasSubLinks = copy->hasRowSecurity = false;
+	copy->constraintDeps = NIL;
+
+	/* The columns that each branch reads are checked all the same; see checks.h. */
+	foreach(cell, query_permissions(copy))
+		((RTEPermissionInfo *) lfirst(cell))->selectedCols = NULL;
+	forget_names(copy, profile);
+	return (Node *) copy;
+}
+
+static List *
+find_specimens(const Analysis *analysis)
+{
+	List *specimens = NIL;
+	ListCell *cell;
+
+	foreach(cell, analysis->inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+		Specimen *specimen;
+
+		if (!is_movable(analysis, level) || !is_branch(level))
+			continue;
+		specimen = palloc(sizeof(Specimen));
+		*specimen = (Specimen){level, analysis->profiles[level->index].from_hash};
+		specimens = lappend(specimens, specimen);
+	}
+	return specimens;
+}
+
+static List *
+conditions_of(const QueryLevel *level)
+{
+	return branch_conditions(level->query);
+}
+
+/* These are computed for the rows of every branch, before any FILTER is applied. */
+static bool
+source_may_raise(const QueryLevel *level)
+{
+	Query source = {
+		.type = T_Query, .commandType = CMD_SELECT, .rtable = level->query->rtable};
+
+	return query_may_raise(level, &source) ||
+		   may_raise(level, (Node *) branch_keys(level->query)) ||
+		   may_raise(level, (Node *) branch_outer_joins(level->query));
+}
+
+static bool
+is_sure_to_compute(const Analysis *analysis, const QueryLevel *level, AttrNumber column)
+{
+	return is_computed_in_full(analysis, level, column) &&
+		   is_sure_to_run(analysis, level) &&
+		   (level->query->limitCount == NULL || level->query->groupClause == NIL) &&
+		   !may_want_no_rows(level->query);
+}
+
+static const char *
+aggregates_obstacle(const Analysis *analysis, const QueryLevel *level, Node *expression,
+					AttrNumber column)
+{
+	ListCell *cell;
+
+	foreach(cell, aggregates_in(expression))
+	{
+		Aggref *call = lfirst(cell);
+
+		if (!may_raise(level, (Node *) call))
+			continue;
+
+		/* Core may sort the input for an aggregate before it applies the FILTER. */
+		if (call->aggorder != NIL || call->aggdistinct != NIL)
+			return "it sorts the input of an aggregate that may raise an error";
+		if (!is_sure_to_compute(analysis, level, column))
+			return "it has an aggregate that may raise an error, and need not be computed";
+	}
+	return NULL;
+}
+
+/* Why the branch must have a scan of its own, or NULL. */
+static const char *
+branch_obstacle(Analysis *analysis, QueryLevel *level)
+{
+	const char *obstacle = merging_obstacle(analysis, level);
+	Bitmapset *referenced;
+	int raising = 0;
+	ListCell *cell;
+
+	if (obstacle != NULL)
+		return obstacle;
+	if (!query_may_raise(level, level->query))
+		return NULL;
+	if (source_may_raise(level))
+		return "its FROM or GROUP BY may raise an error";
+
+	/* We can test one such condition last, but cannot know stock's order for two. */
+	foreach(cell, conditions_of(level))
+		raising += may_raise(level, lfirst(cell));
+	if (raising > 1)
+		return "it has several conditions that may raise an error";
+	if (raising > 0 && !is_sure_to_compute(analysis, level, InvalidAttrNumber))
+		return "it has a condition that may raise an error, and need not be computed";
+
+	/* Core moves part of a HAVING into WHERE, where it guards the aggregates. */
+	if (level->query->havingQual != NULL &&
+		(raising > 0 ||
+		 may_raise(level, (Node *) aggregates_in((Node *) list_make2(
+							  level->query->targetList, level->query->havingQual)))))
+		return "it has a HAVING clause, and may raise an error";
+
+	referenced = referenced_columns(level);
+	foreach(cell, level->query->targetList)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (obstacle == NULL &&
+			(bms_is_member(entry->resno, referenced) || entry->ressortgroupref != 0))
+			obstacle = aggregates_obstacle(analysis, level, (Node *) entry->expr,
+										   entry->resno);
+	}
+	return obstacle;
+}
+
+static List *
+safe_branches(Analysis *analysis, List *group, const char **obstacle)
+{
+	List *safe = NIL;
+	Bitmapset *indexes = NULL;
+	ListCell *cell;
+
+	foreach(cell, group)
+	{
+		QueryLevel *level = lfirst(cell);
+		const char *reason;
+
+		if (is_spoken_for(analysis, level) || is_within(level, indexes))
+			continue;
+		reason = branch_obstacle(analysis, level);
+		if (reason != NULL)
+		{
+			*obstacle = reason;
+			continue;
+		}
+		safe = lappend(safe, level);
+		indexes = bms_add_member(indexes, level->index);
+	}
+	return safe;
+}
+
+static Node *
+guard_of(const Analysis *analysis, const QueryLevel *level)
+{
+	return analysis->profiles[level->index].guard;
+}
+
+/*
+ * The branches that run together, and those under a CASE or the like that have the
+ * conditions of one of them.  These add little if they turn out not to be needed.
+ */
+static List *
+likely_branches(const Analysis *analysis, List *branches, const char **obstacle)
+{
+	Node *guard = guard_of(analysis, linitial(branches));
+	List *filters = NIL;
+	List *likely = NIL;
+	ListCell *cell;
+
+	foreach(cell, branches)
+	{
+		if (guard_of(analysis, lfirst(cell)) == NULL)
+			guard = NULL;
+	}
+	foreach(cell, branches)
+	{
+		if (guard_of(analysis, lfirst(cell)) == guard)
+			filters = lappend(filters, conditions_of(lfirst(cell)));
+	}
+	foreach(cell, branches)
+	{
+		if (guard_of(analysis, lfirst(cell)) == guard ||
+			list_member(filters, conditions_of(lfirst(cell))))
+			likely = lappend(likely, lfirst(cell));
+		else
+			*obstacle = "a subquery over it is in a branch that may not be taken";
+	}
+	return likely;
+}
+
+static List *
+costly_branches(const Analysis *analysis, const Contest *contest, List *branches,
+				const char **obstacle)
+{
+	Cost *costs = palloc(list_length(branches) * sizeof(Cost));
+	Cost dearest = 0;
+	List *costly = NIL;
+	ListCell *cell;
+
+	foreach(cell, branches)
+	{
+		/* The contest will turn them down, unless a policy overrules it. */
+		if (!contest_is_open(contest))
+			return branches;
+		costs[foreach_current_index(cell)] =
+			estimate_alone(analysis, lfirst(cell)).cost;
+		dearest = Max(dearest, costs[foreach_current_index(cell)]);
+	}
+	foreach(cell, branches)
+	{
+		Cost cost = costs[foreach_current_index(cell)];
+
+		if (cost < 0 || cost >= LEAST_SHARE * dearest)
+			costly = lappend(costly, lfirst(cell));
+		else
+			*obstacle = "a subquery over it is far cheaper on its own";
+	}
+	return costly;
+}
+
+static List *
+choose_branches(Analysis *analysis, const Contest *contest, List *group,
+				const char **obstacle)
+{
+	List *branches = safe_branches(analysis, group, obstacle);
+
+	if (list_length(branches) > 1 && !settings.debug_ignore_costs)
+		branches = likely_branches(analysis, branches, obstacle);
+	if (list_length(branches) > 1 && !settings.debug_ignore_costs)
+		branches = costly_branches(analysis, contest, branches, obstacle);
+	if (list_length(branches) > 1)
+		branches = safe_to_replace(analysis, branches, false, obstacle);
+	return branches;
+}
+
+/* Removes from the list, and returns, as many branches as fit in one select list. */
+static List *
+take_batch(List **branches)
+{
+	List *batch = NIL;
+	int aggregates = 0;
+
+	while (*branches != NIL)
+	{
+		Query *query = ((QueryLevel *) linitial(*branches))->query;
+
+		aggregates += 1 + list_length(aggregates_in((Node *) list_make2(
+							  query->targetList, query->havingQual)));
+		if (aggregates > MAX_AGGREGATES && batch != NIL)
+			break;
+		batch = lappend(batch, linitial(*branches));
+		*branches = list_delete_first(*branches);
+	}
+	return batch;
+}
+
+List *
+find_fusions(Analysis *analysis, const Contest *contest)
+{
+	List *groups = group_alike(analysis->profiles, find_specimens(analysis), make_form);
+	List *merges = NIL;
+	ListCell *cell;
+
+	sort_outermost_first(analysis, groups);
+	foreach(cell, groups)
+	{
+		const char *name =
+			psprintf("%s_aggregates", source_name(linitial(lfirst(cell))));
+		const char *obstacle = NULL;
+		List *branches = choose_branches(analysis, contest, lfirst(cell), &obstacle);
+
+		if (obstacle != NULL)
+			decision_refused(analysis->planning, name, OPT_FUSION, "%s", obstacle);
+		while (branches != NIL)
+		{
+			List *batch = take_batch(&branches);
+
+			if (list_length(batch) > 1)
+				merges = lappend(merges, make_merge(analysis, OPT_FUSION, name, batch));
+		}
+	}
+	return merges;
+}
