@@ -165,11 +165,15 @@ expand_group_keys(Query *query, Node *expression)
 #endif
 
 /* The keys in the entry that expand_group_keys() reads, which is the last; else NIL. */
+static inline List *
+rte_group_keys(const RangeTblEntry *rte)
+{
 #if PG_VERSION_NUM >= 180000
-#define rte_group_keys(rte) ((rte)->groupexprs)
+	return rte->groupexprs;
 #else
-#define rte_group_keys(rte) NIL
+	return NIL;
 #endif
+}
 
 /* 16 lets the caller say that the scan only passes its subquery's rows on. */
 #if PG_VERSION_NUM < 160000
