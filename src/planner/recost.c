@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "jit/jit.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
 #include "plan_walk.h"
@@ -143,6 +144,33 @@ call_count(const Tally *tally)
 	return Min(affordable, Max(plan->plan_rows, outerPlan(plan)->plan_rows));
 }
 
+bool
+hash_join_peeks(const Plan *join)
+{
+	return outerPlan(join)->startup_cost < innerPlan(join)->total_cost;
+}
+
+void
+set_hash_join_peeks(Plan *join, bool peeks)
+{
+	Plan *outer = outerPlan(join);
+	Plan *table = innerPlan(join);
+
+	if (hash_join_peeks(join) == peeks)
+		return;
+
+	if (peeks)
+	{
+		outer->startup_cost = 0;
+		table->total_cost = Max(table->total_cost, DEFAULT_CPU_TUPLE_COST);
+	}
+	else
+	{
+		outer->startup_cost = table->total_cost;
+		outer->total_cost = Max(outer->total_cost, outer->startup_cost);
+	}
+}
+
 /* Returns how much the node's total cost fell. */
 static Cost
 recost_node(Recost *recost, Plan *plan)
@@ -150,8 +178,11 @@ recost_node(Recost *recost, Plan *plan)
 	PlanEdit *edit = recost->edit;
 	Tally tally = {.recost = recost, .plan = plan};
 	Cost saving = own_saving(edit, plan);
+	bool peeks = IsA(plan, HashJoin) && hash_join_peeks(plan);
 
 	plan_visit_children(plan, tally_child, &tally);
+	if (IsA(plan, HashJoin))
+		set_hash_join_peeks(plan, peeks);
 	plan_visit_subplans(edit->stmt, plan, tally_subplan, &tally);
 
 	/* A node that costs less than its inputs, such as a Limit, reads only a share. */

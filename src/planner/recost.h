@@ -17,6 +17,14 @@ extern void recost_note_saving(PlanEdit *edit, const Plan *plan, Cost saving);
 /* The same, given the new total_cost without that of the node's initplans. */
 extern void recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost);
 
+/*
+ * Will the hash join try for an outer row before it builds its table?  The executor
+ * goes by the costs of its inputs, and if the first side is empty it skips the other.
+ * So a change of costs could reach an error that stock does not.
+ */
+extern bool hash_join_peeks(const Plan *join);
+extern void set_hash_join_peeks(Plan *join, bool peeks);
+
 /* Lowers the costs, and calls off as much of JIT as they no longer justify. */
 extern void recost_plan(PlanEdit *edit);
 
