@@ -27,7 +27,24 @@
 
 /* In units of cpu_operator_cost; on the low side of what these take. */
 #define SLOW_CALL_COST 40.0
+#define PATTERN_CALL_COST 20.0
 #define PATTERN_BYTE_COST 0.5
+
+/* A recursion that costs this many launches of workers can afford to prepare one. */
+#define COSTLY_RECURSION 10.0
+
+/* In units of cpu_tuple_cost: what a recursion spends on a row, if it finds many. */
+#define RECURSIVE_ROW_COST 10.0
+
+double
+possible_rows(const Plan *producer)
+{
+	if (!IsA(producer, RecursiveUnion) ||
+		producer->total_cost < COSTLY_RECURSION * parallel_setup_cost)
+		return producer->plan_rows;
+	return Max(producer->plan_rows,
+			   producer->total_cost / (RECURSIVE_ROW_COST * DEFAULT_CPU_TUPLE_COST));
+}
 
 int
 worker_count(Cost work)
@@ -171,9 +188,18 @@ tally_function(Oid function, void *context)
 static bool
 tally_calls(Node *node, void *context)
 {
-	/* A branch may never be taken. */
-	if (node == NULL || IsA(node, Var) || IsA(node, CaseExpr))
+	if (node == NULL || IsA(node, Var))
 		return false;
+
+	/* A branch may never be taken, but the first test is always made. */
+	if (IsA(node, CaseExpr))
+	{
+		CaseExpr *choice = (CaseExpr *) node;
+
+		return tally_calls((Node *) choice->arg, context) ||
+			   tally_calls((Node *) linitial_node(CaseWhen, choice->args)->expr,
+						   context);
+	}
 	return check_functions_in_node(node, tally_function, context) ||
 		   expression_tree_walker(node, tally_calls, context);
 }
@@ -187,7 +213,8 @@ uncounted_cost(const Plan *producer, Node *expressions)
 	tally_calls(expressions, &tally);
 	operators = tally.slow_calls * SLOW_CALL_COST;
 	if (tally.patterns > 0)
-		operators += tally.patterns * PATTERN_BYTE_COST * variable_width(producer);
+		operators += tally.patterns *
+					 (PATTERN_CALL_COST + PATTERN_BYTE_COST * variable_width(producer));
 	return operators * cpu_operator_cost;
 }
 

@@ -7,6 +7,12 @@
 
 #include "nodes/plannodes.h"
 
+/*
+ * How many rows to be ready for.  Core's estimate for a recursion assumes ten small
+ * steps, and can be far too low.  Workers are launched only if the rows turn up.
+ */
+extern double possible_rows(const Plan *producer);
+
 /* How many workers to ask for, if they can share this much work. */
 extern int worker_count(Cost work);
 

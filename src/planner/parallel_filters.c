@@ -17,6 +17,7 @@
 #include "plan_walk.h"
 #include "planner/parallel_cost.h"
 #include "planner/parallel_filters.h"
+#include "planner/recost.h"
 #include "planner/unused_columns.h"
 #include "settings.h"
 
@@ -27,59 +28,49 @@ typedef struct Demand
 	Plan *parent;
 	bool all_rows; /* if they ask for one, do they ask for all? */
 
-	/* The hash joins that have it on their outer side, and stop if the other is empty
-	 */
+	/* The hash joins that have it on the outer side, and stop if the other is empty */
 	List *hash_joins;
 } Demand;
 
 static void visit(Plan **link, Demand demand);
 
 /*
- * Such a join would try for one outer row before it builds its table, if that looks
- * cheaper.  With the table built first, the outer side is read wholly or not at all.
+ * Such a join may try for one outer row before it builds its table.  With the table
+ * built first, the outer side is read wholly or not at all.
  */
 static bool
 tables_can_come_first(const Demand *demand, Cost startup_cost)
 {
+	PlannedStmt *stmt = demand->edit->stmt;
 	ListCell *cell;
 
 	foreach(cell, demand->hash_joins)
 	{
-		Plan *table = innerPlan(lfirst(cell));
+		Plan *join = lfirst(cell);
+		Plan *table = innerPlan(join);
 
+		if (!hash_join_peeks(join))
+			continue;
 		if ((table->total_cost > startup_cost && !settings.debug_ignore_costs) ||
-			plan_hazards(demand->edit->stmt, table, HAZARDS_OF_READING_AHEAD))
+			plan_hazards(stmt, table, HAZARDS_OF_READING_AHEAD) ||
+			plan_hazards(stmt, outerPlan(join), HAZARDS_OF_REPEATING))
 			return false;
 	}
 	return true;
-}
-
-/* The executor goes by these costs. */
-static void
-put_tables_first(const Demand *demand)
-{
-	ListCell *cell;
-
-	foreach(cell, demand->hash_joins)
-	{
-		Plan *outer = outerPlan(lfirst(cell));
-
-		outer->startup_cost =
-			Max(outer->startup_cost, innerPlan(lfirst(cell))->total_cost);
-		outer->total_cost = Max(outer->total_cost, outer->startup_cost);
-	}
 }
 
 static bool
 repays_gather(const Plan *scan, const Plan *producer, Cost work)
 {
 	Node *published = (Node *) list_make2(scan->qual, scan->targetlist);
-	Cost publishing = producer->plan_rows * publishing_cost(producer, published);
+	double rows = possible_rows(producer);
+	double selectivity = scan->plan_rows / clamp_row_est(producer->plan_rows);
 
 	if (settings.debug_ignore_costs)
 		return scan->qual != NIL;
-	return parallel_saving(work, publishing, worker_count(work)) >
-		   parallel_setup_cost + parallel_tuple_cost * scan->plan_rows;
+	return parallel_saving(work, rows * publishing_cost(producer, published),
+						   worker_count(work)) >
+		   parallel_setup_cost + parallel_tuple_cost * rows * selectivity;
 }
 
 static void
@@ -88,9 +79,11 @@ gather_reader(Plan **link, const Demand *demand)
 	PlanEdit *edit = demand->edit;
 	Plan *scan = *link;
 	Plan *producer = *subplan_link(edit->stmt, ((CteScan *) scan)->ctePlanId);
-	Cost work = producer->plan_rows * row_cost(producer, (Node *) scan->qual);
-	Cost startup_cost = parallel_setup_cost + 2 * cpu_tuple_cost * producer->plan_rows;
+	Cost work = possible_rows(producer) * row_cost(producer, (Node *) scan->qual);
+	Cost startup_cost =
+		parallel_setup_cost + 2 * cpu_tuple_cost * possible_rows(producer);
 	Gather *gather;
+	ListCell *cell;
 
 	if (!repays_gather(scan, producer, work) ||
 		!tables_can_come_first(demand, startup_cost))
@@ -100,7 +93,7 @@ gather_reader(Plan **link, const Demand *demand)
 	gather = makeNode(Gather);
 	gather->plan = (Plan){
 		.type = T_Gather,
-		.startup_cost = Min(startup_cost, scan->total_cost),
+		.startup_cost = scan->startup_cost,
 		.total_cost = scan->total_cost,
 		.plan_rows = scan->plan_rows,
 		.plan_width = scan->plan_width,
@@ -121,7 +114,8 @@ gather_reader(Plan **link, const Demand *demand)
 		clamp_row_est(scan->plan_rows / process_count(gather->num_workers));
 	edit->stmt->parallelModeNeeded = true;
 	*link = &gather->plan;
-	put_tables_first(demand);
+	foreach(cell, demand->hash_joins)
+		set_hash_join_peeks(lfirst(cell), false);
 }
 
 static bool

@@ -7,6 +7,7 @@
 #include "compat.h"
 #include "catalog/pg_class.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -26,6 +27,9 @@
 
 /* With fewer rows, the costs that core misses cannot add up to a worker's start. */
 #define FEW_ROWS 100
+
+/* With the work of this many launches of workers, core wants them by itself. */
+#define CLEAR_GAIN 4
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
@@ -87,6 +91,7 @@ serial_path(const RelOptInfo *reader)
 	return NULL;
 }
 
+/* Could a hash join or a lookup serve one of its joins? */
 static bool
 has_hashable_join(const RelOptInfo *rel)
 {
@@ -94,7 +99,11 @@ has_hashable_join(const RelOptInfo *rel)
 
 	foreach(cell, rel->joininfo)
 	{
-		if (OidIsValid(lfirst_node(RestrictInfo, cell)->hashjoinoperator))
+		RestrictInfo *condition = lfirst(cell);
+
+		if (OidIsValid(condition->hashjoinoperator) ||
+			(is_notclause(condition->clause) &&
+			 IsA(get_notclausearg(condition->clause), DistinctExpr)))
 			return true;
 	}
 	return rel->has_eclass_joins;
@@ -297,17 +306,33 @@ allow_replicated_reader(PlannerInfo *root, RelOptInfo *rel)
 }
 
 /*
- * Where the joins must stay as they are, a costly filter may still get a Gather of
- * its own once they are planned.  The mark has no effect on core, since the
- * relation is not considered for parallelism and the level returns a join.
+ * Where core must not plan a Gather, or would not, a costly filter may still get one
+ * in the finished plan.  The mark has no effect on core, since the relation is not
+ * considered for parallelism, and the level returns some other path than this.
  */
-static void
+static bool
 allow_parallel_filter(Planning *planning, PlannerInfo *root, RelOptInfo *rel)
 {
 	Path *serial = serial_path(rel);
 
-	if (serial != NULL && level_has_joins(root) && rel->baserestrictinfo != NIL)
-		serial->parallel_safe = reader_may_have_gather(planning, root, rel);
+	if (serial == NULL || rel->baserestrictinfo == NIL ||
+		!(level_has_joins(root) || root->parse->hasAggs || root->sort_pathkeys != NIL))
+		return false;
+	serial->parallel_safe = reader_may_have_gather(planning, root, rel);
+	return serial->parallel_safe;
+}
+
+static bool
+may_be_underestimated(PlannerInfo *root, const RelOptInfo *item)
+{
+	Plan *producer;
+
+	if (item->rtekind != RTE_CTE || item->baserestrictinfo == NIL)
+		return false;
+	reader_cte(root, item, &producer);
+	return possible_rows(producer) > producer->plan_rows &&
+		   !is_cheap_condition(producer, (Node *) extract_actual_clauses(
+											 item->baserestrictinfo, false));
 }
 
 static const char *
@@ -324,13 +349,18 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 		return "it is in a SQL function";
 
 	work = shareable_work(root, item, readers);
+	if (work < CLEAR_GAIN * parallel_setup_cost && !settings.debug_ignore_costs &&
+		may_be_underestimated(root, item) &&
+		allow_parallel_filter(planning, root, item))
+		return NULL;
 	if (work < parallel_setup_cost && !settings.debug_ignore_costs)
 		return "it has too little work to share";
 
 	obstacle = parallel_obstacle(planning, root, item, readers);
 	if (obstacle != NULL)
 	{
-		allow_parallel_filter(planning, root, item);
+		if (level_has_joins(root))
+			allow_parallel_filter(planning, root, item);
 		return obstacle;
 	}
 	if (!add_partial_paths(root, item, worker_count(work)))

@@ -145,7 +145,7 @@ enough_rows(const Stage *stage, const Plan *gather, const Plan *reader,
 		return 0;
 
 	/* A stage that is credited with savings that core cannot see may seem free. */
-	rows = (reader->qual != NIL ? producer->plan_rows : reader->plan_rows) *
+	rows = (reader->qual != NIL ? possible_rows(producer) : reader->plan_rows) *
 		   Min(share, 0.5);
 	if (per_row > 0)
 		rows = Min(rows, 2 * parallel_setup_cost / per_row);
