@@ -8,17 +8,29 @@ DO $$ BEGIN
                    current_database());
 END $$;
 
--- A query's rows as text, or its error.  Side effects are rolled back.
-CREATE FUNCTION outcome(query text, enabled boolean) RETURNS text[]
+-- A FOR loop reads through a cursor, which never has workers.  This may have them,
+-- but cannot run a statement that modifies data.
+CREATE FUNCTION rows_with_workers(query text) RETURNS SETOF text
 LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY EXECUTE format('SELECT whole_row::text FROM (%s) whole_row', query);
+END $$;
+
+-- A query's rows as text, or its error.  Side effects are rolled back.
+CREATE FUNCTION outcome(query text, enabled boolean, workers boolean DEFAULT false)
+RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
     result text[] := '{}';
     r record;
 BEGIN
     PERFORM set_config('shared_cte.enabled', enabled::text, true);
-    FOR r IN EXECUTE query LOOP
-        result := result || r::text;
-    END LOOP;
+    IF workers THEN
+        result := ARRAY(SELECT rows_with_workers(query));
+    ELSE
+        FOR r IN EXECUTE query LOOP
+            result := result || r::text;
+        END LOOP;
+    END IF;
     RAISE SQLSTATE 'SCTE0';
 EXCEPTION
     WHEN SQLSTATE 'SCTE0' THEN RETURN result;
@@ -28,11 +40,11 @@ END $$;
 -- Runs a query with the extension on and off, and raises an error unless it
 -- gives the same rows, in any order, or the same error.  Returns the only row,
 -- the number of rows, or the error.
-CREATE FUNCTION same_as_stock(query text) RETURNS text
+CREATE FUNCTION same_as_stock(query text, workers boolean DEFAULT false) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-    ours text[] := ARRAY(SELECT unnest(outcome(query, true)) COLLATE "C" ORDER BY 1);
-    stock text[] := ARRAY(SELECT unnest(outcome(query, false)) COLLATE "C" ORDER BY 1);
+    ours text[] := ARRAY(SELECT unnest(outcome(query, true, workers)) COLLATE "C" ORDER BY 1);
+    stock text[] := ARRAY(SELECT unnest(outcome(query, false, workers)) COLLATE "C" ORDER BY 1);
 BEGIN
     IF ours <> stock THEN
         RAISE 'not the same as stock: % instead of %', ours[:20], stock[:20];

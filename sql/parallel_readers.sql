@@ -19,10 +19,20 @@ CREATE FUNCTION readers(query text) RETURNS text LANGUAGE sql AS $$
     FROM plan_nodes(query) WHERE kind = 'SharedCteParallelReader'
 $$;
 CREATE FUNCTION try(query text, OUT readers text, OUT result text) LANGUAGE sql AS $$
-    SELECT readers(query), same_as_stock(query)
+    SELECT readers(query), same_as_stock(query, workers => true)
 $$;
 
 \set c 'WITH c AS MATERIALIZED (SELECT id, k, v FROM big WHERE v > 0) '
+
+-- The comparisons below do run in workers, where stock's run in the leader.
+CREATE FUNCTION process(int) RETURNS int
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS 'BEGIN RETURN pg_backend_pid(); END';
+SET parallel_leader_participation = off;
+SELECT enabled,
+       outcome(:'c' || 'SELECT count(*) FROM c WHERE process(id) <> ' || pg_backend_pid(),
+               enabled, workers => true) AS rows_in_workers
+FROM unnest('{true,false}'::bool[]) enabled;
+RESET parallel_leader_participation;
 
 --
 -- Filters, aggregates and UNION ALL arms
@@ -76,7 +86,7 @@ CREATE FUNCTION with_workers(workers int, query text) RETURNS text
 LANGUAGE plpgsql SET max_parallel_workers_per_gather = 4 SET max_parallel_workers = 0 AS $$
 BEGIN
     PERFORM set_config('max_parallel_workers', workers::text, true);
-    RETURN same_as_stock(query);
+    RETURN same_as_stock(query, workers => true);
 END $$;
 
 SELECT name, side, applied(query) ~ 'parallel' AS parallel,
@@ -86,7 +96,7 @@ FROM joins, unnest('{0,1,4}'::int[]) workers GROUP BY name, side, query ORDER BY
 -- The same with several batches, and without the leader.
 SET work_mem = '64kB';
 SET parallel_leader_participation = off;
-SELECT count(same_as_stock(query)) FROM joins WHERE name <> 'loop';
+SELECT count(same_as_stock(query, workers => true)) FROM joins WHERE name <> 'loop';
 RESET work_mem;
 
 -- Workers really do the work.

@@ -19,7 +19,7 @@ CREATE FUNCTION decision(query text) RETURNS text LANGUAGE sql AS $$
     FROM shared_cte_decisions(query) WHERE optimization = 'parallel'
 $$;
 CREATE FUNCTION try(query text, OUT result text, OUT decision text) LANGUAGE sql AS $$
-    SELECT same_as_stock(query), decision(query)
+    SELECT same_as_stock(query, workers => true), decision(query)
 $$;
 
 --
@@ -28,6 +28,8 @@ $$;
 \set c 'WITH c AS MATERIALIZED (TABLE big) '
 SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE costly(id)') AS costly_filter;
 SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE body ~ ''7 w.*e''') AS pattern;
+SELECT decision(:'c' || 'SELECT sum(CASE WHEN body ~ ''7 w.*e'' THEN v END) FROM c') AS first_test;
+SELECT decision(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (body ~ ''7 w.*e'')::int END) FROM c') AS branch;
 SELECT decision(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE costly(c.k)') AS joined;
 SELECT decision(:'c' || 'SELECT k, sum(v) FROM c WHERE v > 1 GROUP BY k') AS cheap_filter;
 SELECT decision(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE 7 / c.id = 0') AS cheap_joined;
@@ -39,6 +41,26 @@ FROM unnest('{10,60000}'::int[]) rows,
      plan_nodes(format('WITH c AS MATERIALIZED (SELECT id FROM big WHERE id + 0 <= %s)
                         SELECT count(*) FROM c WHERE costly(id)', rows), true)
 WHERE kind = 'Gather';
+
+-- A costly recursion is ready for far more rows than were expected.
+CREATE FUNCTION subtree(root int) RETURNS text LANGUAGE sql AS $$
+    SELECT format('WITH RECURSIVE r AS (SELECT %s AS id, '''' AS body UNION ALL
+                                        SELECT b.id, b.body FROM r JOIN tree b ON b.parent = r.id)
+                   SELECT count(*) FROM r WHERE to_tsvector(''simple'', body) @@ ''77''', root)
+$$;
+CREATE TABLE tree AS SELECT id, id / 2 AS parent, left(body, 12) AS body FROM big WHERE id > 1;
+ANALYZE tree;
+SET seq_page_cost = 4;
+SELECT root, same_as_stock(subtree(root), workers => true),
+       node ->> 'Workers Launched' <> '0' AS launched
+FROM unnest('{2,9000}'::int[]) root, plan_nodes(subtree(root), true)
+WHERE kind = 'Gather' AND node ->> 'Plan Rows' = '1';
+RESET seq_page_cost;
+
+-- No reader gives each worker all rows for it to index.
+SELECT count(*) AS replicated
+FROM plan_nodes(:'c' || 'SELECT count(*) FROM c a JOIN c b ON a.k IS NOT DISTINCT FROM b.id')
+WHERE node -> 'Partial' = 'false';
 
 SET shared_cte.enable_parallel = off;
 SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE costly(id)');
@@ -57,7 +79,8 @@ SET shared_cte.enable_inlining = off;
 -- Work that belongs to the leader
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE restricted(v)');
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM (TABLE c UNION ALL SELECT 1, 2, 3) u');
-SELECT * FROM try('WITH c AS (UPDATE small SET v = v RETURNING v) SELECT sum(v) FROM c');
+\set modifying 'WITH c AS (UPDATE small SET v = v RETURNING v) SELECT sum(v) FROM c'
+SELECT same_as_stock(:'modifying') AS result, decision(:'modifying');
 
 -- Rows that stock does not read
 SELECT * FROM try(:'trap' || 'SELECT q FROM c LIMIT 1');
@@ -71,8 +94,30 @@ SELECT * FROM try(:'trap' || 'SELECT sum(q) FROM c JOIN nothing USING (k)');
 SELECT * FROM try(:'trap' || 'SELECT count(*) FROM small s
                               WHERE s.id < 5 AND EXISTS (SELECT FROM c WHERE c.q + s.id > 2)');
 
+-- From version 17, a sorted CTE needs no Sort above it, which would have read it all.
+\set sorted 'WITH c AS MATERIALIZED (SELECT id, 1000 / (500 - id) AS q FROM (SELECT id FROM small ORDER BY id OFFSET 0) s ORDER BY id) SELECT q FROM c ORDER BY id LIMIT 400'
+SELECT (result = '400 rows') = lazy AS stops_early, (decision ~ 'not all be needed') = lazy AS refused
+FROM try(:'sorted'), (SELECT current_setting('server_version_num')::int >= 170000) v (lazy);
+
 -- A filter with a Gather of its own is not started if the join has nothing to match.
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN nothing USING (k) WHERE 1000 / (500 - id) > 0');
+
+-- Stock tries one row first here, and the filter must not run on to the others.
+\set unmatched 'SELECT count(*) FROM c JOIN small s USING (k) WHERE 1000 / (500 - c.id) > 0 AND s.id < 0'
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+SELECT * FROM try(:'c' || :'unmatched');
+
+-- That one row may have a side effect.
+SELECT * FROM try('WITH c AS MATERIALIZED (SELECT * FROM small WHERE random() < 2) ' || :'unmatched');
+
+-- A join still tries its outer side first when a lookup has made its table cheap.
+SELECT same_as_stock(:'c' || 'SELECT count(*)
+    FROM (SELECT k AS id FROM big WHERE id + 0 < 0 ORDER BY body OFFSET 0) o
+    JOIN (SELECT DISTINCT id FROM small s
+          WHERE 1 / (s.id - 3) < (SELECT count(*) FROM c WHERE c.id = s.id)) i USING (id)');
+RESET enable_nestloop;
+RESET enable_mergejoin;
 
 -- It gets none if the join would then build a hash table that stock does not.
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN small s USING (k)
