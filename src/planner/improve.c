@@ -5,10 +5,10 @@
 #include "postgres.h"
 
 #include "planner/caching.h"
+#include "parallel/parallel.h"
 #include "planner/improve.h"
 #include "planner/joins.h"
 #include "planner/membership.h"
-#include "planner/parallel.h"
 #include "planner/plan_edit.h"
 #include "planner/recost.h"
 #include "planner/share.h"

@@ -14,9 +14,9 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "executor/parallel_reader.h"
-#include "executor/publication.h"
 #include "executor/scan_state.h"
+#include "parallel/parallel_reader.h"
+#include "parallel/publication.h"
 
 typedef struct ParallelReaderState
 {

@@ -1,5 +1,5 @@
 /*
- * parallel_cost.c
+ * cost.c
  *		What it costs to read a CTE in parallel, and what it saves.
  */
 #include "postgres.h"
@@ -12,7 +12,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "planner/parallel_cost.h"
+#include "parallel/cost.h"
 #include "settings.h"
 
 /*

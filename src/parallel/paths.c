@@ -1,5 +1,5 @@
 /*
- * parallel_paths.c
+ * paths.c
  *		Offering core paths on which it can build a parallel plan above a reader.
  */
 #include "postgres.h"
@@ -20,9 +20,9 @@
 #include "utils/lsyscache.h"
 
 #include "decision.h"
-#include "planner/parallel.h"
-#include "planner/parallel_cost.h"
-#include "planner/parallel_safety.h"
+#include "parallel/cost.h"
+#include "parallel/parallel.h"
+#include "parallel/safety.h"
 #include "settings.h"
 
 /* With fewer rows, the costs that core misses cannot add up to a worker's start. */

@@ -1,5 +1,5 @@
 /*
- * parallel_safety.c
+ * safety.c
  *		When a reader may run below a Gather.
  *
  * Besides what core asks of any parallel scan, three things change.  The whole
@@ -18,7 +18,7 @@
 #include "parser/parsetree.h"
 
 #include "hazard.h"
-#include "planner/parallel_safety.h"
+#include "parallel/safety.h"
 #include "rewrite/row_order.h"
 #include "rewrite/sensitivity.h"
 

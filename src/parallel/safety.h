@@ -1,5 +1,5 @@
 /*
- * parallel_safety.h
+ * safety.h
  *		When a reader may run below a Gather.
  */
 #ifndef SHARED_CTE_PARALLEL_SAFETY_H

@@ -1,5 +1,5 @@
 /*
- * parallel_filters.h
+ * filters.h
  *		Giving a reader with a costly filter a Gather of its own.
  */
 #ifndef SHARED_CTE_PARALLEL_FILTERS_H

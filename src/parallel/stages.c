@@ -1,5 +1,5 @@
 /*
- * parallel_readers.c
+ * stages.c
  *		Putting a parallel reader above each CteScan that ended up below a Gather.
  */
 #include "postgres.h"
@@ -13,12 +13,12 @@
 #include "utils/builtins.h"
 
 #include "decision.h"
-#include "executor/parallel_reader.h"
 #include "hazard.h"
+#include "parallel/cost.h"
+#include "parallel/filters.h"
+#include "parallel/parallel.h"
+#include "parallel/parallel_reader.h"
 #include "plan_walk.h"
-#include "planner/parallel.h"
-#include "planner/parallel_cost.h"
-#include "planner/parallel_filters.h"
 #include "planner/unused_columns.h"
 #include "settings.h"
 

@@ -20,7 +20,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "executor/publication.h"
+#include "parallel/publication.h"
 
 #define FILE_NAME "rows"
 

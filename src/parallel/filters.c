@@ -1,11 +1,11 @@
 /*
- * parallel_filters.c
+ * filters.c
  *		Giving a reader with a costly filter a Gather of its own.
  *
  * A costly filter can nearly always raise an error, which rules out letting core
  * plan the joins above it anew.  But its finished plan often shows that the reader,
  * once started, is read to its end.  A Gather in that very place tests no row that
- * stock would not.  parallel_paths.c has marked the readers that could use one.
+ * stock would not.  paths.c has marked the readers that could use one.
  */
 #include "postgres.h"
 
@@ -14,9 +14,9 @@
 #include "optimizer/optimizer.h"
 
 #include "hazard.h"
+#include "parallel/cost.h"
+#include "parallel/filters.h"
 #include "plan_walk.h"
-#include "planner/parallel_cost.h"
-#include "planner/parallel_filters.h"
 #include "planner/recost.h"
 #include "planner/unused_columns.h"
 #include "settings.h"

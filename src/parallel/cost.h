@@ -1,5 +1,5 @@
 /*
- * parallel_cost.h
+ * cost.h
  *		What it costs to read a CTE in parallel, and what it saves.
  */
 #ifndef SHARED_CTE_PARALLEL_COST_H
