@@ -42,6 +42,10 @@ SELECT FROM pg_settings, set_config(name, 'on', false)
 WHERE name IN ('debug_copy_parse_plan_trees', 'debug_write_read_parse_plan_trees');"""
 
 
+# An optimization that works through others cannot be tried without them.
+PREREQUISITES = {"caching": ("lookup", "memoize")}
+
+
 def connect() -> Session:
     session = Session(DATABASE)
     session.run(SESSION_SETUP)
@@ -58,9 +62,15 @@ def optimizations(session: Session) -> list[str]:
 
 def configurations(names: list[str], statement: Statement) -> dict[str, Settings]:
     def without(disabled: Iterable[str]) -> Settings:
-        return {**FORCED, **{f"shared_cte.enable_{name}": "off" for name in disabled}}
+        return {
+            **FORCED,
+            **{f"shared_cte.enable_{name}": "off" for name in sorted(disabled)},
+        }
 
-    alone = {name: without(other for other in names if other != name) for name in names}
+    alone = {
+        name: without(set(names) - {name, *PREREQUISITES.get(name, ())})
+        for name in names
+    }
     # With all of them forced, the first to apply can leave the others nothing to do.
     random = Random(statement.mixture)
     mixed = without(name for name in names if random.random() < 0.35)

@@ -284,7 +284,8 @@ choose_plan(Planning *planning, Query *query)
 	List *first_decisions;
 
 	/* The estimated cost of a recursion says nothing, so this faces no contest. */
-	narrow_recursions(planning, query);
+	if (planning->has_cte)
+		narrow_recursions(planning, query);
 	first_decisions = list_copy(planning->decisions);
 
 	keep_original(planning, query);
