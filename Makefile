@@ -1,14 +1,16 @@
 EXTENSION = shared_cte
 MODULE_big = shared_cte
-DATA = shared_cte--1.0.sql
-HEADERS = src/include/shared_cte.h
+PROTO = proto/shared_cte
+DATA = shared_cte--1.0.sql $(PROTO).proto
 PGFILEDESC = "shared_cte - faster WITH and WITH RECURSIVE queries"
 
 SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
-OBJS = $(SOURCES:.c=.o)
-PG_CPPFLAGS = -Isrc
+OBJS = $(SOURCES:.c=.o) $(PROTO).pb-c.o
+HEADERS = src/include/shared_cte.h
+PG_CPPFLAGS = -Isrc -Iproto
 PG_CFLAGS = -fvisibility=hidden -MMD -MP
-EXTRA_CLEAN = $(SOURCES:.c=.d) server.d
+SHLIB_LINK = -lprotobuf-c
+EXTRA_CLEAN = $(SOURCES:.c=.d) $(PROTO).pb-c.* server.d
 
 # 00_setup sorts first, and defines the helpers that the other tests use.
 REGRESS := $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -20,9 +22,10 @@ TEST_MODULE_OBJS = $(patsubst %.c,%.o,$(wildcard test/module/*.c)) src/plan_walk
 	$(filter-out %/report.o,$(filter src/verify/%,$(OBJS)))
 EXTRA_CLEAN += $(TEST_MODULE)$(DLSUFFIX) test/module/*.[od]
 
-# The example, which the tests load likewise.  It sees only the installed header.
-EXAMPLE = examples/size_policy/size_policy
-EXTRA_CLEAN += $(EXAMPLE)$(DLSUFFIX) $(EXAMPLE).[od]
+# The examples, which the tests load likewise.  They see only the installed header.
+EXAMPLE_OBJS = $(patsubst %.c,%.o,$(wildcard examples/*/*.c))
+EXAMPLES = $(EXAMPLE_OBJS:.o=$(DLSUFFIX))
+EXTRA_CLEAN += $(EXAMPLES) examples/*/*.[od]
 
 # Nothing here is called from an expression, so JIT has no use for bitcode.
 override with_llvm = no
@@ -33,21 +36,28 @@ include $(PGXS)
 
 -include $(SOURCES:.c=.d) $(wildcard test/module/*.d)
 
-all: $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLE)$(DLSUFFIX)
-$(EXAMPLE).o: override CPPFLAGS := -Isrc/include $(filter-out -Isrc,$(CPPFLAGS))
-$(EXAMPLE).o: override CFLAGS += -fvisibility=default
-$(EXAMPLE).o: $(HEADERS)
-$(EXAMPLE)$(DLSUFFIX): $(EXAMPLE).o
+all: $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES)
+$(EXAMPLE_OBJS): override CPPFLAGS := -Isrc/include $(filter-out -Isrc,$(CPPFLAGS))
+$(EXAMPLE_OBJS): override CFLAGS += -fvisibility=default
+$(EXAMPLE_OBJS): $(HEADERS)
+$(EXAMPLES): %$(DLSUFFIX): %.o
 $(TEST_MODULE)$(DLSUFFIX): $(TEST_MODULE_OBJS)
-$(TEST_MODULE)$(DLSUFFIX) $(EXAMPLE)$(DLSUFFIX):
+$(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES):
 	$(CC) $(CFLAGS) $^ $(LDFLAGS) $(LDFLAGS_SL) -shared -o $@
 
+# The generated code must be for the protobuf-c that the compiler will find.
+PROTOC ?= $(firstword $(wildcard $(bindir)/protoc) protoc)
+%.pb-c.c %.pb-c.h: %.proto server.d
+	$(PROTOC) --proto_path=$(<D) --c_out=$(<D) $<
+$(filter src/dag/%,$(OBJS)): $(PROTO).pb-c.h
+.SECONDARY: $(PROTO).pb-c.c
+
 # Objects are for one server only.  This file changes when the server does.
-$(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE).o: server.d
+$(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE_OBJS): server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 
-.PHONY: FORCE help demo test differential bench format lint
+.PHONY: FORCE help demo test differential fuzz bench format lint
 help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
 	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 14
 demo: ## show a slow query without and with the extension
@@ -56,6 +66,8 @@ test: ## run all tests on a throwaway server
 	@scripts/test $(SERVER)
 differential: ## compare COUNT=2000 random statements, from SEED=1, with stock
 	@scripts/with-server -s '$(SERVER)' python3 -m generator $(COUNT:%=--count %) $(SEED:%=--seed %)
+fuzz: ## fuzz the reader of exported plans, for RUNS=50000 from SEED=1
+	@PG_CONFIG='$(PG_CONFIG)' scripts/fuzz '$(RUNS)' '$(SEED)'
 bench: ## run the benchmarks, or ONLY="some of them", for ROUNDS=5
 	@scripts/with-server -s '$(SERVER)' python3 -m bench $(ONLY) $(ROUNDS:%=--rounds %)
 format: ## lay out the C, shell and Python files

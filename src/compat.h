@@ -194,4 +194,38 @@ rte_group_keys(const RangeTblEntry *rte)
 #define forget_group_entry(query) ((void) 0)
 #endif
 
+/* For taking a statement apart, and putting it together again. */
+#if PG_VERSION_NUM >= 180000
+#define forget_statement_pruning(stmt)                                                 \
+	((stmt)->partPruneInfos = NIL, (stmt)->unprunableRelids = NULL)
+#define set_partition_pruning(stmt, append, steps)                                     \
+	((append)->part_prune_index = list_length((stmt)->partPruneInfos),                 \
+	 (stmt)->partPruneInfos = lappend((stmt)->partPruneInfos, steps))
+#define allow_all_relations(stmt)                                                      \
+	((stmt)->unprunableRelids = bms_add_range(NULL, 1, list_length((stmt)->rtable)))
+#else
+#define forget_statement_pruning(stmt) ((void) 0)
+#define set_partition_pruning(stmt, append, steps) ((append)->part_prune_info = (steps))
+#define allow_all_relations(stmt) ((void) 0)
+#endif
+
+/* 18 renamed this field of SetOp, and dropped an argument of ExecutorRun. */
+#if PG_VERSION_NUM >= 180000
+#define set_operation_columns cmpColIdx
+#define run_executor_once(query) ExecutorRun(query, ForwardScanDirection, 0)
+#else
+#define set_operation_columns dupColIdx
+#define run_executor_once(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#endif
+
+/* The nodes within SQL/JSON expressions that are not expressions themselves. */
+#if PG_VERSION_NUM >= 170000
+#define is_json_clause(node)                                                           \
+	(IsA(node, JsonFormat) || IsA(node, JsonReturning) || IsA(node, JsonBehavior))
+#elif PG_VERSION_NUM >= 160000
+#define is_json_clause(node) (IsA(node, JsonFormat) || IsA(node, JsonReturning))
+#else
+#define is_json_clause(node) false
+#endif
+
 #endif /* SHARED_CTE_COMPAT_H */

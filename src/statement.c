@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
 #include "utils/snapmgr.h"
@@ -64,10 +65,10 @@ require_plannable(Node *statement)
 
 /* Table, column and EXECUTE privileges are all checked when the executor starts. */
 static void
-check_privileges(PlannedStmt *stmt, const char *sql)
+check_privileges(PlannedStmt *stmt, const char *sql, ParamListInfo parameters)
 {
 	QueryDesc *query = CreateQueryDesc(stmt, sql, GetActiveSnapshot(), InvalidSnapshot,
-									   None_Receiver, NULL, NULL, 0);
+									   None_Receiver, parameters, NULL, 0);
 
 	ExecutorStart(query, EXEC_FLAG_EXPLAIN_ONLY);
 	ExecutorEnd(query);
@@ -77,6 +78,14 @@ check_privileges(PlannedStmt *stmt, const char *sql)
 List *
 plan_statement_text(const char *sql, List **decisions)
 {
+	return plan_parameterized_text(sql, NIL, decisions);
+}
+
+List *
+plan_parameterized_text(const char *sql, List *types, List **decisions)
+{
+	ParamListInfo parameters = makeParamList(list_length(types));
+	Oid *type_array = palloc(list_length(types) * sizeof(Oid));
 	ErrorContextCallback callback = {
 		.previous = error_context_stack,
 		.callback = point_into_argument,
@@ -87,24 +96,41 @@ plan_statement_text(const char *sql, List **decisions)
 	List *queries;
 	ListCell *cell;
 
+	/* The executor may prune partitions as it starts, and needs some value to do so. */
+	for (int i = 0; i < list_length(types); i++)
+	{
+		type_array[i] = list_nth_oid(types, i);
+		parameters->params[i] =
+			(ParamExternData){.isnull = true, .ptype = type_array[i]};
+	}
+
 	error_context_stack = &callback;
 	raw = parse_one_statement(sql);
 	require_plannable(raw->stmt);
-	queries = pg_analyze_and_rewrite_fixedparams(raw, sql, NULL, 0, NULL);
+	queries = pg_analyze_and_rewrite_fixedparams(raw, sql, type_array,
+												 list_length(types), NULL);
 
 	*decisions = NIL;
 	foreach(cell, queries)
 	{
 		Query *query = lfirst_node(Query, cell);
 		List *own_decisions;
+		List *relations;
+		List *others;
+		bool has_policies;
 		PlannedStmt *stmt;
 
 		/* A rule's action may be a NOTIFY. */
 		if (query->commandType == CMD_UTILITY)
 			continue;
 
+		/* As in the plan cache: the planner does not note a function that it folds. */
+		extract_query_dependencies((Node *) query, &relations, &others, &has_policies);
 		stmt = plan_with_decisions(query, sql, &own_decisions);
-		check_privileges(stmt, sql);
+		stmt->relationOids = list_concat(stmt->relationOids, relations);
+		stmt->invalItems = list_concat(stmt->invalItems, others);
+
+		check_privileges(stmt, sql, parameters);
 		plans = lappend(plans, stmt);
 		*decisions = list_concat(*decisions, own_decisions);
 	}

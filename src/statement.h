@@ -13,4 +13,7 @@
  */
 extern List *plan_statement_text(const char *sql, List **decisions);
 
+/* Likewise, for any values of $1, $2 and so on, whose types have these OIDs. */
+extern List *plan_parameterized_text(const char *sql, List *types, List **decisions);
+
 #endif /* SHARED_CTE_STATEMENT_H */

@@ -92,6 +92,28 @@ provide_build_tools() {
 	have_build_tools || die "gcc, make or python3 does not work; remove $root and try again"
 }
 
+have_protobuf() {
+	{
+		protoc --version && command -v protoc-gen-c &&
+			gcc -E - <<<'#include <protobuf-c/protobuf-c.h>'
+	} &>/dev/null
+}
+
+provide_debian_protobuf() {
+	local root=$cache/debian-protobuf
+	have_protobuf && return
+	if [[ ! -d $root ]]; then
+		update_package_lists || die "install protobuf-c and protoc first"
+		say "Unpacking protobuf-c and protoc into $root"
+		download_missing libprotobuf-c-dev protobuf-c-compiler protobuf-compiler
+		# The first of those has a link to this library, which must be beside it.
+		download_alone libprotobuf-c1
+		unpack_downloads "$root"
+	fi
+	use_unpacked "$root"
+	have_protobuf || die "protobuf-c does not work; remove $root and try again"
+}
+
 # unpack_postgres VERSION ROOT
 unpack_postgres() {
 	say "Unpacking PostgreSQL $1 into $2"

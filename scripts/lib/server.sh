@@ -126,6 +126,17 @@ choose_postgres() {
 	esac
 }
 
+# conda's compiler sees only conda's libraries.
+provide_protobuf() {
+	local prefix=${pg_config%/bin/pg_config}
+	if [[ $prefix != "$cache"/conda-* ]]; then
+		provide_debian_protobuf
+	elif [[ ! -x $prefix/bin/protoc-gen-c ]]; then
+		say "Installing protobuf-c from conda-forge into $prefix"
+		micromamba install -q -y -p "$prefix" -c conda-forge protobuf-c >&2
+	fi
+}
+
 # Sets destdir to the root of an installation that we may add the extension to.
 make_private_installation() {
 	local option directory
@@ -158,7 +169,7 @@ build_extension() {
 	build=$run/build
 	mkdir "$build"
 	tar -c -C "$checkout" --mode=a+rX --exclude={.git,.mypy_cache,results,output_iso} \
-		--exclude={'*.[od]','*.so','regression.*'} . | tar -x --no-same-owner -C "$build"
+		--exclude={'*.[od]','*.so','*.pb-c.*','regression.*'} . | tar -x --no-same-owner -C "$build"
 	make_in_build -j "$(nproc)" all
 	make_in_build install DESTDIR="$destdir"
 }
@@ -212,6 +223,7 @@ start_server() {
 	take_lock downloads
 	choose_postgres "$wanted"
 	provide_build_tools
+	provide_protobuf
 	exec 9>&-
 	prepend_path PATH "$("$pg_config" --bindir)"
 

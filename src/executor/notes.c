@@ -156,3 +156,22 @@ notes_attach(PlannedStmt *stmt, List *decisions)
 	initplan->firstColTypmod = -1;
 	stmt->planTree->initPlan = lappend(stmt->planTree->initPlan, initplan);
 }
+
+void
+notes_detach(PlannedStmt *stmt)
+{
+	ListCell *cell;
+
+	foreach(cell, stmt->planTree->initPlan)
+	{
+		Plan **link = subplan_link(stmt, lfirst_node(SubPlan, cell)->plan_id);
+
+		if (*link != NULL && IsA(*link, CustomScan) &&
+			((CustomScan *) *link)->methods == &notes_methods)
+		{
+			*link = NULL;
+			stmt->planTree->initPlan =
+				foreach_delete_current(stmt->planTree->initPlan, cell);
+		}
+	}
+}

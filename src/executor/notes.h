@@ -9,5 +9,6 @@
 
 extern void notes_register(void);
 extern void notes_attach(PlannedStmt *stmt, List *decisions);
+extern void notes_detach(PlannedStmt *stmt);
 
 #endif /* SHARED_CTE_NOTES_H */

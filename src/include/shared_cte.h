@@ -1,6 +1,7 @@
 /*
  * shared_cte.h
- *		The interface for extensions that choose what shared_cte shares.
+ *		The interface for extensions that choose what shared_cte shares, or whose
+ *		scans are to be exported.
  *
  * Nothing here needs linking with shared_cte.  The two libraries may be loaded in
  * either order, and a policy is simply never called if shared_cte is not loaded.
@@ -9,7 +10,10 @@
 #define SHARED_CTE_H
 
 #include "fmgr.h"
+#include "lib/stringinfo.h"
 #include "nodes/parsenodes.h"
+#include "nodes/plannodes.h"
+#include "utils/memutils.h"
 
 /*
  * A later version only adds kinds, and fields at the end of the candidate.  Any other
@@ -65,6 +69,64 @@ static inline SharedCtePolicy *
 shared_cte_policy_hook(void)
 {
 	return (SharedCtePolicy *) find_rendezvous_variable(SHARED_CTE_POLICY_VARIABLE);
+}
+
+/*
+ * A codec exports the private data of a scan.  It must be registered in the
+ * connection that exports a plan, and in each that runs or splits it.  The variable
+ * is renamed if these structures change.
+ */
+#define SHARED_CTE_CODECS "shared_cte_codecs_1"
+
+/* Valid during one call to a codec. */
+typedef struct SharedCteEncoder
+{
+	/*
+	 * Each adds something to the export, unless it is there already, and returns a
+	 * reference for the codec to put in its blob.  A SubPlan is an expression.
+	 */
+	uint32 (*expression)(struct SharedCteEncoder *encoder, Expr *expression);
+	uint32 (*plan)(struct SharedCteEncoder *encoder, Plan *plan);
+
+	/* The number of the task whose part will hold the scan, or 0 if none will. */
+	int task;
+
+	/* The OIDs of the partitions that this task, or else the whole plan, scans. */
+	const List *partitions;
+} SharedCteEncoder;
+
+typedef struct SharedCteDecoder
+{
+	/* Each returns the object that the rest of the plan uses too.  Do not change it. */
+	Expr *(*expression)(struct SharedCteDecoder *decoder, uint32 reference);
+	Plan *(*plan)(struct SharedCteDecoder *decoder, uint32 reference);
+} SharedCteDecoder;
+
+typedef struct SharedCteCodec
+{
+	/* T_CustomScan and its CustomName, or T_ForeignScan and the wrapper's name. */
+	NodeTag scan_type;
+	const char *name;
+
+	/*
+	 * Appends the scan's custom_private or fdw_private to the blob.  Equal data must
+	 * give equal bytes.  The scan's other fields are exported without the codec.
+	 */
+	void (*encode)(SharedCteEncoder *encoder, const Scan *scan, StringInfo blob);
+
+	/* Returns that list again.  The blob's cursor is 0, as pq_getmsgint expects. */
+	List *(*decode)(SharedCteDecoder *decoder, StringInfo blob);
+} SharedCteCodec;
+
+/* Call this from _PG_init.  The codec is not copied. */
+static inline void
+shared_cte_register_codec(const SharedCteCodec *codec)
+{
+	void **codecs = find_rendezvous_variable(SHARED_CTE_CODECS);
+	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
+
+	*codecs = lappend(*codecs, (void *) codec);
+	MemoryContextSwitchTo(caller);
 }
 
 #endif /* SHARED_CTE_H */

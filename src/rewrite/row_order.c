@@ -166,7 +166,7 @@ only_compares(Oid aggregate)
 }
 
 /* Sums of integers and numerics are exact; those of floats are not. */
-static bool
+bool
 aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument)
 {
 	if (aggregate >= FirstGenbkiObjectId)
@@ -177,7 +177,7 @@ aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument)
 		   result_type == NUMERICOID;
 }
 
-static bool
+bool
 aggref_ignores_order(Aggref *call, Ties ties)
 {
 	Node *argument =
