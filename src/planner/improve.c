@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "planner/caching.h"
 #include "parallel/parallel.h"
+#include "planner/caching.h"
 #include "planner/improve.h"
 #include "planner/joins.h"
 #include "planner/membership.h"
