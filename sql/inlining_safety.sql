@@ -95,6 +95,12 @@ SET enable_sort = off;
 SELECT reasons(:'c' || 'SELECT 1 / t.k FROM t WHERE id IN (SELECT a.id FROM c a, c b) ORDER BY id LIMIT 1', 'inlining');
 RESET enable_sort;
 
+-- Columns that are constant, or the same, stay apart in grouping sets.
+WITH c AS (SELECT id, k AS x, k AS y, 5 AS five FROM t)
+SELECT x, y, five FROM c WHERE id <= (SELECT id FROM c WHERE id = 1)
+GROUP BY GROUPING SETS (x, y, five) ORDER BY 1, 2, 3;
+SELECT reasons('WITH s AS (SELECT 1 AS one) SELECT k FROM t WHERE k = (TABLE s) GROUP BY ROLLUP (k) ORDER BY k', 'inlining');
+
 -- A cursor that can scroll backward on stock still can.
 BEGIN;
 DECLARE groups CURSOR FOR

@@ -45,6 +45,8 @@ try_folding(Search *search, Folding most)
 	/* It is the folded form that counts, in which more is known not to raise. */
 	source = make_source(planning, query);
 	obstacle = replanning_obstacle(source.sensitivity);
+	if (obstacle == NULL)
+		obstacle = unveiling_obstacle(source.sensitivity);
 	if (obstacle != NULL)
 	{
 		contest_withdraw(&search->contest, psprintf("the statement %s", obstacle));

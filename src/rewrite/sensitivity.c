@@ -299,6 +299,23 @@ any_level(const Inventory *inventory, bool (*test)(const Query *))
 	return false;
 }
 
+static bool
+has_grouping_sets(const Query *query)
+{
+	return query->groupingSets != NIL;
+}
+
+/*
+ * Before 18, core misorders the rows of grouping sets once it knows that a key is
+ * constant, or equal to another.
+ */
+const char *
+unveiling_obstacle(const Sensitivity *sensitivity)
+{
+	return any_level(sensitivity->inventory, has_grouping_sets) ? "has grouping sets"
+																: NULL;
+}
+
 /*
  * Core computes the columns of a subquery that it has merged last, for rows that
  * stock has computed too.  But it may compute one before the subquery's own joins
@@ -309,10 +326,12 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 {
 	bool is_merged = false;
 	bool is_joined = false;
+	const char *obstacle =
+		sensitivity->obstacle ? sensitivity->obstacle : unveiling_obstacle(sensitivity);
 	ListCell *cell;
 
-	if (sensitivity->obstacle != NULL)
-		return sensitivity->obstacle;
+	if (obstacle != NULL)
+		return obstacle;
 
 	foreach(cell, sensitivity->raising_levels)
 	{

@@ -32,10 +32,13 @@ extern Sensitivity *find_sensitivity(Inventory *inventory, const Planning *plann
 /* Other join orders and methods, over the same subqueries and producers */
 extern const char *replanning_obstacle(const Sensitivity *sensitivity);
 
-/* Those, and moving conditions and columns across the boundary of this CTE */
+/* Letting core see the expressions behind a CTE's columns */
+extern const char *unveiling_obstacle(const Sensitivity *sensitivity);
+
+/* Both, and moving conditions and columns across the boundary of this CTE */
 extern const char *unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
-/* Those, and computing rows of this CTE that its reader's conditions now keep out */
+/* Other joins, and computing rows of this CTE that its reader's conditions now keep out */
 extern const char *fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
 #endif /* SHARED_CTE_SENSITIVITY_H */
