@@ -27,7 +27,7 @@ typedef struct ArgumentWalk
 	DagExpression *record;
 } ArgumentWalk;
 
-static DagExpression *encode_subexpression(Encoder *encoder, Node *expression);
+static DagExpression *encode_subexpression(Encoder *encoder, Node *original);
 
 char *
 encode_type(Encoder *encoder, Oid type, int32 typmod)

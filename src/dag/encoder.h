@@ -51,6 +51,10 @@ typedef struct Encoder
 extern uint32 encode_node(Encoder *encoder, Plan *plan, int task);
 extern void encode_subplan_use(Encoder *encoder, SubPlan *subplan);
 
+/* encode_survey.c: finds the producers and partitions, and returns relations' aliases.
+ */
+extern List *prepare_encoder(Encoder *encoder);
+
 /* encode_expression.c */
 extern uint32 encode_expression(Encoder *encoder, Node *expression);
 extern char *encode_type(Encoder *encoder, Oid type, int32 typmod);

@@ -65,7 +65,7 @@ add_columns_of_row(uint64 *hash, int cache, Oid oid, const AttrNumber *columns)
 
 	if (tuple == NULL)
 		return;
-	catalog = RelationIdGetRelation(tuple->t_tableOid);
+	catalog = table_open(tuple->t_tableOid, AccessShareLock);
 	descriptor = RelationGetDescr(catalog);
 	for (; *columns != 0; columns++)
 	{
@@ -77,7 +77,7 @@ add_columns_of_row(uint64 *hash, int cache, Oid oid, const AttrNumber *columns)
 								 : (int64) datum_image_hash(value, column->attbyval,
 															column->attlen));
 	}
-	RelationClose(catalog);
+	table_close(catalog, AccessShareLock);
 	ReleaseSysCache(tuple);
 }
 
