@@ -7,7 +7,7 @@ SET jit = off;
 \pset tuples_only on
 
 CREATE TABLE item AS
-SELECT g AS id, g % 10 AS category, g % 500 AS maker, g % 2 AS side, g % 97 AS price,
+SELECT g AS id, g % 10 AS category, g % 30 AS brand, g % 500 AS maker, g % 2 AS side, g % 97 AS price,
        repeat('x', 200) AS label
 FROM generate_series(1, 2000) g;
 CREATE TABLE sale AS SELECT g AS id, g % 2000 + 1 AS item FROM generate_series(1, 4000) g;
@@ -24,7 +24,7 @@ CREATE FUNCTION why(query text) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT cte || ': ' || detail FROM shared_cte_decisions(query)
     WHERE optimization = 'caching' AND NOT applied
 $$;
-\set above_average 'SELECT count(*) FROM item i WHERE id <= 100 AND price > (SELECT avg(price) FROM item WHERE category = i.category)'
+\set above_average 'SELECT count(*) FROM item i WHERE id <= 100 AND price > (SELECT avg(price) FROM item WHERE brand = i.brand)'
 
 -- Keys that repeat are cached.  The table is scanned for the first key, and spooled
 -- for the second.
@@ -36,12 +36,12 @@ SELECT try('SELECT sum((SELECT count(*) FROM item WHERE side = i.side)) FROM ite
 
 -- Without an equality there is nothing to look up.
 SELECT try(q), why(q)
-FROM concat('SELECT sum((SELECT count(*) FROM item WHERE category < i.category)) FROM item i WHERE id <= 100') q;
+FROM concat('SELECT sum((SELECT count(*) FROM item WHERE brand < i.brand)) FROM item i WHERE id <= 100') q;
 
 -- A LATERAL subquery, EXISTS and IN look rows up too.
 SELECT try('SELECT sum(n) FROM item i, LATERAL (SELECT count(*) n FROM item WHERE maker = i.id) l WHERE i.id <= 100');
 SELECT try('SELECT count(*) FILTER (WHERE 3 IN (SELECT price FROM item WHERE maker = i.id)) FROM item i WHERE id <= 100');
-SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM item WHERE maker = i.id AND price > i.id)) FROM item i WHERE id <= 200');
+SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM item WHERE maker = i.id AND price < i.id - 50)) FROM item i WHERE id <= 200');
 
 -- The spool has only the columns that are used.
 SELECT facts(:'above_average', 'Lookup', 'Spool Memory')::int < 200 AS is_narrow;
@@ -51,6 +51,10 @@ SELECT try(q), why(q) FROM unnest(ARRAY[
     'SELECT sum((SELECT count(*) FROM sale WHERE item = i.id)) FROM item i',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i WHERE id = 7',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i ORDER BY id LIMIT 2']) q;
+
+-- A dear subquery is cached even if it is expected to run only once.
+CREATE FUNCTION dear(int) RETURNS int IMMUTABLE COST 5000 LANGUAGE plpgsql AS 'BEGIN RETURN $1; END';
+SELECT try('SELECT sum((SELECT sum(dear(price)) FROM item WHERE side <= i.side)) FROM item i WHERE id / 10 = 1 AND maker / 10 = 1');
 
 -- Side effects happen as often as on stock, and rows are locked as on stock.
 SET shared_cte.debug_ignore_costs = on;

@@ -50,7 +50,7 @@ SELECT try('SELECT CASE WHEN (SELECT count(*) FROM sale WHERE qty = 1) > 0 THEN 
 SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;
 SET min_parallel_table_scan_size = 0;
-SELECT same_as_stock(:'dashboard'), count(*) FILTER (WHERE kind = 'Gather') AS gathers,
+SELECT same_as_stock(:'dashboard', workers => true), count(*) FILTER (WHERE kind = 'Gather') AS gathers,
        count(*) FILTER (WHERE node ->> 'Partial Mode' = 'Partial') AS partial_aggregates
 FROM plan_nodes(:'dashboard');
 SET max_parallel_workers_per_gather = 0;

@@ -30,9 +30,12 @@
 /* A call's use of the cache, priced as dearly as core prices a buffer's. */
 #define CACHE_COST (50 * cpu_tuple_cost)
 
-/* The first pass over a table gains nothing, and filling the spool costs as much. */
-#define PASSES_TO_FILL 2
-#define LEAST_PASSES 5
+/*
+ * Filling a spool and its index costs as much as this many scans of the table, if
+ * they do not fit in memory.  The number of passes is only an estimate.
+ */
+#define PASSES_TO_FILL 10
+#define LEAST_PASSES (2 * PASSES_TO_FILL)
 
 /* Core takes a recursion to have this many steps. */
 #define RECURSION_STEPS 10
@@ -135,7 +138,7 @@ spool_table(Plan **link, Plan *parent, const Visit *scan)
 				   : "shared_cte.enable_lookup is off";
 
 	recost_note_saving(edit, lookup,
-					   (1 - PASSES_TO_FILL / scan->runs) *
+					   Max(1 - PASSES_TO_FILL / scan->runs, 0) *
 						   (lookup->total_cost - lookup->plan_rows * cpu_tuple_cost));
 	*link = lookup;
 	return NULL;
@@ -283,6 +286,15 @@ subject_of(PlanEdit *edit, Plan *subquery)
 	return find_table(&subquery, &scan) ? table_name(edit, scan) : NULL;
 }
 
+/* A cache of single rows costs it next to nothing, should the estimates be wrong. */
+static bool
+is_worth_insuring(const SubPlan *subplan)
+{
+	return subplan->per_call_cost >= 10 * LEAST_GAIN &&
+		   (subplan->subLinkType == EXPR_SUBLINK ||
+			subplan->subLinkType == EXISTS_SUBLINK);
+}
+
 /* Why a correlated subquery runs for every outer row, or NULL. */
 static const char *
 memoizing_obstacle(PlanEdit *edit, SubPlan *subplan, double calls, double misses)
@@ -294,7 +306,8 @@ memoizing_obstacle(PlanEdit *edit, SubPlan *subplan, double calls, double misses
 		return "shared_cte.enable_caching is off";
 	if (!settings.enable_memoize)
 		return "shared_cte.enable_memoize is off";
-	if (gain < LEAST_GAIN && !settings.debug_ignore_costs)
+	if (gain < LEAST_GAIN && !is_worth_insuring(subplan) &&
+		!settings.debug_ignore_costs)
 		return "it is cheap, or its keys seldom repeat";
 
 	hazards = hazards_of_reuse(edit, *subplan_link(edit->stmt, subplan->plan_id),

@@ -11,7 +11,7 @@
  * The number of distinct combinations that some of a node's expressions have, if
  * they are computed this many times.
  */
-extern double estimate_distinct_keys(PlannedStmt *stmt, Plan *plan, List *keys,
+extern double estimate_distinct_keys(PlannedStmt *stmt, Plan *plan, List *expressions,
 									 double calls);
 
 #endif /* SHARED_CTE_DISTINCT_KEYS_H */
