@@ -193,8 +193,7 @@ dependencies_of_statement(Dag *dag, PlannedStmt *stmt)
 
 #define refuse(dependency, message)                                                    \
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),                  \
-			errmsg(message, from_record_string((dependency)->description)),            \
-			errhint("Export the query again here."))
+			errmsg(message, from_record_string((dependency)->description)))
 
 /* The planner would have refused these, and the executor does not look. */
 static void
