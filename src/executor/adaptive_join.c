@@ -19,6 +19,7 @@ typedef struct AdaptiveJoinState
 	int eflags;
 	Plan *strategy_plans[STRATEGY_COUNT];
 	PlanState *strategies[STRATEGY_COUNT];
+	ExprState *witness_conditions;
 
 	/* Since the input last changed */
 	bool witnessed;
@@ -114,13 +115,18 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 	state->eflags = eflags & ~EXEC_FLAG_REWIND;
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
 	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, state->eflags);
+	state->witness_conditions = ExecInitQual(plan->custom_exprs, &node->ss.ps);
+
+	/* This rejects an unpopulated view, and keeps DDL away from a cursor's table. */
+	if (state->plan.lazy_table != 0)
+		ExecOpenScanRelation(estate, state->plan.lazy_table, eflags);
 
 	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
 		if (!state->policy.available[strategy])
 			continue;
 		state->strategy_plans[strategy] = list_nth(plan->custom_plans, position++);
-		if (explaining || !state->plan.starts_lazily)
+		if (explaining || state->plan.lazy_table == 0)
 			init_strategy(state, strategy);
 	}
 }
@@ -211,15 +217,20 @@ static bool
 input_is_empty(AdaptiveJoinState *state)
 {
 	PlanState *witness = innerPlanState(state);
-	TupleTableSlot *row;
+	ExprContext *econtext = state->base.ss.ps.ps_ExprContext;
 
 	if (witness == NULL || state->witnessed)
 		return false;
 
 	ExecReScan(witness);
-	row = ExecProcNode(witness);
-	state->witnessed = !TupIsNull(row);
-	return !state->witnessed;
+	while (!state->witnessed)
+	{
+		econtext->ecxt_innertuple = ExecProcNode(witness);
+		if (TupIsNull(econtext->ecxt_innertuple))
+			return true;
+		state->witnessed = ExecQualAndReset(state->witness_conditions, econtext);
+	}
+	return false;
 }
 
 /* The driver is expected to yield as many rows for each of the frontier's as so far. */

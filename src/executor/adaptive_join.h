@@ -10,7 +10,8 @@
  * that treat each of those rows by itself are made adaptive.
  *
  * The righttree, if any, is the witness: a plan that returns a row unless the
- * join's other input is empty, in which case core would not run the driver.
+ * join's other input is empty, in which case core would not run the driver.  A row
+ * counts if it passes custom_exprs, in which INNER_VAR is the witness.
  */
 #ifndef SHARED_CTE_ADAPTIVE_JOIN_H
 #define SHARED_CTE_ADAPTIVE_JOIN_H
@@ -37,7 +38,9 @@ typedef struct AdaptiveJoinPlan
 	List *input_params;	  /* those that the other input depends on */
 	List *key_columns;	  /* a row of the driver that has a NULL in one is dropped */
 	bool witness_waits;	  /* core reads one row of the driver in any case */
-	bool starts_lazily;	  /* a strategy can be initialized when it is first used */
+
+	/* If not 0, strategies read only this table and are initialized on first use. */
+	Index lazy_table;
 } AdaptiveJoinPlan;
 
 extern List *adaptive_join_plan_store(const AdaptiveJoinPlan *plan);

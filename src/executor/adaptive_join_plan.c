@@ -29,7 +29,7 @@ typedef enum PlanField
 	action(feed_param);                                                                \
 	action(work_table_param);                                                          \
 	action(witness_waits);                                                             \
-	action(starts_lazily)
+	action(lazy_table)
 
 static Float *
 whole_float(double value)

@@ -84,13 +84,6 @@ spooling_pays(Plan *plan)
 				   (cpu_tuple_cost + seq_page_cost * output_width(plan) / BLCKSZ);
 }
 
-static bool
-must_go_back(const Plan *parent, const Plan *child)
-{
-	return IsA(parent, MergeJoin) && child == innerPlan(parent) &&
-		   !((const MergeJoin *) parent)->skip_mark_restore;
-}
-
 /* Has an input that is the same in every step run once, as far as it is read. */
 static void
 spool_invariant(Plan **link, const Plan *parent, const Place *place)
@@ -103,7 +96,10 @@ spool_invariant(Plan **link, const Plan *parent, const Place *place)
 		return;
 	if (IsA(input, Hash) || IsA(input, Material))
 	{
-		spool_invariant(&input->lefttree, input, place);
+		Place below = *place;
+
+		below.marked = false;
+		spool_invariant(&input->lefttree, input, &below);
 		return;
 	}
 	if (!spooling_pays(input))
@@ -118,7 +114,7 @@ spool_invariant(Plan **link, const Plan *parent, const Place *place)
 		return;
 	}
 
-	if (must_go_back(parent, input))
+	if (place->marked)
 		*link = (Plan *) makePlanOver(edit, Material, make_spool(edit, input));
 	else
 		*link = make_spool(edit, input);

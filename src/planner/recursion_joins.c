@@ -13,6 +13,7 @@
 
 #include "decision.h"
 #include "executor/adaptive_join.h"
+#include "plan_walk.h"
 #include "planner/joins.h"
 #include "planner/recursion_gathers.h"
 #include "planner/recursion_joins.h"
@@ -83,7 +84,9 @@ begin_draft(JoinDraft *draft)
 		.policy.input_fits = hash_is_expected_to_fit(sides->input),
 		.feed_param = plan_edit_new_param(draft->edit, InvalidOid),
 		.work_table_param = reads_work_table ? recursion->wtParam : -1,
-		.input_params = param_list(sides->input->extParam),
+		.input_params = param_list(
+			bms_union(sides->input->extParam,
+					  expression_params((Node *) key_operands(sides, true)))),
 		.key_columns = draft->safety.key_columns,
 		.witness_waits = draft->safety.first_row_is_read,
 	};
@@ -141,6 +144,28 @@ make_witness(PlanEdit *edit, Plan *input)
 		witness = outerPlan(witness);
 	return witness->startup_cost <= MOST_COST_OF_PROBE * witness->total_cost ? witness
 																			 : NULL;
+}
+
+/* What a row of the witness must pass to count. */
+static List *
+witness_conditions(JoinDraft *draft)
+{
+	List *conditions = NIL;
+	ListCell *cell;
+
+	if (draft->witness == NULL || !draft->safety.input_row_needs_keys)
+		return NIL;
+
+	foreach(cell, key_operands(&draft->sides, true))
+	{
+		NullTest *test = makeNode(NullTest);
+
+		test->arg = (Expr *) copyObjectImpl(lfirst(cell));
+		test->nulltesttype = IS_NOT_NULL;
+		test->location = -1;
+		conditions = lappend(conditions, test);
+	}
+	return conditions;
 }
 
 static void
@@ -300,6 +325,32 @@ choose_strategies(JoinDraft *draft, const char *cte)
 	return count + 1;
 }
 
+static bool
+calls_guarded_function(Node *expression, void *context)
+{
+	return expression_hazards(expression, HAZARD_GUARDED) != 0;
+}
+
+/* The table that the strategies read, if they can be initialized on first use; or 0. */
+static Index
+table_for_lazy_start(JoinDraft *draft)
+{
+	PlannedStmt *stmt = draft->edit->stmt;
+	TableScan table;
+
+	/* Readers of a CTE, and subplans, expect to meet when the statement starts. */
+	if (draft->edit->has_expression_subplans ||
+		!describe_table_scan(draft->sides.input, &table))
+		return 0;
+
+	/* The right to call a function is checked when its expression is initialized. */
+	if (plan_hazards(stmt, whole_input(&draft->sides), HAZARD_GUARDED) ||
+		plan_visit_expressions(stmt, &draft->sides.original->plan,
+							   calls_guarded_function, NULL))
+		return 0;
+	return table.relid;
+}
+
 static Plan *
 make_adaptive_join(JoinDraft *draft)
 {
@@ -307,7 +358,6 @@ make_adaptive_join(JoinDraft *draft)
 	CustomScan *join = make_childless_scan(draft->edit, original,
 										   describe_columns(draft->edit, original),
 										   &adaptive_join_methods);
-	TableScan table;
 
 	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
@@ -316,12 +366,10 @@ make_adaptive_join(JoinDraft *draft)
 				lappend(join->custom_plans, draft->strategies[strategy]);
 	}
 
-	/* Readers of a CTE, and subplans, expect to meet when the statement starts. */
-	draft->plan.starts_lazily = !draft->edit->has_expression_subplans &&
-								describe_table_scan(draft->sides.input, &table);
-
+	draft->plan.lazy_table = table_for_lazy_start(draft);
 	join->scan.plan.lefttree = draft->sides.driver;
 	join->scan.plan.righttree = draft->witness;
+	join->custom_exprs = witness_conditions(draft);
 	join->custom_private = adaptive_join_plan_store(&draft->plan);
 	return &join->scan.plan;
 }

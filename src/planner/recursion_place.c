@@ -80,6 +80,7 @@ place_below(const Place *place, const Plan *parent)
 	}
 	below.order_keys = ANY_NUMBER_OF_KEYS;
 	below.drained = false;
+	below.marked = false;
 	return below;
 }
 
@@ -140,6 +141,7 @@ place_of_child(const Place *place, Plan *parent, const Plan *child)
 		case T_SubqueryScan:
 			below.order_keys = place->order_keys;
 			below.drained = place->drained;
+			below.marked = place->marked && IsA(parent, Result);
 			break;
 		case T_NestLoop:
 			if (child == outerPlan(parent))
@@ -156,11 +158,23 @@ place_of_child(const Place *place, Plan *parent, const Plan *child)
 			below.order_keys = list_length(((MergeJoin *) parent)->mergeclauses);
 			if (child == outerPlan(parent))
 				below.order_keys = Max(below.order_keys, place->order_keys);
+			else
+				below.marked = !((MergeJoin *) parent)->skip_mark_restore;
 			break;
 		default:
 			break;
 	}
 	return below;
+}
+
+/* A reader runs between the steps too, so all of the statement counts. */
+bool
+settings_may_change(const Place *place)
+{
+	return plan_edit_may_configure(place->edit) ||
+		   (place->recursion != NULL &&
+			plan_hazards(place->edit->stmt, innerPlan(place->recursion),
+						 HAZARD_VOLATILE));
 }
 
 Hazards
@@ -177,11 +191,5 @@ hazards_of_running_once(const Place *place, Plan *input)
 	else
 		found = plan_hazards(stmt, input, wanted);
 
-	/* A stable function may read a setting that a volatile one changes between steps.
-	 */
-	if (found == HAZARD_STABLE &&
-		(place->recursion == NULL ||
-		 !plan_hazards(stmt, innerPlan(place->recursion), HAZARD_VOLATILE)))
-		return 0;
-	return found;
+	return found == HAZARD_STABLE && !settings_may_change(place) ? 0 : found;
 }

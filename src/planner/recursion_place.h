@@ -21,6 +21,7 @@ typedef struct Place
 
 	int order_keys; /* how many keys of the rows' order may be relied on */
 	bool drained;	/* if core asks for one row, does it ask for all? */
+	bool marked;	/* does a merge join mark a row, and go back to it? */
 } Place;
 
 /* The place of a recursion's term; drained says whether it will run to its end. */
@@ -39,6 +40,9 @@ is_invariant(const Place *place, const Plan *plan)
 {
 	return bms_is_subset(plan->extParam, place->fixed_params);
 }
+
+/* May a stable function return something else from one step to the next? */
+extern bool settings_may_change(const Place *place);
 
 /* What forbids running an input once instead of in every step; zero if nothing. */
 extern Hazards hazards_of_running_once(const Place *place, Plan *input);

@@ -373,20 +373,6 @@ make_probe(PlanEdit *edit, Plan *plan, List *conditions)
 	return probe;
 }
 
-/*
- * An index's key is computed, and its operator called, ahead of the table's own
- * conditions and row security.  Overflow in a sum is the one error allowed.
- */
-static bool
-is_unfit_for_index(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (node_hazards(node, HAZARD_RAISES) && !is_sum_or_difference(node))
-		return true;
-	return expression_tree_walker(node, is_unfit_for_index, context);
-}
-
 typedef struct Handover
 {
 	PlanEdit *edit;
@@ -433,8 +419,12 @@ make_probing_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
 	{
 		OpExpr *condition = commuted(lfirst(cell));
 
+		/*
+		 * An index's key is computed, and its operator called, ahead of the table's own
+		 * conditions and row security.  Overflow in a sum is the one error allowed.
+		 */
 		if (condition != NULL && !node_hazards((Node *) condition, HAZARD_RAISES) &&
-			!is_unfit_for_index(lsecond(condition->args), NULL))
+			!raises_besides_overflow(lsecond(condition->args)))
 			conditions = lappend(conditions, hand_over((Node *) condition, &handover));
 	}
 

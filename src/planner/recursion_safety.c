@@ -18,19 +18,6 @@
 
 #define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)
 
-/* The driver and the input, with the nodes that serve core's method. */
-static Plan *
-whole_driver(const JoinSides *sides)
-{
-	return sides->flipped ? innerPlan(sides->original) : outerPlan(sides->original);
-}
-
-static Plan *
-whole_input(const JoinSides *sides)
-{
-	return sides->flipped ? outerPlan(sides->original) : innerPlan(sides->original);
-}
-
 static bool
 needs_match(const JoinSides *sides)
 {
@@ -105,13 +92,14 @@ find_key_columns(const JoinSides *sides)
 static Hazards
 key_hazards(const JoinSides *sides, bool of_input)
 {
-	Hazards hazards = 0;
-	ListCell *cell;
+	return expression_hazards((Node *) key_operands(sides, of_input), HAZARD_RAISES);
+}
 
-	foreach(cell, sides->keys)
-		hazards |= expression_hazards(
-			list_nth(lfirst_node(OpExpr, cell)->args, of_input ? 1 : 0), HAZARD_RAISES);
-	return hazards;
+/* Core's hash join computes no key of its outer side if it has hashed no row. */
+static bool
+hashes_input(const JoinSides *sides)
+{
+	return IsA(sides->original, HashJoin) && !sides->flipped;
 }
 
 /* Is the first row of the driver that has its keys sure to make core start the input?
@@ -135,7 +123,11 @@ judge_reading_input(const Place *place, const JoinSides *sides, JoinSafety *safe
 	safety->input_is_harmless =
 		!in_keys && !plan_hazards(edit->stmt, sides->input, HAZARDS_OF_READING);
 	safety->may_build = true;
-	if (safety->input_is_harmless || (IsA(join, HashJoin) && !sides->flipped))
+
+	/* A lookup computes the driver's keys even if those in the spool are all NULL. */
+	safety->build_needs_trial =
+		hashes_input(sides) && needs_match(sides) && key_hazards(sides, false);
+	if (safety->input_is_harmless || hashes_input(sides))
 		return;
 
 	/* Probes never read all of the input. */
@@ -165,9 +157,15 @@ judge_reading_driver(const Place *place, const JoinSides *sides, JoinSafety *saf
 	Plan *join = &sides->original->plan;
 	bool peeks_at_outer;
 
-	if (!needs_match(sides) || (IsA(join, NestLoop) && !sides->flipped) ||
-		!plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING))
+	if (!needs_match(sides) || (IsA(join, NestLoop) && !sides->flipped))
 		return true;
+	if (!plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING) &&
+		!(hashes_input(sides) &&
+		  raises_besides_overflow((Node *) key_operands(sides, false))))
+		return true;
+
+	/* These two pass over a row of the input that has a NULL key. */
+	safety->input_row_needs_keys = IsA(join, MergeJoin) || hashes_input(sides);
 
 	if (IsA(join, MergeJoin))
 	{
@@ -201,6 +199,9 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 			edit->stmt, (Node *) list_make3(sides->keys, sides->joinqual, sides->qual),
 			HAZARDS_OF_REPEATING))
 		return "a join condition has side effects";
+	if (expression_hazards((Node *) sides->keys, HAZARD_STABLE) &&
+		settings_may_change(place))
+		return "a key may depend on a setting that the statement changes";
 	if (plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
 		return "the recursion's side has side effects, so it must be read just as far";
 	if (safety->keeps_order && !driver_has_needed_order(place, sides))

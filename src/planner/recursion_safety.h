@@ -20,9 +20,10 @@ typedef struct JoinSafety
 	bool build_needs_trial; /* only after core's method has been seen to do so */
 
 	/* Reading the driver */
-	bool may_hash_driver;	/* all of it, before the first row is returned */
-	bool needs_input_row;	/* only once the input is known not to be empty, */
-	bool first_row_is_read; /* though core reads this much before it finds out */
+	bool may_hash_driver;	   /* all of it, before the first row is returned */
+	bool needs_input_row;	   /* only once the input is known not to be empty, */
+	bool first_row_is_read;	   /* though core reads this much before it finds out */
+	bool input_row_needs_keys; /* does a row with a NULL key count as none? */
 } JoinSafety;
 
 /* Why the join must keep its method; or NULL, and the terms on which it need not. */

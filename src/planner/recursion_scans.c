@@ -63,6 +63,10 @@ describe_table_scan(Plan *plan, TableScan *scan)
 				list_length(index_only->recheckqual) !=
 					list_length(index_only->indexqual))
 				return false;
+
+			/* Reading a function's results from an index needs no right to call it. */
+			if (expression_hazards((Node *) index_only->indextlist, HAZARD_GUARDED))
+				return false;
 			scan->conditions = (List *) substitute_columns(
 				(Node *) list_concat_copy(index_only->recheckqual, plan->qual),
 				INDEX_VAR, index_only->indextlist);

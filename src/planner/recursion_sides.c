@@ -33,6 +33,30 @@ commuted(const OpExpr *clause)
 	return result;
 }
 
+Plan *
+whole_driver(const JoinSides *sides)
+{
+	return sides->flipped ? innerPlan(sides->original) : outerPlan(sides->original);
+}
+
+Plan *
+whole_input(const JoinSides *sides)
+{
+	return sides->flipped ? outerPlan(sides->original) : innerPlan(sides->original);
+}
+
+List *
+key_operands(const JoinSides *sides, bool of_input)
+{
+	List *operands = NIL;
+	ListCell *cell;
+
+	foreach(cell, sides->keys)
+		operands = lappend(operands,
+						   list_nth(lfirst_node(OpExpr, cell)->args, of_input ? 1 : 0));
+	return operands;
+}
+
 static Node *
 swap_sides(Node *node, void *context)
 {

@@ -50,6 +50,13 @@ extern Plan *make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver
 /* The original, with its own input, over another plan for the driver. */
 extern Plan *make_original_join(PlanEdit *edit, const JoinSides *sides, Plan *driver);
 
+/* The driver and the input, with the nodes that serve core's method. */
+extern Plan *whole_driver(const JoinSides *sides);
+extern Plan *whole_input(const JoinSides *sides);
+
+/* What each key compares on one side. */
+extern List *key_operands(const JoinSides *sides, bool of_input);
+
 /* b = a for a = b, or NULL. */
 extern OpExpr *commuted(const OpExpr *clause);
 
