@@ -18,10 +18,10 @@
 #include "planner/caching.h"
 #include "planner/distinct_keys.h"
 #include "planner/recost.h"
-#include "planner/recursion_plans.h"
-#include "planner/recursion_scans.h"
 #include "planner/subqueries.h"
 #include "planner/unused_columns.h"
+#include "recursion/plans.h"
+#include "recursion/scans.h"
 #include "settings.h"
 
 /* A smaller saving is lost in setting up our nodes, and in validating the plan. */

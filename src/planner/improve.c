@@ -13,7 +13,7 @@
 #include "planner/recost.h"
 #include "planner/share.h"
 #include "planner/subqueries.h"
-#include "planner/recursion.h"
+#include "recursion/recursion.h"
 
 void
 improve_plan(Planning *planning, PlannedStmt *stmt)

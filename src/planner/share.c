@@ -19,9 +19,9 @@
 #include "plan_walk.h"
 #include "planner/lookups.h"
 #include "planner/recost.h"
-#include "planner/recursion_plans.h"
 #include "planner/share.h"
 #include "planner/streaming.h"
+#include "recursion/plans.h"
 #include "settings.h"
 
 typedef struct ReaderLookup

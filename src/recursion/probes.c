@@ -1,5 +1,5 @@
 /*
- * recursion_probes.c
+ * probes.c
  *		Joining to an input through the indexes of its tables.
  *
  * A probe's conditions have the form "expression over a plan's output = value",
@@ -27,9 +27,9 @@
 #include "utils/syscache.h"
 
 #include "executor/join_policy.h"
-#include "planner/recursion_plans.h"
-#include "planner/recursion_probes.h"
-#include "planner/recursion_scans.h"
+#include "recursion/plans.h"
+#include "recursion/probes.h"
+#include "recursion/scans.h"
 
 static Plan *make_probe(PlanEdit *edit, Plan *plan, List *conditions);
 

@@ -1,5 +1,5 @@
 /*
- * recursion_place.h
+ * place.h
  *		What the nodes above a part of a plan mean for it.
  */
 #ifndef SHARED_CTE_RECURSION_PLACE_H

@@ -1,12 +1,12 @@
 /*
- * recursion_safety.h
+ * safety.h
  *		When a join with a recursion's rows may use another method than core's.
  */
 #ifndef SHARED_CTE_RECURSION_SAFETY_H
 #define SHARED_CTE_RECURSION_SAFETY_H
 
-#include "planner/recursion_place.h"
-#include "planner/recursion_sides.h"
+#include "recursion/place.h"
+#include "recursion/sides.h"
 
 typedef struct JoinSafety
 {

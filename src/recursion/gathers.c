@@ -1,5 +1,5 @@
 /*
- * recursion_gathers.c
+ * gathers.c
  *		Removing the Gathers that each step of a recursion would launch again.
  *
  * Most are gone from the steps by now, being inside inputs that run once.  What
@@ -13,8 +13,8 @@
 #include "decision.h"
 #include "executor/lookup.h"
 #include "plan_walk.h"
-#include "planner/recursion_gathers.h"
-#include "planner/recursion_plans.h"
+#include "recursion/gathers.h"
+#include "recursion/plans.h"
 #include "settings.h"
 
 /*

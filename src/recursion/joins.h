@@ -1,11 +1,11 @@
 /*
- * recursion_joins.h
+ * joins.h
  *		Joins between the rows of a recursion and an input that does not change.
  */
 #ifndef SHARED_CTE_RECURSION_JOINS_H
 #define SHARED_CTE_RECURSION_JOINS_H
 
-#include "planner/recursion_place.h"
+#include "recursion/place.h"
 
 /*
  * Improves a join whose inner side, if from_inner, or else outer side has rows

@@ -1,5 +1,5 @@
 /*
- * recursion_place.c
+ * place.c
  *		What the nodes above a part of a plan mean for it.
  *
  * A finished plan no longer says which order its nodes rely on, or how far they
@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 
 #include "plan_walk.h"
-#include "planner/recursion_place.h"
+#include "recursion/place.h"
 
 /* in_recursion is non-NULL below a recursive CTE. */
 static bool

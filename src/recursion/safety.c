@@ -1,5 +1,5 @@
 /*
- * recursion_safety.c
+ * safety.c
  *		When a join with a recursion's rows may use another method than core's.
  *
  * Each of core's methods leaves some rows unread: a hash join skips one side if
@@ -13,8 +13,8 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/rel.h"
 
-#include "planner/recursion_plans.h"
-#include "planner/recursion_safety.h"
+#include "recursion/plans.h"
+#include "recursion/safety.h"
 
 #define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)
 

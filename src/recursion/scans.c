@@ -1,5 +1,5 @@
 /*
- * recursion_scans.c
+ * scans.c
  *		Other ways to read a table than the one in the finished plan.
  */
 #include "postgres.h"
@@ -17,8 +17,8 @@
 #include "utils/syscache.h"
 
 #include "planner/joins.h"
-#include "planner/recursion_plans.h"
-#include "planner/recursion_scans.h"
+#include "recursion/plans.h"
+#include "recursion/scans.h"
 
 /* A plan leaves out the conditions that its index's predicate implies. */
 static bool

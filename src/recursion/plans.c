@@ -1,5 +1,5 @@
 /*
- * recursion_plans.c
+ * plans.c
  *		Inspecting, copying and making parts of a finished plan, for the passes
  *		over recursions.
  */
@@ -16,7 +16,7 @@
 #include "utils/lsyscache.h"
 
 #include "plan_walk.h"
-#include "planner/recursion_plans.h"
+#include "recursion/plans.h"
 
 Plan *
 make_plan_like(PlanEdit *edit, NodeTag tag, Size size, const Plan *model)

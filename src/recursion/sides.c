@@ -1,5 +1,5 @@
 /*
- * recursion_sides.c
+ * sides.c
  *		Taking a finished join apart, and putting it together in other ways.
  */
 #include "postgres.h"
@@ -13,9 +13,9 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "planner/recursion_plans.h"
-#include "planner/recursion_scans.h"
-#include "planner/recursion_sides.h"
+#include "recursion/plans.h"
+#include "recursion/scans.h"
+#include "recursion/sides.h"
 
 #define USES_DRIVER 1
 #define USES_INPUT 2

@@ -1,5 +1,5 @@
 /*
- * recursion_plans.h
+ * plans.h
  *		Inspecting, copying and making parts of a finished plan, for the passes
  *		over recursions.
  */

@@ -1,5 +1,5 @@
 /*
- * recursion_sides.h
+ * sides.h
  *		Taking a finished join apart, and putting it together in other ways.
  */
 #ifndef SHARED_CTE_RECURSION_SIDES_H

@@ -1,5 +1,5 @@
 /*
- * recursion_nodes.c
+ * nodes.c
  *		Replacing RecursiveUnion and WorkTableScan with nodes that make steps cheap.
  */
 #include "postgres.h"
@@ -11,8 +11,8 @@
 
 #include "executor/recursion.h"
 #include "plan_walk.h"
-#include "planner/recursion.h"
-#include "planner/recursion_plans.h"
+#include "recursion/plans.h"
+#include "recursion/recursion.h"
 #include "settings.h"
 
 typedef struct Replacement

@@ -1,11 +1,11 @@
 /*
- * recursion_probes.h
+ * probes.h
  *		Joining to an input through the indexes of its tables.
  */
 #ifndef SHARED_CTE_RECURSION_PROBES_H
 #define SHARED_CTE_RECURSION_PROBES_H
 
-#include "planner/recursion_sides.h"
+#include "recursion/sides.h"
 
 /*
  * The join as a nested loop that reads only the input's matching rows, or NULL

@@ -1,5 +1,5 @@
 /*
- * recursion_jit.c
+ * jit.c
  *		Keeping a guess at a recursion's size from starting the JIT compiler.
  *
  * Core takes every recursion to run ten steps over ten times its anchor's rows.
@@ -14,7 +14,7 @@
 #include "executor/adaptive_join.h"
 #include "plan_walk.h"
 #include "planner/recost.h"
-#include "planner/recursion.h"
+#include "recursion/recursion.h"
 
 typedef struct Certainty
 {

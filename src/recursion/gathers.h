@@ -1,11 +1,11 @@
 /*
- * recursion_gathers.h
+ * gathers.h
  *		Removing the Gathers that each step of a recursion would launch again.
  */
 #ifndef SHARED_CTE_RECURSION_GATHERS_H
 #define SHARED_CTE_RECURSION_GATHERS_H
 
-#include "planner/recursion_place.h"
+#include "recursion/place.h"
 
 /* Searches a recursive term to any depth, subplans and inner recursions included. */
 extern void remove_relaunched_gathers(const Place *term);

@@ -1,5 +1,5 @@
 /*
- * recursion_scans.h
+ * scans.h
  *		Other ways to read a table than the one in the finished plan.
  */
 #ifndef SHARED_CTE_RECURSION_SCANS_H

@@ -1,5 +1,5 @@
 /*
- * recursion_joins.c
+ * joins.c
  *		Joins between the rows of a recursion and an input that does not change.
  *
  * Core picks one method for a guessed number of rows, as if the join ran once.
@@ -15,12 +15,12 @@
 #include "executor/adaptive_join.h"
 #include "plan_walk.h"
 #include "planner/joins.h"
-#include "planner/recursion_gathers.h"
-#include "planner/recursion_joins.h"
-#include "planner/recursion_probes.h"
-#include "planner/recursion_safety.h"
-#include "planner/recursion_plans.h"
-#include "planner/recursion_scans.h"
+#include "recursion/gathers.h"
+#include "recursion/joins.h"
+#include "recursion/plans.h"
+#include "recursion/probes.h"
+#include "recursion/safety.h"
+#include "recursion/scans.h"
 #include "settings.h"
 
 /* Reading an input that costs less is quicker than planning to probe it. */

@@ -13,12 +13,12 @@
 #include "decision.h"
 #include "plan_walk.h"
 #include "planner/joins.h"
-#include "planner/recursion.h"
-#include "planner/recursion_gathers.h"
-#include "planner/recursion_joins.h"
-#include "planner/recursion_plans.h"
-#include "planner/recursion_scans.h"
 #include "planner/share.h"
+#include "recursion/gathers.h"
+#include "recursion/joins.h"
+#include "recursion/plans.h"
+#include "recursion/recursion.h"
+#include "recursion/scans.h"
 #include "settings.h"
 
 /* Running an input that costs less again is as quick as setting up a spool. */
