@@ -97,6 +97,10 @@ SELECT * FROM try($$WITH c AS (SELECT id, k FROM t)
     SELECT CASE WHEN true THEN (SELECT count(*) FROM c WHERE k = 1)
                 ELSE (SELECT count(*) FROM c WHERE k = failing()) END$$);
 
+-- A test on no column may be computed once, in a subquery that is not one of keys.
+SELECT * FROM try($$WITH c AS (SELECT id, k FROM t)
+    SELECT * FROM c WHERE k = 1 UNION ALL SELECT * FROM c WHERE k = 2 AND now() IS NULL$$);
+
 -- Only true restrictions count.
 \set c 'WITH c AS (SELECT k, count(*) AS rows FROM t GROUP BY k) '
 \set other ' UNION ALL SELECT k FROM c WHERE k = 4'

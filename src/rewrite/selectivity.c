@@ -194,7 +194,8 @@ test_selectivity(PlannerInfo *root, Node *test)
 	Selectivity selectivity;
 	double values = 0;
 
-	if (IsA(test, SubLink))
+	/* Any other subquery is a constant that splice.c has had computed once. */
+	if (IsA(test, SubLink) && ((SubLink *) test)->subLinkType == ANY_SUBLINK)
 	{
 		SubLink *sublink = (SubLink *) test;
 
