@@ -167,8 +167,7 @@ is_valid_like(OpExpr *like)
 		   has_deterministic_collation((Node *) like);
 }
 
-/* Is it a unit that both dates and timestamps have? */
-static bool
+bool
 is_calendar_unit(Node *node)
 {
 	static const char *const units[] = {"year", "quarter", "month", "week", "day"};

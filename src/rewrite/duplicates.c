@@ -21,6 +21,7 @@
 #include "rewrite/constants.h"
 #include "rewrite/duplicates.h"
 #include "rewrite/equality.h"
+#include "rewrite/exposure.h"
 #include "rewrite/filter.h"
 #include "rewrite/indifference.h"
 #include "rewrite/origin.h"
@@ -209,7 +210,8 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 	if (!has_history(history) && !operation->all)
 		return "UNION drops them already";
 	if ((obstacle = cost_obstacle(cte, step, history)) != NULL ||
-		(obstacle = compare_columns(operation, history, &comparisons)) != NULL)
+		(obstacle = compare_columns(operation, history, &comparisons)) != NULL ||
+		(obstacle = exposure_obstacle(narrowing)) != NULL)
 		return obstacle;
 
 	operation->all = false;

@@ -11,8 +11,11 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
 
+#include "rewrite/conditions.h"
 #include "rewrite/extent.h"
+#include "rewrite/filter.h"
 
 QueryLevel *
 child_level(const QueryLevel *level, const Query *query)
@@ -83,10 +86,29 @@ drives_join(const Query *query, Index rtindex)
 	return IsA(item, RangeTblRef) && ((RangeTblRef *) item)->rtindex == (int) rtindex;
 }
 
+bool
+is_gated(Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell,
+			list_concat(all_conditions(query), filter_conjuncts(query->havingQual)))
+	{
+		Node *condition = lfirst(cell);
+
+		if (IsA(condition, Const) ? filter_passes_nothing(condition)
+								  : !contain_vars_of_level(condition, 0) &&
+										!contain_aggs_of_level(condition, 0))
+			return true;
+	}
+	return false;
+}
+
 static Extent
 item_extent(const Extents *extents, const QueryLevel *level, Index rtindex)
 {
 	Query *query = level->query;
+	Extent extent;
 
 	/* An IN or EXISTS condition becomes a join. */
 	if (query->setOperations == NULL &&
@@ -94,7 +116,8 @@ item_extent(const Extents *extents, const QueryLevel *level, Index rtindex)
 		 (query->hasSubLinks &&
 		  expression_hazards(query->jointree->quals, HAZARD_SUBQUERY))))
 		return EXTENT_UNKNOWN;
-	return level_extent(extents, level);
+	extent = level_extent(extents, level);
+	return extent == EXTENT_WHOLE && is_gated(query) ? EXTENT_WHOLE_IF_RUN : extent;
 }
 
 /* No plan can return a row of such a query before it has read all of its input. */

@@ -37,6 +37,9 @@ extern QueryLevel *source_level(const QueryLevel *level, const RangeTblEntry *rt
 /* The range table index of the query's only FROM item, or 0. */
 extern Index sole_from_item(const Query *query);
 
+/* Has it a condition on none of its columns, which may keep it from reading any row? */
+extern bool is_gated(Query *query);
+
 /* Does core merge this query into the one that has it as a subquery? */
 extern bool is_flat_query(const Query *query);
 

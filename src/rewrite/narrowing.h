@@ -22,6 +22,10 @@ typedef struct Narrowing
 	/* Private: which of HAZARDS_OF_REMOVING occur anywhere in the statement. */
 	bool hazards_known;
 	Hazards hazards;
+
+	/* Private to exposure_obstacle() */
+	bool exposure_known;
+	const char *exposure;
 } Narrowing;
 
 /* With none of these, nobody can tell that something was not computed. */

@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 
 #include "decision.h"
+#include "rewrite/exposure.h"
 #include "rewrite/filter.h"
 #include "rewrite/prune.h"
 #include "rewrite/usage.h"
@@ -313,6 +314,13 @@ prune_columns(Narrowing *narrowing)
 	}
 	if (prunable == NIL)
 		return false;
+	if (exposure_obstacle(narrowing) != NULL)
+	{
+		foreach(cell, prunable)
+			decision_refused(narrowing->planning, ((Cte *) lfirst(cell))->expr->ctename,
+							 OPT_PRUNING, "%s", exposure_obstacle(narrowing));
+		return false;
+	}
 
 	foreach(cell, narrowing->inventory->levels)
 	{

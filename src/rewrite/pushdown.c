@@ -19,6 +19,7 @@
 #include "rewrite/demand.h"
 #include "rewrite/descend.h"
 #include "rewrite/equality.h"
+#include "rewrite/exposure.h"
 #include "rewrite/filter.h"
 #include "rewrite/pushdown.h"
 #include "rewrite/selectivity.h"
@@ -113,6 +114,16 @@ selective_conjuncts(Push *push, QueryLevel *level, Node *where)
 	return selective;
 }
 
+static bool
+may_expose_errors(Push *push)
+{
+	const char *obstacle = exposure_obstacle(push->narrowing);
+
+	if (obstacle != NULL)
+		push->obstacle = obstacle;
+	return obstacle != NULL;
+}
+
 static void
 push_into_select(Push *push, QueryLevel *level, Node *filter)
 {
@@ -122,7 +133,7 @@ push_into_select(Push *push, QueryLevel *level, Node *filter)
 	push->arms++;
 	where = filter_safe_for_core(push->narrowing, level, where, &push->obstacle);
 	conjuncts = selective_conjuncts(push, level, where);
-	if (conjuncts == NIL)
+	if (conjuncts == NIL || may_expose_errors(push))
 		return;
 
 	push->uses_join_keys |= checkExprHasSubLink((Node *) conjuncts);
@@ -228,7 +239,7 @@ push_into_recursion(Push *push, Node *filter)
 		push_into(push, push->cte->body, operation->larg, inherited);
 
 	bound = depth_bound(push->step, filter);
-	if (bound != NULL && !has_hazards(push))
+	if (bound != NULL && !has_hazards(push) && !may_expose_errors(push))
 	{
 		QueryLevel *term = step_direct_reader(push->step)->level;
 
@@ -269,6 +280,8 @@ push_into_cte(Push *push, Demand *demand)
 		if (push->shares_removed > 0)
 			note_narrowing(push, filter);
 		push->rank_bound = rank_bound(cte->body, filter);
+		if (push->rank_bound != NULL && may_expose_errors(push))
+			push->rank_bound = NULL;
 	}
 }
 

@@ -1,0 +1,183 @@
+/*
+ * guards.c
+ *		Calls that could raise an error in general, but not where they stand.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+
+#include "infallible.h"
+#include "rewrite/guards.h"
+
+typedef struct Guards
+{
+	List *nonzero; /* expressions that the enclosing CASEs have tested */
+	bool in_recursion;
+} Guards;
+
+static Node *drop_guarded_calls(Node *node, void *context);
+
+static bool
+is_zero(Node *node)
+{
+	Const *value = (Const *) strip_implicit_coercions(node);
+
+	return IsA(value, Const) && value->consttype == INT4OID && !value->constisnull &&
+		   DatumGetInt32(value->constvalue) == 0;
+}
+
+/* The x of "x op 0", as a list, if the test is of that form. */
+static List *
+compared_with_zero(Expr *condition, Oid comparison, Expr *case_argument)
+{
+	OpExpr *test = (OpExpr *) condition;
+
+	if (!IsA(test, OpExpr) || test->opfuncid != comparison ||
+		!is_zero(lsecond(test->args)))
+		return NIL;
+	return list_make1(IsA(linitial(test->args), CaseTestExpr) ? case_argument
+															  : linitial(test->args));
+}
+
+static Node *
+drop_from_case(CaseExpr *original, Guards guards)
+{
+	CaseExpr *choice = makeNode(CaseExpr);
+	ListCell *cell;
+
+	*choice = *original;
+	choice->arg = (Expr *) drop_guarded_calls((Node *) original->arg, &guards);
+	choice->args = NIL;
+	foreach(cell, original->args)
+	{
+		Expr *test = lfirst_node(CaseWhen, cell)->expr;
+		Expr *result = lfirst_node(CaseWhen, cell)->result;
+		CaseWhen *when = makeNode(CaseWhen);
+		Guards inside = guards;
+
+		inside.nonzero = list_concat_copy(
+			guards.nonzero,
+			list_concat(compared_with_zero(test, F_NUMERIC_GT, original->arg),
+						compared_with_zero(test, F_NUMERIC_NE, original->arg)));
+		when->expr = (Expr *) drop_guarded_calls((Node *) test, &guards);
+		when->result = (Expr *) drop_guarded_calls((Node *) result, &inside);
+		choice->args = lappend(choice->args, when);
+		guards.nonzero = list_concat_copy(
+			guards.nonzero, compared_with_zero(test, F_NUMERIC_EQ, original->arg));
+	}
+	choice->defresult =
+		(Expr *) drop_guarded_calls((Node *) original->defresult, &guards);
+	return (Node *) choice;
+}
+
+static bool
+is_nonzero(Node *divisor, const Guards *guards)
+{
+	NullIfExpr *nullif = (NullIfExpr *) divisor;
+
+	return list_member(guards->nonzero, divisor) ||
+		   (IsA(divisor, NullIfExpr) && nullif->opfuncid == F_NUMERIC_EQ &&
+			is_zero(lsecond(nullif->args)));
+}
+
+static bool
+is_natural_number(Node *node)
+{
+	return IsA(node, Const) && DatumGetInt32(((Const *) node)->constvalue) >= 0;
+}
+
+static bool
+is_guarded(Oid function, List *arguments, const Guards *guards)
+{
+	switch (function)
+	{
+		case F_NUMERIC_DIV:
+			return is_nonzero(lsecond(arguments), guards);
+
+		/* A depth or a path takes more steps to overflow than there is space for. */
+		case F_INT4PL:
+		case F_INT4MI:
+		case F_INT84PL:
+		case F_INT84MI:
+			return guards->in_recursion && IsA(lsecond(arguments), Const);
+		case F_INT8INC:
+		case F_ARRAY_APPEND:
+		case F_ARRAY_PREPEND:
+		case F_ARRAY_CAT:
+		case F_TEXTANYCAT:
+			return guards->in_recursion;
+
+		case F_SUBSTR_TEXT_INT4_INT4:
+		case F_SUBSTRING_TEXT_INT4_INT4:
+			return is_natural_number(lthird(arguments));
+		case F_ROUND_NUMERIC_INT4:
+			return is_natural_number(lsecond(arguments));
+
+		/* These fail only at the very ends of the calendar. */
+		case F_TIMESTAMP_DATE:
+		case F_TIMESTAMPTZ_DATE:
+			return true;
+		case F_DATE_TRUNC_TEXT_TIMESTAMP:
+		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
+			return is_calendar_unit(linitial(arguments));
+
+		case F_ROUND_NUMERIC:
+		case F_ARRAY_LENGTH:
+		case F_CARDINALITY:
+			return true;
+		default:
+			return false;
+	}
+}
+
+static Node *
+drop_guarded_calls(Node *node, void *context)
+{
+	Guards *guards = context;
+	Oid function = InvalidOid;
+	List *arguments = NIL;
+	CoalesceExpr *stand_in;
+
+	if (node == NULL || IsA(node, Query))
+		return node;
+	if (IsA(node, CaseExpr))
+		return drop_from_case((CaseExpr *) node, *guards);
+
+	/* An aggregate's arguments are computed whichever branch is taken. */
+	if (IsA(node, Aggref) || IsA(node, WindowFunc))
+		return expression_tree_mutator(node, drop_guarded_calls,
+									   &(Guards){.in_recursion = guards->in_recursion});
+
+	if (IsA(node, OpExpr))
+	{
+		function = ((OpExpr *) node)->opfuncid;
+		arguments = ((OpExpr *) node)->args;
+	}
+	else if (IsA(node, FuncExpr))
+	{
+		function = ((FuncExpr *) node)->funcid;
+		arguments = ((FuncExpr *) node)->args;
+	}
+	if (!is_guarded(function, arguments, guards))
+		return expression_tree_mutator(node, drop_guarded_calls, guards);
+
+	stand_in = makeNode(CoalesceExpr);
+	stand_in->coalescetype = exprType(node);
+	stand_in->coalescecollid = exprCollation(node);
+	stand_in->args = (List *) drop_guarded_calls((Node *) arguments, guards);
+	return (Node *) stand_in;
+}
+
+Node *
+without_guarded_calls(const QueryLevel *level, Node *expression)
+{
+	Guards guards = {0};
+
+	for (; level != NULL; level = level->parent)
+		guards.in_recursion |= level->body_of && level->body_of->expr->cterecursive;
+	return drop_guarded_calls(expression, &guards);
+}
