@@ -65,6 +65,9 @@ SELECT * FROM try(:'c' || 'SELECT x.v ' || :'pair' || ' AND a IN (SELECT id FROM
 \set also ' UNION ALL SELECT v FROM c WHERE k = 2'
 SELECT * FROM try(:'c' || :'joined' || :'also');
 SELECT * FROM try(:'c' || :'joined' || :'also' || ' AND now() IS NULL');
+SELECT * FROM try(:'c' || :'joined' || ' EXCEPT SELECT v FROM c WHERE k = 2');
+SELECT * FROM try(:'c' || 'SELECT v FROM c WHERE k = 2 EXCEPT' || :'joined');
+SELECT * FROM try(:'c' || 'SELECT v FROM c WHERE k = 2 INTERSECT' || :'joined');
 
 -- A condition that may fail must wait for the last join, and for the other conditions.
 \set c 'WITH c AS (SELECT id, k, a FROM t) '

@@ -87,6 +87,9 @@ tree_drains(Drain *drain, QueryLevel *level, Node *tree)
 	if (IsA(tree, JoinExpr))
 		return tree_drains(drain, level, join->larg) &&
 			   tree_drains(drain, level, join->rarg);
+	if (IsA(tree, SetOperationStmt) && operation->op == SETOP_INTERSECT)
+		return tree_drains(drain, level, operation->larg) &&
+			   tree_drains(drain, level, operation->rarg);
 	if (IsA(tree, SetOperationStmt))
 		return tree_drains(drain, level, operation->larg) ||
 			   (operation->op == SETOP_UNION &&

@@ -104,11 +104,29 @@ is_gated(Query *query)
 	return false;
 }
 
+/* From 18, INTERSECT and EXCEPT skip one input if the other is empty. */
+static bool
+always_reads_arm(Node *tree, Index rtindex)
+{
+	SetOperationStmt *operation = (SetOperationStmt *) tree;
+
+	check_stack_depth();
+	if (IsA(tree, RangeTblRef))
+		return ((RangeTblRef *) tree)->rtindex == (int) rtindex;
+	return (operation->op != SETOP_INTERSECT &&
+			always_reads_arm(operation->larg, rtindex)) ||
+		   (operation->op == SETOP_UNION && always_reads_arm(operation->rarg, rtindex));
+}
+
 static Extent
 item_extent(const Extents *extents, const QueryLevel *level, Index rtindex)
 {
 	Query *query = level->query;
 	Extent extent;
+
+	if (query->setOperations != NULL &&
+		!always_reads_arm(query->setOperations, rtindex))
+		return EXTENT_UNKNOWN;
 
 	/* An IN or EXISTS condition becomes a join. */
 	if (query->setOperations == NULL &&
