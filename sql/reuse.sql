@@ -67,6 +67,12 @@ SELECT count(*), min(detail), max(detail)
 FROM shared_cte_decisions((SELECT string_agg(format('SELECT count(*) FROM tiny WHERE k < %s', g % 20), ' UNION ALL ')
                            FROM generate_series(0, 1999) g)) d
 WHERE optimization = 'reuse' AND d.applied;
+
+-- Core's time grows with producers times subqueries, so their number is bounded.
+SELECT count(*)
+FROM shared_cte_decisions((SELECT string_agg(format('SELECT count(*) FROM tiny WHERE k < %s', g % 120), ' UNION ALL ')
+                           FROM generate_series(0, 239) g)) d
+WHERE optimization = 'reuse' AND d.applied;
 RESET shared_cte.debug_ignore_costs;
 
 -- A cached plan notices a change to the view.

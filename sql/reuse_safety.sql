@@ -56,6 +56,13 @@ SELECT pair('SELECT id FROM t WHERE id = 1 FOR UPDATE');
 SET test.value = 0;
 SELECT try($$SELECT (SELECT max(current_setting('test.value')) FROM t), set_config('test.value', '1', true),
                     (SELECT max(current_setting('test.value')) FROM t)$$);
+CREATE TABLE log (value text);
+CREATE FUNCTION advance() RETURNS trigger LANGUAGE plpgsql AS
+    $$ BEGIN PERFORM set_config('test.value', NEW.value || '+', true); RETURN NEW; END $$;
+CREATE TRIGGER advance BEFORE INSERT ON log FOR EACH ROW EXECUTE FUNCTION advance();
+SELECT try($$WITH added AS (INSERT INTO log SELECT max(current_setting('test.value')) FROM t
+                            UNION ALL SELECT max(current_setting('test.value')) FROM t RETURNING value)
+             TABLE added$$);
 
 -- The group k = 0 raises an error.  Stock avoids it by a condition, by pruning, by
 -- stopping early, or by never running the reader that would meet it.

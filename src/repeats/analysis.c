@@ -56,14 +56,16 @@ all_hazards(QueryLevel *level, Hazards wanted)
 		   input_hazards(level, wanted);
 }
 
+/* A change to data may fire a trigger, which is as good as a volatile function. */
 static bool
-statement_is_volatile(Analysis *analysis)
+statement_has_effects(Analysis *analysis)
 {
-	if (!analysis->knows_volatility)
-		analysis->is_volatile = expression_hazards(
-			(Node *) analysis->inventory->top->query, HAZARD_VOLATILE);
-	analysis->knows_volatility = true;
-	return analysis->is_volatile;
+	if (!analysis->knows_effects)
+		analysis->has_effects =
+			expression_hazards((Node *) analysis->inventory->top->query,
+							   HAZARD_VOLATILE | HAZARD_MODIFIES);
+	analysis->knows_effects = true;
+	return analysis->has_effects;
 }
 
 const char *
@@ -75,7 +77,7 @@ merging_obstacle(Analysis *analysis, QueryLevel *level)
 		return psprintf("it %s", hazard_phrase(hazards));
 	if (analysis->profiles[level->index].samples)
 		return "it takes a sample";
-	if (statement_is_volatile(analysis) && all_hazards(level, HAZARD_STABLE))
+	if (statement_has_effects(analysis) && all_hazards(level, HAZARD_STABLE))
 		return "it calls a stable function, whose result the statement may change";
 	return NULL;
 }
@@ -125,6 +127,15 @@ unique_name(Analysis *analysis, const char *stem)
 		name = psprintf("%s_%d", stem, number);
 	planning->merged_ctes = lappend(planning->merged_ctes, name);
 	return name;
+}
+
+bool
+has_room(List *merges, const char **obstacle)
+{
+	if (list_length(merges) < MAX_MERGES)
+		return true;
+	*obstacle = "the statement has too many groups of repeated subqueries";
+	return false;
 }
 
 Merge *

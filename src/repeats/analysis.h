@@ -10,6 +10,12 @@
 #include "rewrite/level_hazards.h"
 #include "rewrite/sensitivity.h"
 
+/*
+ * The most producers that one round adds.  Core goes through all of a statement's
+ * CTEs several times for each subquery, which the planning budget does not see.
+ */
+#define MAX_MERGES 32
+
 typedef struct Analysis
 {
 	Planning *planning;
@@ -25,8 +31,8 @@ typedef struct Analysis
 	bool *ignores_order;
 
 	/* Private to merging_obstacle() */
-	bool knows_volatility;
-	bool is_volatile;
+	bool knows_effects;
+	bool has_effects;
 } Analysis;
 
 /* Subqueries that one producer can serve. */
@@ -50,6 +56,9 @@ extern bool is_within(const QueryLevel *level, const Bitmapset *indexes);
 
 /* Does another Merge change this level, one within it, or one around it? */
 extern bool is_spoken_for(const Analysis *analysis, const QueryLevel *level);
+
+/* Can one more be added to a round's Merges?  If not, sets the reason. */
+extern bool has_room(List *merges, const char **obstacle);
 
 /* Claims these QueryLevels.  The name is made unique among the statement's CTEs. */
 extern Merge *make_merge(Analysis *analysis, Optimization optimization,

@@ -80,7 +80,10 @@ choose_by_cost(Search *search, const Analysis *analysis, List *merges)
 
 	if (contest_is_open(contest) || contest->planning->wants_refusals)
 		try_merges(search, analysis, merges, BAR_CHEAPER, &best);
-	if (best.merges != NIL || list_length(merges) == 1)
+
+	/* Among so many, one alone seldom saves enough to repay planning all the rest. */
+	if (best.merges != NIL || list_length(merges) == 1 ||
+		list_length(merges) == MAX_MERGES)
 		return best;
 
 	foreach(cell, merges)

@@ -245,7 +245,8 @@ find_identical(Analysis *analysis)
 			continue;
 
 		name = producer_name(members);
-		obstacle = reuse_obstacle(analysis, &members);
+		if (has_room(merges, &obstacle))
+			obstacle = reuse_obstacle(analysis, &members);
 		if (obstacle == NULL)
 			merges = lappend(merges, make_merge(analysis, OPT_REUSE, name, members));
 		else
