@@ -32,6 +32,9 @@ SELECT pair('SELECT count(*) FROM t WHERE k = 1 HAVING count(*) > (SELECT max(id
 SELECT pair('SELECT count(*) FROM t WHERE k = 1 LIMIT 0');
 SELECT pair('SELECT count(DISTINCT k) FILTER (WHERE id < 7) FROM t WHERE k > 1');
 
+-- A window that nothing uses stays behind with its branch.
+SELECT pair('SELECT count(*) FROM t WINDOW unused AS (PARTITION BY max(k))', 'SELECT sum(id) FROM t WINDOW unused AS (PARTITION BY max(k))');
+
 -- It keeps its groups, and no condition above it meets a group that it lacks.
 SELECT arms('SELECT k, count(*) FROM t WHERE id < 3 GROUP BY k');
 SELECT arms('SELECT * FROM (SELECT k, count(*) c FROM t WHERE id < 3 GROUP BY k) x WHERE 6 / c > 0');
@@ -49,6 +52,7 @@ SELECT arms('SELECT (SELECT k), count(*) FROM t GROUP BY k');
 SELECT arms('SELECT n, count(*) FROM t WHERE id > 2 GROUP BY n', 'SELECT n, count(*) FROM t GROUP BY n');
 SELECT pair('SELECT sum(id::float8) FROM t WHERE k = 1');
 SELECT pair('SELECT array_agg(id) FROM t WHERE k = 1');
+SELECT arms('SELECT id, count(*) FROM t WHERE id > 2 GROUP BY id LIMIT 1', 'SELECT id, count(*) FROM t GROUP BY id');
 
 -- An argument, a FILTER and a condition see only the rows that they would on stock,
 -- even where the condition that guards them is NULL.
@@ -59,6 +63,11 @@ SELECT pair('SELECT count(*) FROM t WHERE 12 / k > 4 AND z = 1', 'SELECT count(*
 
 -- Where that cannot be assured, the branch keeps its own scan.
 SELECT pair('SELECT count(*) FROM t WHERE 12 / k + 0 > 4 AND k * 2 > 0');
+SELECT pair('SELECT count(*) FROM t WHERE (12 / k > 4 AND z > 0) OR (id = 1 AND z > 0)');
+SELECT pair('SELECT count(*) FROM t WHERE id = 1 AND id IN (SELECT id FROM t WHERE 12 / k > 0)');
+CREATE FUNCTION plenty(k int) RETURNS boolean IMMUTABLE RETURN 12 / k > 4 AND k > 0;
+SELECT pair('SELECT count(*) FROM t WHERE plenty(k)');
+SELECT pair('SELECT count(*) FROM t WHERE (12 / k > 4 AND z > 0) = true');
 SELECT pair('SELECT sum(DISTINCT 12 / k) FROM t WHERE z > 0');
 SELECT arms('SELECT k, sum(12 / k) FROM t GROUP BY k HAVING k > 0');
 SELECT arms('SELECT 12 / k, count(*) FROM t WHERE k = 1 GROUP BY 1', 'SELECT 12 / k, count(*) FROM t WHERE k = 2 GROUP BY 1');
@@ -69,6 +78,18 @@ SELECT try('SELECT (SELECT count(*) FROM t WHERE 12 / k > 0) FROM t WHERE id > (
 SELECT try('(SELECT count(*) FROM t UNION ALL SELECT sum(12 / k) FROM t) LIMIT 1');
 SELECT arms('SELECT * FROM (SELECT k, sum(12 / k) FROM t GROUP BY k) x WHERE k = 1');
 SELECT pair('SELECT c FROM (SELECT * FROM (SELECT count(k) c, sum(12 / k) FROM t) x) y');
+
+-- Stock finds a minimum in an index, and stops short of the row that raises an error.
+SET enable_seqscan = off;
+SELECT pair('SELECT min(id) FROM t WHERE 12 / k > 0');
+RESET enable_seqscan;
+
+-- What follows aggregation is computed for no group that stock leaves out.
+SELECT arms('SELECT k, count(*) FROM t GROUP BY k HAVING 12 / count(z) > 0 AND (k = 1 OR k = 2 OR k = 3)');
+SELECT arms('SELECT * FROM (SELECT k, count(*) FROM t GROUP BY k HAVING 12 / count(z) > 0) x WHERE k = 1 OR k = 2 OR k = 3');
+SELECT arms('SELECT * FROM (SELECT k, 12 / count(z) r FROM t GROUP BY k) x WHERE r > 0 AND (k = 1 OR k = 2 OR k = 3)');
+SELECT arms('SELECT id, 12 / count(z) FROM t GROUP BY id ORDER BY id LIMIT 1', 'SELECT id, count(*) FROM t GROUP BY id');
+SELECT arms('SELECT k, 12 / count(z) FROM t WHERE k > 0 GROUP BY k');
 
 -- Side effects happen as often as on stock.
 SELECT try(q), calls_as_on_stock(q)

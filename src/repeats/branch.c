@@ -4,11 +4,16 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/transam.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "repeats/branch.h"
@@ -107,6 +112,42 @@ branch_conditions(Query *query)
 	return conditions;
 }
 
+/* Core may replace a call of a user's SQL function with its body. */
+static bool
+may_be_expanded(Oid function, void *context)
+{
+	HeapTuple tuple;
+	Oid language;
+
+	if (function < FirstNormalObjectId)
+		return false;
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
+	ReleaseSysCache(tuple);
+	return language == SQLlanguageId;
+}
+
+/* Folding constants can bring a part to the top, as in "(a AND b) = true". */
+static bool
+find_parts(Node *node, void *context)
+{
+	if (node == NULL || IsA(node, Aggref))
+		return false;
+	if (IsA(node, SubLink))
+		return ((SubLink *) node)->subLinkType != EXPR_SUBLINK;
+	return IsA(node, BoolExpr) ||
+		   check_functions_in_node(node, may_be_expanded, NULL) ||
+		   expression_tree_walker(node, find_parts, context);
+}
+
+bool
+is_compound(Node *condition)
+{
+	return find_parts(condition, NULL);
+}
+
 void
 reduce_to_source(Query *query)
 {
@@ -129,7 +170,7 @@ reduce_to_source(Query *query)
 		*(Node **) lfirst(cell) = NULL;
 	query->targetList = keys;
 	query->havingQual = query->limitCount = query->limitOffset = NULL;
-	query->sortClause = query->distinctClause = NIL;
+	query->sortClause = query->distinctClause = query->windowClause = NIL;
 	query->hasDistinctOn = false;
 	query->limitOption = LIMIT_OPTION_COUNT;
 }

@@ -16,6 +16,9 @@ extern List *branch_keys(Query *query);
 /* The conjuncts that all its joined rows satisfy: those of WHERE and of inner joins. */
 extern List *branch_conditions(Query *query);
 
+/* May core take a condition apart, to reorder it or for an index or a join? */
+extern bool is_compound(Node *condition);
+
 /* The JoinExprs that hold all its other conditions. */
 extern List *branch_outer_joins(Query *query);
 

@@ -18,6 +18,7 @@
 #include "repeats/lift.h"
 #include "repeats/likeness.h"
 #include "repeats/surroundings.h"
+#include "rewrite/row_order.h"
 #include "settings.h"
 
 /* A branch that costs less than this share of the dearest has a better way in. */
@@ -80,19 +81,74 @@ source_may_raise(const QueryLevel *level)
 		   may_raise(level, (Node *) branch_outer_joins(level->query));
 }
 
+/* Whenever stock runs the branch, does it compute this column for every group? */
+static bool
+covers_all_groups(const Analysis *analysis, const QueryLevel *level, AttrNumber column)
+{
+	return is_computed_in_full(analysis, level, column) &&
+		   (level->query->limitCount == NULL || level->query->groupClause == NIL);
+}
+
 static bool
 is_sure_to_compute(const Analysis *analysis, const QueryLevel *level, AttrNumber column)
 {
-	return is_computed_in_full(analysis, level, column) &&
-		   is_sure_to_run(analysis, level) &&
-		   (level->query->limitCount == NULL || level->query->groupClause == NIL) &&
-		   !may_want_no_rows(level->query);
+	return covers_all_groups(analysis, level, column) &&
+		   is_sure_to_run(analysis, level) && !may_want_no_rows(level->query);
+}
+
+static List *
+aggregates_of(const Query *query)
+{
+	return aggregates_in((Node *) list_make2(query->targetList, query->havingQual));
+}
+
+/* Core may take min or max from the first row of an index that passes. */
+static bool
+may_stop_at_first_row(const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, query->groupClause == NIL ? aggregates_of(query) : NIL)
+	{
+		if (only_compares(lfirst_node(Aggref, cell)->aggfnoid))
+			return true;
+	}
+	return false;
+}
+
+/* For a branch with this one condition that may raise an error. */
+static const char *
+condition_obstacle(const Analysis *analysis, const QueryLevel *level, Node *condition)
+{
+	if (is_compound(condition))
+		return "it has a compound condition that may raise an error";
+	if (!is_sure_to_compute(analysis, level, InvalidAttrNumber) ||
+		may_stop_at_first_row(level->query))
+		return "it has a condition that may raise an error, and need not be computed";
+	return NULL;
+}
+
+/*
+ * Core moves part of a HAVING into WHERE, where it guards the aggregates and the
+ * rest of HAVING.  It does the same with conditions from above.
+ */
+static bool
+having_may_add_errors(const Analysis *analysis, const QueryLevel *level)
+{
+	Query *query = level->query;
+
+	if (may_raise(level, (Node *) aggregates_of(query)))
+		return true;
+	return may_raise(level, query->havingQual) &&
+		   ((query->groupClause != NIL && is_compound(query->havingQual)) ||
+			!covers_all_groups(analysis, level, InvalidAttrNumber));
 }
 
 static const char *
-aggregates_obstacle(const Analysis *analysis, const QueryLevel *level, Node *expression,
-					AttrNumber column)
+column_obstacle(const Analysis *analysis, const QueryLevel *level, TargetEntry *entry)
 {
+	Node *expression = (Node *) entry->expr;
+	AttrNumber column = entry->resno;
 	ListCell *cell;
 
 	foreach(cell, aggregates_in(expression))
@@ -108,6 +164,10 @@ aggregates_obstacle(const Analysis *analysis, const QueryLevel *level, Node *exp
 		if (!is_sure_to_compute(analysis, level, column))
 			return "it has an aggregate that may raise an error, and need not be computed";
 	}
+
+	/* The reader computes the rest, and core merges it into the query above. */
+	if (may_raise(level, expression) && !covers_all_groups(analysis, level, column))
+		return "it has a column that may raise an error, and need not be computed";
 	return NULL;
 }
 
@@ -116,41 +176,46 @@ static const char *
 branch_obstacle(Analysis *analysis, QueryLevel *level)
 {
 	const char *obstacle = merging_obstacle(analysis, level);
+	Query *query = level->query;
 	Bitmapset *referenced;
-	int raising = 0;
+	Node *raising = NULL;
 	ListCell *cell;
 
 	if (obstacle != NULL)
 		return obstacle;
-	if (!query_may_raise(level, level->query))
+
+	/* The fused scan may deliver the groups in another order. */
+	if (query->groupClause != NIL && query->sortClause == NIL &&
+		(query->limitCount != NULL || query->limitOffset != NULL))
+		return "it has a LIMIT or OFFSET over groups in no fixed order";
+	if (!query_may_raise(level, query))
 		return NULL;
 	if (source_may_raise(level))
 		return "its FROM or GROUP BY may raise an error";
 
 	/* We can test one such condition last, but cannot know stock's order for two. */
 	foreach(cell, conditions_of(level))
-		raising += may_raise(level, lfirst(cell));
-	if (raising > 1)
-		return "it has several conditions that may raise an error";
-	if (raising > 0 && !is_sure_to_compute(analysis, level, InvalidAttrNumber))
-		return "it has a condition that may raise an error, and need not be computed";
-
-	/* Core moves part of a HAVING into WHERE, where it guards the aggregates. */
-	if (level->query->havingQual != NULL &&
-		(raising > 0 ||
-		 may_raise(level, (Node *) aggregates_in((Node *) list_make2(
-							  level->query->targetList, level->query->havingQual)))))
+	{
+		if (!may_raise(level, lfirst(cell)))
+			continue;
+		if (raising != NULL)
+			return "it has several conditions that may raise an error";
+		raising = lfirst(cell);
+	}
+	if (raising != NULL && (obstacle = condition_obstacle(analysis, level, raising)))
+		return obstacle;
+	if (query->havingQual != NULL &&
+		(raising != NULL || having_may_add_errors(analysis, level)))
 		return "it has a HAVING clause, and may raise an error";
 
 	referenced = referenced_columns(level);
-	foreach(cell, level->query->targetList)
+	foreach(cell, query->targetList)
 	{
 		TargetEntry *entry = lfirst(cell);
 
 		if (obstacle == NULL &&
 			(bms_is_member(entry->resno, referenced) || entry->ressortgroupref != 0))
-			obstacle = aggregates_obstacle(analysis, level, (Node *) entry->expr,
-										   entry->resno);
+			obstacle = column_obstacle(analysis, level, entry);
 	}
 	return obstacle;
 }
@@ -276,8 +341,7 @@ take_batch(List **branches)
 	{
 		Query *query = ((QueryLevel *) linitial(*branches))->query;
 
-		aggregates += 1 + list_length(aggregates_in((Node *) list_make2(
-							  query->targetList, query->havingQual)));
+		aggregates += 1 + list_length(aggregates_of(query));
 		if (aggregates > MAX_AGGREGATES && batch != NIL)
 			break;
 		batch = lappend(batch, linitial(*branches));
@@ -299,17 +363,19 @@ find_fusions(Analysis *analysis, const Contest *contest)
 		const char *name =
 			psprintf("%s_aggregates", source_name(linitial(lfirst(cell))));
 		const char *obstacle = NULL;
-		List *branches = choose_branches(analysis, contest, lfirst(cell), &obstacle);
+		List *branches = NIL;
 
-		if (obstacle != NULL)
-			decision_refused(analysis->planning, name, OPT_FUSION, "%s", obstacle);
-		while (branches != NIL)
+		if (has_room(merges, &obstacle))
+			branches = choose_branches(analysis, contest, lfirst(cell), &obstacle);
+		while (branches != NIL && has_room(merges, &obstacle))
 		{
 			List *batch = take_batch(&branches);
 
 			if (list_length(batch) > 1)
 				merges = lappend(merges, make_merge(analysis, OPT_FUSION, name, batch));
 		}
+		if (obstacle != NULL)
+			decision_refused(analysis->planning, name, OPT_FUSION, "%s", obstacle);
 	}
 	return merges;
 }

@@ -152,7 +152,7 @@ order_is_settled(Query *query, List *keys, Ties ties)
 	return includes_primary_key(query, keys);
 }
 
-static bool
+bool
 only_compares(Oid aggregate)
 {
 	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
