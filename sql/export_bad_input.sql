@@ -74,6 +74,12 @@ SELECT verdict(amended(:'plan', string_agg(node(id, field(3, id - 1)), '')))
 FROM generate_series(2, 10001) id;
 SELECT verdict(amended(:'plan', string_agg(expression(id, field(5, id - 1) || field(5, id - 1)), '')))
 FROM generate_series(2, 100) id;
+
+-- Nodes that are too large together are refused before the rest, such as node 99, are read.
+SELECT verdict(amended(:'plan', expression(2, field(4, repeat('x', 20000)::bytea))
+                                || string_agg(node(id, field(5, field(2, repeat(E'\x02', 20000)::bytea))), '')
+                                || node(99, field(3, 98))))
+FROM generate_series(2, 4) id;
 SELECT failure('SELECT shared_cte_graph($1)', repeat(repeat('x', 1024), 128 * 1024 + 1)::bytea);
 
 -- A real plan may be deep too.

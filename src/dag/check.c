@@ -27,6 +27,7 @@ typedef struct Checker
 	Extent *expressions; /* these three are by position */
 	Extent *nodes;
 	bool *has_parent;
+	Extent total; /* of the nodes so far that have no parent */
 } Checker;
 
 #define check_ids(dag, table)                                                          \
@@ -146,6 +147,7 @@ adopt(Checker *checker, int position)
 		dag_invalid("Node %u has two parents, but only producers can be shared.",
 					checker->dag->nodes[position]->id);
 	checker->has_parent[position] = true;
+	checker->total.bytes -= checker->nodes[position].bytes;
 }
 
 /* A subplan is not copied for each of its users, so its size is counted apart. */
@@ -217,6 +219,11 @@ check_node(Checker *checker, int position)
 		use_node(checker, &extent, private_data->nodes[i], node->id);
 	check_node_sources(checker, node, &extent);
 
+	/*
+	 * Whether or not anything leads to a node, it is listed and drawn.  To measure
+	 * it takes time in proportion to its size, so the sum cannot wait for the end.
+	 */
+	add_bytes(&checker->total, extent.bytes);
 	checker->nodes[position] = extent;
 }
 
@@ -230,14 +237,6 @@ static void
 check_roots(Checker *checker)
 {
 	const Dag *dag = checker->dag;
-	Extent total = {0};
-
-	/* Whether or not anything leads to a node, it is listed and drawn. */
-	for (size_t i = 0; i < dag->n_nodes; i++)
-	{
-		if (!checker->has_parent[i])
-			add_bytes(&total, checker->nodes[i].bytes);
-	}
 
 	for (size_t i = 0; i < dag->n_producers; i++)
 		adopt_root(checker, dag->producers[i]->root);
