@@ -89,6 +89,30 @@ SELECT nextval('counted_calls') - :before - 1;
 -- Only the exporting connection knew the types of these constants.
 SELECT rows_of(:'records');
 
+-- Likewise where a node repeats a clause in the form that the executor wants.
+CREATE TYPE pair AS (a int, b text);
+CREATE TABLE pairs AS SELECT (i, 'x')::pair AS p, i FROM generate_series(1, 5) i;
+CREATE INDEX ON pairs (p);
+SELECT shared_cte_export($$SELECT id FROM p WHERE id = ($1 > ROW(2, 'x'::text))::int$$, '{pair}')
+    AS by_pruning \gset
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SELECT shared_cte_export($$SELECT i FROM pairs WHERE p = ROW(2, 'x'::text)$$) AS by_index \gset
+SET enable_indexscan = off;
+RESET enable_bitmapscan;
+SELECT shared_cte_export($$SELECT i FROM pairs WHERE p = ROW(2, 'x'::text)$$) AS by_bitmap \gset
+RESET enable_seqscan;
+SET enable_nestloop = off;
+SET enable_mergejoin = off;
+SELECT shared_cte_export($$SELECT count(*) FROM pairs x JOIN pairs y
+    ON (x.p > ROW(2, 'x'::text)) = (y.p > ROW(3, 'x'::text))$$) AS by_hash \gset
+\c
+SET search_path = export_replay, public;
+SELECT n FROM shared_cte_execute(:'by_index') AS (n int);
+SELECT n FROM shared_cte_execute_using(:'by_pruning', ARRAY['(3,x)']) AS (n int);
+SELECT n FROM shared_cte_execute(:'by_bitmap') AS (n int);
+SELECT n FROM shared_cte_execute(:'by_hash') AS (n bigint);
+
 -- Parameters are given anew each time, and can still prune partitions.
 SELECT shared_cte_export('SELECT count(*) FROM p WHERE id >= $1 AND k = ANY ($2)', '{int,int[]}')
     AS plan \gset

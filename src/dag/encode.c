@@ -11,6 +11,7 @@
 #include "utils/ruleutils.h"
 
 #include "compat.h"
+#include "dag/anonymous_records.h"
 #include "dag/codecs.h"
 #include "dag/describe.h"
 #include "dag/encoder.h"
@@ -207,6 +208,7 @@ static List *
 encode_expressions(Encoder *encoder, Plan *plan, List *stand_ins)
 {
 	const ClauseField *field = NULL;
+	ListCell *cell;
 
 	stand_ins = add_stand_in(
 		stand_ins, &plan->targetlist,
@@ -223,6 +225,10 @@ encode_expressions(Encoder *encoder, Plan *plan, List *stand_ins)
 			add_stand_in(stand_ins, address,
 						 replace_expressions(*address, encode_clause_item, encoder));
 	}
+
+	foreach(cell, native_expression_addresses(plan))
+		stand_ins = add_stand_in(stand_ins, lfirst(cell),
+								 without_anonymous_records(*(Node **) lfirst(cell)));
 	return stand_ins;
 }
 
@@ -239,7 +245,9 @@ take_pruning(const Encoder *encoder, Plan *plan)
 
 	/* They would put a list of all the partitions in a stage.  The scans' filters
 	 * remain. */
-	return find_deal(encoder, plan) == NULL ? pruning : NULL;
+	if (pruning == NULL || find_deal(encoder, plan) != NULL)
+		return NULL;
+	return pruning_without_anonymous_records(pruning);
 }
 
 static ProtobufCBinaryData

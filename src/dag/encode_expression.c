@@ -4,17 +4,13 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
-#include "utils/typcache.h"
 
+#include "dag/anonymous_records.h"
 #include "dag/describe.h"
 #include "dag/encoder.h"
 #include "dag/intern.h"
@@ -45,83 +41,6 @@ encode_type(Encoder *encoder, Oid type, int32 typmod)
 			depend_on(encoder->dependencies, DAG(DEPENDENCY_KIND, TYPE), type);
 	}
 	return list_nth(encoder->type_names, (int) *id - 1);
-}
-
-static Node *
-row_from_constant(const Const *constant)
-{
-	HeapTupleHeader header = DatumGetHeapTupleHeader(constant->constvalue);
-	HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header),
-						   .t_data = header};
-	TupleDesc descriptor = lookup_rowtype_tupdesc_copy(
-		HeapTupleHeaderGetTypeId(header), HeapTupleHeaderGetTypMod(header));
-	RowExpr *row = makeNode(RowExpr);
-
-	row->row_typeid = RECORDOID;
-	row->row_format = COERCE_EXPLICIT_CALL;
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		Form_pg_attribute column = TupleDescAttr(descriptor, i);
-		bool is_null;
-		Datum value = heap_getattr(&tuple, i + 1, descriptor, &is_null);
-
-		if (column->attisdropped)
-			continue;
-		row->colnames = lappend(row->colnames, makeString(NameStr(column->attname)));
-		row->args = lappend(row->args, makeConst(column->atttypid, column->atttypmod,
-												 column->attcollation, column->attlen,
-												 value, is_null, column->attbyval));
-	}
-	return (Node *) row;
-}
-
-/* Takes the elements of one slice of the array from *values and *nulls. */
-static Node *
-array_from_elements(ArrayType *array, int dimension, Datum **values, bool **nulls)
-{
-	ArrayExpr *result = makeNode(ArrayExpr);
-
-	if (ARR_LBOUND(array)[dimension] != 1)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot export a constant array of records whose subscripts do "
-					   "not start at 1"));
-
-	result->array_typeid = RECORDARRAYOID;
-	result->element_typeid = RECORDOID;
-	result->multidims = dimension + 1 < ARR_NDIM(array);
-	for (int i = 0; i < ARR_DIMS(array)[dimension]; i++)
-		result->elements = lappend(
-			result->elements,
-			result->multidims ? array_from_elements(array, dimension + 1, values, nulls)
-							  : (Node *) makeConst(RECORDOID, -1, InvalidOid, -1,
-												   *(*values)++, *(*nulls)++, false));
-	return (Node *) result;
-}
-
-/*
- * An anonymous record's value holds a number that only this connection can map to
- * its columns.  So such a constant is exported as an expression that builds it.
- */
-static Node *
-without_anonymous_record(Node *expression)
-{
-	Const *constant = (Const *) expression;
-	ArrayType *array;
-	Datum *values;
-	bool *nulls;
-	int count;
-
-	if (!IsA(expression, Const) || constant->constisnull)
-		return expression;
-	if (constant->consttype == RECORDOID)
-		return row_from_constant(constant);
-	if (constant->consttype != RECORDARRAYOID)
-		return expression;
-
-	array = DatumGetArrayTypeP(constant->constvalue);
-	deconstruct_array(array, RECORDOID, -1, false, TYPALIGN_DOUBLE, &values, &nulls,
-					  &count);
-	return count > 0 ? array_from_elements(array, 0, &values, &nulls) : expression;
 }
 
 static Node *

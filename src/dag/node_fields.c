@@ -2,8 +2,8 @@
  * node_fields.c
  *		Where each kind of plan node keeps what its record shows.
  *
- * A field that is not named here is exported too, but only in the native field.
- * That suits those which repeat a clause in the form that the executor wants.
+ * A field that is not among the clauses is exported too, but only in the native
+ * field.
  */
 #include "postgres.h"
 
@@ -48,6 +48,32 @@ static const ClauseField clause_fields[] = {
 	{T_Invalid, offsetof(Plan, qual), "Filter"},
 	{T_Invalid, offsetof(Plan, initPlan), "InitPlans"},
 };
+
+/* These repeat a clause in the form that the executor wants. */
+static const ClauseField native_fields[] = {
+	FIELD(BitmapIndexScan, indexqual, NULL),
+	FIELD(ForeignScan, fdw_recheck_quals, NULL),
+	FIELD(Hash, hashkeys, NULL),
+	FIELD(HashJoin, hashkeys, NULL),
+	FIELD(IndexOnlyScan, recheckqual, NULL),
+	FIELD(IndexScan, indexqual, NULL),
+	FIELD(IndexScan, indexorderby, NULL),
+	FIELD(WindowAgg, runCondition, NULL),
+};
+
+List *
+native_expression_addresses(Plan *plan)
+{
+	List *addresses = NIL;
+
+	for (size_t i = 0; i < lengthof(native_fields); i++)
+	{
+		if (native_fields[i].tag == nodeTag(plan))
+			addresses =
+				lappend(addresses, clause_field_address(plan, &native_fields[i]));
+	}
+	return addresses;
+}
 
 const ClauseField *
 next_clause_field(const Plan *plan, const ClauseField *field)

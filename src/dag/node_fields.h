@@ -25,6 +25,9 @@ clause_field_address(Plan *plan, const ClauseField *field)
 	return (Node **) ((char *) plan + field->offset);
 }
 
+/* Where it keeps expressions that it evaluates, but that its record does not show. */
+extern List *native_expression_addresses(Plan *plan);
+
 /* The list of children of an Append or MergeAppend; NULL for other nodes. */
 extern List **arms_address(Plan *plan);
 
