@@ -41,6 +41,11 @@ SELECT rows_of(shared_cte_export(
 SELECT count(*) FROM shared_cte_split(:'partitioned', 2),
                      shared_cte_execute_using(stage, part, '{10}') AS (id int);
 
+-- Its node may not be repeated in every task, even by way of a producer.
+SELECT task, reason FROM shared_cte_split(shared_cte_export(
+    'WITH w AS MATERIALIZED (SELECT id FROM t1 WHERE id % $1 = 0) TABLE w UNION ALL TABLE w',
+    '{int}'), 2);
+
 -- A connection without the codec can show the plan, but not run or split it.
 \c
 SET search_path = export_codecs, public;

@@ -69,6 +69,19 @@ SELECT after('TABLE p', 'DROP TABLE p2');
 SELECT after('SELECT id FROM p WHERE id = 3',
              'ALTER TABLE p DETACH PARTITION p2; ALTER TABLE p ATTACH PARTITION p2 FOR VALUES IN (3)');
 
+-- A partition that is read by its own name may be skipped for its bound.
+SET constraint_exclusion = on;
+SELECT after('SELECT id FROM p1 WHERE id = 3', 'ALTER TABLE p DETACH PARTITION p1');
+RESET constraint_exclusion;
+
+-- Constraints that are added again, but promise less.  Only 18 has NOT NULL NOT VALID.
+SELECT after('SELECT k FROM t', 'ALTER TABLE t DROP CONSTRAINT t_k_check, ADD CHECK (k >= 0) NO INHERIT');
+CREATE TABLE filled (id int NOT NULL);
+SELECT after('SELECT id FROM filled WHERE id IS NULL',
+             'ALTER TABLE filled ALTER id DROP NOT NULL;'
+             || CASE WHEN current_setting('server_version_num')::int >= 180000
+                     THEN 'ALTER TABLE filled ADD NOT NULL id NOT VALID' ELSE '' END);
+
 -- Types
 SELECT after($$SELECT id FROM t WHERE m = 'sad'$$, $$ALTER TYPE mood RENAME VALUE 'sad' TO 'low'$$);
 SELECT after('SELECT pairs FROM t', 'ALTER TYPE pair DROP ATTRIBUTE b');

@@ -167,8 +167,11 @@ FROM unnest(ARRAY[
     'SELECT current_date',
     $$SELECT 'now'::text::timestamp$$,
     'SELECT pg_backend_pid()',
+    'SELECT current_user',
+    $$SELECT '12:00'::time::timetz$$,
     'SELECT today()']) side;
 SELECT reason('SELECT random() FROM a') IS NULL;
+SELECT reason('SELECT count(*) OVER (PARTITION BY id ROWS (random() * 3)::int PRECEDING) FROM a');
 
 -- Tasks are balanced by size, and a part has only its own partitions.
 INSERT INTO b SELECT 150, 1 FROM generate_series(1, 5000);
@@ -205,6 +208,13 @@ ALTER TABLE b2 ADD CHECK (k > -1);
 SELECT task, failure(format('SELECT rows_of(%L, $1)', stage), part) FROM task;
 CREATE TABLE b5 PARTITION OF b FOR VALUES FROM (1000) TO (2000);
 SELECT task, failure(format('SELECT rows_of(%L, $1)', stage), part) FROM task;
+
+-- It also checks a table whose row type it uses, though another task reads the table.
+CREATE TABLE typed_task AS SELECT * FROM shared_cte_split(shared_cte_export(
+    $$SELECT p FROM plain p UNION ALL SELECT '(1,2,3,4)'::plain$$), 2);
+ALTER TABLE plain ALTER k TYPE bigint;
+SELECT task, failure(format('SELECT rows_of(%L, $1)', stage), part) ~ 'split.plain has changed'
+FROM typed_task;
 
 SET client_min_messages = warning;
 DROP SCHEMA split CASCADE;

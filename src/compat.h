@@ -93,6 +93,14 @@
 	BuildTupleHashTableExt(parent, descriptor, __VA_ARGS__)
 #endif
 
+/* 18 has a third state: a NOT NULL constraint that has not been validated. */
+#if PG_VERSION_NUM >= 180000
+#define column_nullability(descriptor, i)                                              \
+	(TupleDescCompactAttr(descriptor, i)->attnullability)
+#else
+#define column_nullability(descriptor, i) (TupleDescAttr(descriptor, i)->attnotnull)
+#endif
+
 /* Given a join type that depends on which inner rows have a match in any worker. */
 #if PG_VERSION_NUM >= 160000
 #define parallel_hash_finds_unmatched_rows(type)                                       \

@@ -39,7 +39,8 @@ typedef struct Inspection
 static bool
 reads_session(const char *name)
 {
-	static const char *const prefixes[] = {"current_", "inet_", "pg_", "txid_"};
+	static const char *const prefixes[] = {"current_", "getpgusername", "inet_", "pg_",
+										   "session_", "system_user",	"txid_"};
 
 	for (size_t i = 0; i < lengthof(prefixes); i++)
 	{
@@ -57,7 +58,9 @@ find_session_function(Oid function, void *context)
 	if (func_volatile(function) != PROVOLATILE_STABLE)
 		return false;
 
-	if (function == F_NOW || function == F_TRANSACTION_TIMESTAMP ||
+	/* Those for timetz apply the offset that a zone has today. */
+	if (function == F_NOW || function == F_TIMETZ_TIME ||
+		function == F_TIMEZONE_TEXT_TIMETZ || function == F_TRANSACTION_TIMESTAMP ||
 		function == F_STATEMENT_TIMESTAMP || function == F_AGE_TIMESTAMPTZ ||
 		function == F_AGE_TIMESTAMP || function == F_AGE_XID)
 		inspection->found = READS_CLOCK;
@@ -92,6 +95,8 @@ find_session_dependence(Node *node, void *context)
 		 (IsA(node, CoerceViaIO) && !contain_var_clause(node))) &&
 		is_date_or_time(exprType(node)))
 		inspection->found = READS_CLOCK;
+	else if (IsA(node, SQLValueFunction))
+		inspection->found = "reports on the connection";
 
 	return inspection->found != NULL ||
 		   check_functions_in_node(node, find_session_function, inspection) ||
@@ -323,6 +328,12 @@ task_dependence(PlannedStmt *stmt, Plan *plan)
 	/* Every task computes such an array, even for a node whose rows are divided. */
 	if (plan_visit_subplans(stmt, plan, builds_unordered_array, stmt))
 		return "builds an array from a subquery whose order may leave ties";
+
+	/* Unlike the node's other expressions, these are not evaluated for each row. */
+	if (IsA(plan, WindowAgg) &&
+		(find_volatile(((WindowAgg *) plan)->startOffset, NULL) ||
+		 find_volatile(((WindowAgg *) plan)->endOffset, NULL)))
+		return "has a window frame whose size is volatile";
 	plan_visit_expressions(stmt, plan, find_session_dependence, &inspection);
 	return inspection.found;
 }

@@ -13,9 +13,11 @@
 #include "access/xlog.h"
 #include "catalog/index.h"
 #include "catalog/objectaddress.h"
+#include "catalog/partition.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "optimizer/cost.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -81,6 +83,7 @@ depend_on_parts_of_type(Dependencies *dependencies, Oid type)
 				  TupleDescAttr(columns, i)->atttypid);
 }
 
+/* In a split, only the tasks that read this table will check the object. */
 static Oid
 owning_table(DagDependencyKind kind, Oid oid)
 {
@@ -91,7 +94,10 @@ owning_table(DagDependencyKind kind, Oid oid)
 		case DAG(DEPENDENCY_KIND, INDEX):
 			return IndexGetRelation(oid, false);
 		case DAG(DEPENDENCY_KIND, TYPE):
-			return get_typ_typrelid(oid);
+			/* Any task may use a row type, but a partition's changes with its parent.
+			 */
+			oid = get_typ_typrelid(oid);
+			return get_rel_relispartition(oid) ? oid : InvalidOid;
 		default:
 			return InvalidOid;
 	}
@@ -128,6 +134,11 @@ depend_on(Dependencies *dependencies, DagDependencyKind kind, Oid oid)
 
 	if (kind == DAG(DEPENDENCY_KIND, TYPE))
 		depend_on_parts_of_type(dependencies, oid);
+
+	/* The planner may then skip a partition by its bound, without naming its parent. */
+	if (kind == DAG(DEPENDENCY_KIND, RELATION) &&
+		constraint_exclusion == CONSTRAINT_EXCLUSION_ON && get_rel_relispartition(oid))
+		depend_on(dependencies, kind, get_partition_parent(oid, true));
 }
 
 /*
@@ -189,6 +200,18 @@ dependencies_of_statement(Dag *dag, PlannedStmt *stmt)
 	depend_on_hashed(dependencies, DAG(DEPENDENCY_KIND, FUNCTION), stmt->invalItems);
 	depend_on_hashed(dependencies, DAG(DEPENDENCY_KIND, TYPE), stmt->invalItems);
 	return dependencies;
+}
+
+bool
+same_dependencies(const Dag *a, const Dag *b)
+{
+	for (size_t i = 0; i < Min(a->n_dependencies, b->n_dependencies); i++)
+	{
+		if (a->dependencies[i]->oid != b->dependencies[i]->oid ||
+			a->dependencies[i]->fingerprint != b->dependencies[i]->fingerprint)
+			return false;
+	}
+	return a->n_dependencies == b->n_dependencies;
 }
 
 #define refuse(dependency, message)                                                    \

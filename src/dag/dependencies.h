@@ -15,6 +15,9 @@ typedef struct Dependencies Dependencies;
 extern Dependencies *dependencies_of_statement(Dag *dag, PlannedStmt *stmt);
 extern void depend_on(Dependencies *dependencies, DagDependencyKind kind, Oid oid);
 
+/* Do two exports of a query depend on the same objects, in the same state? */
+extern bool same_dependencies(const Dag *a, const Dag *b);
+
 /* Locks the tables and indexes, and then names any object that has changed. */
 extern void lock_and_check_dependencies(const Dag *dag);
 

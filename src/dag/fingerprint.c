@@ -26,6 +26,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "compat.h"
 #include "dag/fingerprint.h"
 
 static void
@@ -88,7 +89,7 @@ add_columns(uint64 *hash, TupleDesc descriptor)
 	{
 		Form_pg_attribute column = TupleDescAttr(descriptor, i);
 		const uint32 facts[] = {column->atttypid,	  column->atttypmod,
-								column->attcollation, column->attnotnull,
+								column->attcollation, column_nullability(descriptor, i),
 								column->attisdropped, column->attgenerated};
 
 		add_string(hash, NameStr(column->attname));
@@ -106,6 +107,7 @@ add_constraints(uint64 *hash, TupleDesc descriptor)
 	{
 		add_string(hash, constraints->check[i].ccbin);
 		add_number(hash, constraints->check[i].ccvalid);
+		add_number(hash, constraints->check[i].ccnoinherit);
 	}
 	for (int i = 0; constraints != NULL && i < constraints->num_defval; i++)
 	{

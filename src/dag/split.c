@@ -26,6 +26,9 @@
 /* Each proposal costs a pass over the plan, so only the largest Appends are tried. */
 #define MAX_CANDIDATES 12
 
+#define REPEATS_UNKNOWN_NODE                                                           \
+	"every task would run a foreign scan or another extension's node"
+
 typedef struct Candidate
 {
 	Plan *append;
@@ -208,6 +211,9 @@ disagreement(PlannedStmt *stmt, const Proposal *proposal)
 		if (runs_once || finding->distribution == DISTRIBUTION_PARTITIONED)
 			continue;
 
+		/* The top does not show such a node if only the arms use its producer. */
+		if (finding->distribution == DISTRIBUTION_UNKNOWN)
+			return REPEATS_UNKNOWN_NODE;
 		obstacle = repetition_obstacle(stmt, finding->plan);
 		if (obstacle != NULL)
 			return psprintf("tasks could disagree, because work that each repeats %s",
@@ -246,7 +252,7 @@ split_obstacle(PlannedStmt *stmt, Proposal *proposal)
 	}
 	top = ((Finding *) linitial(proposal->findings))->distribution;
 	if (top == DISTRIBUTION_UNKNOWN)
-		return "every task would run a foreign scan or another extension's node";
+		return REPEATS_UNKNOWN_NODE;
 	if (top != DISTRIBUTION_PARTITIONED)
 		return "every task would return all the rows";
 	return disagreement(stmt, proposal);

@@ -8,11 +8,14 @@
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "storage/sinval.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 
 #include "compat.h"
+#include "dag/dependencies.h"
 #include "dag/describe.h"
 #include "dag/encode.h"
 #include "dag/execute.h"
@@ -55,17 +58,13 @@ parameter_types_argument(ArrayType *array)
 	return types;
 }
 
-Datum
-shared_cte_export(PG_FUNCTION_ARGS)
+static Dag *
+plan_and_encode(const char *sql, List *parameter_types)
 {
-	char *sql = text_to_cstring(PG_GETARG_TEXT_PP(0));
-	EncodeRequest request = {0};
+	EncodeRequest request = {.parameter_types = parameter_types};
 	List *decisions;
-	List *plans;
+	List *plans = plan_parameterized_text(sql, parameter_types, &decisions);
 
-	if (PG_NARGS() > 1)
-		request.parameter_types = parameter_types_argument(PG_GETARG_ARRAYTYPE_P(1));
-	plans = plan_parameterized_text(sql, request.parameter_types, &decisions);
 	if (list_length(plans) != 1)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot export a statement that rules turn into %d statements",
@@ -74,7 +73,41 @@ shared_cte_export(PG_FUNCTION_ARGS)
 	request.stmt = linitial(plans);
 	notes_detach(request.stmt);
 	request.findings = verify_plan(request.stmt, NIL);
-	PG_RETURN_BYTEA_P(dag_write(native_compress(dag_encode(&request))));
+	return dag_encode(&request);
+}
+
+/*
+ * The planner's locks do not stop a function from being replaced, or a partition
+ * from being attached, before its fingerprint is taken.  So if anything at all has
+ * changed meanwhile, we plan again, until the fingerprints that were taken before
+ * a plan are the same as those taken after it.
+ */
+static Dag *
+encode_current_plan(const char *sql, List *parameter_types)
+{
+	Dag *previous = NULL;
+
+	for (;;)
+	{
+		uint64 invalidations = SharedInvalidMessageCounter;
+		Dag *dag = plan_and_encode(sql, parameter_types);
+
+		AcceptInvalidationMessages();
+		if (invalidations == SharedInvalidMessageCounter ||
+			(previous != NULL && same_dependencies(previous, dag)))
+			return dag;
+		previous = dag;
+	}
+}
+
+Datum
+shared_cte_export(PG_FUNCTION_ARGS)
+{
+	char *sql = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	List *types =
+		PG_NARGS() > 1 ? parameter_types_argument(PG_GETARG_ARRAYTYPE_P(1)) : NIL;
+
+	PG_RETURN_BYTEA_P(dag_write(native_compress(encode_current_plan(sql, types))));
 }
 
 static Dag *
