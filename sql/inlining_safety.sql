@@ -41,6 +41,11 @@ SELECT read_twice('SELECT sum(id) OVER (ORDER BY k ROWS UNBOUNDED PRECEDING) FRO
 SELECT read_twice('SELECT DISTINCT ON (k) id FROM t ORDER BY k');
 SELECT read_twice('SELECT sum(f) FROM t');
 SELECT read_twice('SELECT max(n) FROM t');
+-- From 16 on, the built-in any_value hides this one.
+CREATE FUNCTION former(anyelement, anyelement) RETURNS anyelement
+LANGUAGE sql IMMUTABLE STRICT AS 'SELECT $1';
+CREATE AGGREGATE any_value(anyelement) (SFUNC = former, STYPE = anyelement);
+SELECT read_twice('SELECT any_value(id) FROM t');
 SELECT read_twice('SELECT array_agg(id ORDER BY k) FROM t');
 SELECT read_twice('SELECT ARRAY(SELECT id FROM t)');
 SELECT read_twice('SELECT n FROM t GROUP BY n');

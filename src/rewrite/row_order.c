@@ -173,6 +173,10 @@ aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument)
 		return false;
 	if (only_compares(aggregate))
 		return equals_are_identical(argument);
+
+	/* One that returns whatever type it is given picks a value, as any_value does. */
+	if (get_func_rettype(aggregate) != result_type)
+		return false;
 	return result_type == INT2OID || result_type == INT4OID || result_type == INT8OID ||
 		   result_type == NUMERICOID;
 }
