@@ -180,7 +180,7 @@ choose_treatments(Search *search)
 	{
 		Treatment *treatment = lfirst(cell);
 
-		if (treatment->kind == TREAT_INLINE)
+		if (treatment->kind == TREAT_INLINE && !treatment->is_indivisible)
 			try_some_readers(search, treatment);
 	}
 }

@@ -158,6 +158,13 @@ contains_node(Node *node, void *wanted)
 		   (node == wanted || expression_tree_walker(node, contains_node, wanted));
 }
 
+bool
+is_column_subquery(const QueryLevel *level)
+{
+	return level->sublink != NULL &&
+		   contains_node((Node *) level->parent->query->targetList, level->sublink);
+}
+
 Extent
 level_extent(const Extents *extents, const QueryLevel *level)
 {
@@ -176,7 +183,7 @@ level_extent(const Extents *extents, const QueryLevel *level)
 
 	if ((sublink->subLinkType != EXPR_SUBLINK &&
 		 sublink->subLinkType != ARRAY_SUBLINK) ||
-		!contains_node((Node *) level->parent->query->targetList, sublink) ||
+		!is_column_subquery(level) ||
 		level_extent(extents, level->parent) == EXTENT_UNKNOWN)
 		return EXTENT_UNKNOWN;
 	return EXTENT_WHOLE_IF_RUN;

@@ -15,20 +15,14 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
-#include "compat.h"
+#include "rewrite/column_use.h"
 #include "rewrite/level_hazards.h"
+#include "rewrite/raising_columns.h"
 #include "rewrite/row_order.h"
 #include "rewrite/sensitivity.h"
-
-/* A search for a column that may raise, among those that conditions use. */
-typedef struct ColumnSearch
-{
-	const QueryLevel *level; /* that of the expression being searched */
-	List **searched;		 /* TargetEntries */
-	bool in_column;
-} ColumnSearch;
 
 static bool
 reads_one_table(const Query *query)
@@ -107,100 +101,17 @@ survey_statement(Sensitivity *sensitivity)
 	return survey_level(sensitivity, sensitivity->inventory->top);
 }
 
-static bool uses_raising_column(Node *node, void *context);
-
 static bool
-column_raises(const QueryLevel *level, AttrNumber attno, List **searched)
+tests_raising_column(RaisingSearch *search, const QueryLevel *level)
 {
-	ColumnSearch search = {.level = level, .searched = searched, .in_column = true};
 	ListCell *cell;
 
-	check_stack_depth();
-	if (level->query->setOperations != NULL)
-	{
-		foreach(cell, level->children)
-		{
-			QueryLevel *arm = lfirst(cell);
-
-			if (arm->rtindex != 0 && column_raises(arm, attno, searched))
-				return true;
-		}
-		return false;
-	}
-
-	foreach(cell, level->query->targetList)
-	{
-		TargetEntry *entry = lfirst(cell);
-
-		if ((attno != InvalidAttrNumber && entry->resno != attno) ||
-			list_member_ptr(*searched, entry))
-			continue;
-		*searched = lappend(*searched, entry);
-		if (uses_raising_column((Node *) entry->expr, &search))
-			return true;
-	}
-	return false;
-}
-
-static bool
-var_raises(const Var *var, ColumnSearch search)
-{
-	RangeTblEntry *rte;
-	QueryLevel *source;
-	List *definitions;
-
-	for (Index up = 0; up < var->varlevelsup; up++)
-		search.level = search.level->parent;
-	rte = rt_fetch(var->varno, search.level->query->rtable);
-
-	source = source_level(search.level, rte);
-	if (source != NULL)
-		return (source->body_of == NULL ||
-				source->body_of->expr->ctematerialized != CTEMaterializeAlways) &&
-			   column_raises(source, var->varattno, search.searched);
-
-	search.in_column = true;
-	definitions = rte->rtekind == RTE_JOIN ? rte->joinaliasvars : rte_group_keys(rte);
-	if (definitions != NIL && var->varattno > 0)
-		return uses_raising_column(list_nth(definitions, var->varattno - 1), &search);
-	return uses_raising_column((Node *) definitions, &search);
-}
-
-/* A condition cannot move below an aggregate or a window function that it uses. */
-static bool
-uses_raising_column(Node *node, void *context)
-{
-	ColumnSearch *search = context;
-
-	if (node == NULL || IsA(node, Aggref) || IsA(node, WindowFunc))
-		return false;
-	if (IsA(node, Var))
-		return var_raises((Var *) node, *search);
-	if (IsA(node, Query))
-		return column_raises(child_level(search->level, (Query *) node),
-							 InvalidAttrNumber, search->searched);
-
-	/* The conditions themselves are known to be safe. */
-	if (search->in_column && row_hazards(search->level, node) != 0 &&
-		!is_proven_constant(node, false))
-		return true;
-	return expression_tree_walker(node, uses_raising_column, search);
-}
-
-static bool
-tests_raising_column(const QueryLevel *level, List **searched)
-{
-	ColumnSearch search = {.level = level, .searched = searched};
-	ListCell *cell;
-
-	if (!scans_one_table(level) &&
-		(uses_raising_column((Node *) level->query->jointree, &search) ||
-		 uses_raising_column(level->query->havingQual, &search)))
+	if (!scans_one_table(level) && filters_by_raising_column(search, level))
 		return true;
 
 	foreach(cell, level->children)
 	{
-		if (tests_raising_column(lfirst(cell), searched))
+		if (tests_raising_column(search, lfirst(cell)))
 			return true;
 	}
 	return false;
@@ -210,13 +121,14 @@ Sensitivity *
 find_sensitivity(Inventory *inventory, const Planning *planning)
 {
 	Sensitivity *sensitivity = palloc0(sizeof(Sensitivity));
-	List *searched = NIL;
+	RaisingSearch search = {0};
 
 	sensitivity->inventory = inventory;
 	sensitivity->extents = find_extents(inventory, planning);
 	sensitivity->obstacle = survey_statement(sensitivity);
+	search.raising_levels = sensitivity->raising_levels;
 	if (sensitivity->obstacle == NULL && sensitivity->raising_levels != NIL &&
-		tests_raising_column(inventory->top, &searched))
+		tests_raising_column(&search, inventory->top))
 		sensitivity->obstacle = "has a condition on a column that may raise an error";
 	return sensitivity;
 }
@@ -278,12 +190,29 @@ has_sorted_aggregate(Node *node, void *context)
 }
 
 static bool
+compares_rows(const Node *node)
+{
+	const SetOperationStmt *operation = (const SetOperationStmt *) node;
+
+	return node != NULL && IsA(node, SetOperationStmt) &&
+		   (operation->groupClauses != NIL || compares_rows(operation->larg) ||
+			compares_rows(operation->rarg));
+}
+
+static bool
+sorts_implicitly(const Query *query)
+{
+	return compares_rows(query->setOperations) ||
+		   has_sorted_aggregate((Node *) query->targetList, NULL) ||
+		   has_sorted_aggregate(query->havingQual, NULL);
+}
+
+static bool
 may_sort(const Query *query)
 {
 	return query->sortClause != NIL || query->groupClause != NIL ||
 		   query->distinctClause != NIL || query->windowClause != NIL ||
-		   has_sorted_aggregate((Node *) query->targetList, NULL) ||
-		   has_sorted_aggregate(query->havingQual, NULL);
+		   sorts_implicitly(query);
 }
 
 static bool
@@ -316,6 +245,113 @@ unveiling_obstacle(const Sensitivity *sensitivity)
 																: NULL;
 }
 
+/* Does the level have a join, once core has merged its subqueries and CTEs? */
+static bool
+may_join(const QueryLevel *level)
+{
+	Query *query = level->query;
+	Index rtindex = sole_from_item(query);
+	QueryLevel *source;
+
+	if (query->jointree->fromlist == NIL)
+		return false;
+	if (rtindex == 0 || expression_hazards(query->jointree->quals, HAZARD_SUBQUERY))
+		return true;
+
+	check_stack_depth();
+	source = source_level(level, rt_fetch(rtindex, query->rtable));
+	return source != NULL && is_flat_query(source->query) && may_join(source);
+}
+
+/* Workers may sort a table by such a key before a join has removed any of its rows. */
+static bool
+sorts_join_by_raising_key(const Inventory *inventory)
+{
+	ListCell *cell;
+
+	foreach(cell, inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+
+		if (may_sort(level->query) && may_join(level) && has_raising_sort_key(level))
+			return true;
+	}
+	return false;
+}
+
+/* The level that computes this one's columns, once core has merged subqueries. */
+static const QueryLevel *
+merged_into(const QueryLevel *level)
+{
+	ItemColumn item;
+
+	while (is_flat_query(level->query) && level->query->cteList == NIL &&
+		   find_consumer(level, &item) && item.level->query->setOperations == NULL)
+	{
+		RangeTblEntry *rte = rt_fetch(item.rtindex, item.level->query->rtable);
+
+		if (rte->security_barrier || rte->lateral)
+			break;
+		level = item.level;
+	}
+	return level;
+}
+
+/* An outer join also needs these computed first: a whole row, a column without Vars. */
+static bool
+needs_placeholder(const CteReader *reader)
+{
+	ItemColumn whole_row = {reader->level, reader->rtindex, InvalidAttrNumber};
+	const QueryLevel *body = reader->cte->body;
+	ListCell *cell;
+
+	foreach(cell, body->query->targetList)
+	{
+		if (!contain_var_clause(lfirst(cell)) && may_raise(body, lfirst(cell)))
+			return true;
+	}
+	return count_references((Node *) reader->level->query->targetList, whole_row) > 0;
+}
+
+/*
+ * Would copies of the CTE compute its columns only for rows that come out of their
+ * readers' joins, and has stock read all of those, however little else of the CTE?
+ */
+static bool
+copies_compute_last(const Sensitivity *sensitivity, const Cte *cte)
+{
+	RaisingSearch search = {.raising_levels = sensitivity->raising_levels};
+	bool may_be_nulled = any_level(sensitivity->inventory, has_outer_join);
+	ListCell *cell;
+
+	if (!is_flat_query(cte->body->query) || cte->body->query->cteList != NIL ||
+		any_level(sensitivity->inventory, sorts_implicitly))
+		return false;
+
+	foreach(cell, cte->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (level_extent(sensitivity->extents, merged_into(reader->level)) ==
+				EXTENT_UNKNOWN ||
+			(may_be_nulled && needs_placeholder(reader)))
+			return false;
+	}
+	foreach(cell, sensitivity->inventory->levels)
+	{
+		if (lfirst(cell) != cte->body && sorts_by_raising_column(&search, lfirst(cell)))
+			return false;
+	}
+	return true;
+}
+
+bool
+may_raise_in_unread_rows(const Sensitivity *sensitivity, const Cte *cte)
+{
+	return list_member_ptr(sensitivity->raising_levels, cte->body) &&
+		   level_extent(sensitivity->extents, cte->body) == EXTENT_UNKNOWN;
+}
+
 /*
  * Core computes the columns of a subquery that it has merged last, for rows that
  * stock has computed too.  But it may compute one before the subquery's own joins
@@ -333,12 +369,13 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 	if (obstacle != NULL)
 		return obstacle;
 
-	foreach(cell, sensitivity->raising_levels)
+	foreach(cell, sensitivity->raising_levels ? sensitivity->inventory->levels : NIL)
 	{
 		QueryLevel *level = lfirst(cell);
 
 		if (level->parent == NULL || level->sublink != NULL ||
-			!is_flat_query(level->query))
+			!is_flat_query(level->query) ||
+			!computes_raising_column(sensitivity->raising_levels, level))
 			continue;
 		is_merged = true;
 		is_joined |= !reads_one_table(level->query);
@@ -348,45 +385,20 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 		return "has an outer join and a column that may raise an error";
 	if (is_joined && any_level(sensitivity->inventory, may_sort))
 		return "sorts or groups, and has a column that may raise an error before a join";
+	if (sorts_join_by_raising_key(sensitivity->inventory))
+		return "sorts or groups a join by a key that may raise an error";
 
-	return raising_column_obstacle(sensitivity,
-								   is_flat_query(cte->body->query) ? cte->body : NULL);
-}
-
-static bool
-has_raising_column(const Sensitivity *sensitivity, const QueryLevel *level,
-				   Bitmapset **ctes_seen)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-	if (list_member_ptr(sensitivity->raising_levels, level))
-		return true;
-	foreach(cell, level->children)
-	{
-		if (has_raising_column(sensitivity, lfirst(cell), ctes_seen))
-			return true;
-	}
-	foreach(cell, level->readers)
-	{
-		Cte *input = ((CteReader *) lfirst(cell))->cte;
-
-		if (bms_is_member(input->index, *ctes_seen))
-			continue;
-		*ctes_seen = bms_add_member(*ctes_seen, input->index);
-		if (has_raising_column(sensitivity, input->body, ctes_seen))
-			return true;
-	}
-	return false;
+	if (may_raise_in_unread_rows(sensitivity, cte) &&
+		copies_compute_last(sensitivity, cte))
+		return raising_column_obstacle(sensitivity, cte->body);
+	return raising_column_obstacle(sensitivity, NULL);
 }
 
 const char *
 fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 {
-	Bitmapset *ctes_seen = NULL;
-
 	if (sensitivity->obstacle == NULL && sensitivity->raising_levels != NIL &&
-		has_raising_column(sensitivity, cte->body, &ctes_seen))
+		contains_raising_level(sensitivity->raising_levels, cte->body))
 		return "has a column that may raise an error in rows that need not be read";
 	return replanning_obstacle(sensitivity);
 }

@@ -24,6 +24,9 @@ typedef struct Sensitivity
 
 extern Sensitivity *find_sensitivity(Inventory *inventory, const Planning *planning);
 
+/* If so, it is unsafe to inline only some readers: the others might read further. */
+extern bool may_raise_in_unread_rows(const Sensitivity *sensitivity, const Cte *cte);
+
 /*
  * Each of these returns why a change is unsafe, as a predicate to follow "the
  * statement", or NULL.
@@ -38,7 +41,8 @@ extern const char *unveiling_obstacle(const Sensitivity *sensitivity);
 /* Both, and moving conditions and columns across the boundary of this CTE */
 extern const char *unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
-/* Other joins, and computing rows of this CTE that its reader's conditions now keep out */
+/* Other joins, and computing rows of this CTE that its reader's conditions now keep out
+ */
 extern const char *fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
 #endif /* SHARED_CTE_SENSITIVITY_H */

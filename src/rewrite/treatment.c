@@ -122,6 +122,7 @@ treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 	}
 
 	treatment->kind = TREAT_INLINE;
+	treatment->is_indivisible = may_raise_in_unread_rows(sensitivity, cte);
 	treatment->readers = bms_add_range(NULL, 0, treatment->reader_count - 1);
 	treatment->bar = reads_underpriced_column(cte) ? BAR_FAR_CHEAPER : BAR_CHEAPER;
 	return NULL;

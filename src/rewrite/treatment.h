@@ -23,6 +23,7 @@ typedef struct Treatment
 	int reader_count;
 	Bitmapset *readers;	  /* those to inline */
 	Bitmapset *selective; /* those that may want only some of the rows */
+	bool is_indivisible;  /* all readers must be inlined, or none */
 	Bar bar;
 } Treatment;
 
