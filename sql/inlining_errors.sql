@@ -66,6 +66,16 @@ RESET enable_sort;
 SELECT verdict(:'c' || 'SELECT a.x, b.x FROM emptied JOIN c a USING (id) JOIN c b USING (id) ORDER BY id');
 SELECT verdict(:'c' || 'SELECT x FROM emptied JOIN (SELECT id, a.x FROM c a JOIN c b USING (id)) s USING (id)');
 
+-- An index would compute a generic plan's key even if the CTE has no rows.
+SET plan_cache_mode = force_generic_plan;
+SET enable_seqscan = off;
+PREPARE by_quotient (int) AS
+    WITH c AS (SELECT id FROM t WHERE k > 100)
+    SELECT id FROM c WHERE id = 8 / $1 UNION ALL SELECT count(*) FROM c;
+EXECUTE by_quotient (0);
+RESET enable_seqscan;
+RESET plan_cache_mode;
+
 -- Readers that stayed on the spool might read it further, so all leave or none.
 CREATE TABLE big AS SELECT i AS id, i AS k FROM generate_series(1, 20000) i;
 CREATE INDEX ON big (id);

@@ -220,6 +220,10 @@ is_proven_constant(Node *node, bool is_operand)
 {
 	if (!is_constant_expression(node))
 		return false;
+
+	/* A generic plan is estimated without its parameters. */
+	if (current_planning()->bound_params == NULL && has_parameter(node, NULL))
+		return false;
 	return is_operand ||
 		   (!contain_mutable_functions(node) && !has_parameter(node, NULL)) ||
 		   safe_constant(current_planning(), node) != NULL;
