@@ -70,7 +70,7 @@ find_keys(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *other)
 	return keys;
 }
 
-static double
+double
 distinct_values(PlannerInfo *root, Node *expression)
 {
 	VariableStatData column;

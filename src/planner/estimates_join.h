@@ -14,4 +14,7 @@
  */
 extern bool correct_join_estimates(PlannerInfo *root, RelOptInfo *rel, Query *source);
 
+/* Core's estimate of how many values the expression has. */
+extern double distinct_values(PlannerInfo *root, Node *expression);
+
 #endif /* SHARED_CTE_ESTIMATES_JOIN_H */

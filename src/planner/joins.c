@@ -22,6 +22,7 @@
 #include "planner/recost.h"
 #include "planner/share.h"
 #include "planner/single_row.h"
+#include "recursion/plans.h"
 #include "settings.h"
 
 /* The share of an input's cost that may go on storing rows that nobody reads again. */
@@ -33,7 +34,6 @@ typedef struct Translation
 	PlanEdit *edit;
 	List *inner_columns; /* a target list, which says what to put for each */
 	List *params;		 /* NestLoopParams for the outer columns */
-	Bitmapset *used;	 /* the ids of those that the lookup needs */
 } Translation;
 
 static Param *
@@ -73,35 +73,23 @@ translate(Node *node, void *context)
 		get_tle_by_resno(translation->inner_columns, column->varattno)->expr);
 }
 
-static bool
-find_used_params(Node *node, void *context)
-{
-	Translation *translation = context;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
-		translation->used =
-			bms_add_member(translation->used, ((Param *) node)->paramid);
-	return expression_tree_walker(node, find_used_params, context);
-}
-
 /* Makes inner the join's inner side, and passes it the parameters of its lookup. */
 static void
 connect_inner(NestLoop *join, Plan *inner, Translation *translation,
 			  const LookupPlan *lookup)
 {
+	Bitmapset *used =
+		expression_params((Node *) list_make2(lookup->clauses, lookup->filter));
 	ListCell *cell;
 
-	find_used_params((Node *) list_make2(lookup->clauses, lookup->filter), translation);
 	foreach(cell, translation->params)
 	{
-		if (bms_is_member(lfirst_node(NestLoopParam, cell)->paramno, translation->used))
+		if (bms_is_member(lfirst_node(NestLoopParam, cell)->paramno, used))
 			join->nestParams = lappend(join->nestParams, lfirst(cell));
 	}
 
-	inner->extParam = bms_add_members(inner->extParam, translation->used);
-	inner->allParam = bms_add_members(inner->allParam, translation->used);
+	inner->extParam = bms_add_members(inner->extParam, used);
+	inner->allParam = bms_add_members(inner->allParam, used);
 	innerPlan(join) = inner;
 }
 

@@ -14,6 +14,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "planner/estimates_join.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/selfuncs.h"
@@ -158,19 +159,6 @@ key_count(Query *keys)
 	return restrictions == NIL
 			   ? rows
 			   : rows * estimate(keys, NULL, (Node *) make_ands_explicit(restrictions));
-}
-
-static double
-distinct_values(PlannerInfo *root, Node *column)
-{
-	VariableStatData statistics;
-	bool is_default;
-	double count;
-
-	examine_variable(root, column, 0, &statistics);
-	count = get_variable_numdistinct(&statistics, &is_default);
-	ReleaseVariableStats(statistics);
-	return count;
 }
 
 /* How few values an expression can have, where core would guess 200, or else 0. */
