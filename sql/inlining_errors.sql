@@ -36,6 +36,10 @@ SELECT verdict(:'c' || 'SELECT count(y) FROM c, LATERAL (SELECT max(greatest(x, 
 SELECT verdict(:'c' || 'SELECT count(*) FROM c WHERE id < (SELECT max(greatest(x, i.id)) FROM t i)');
 SELECT verdict(:'c' || 'SELECT count(*) FROM c, unnest(ARRAY[id])');
 
+-- Dividing by a constant cannot raise, unless the constant is zero.
+SELECT verdict(format('WITH c AS (SELECT id, k / %s AS x FROM t WHERE k > 100) SELECT id FROM c WHERE x = 1 UNION ALL SELECT id FROM c', divisor))
+FROM unnest(ARRAY['60.0', '0.0']) divisor;
+
 -- Workers may sort a table before it is joined, by a column or by the reader's key.
 \set c 'WITH c AS (SELECT id, k FROM t JOIN good USING (id)) SELECT '
 \set from ' FROM c WHERE EXISTS (TABLE c) '

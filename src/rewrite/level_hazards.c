@@ -11,6 +11,8 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
+#include "utils/fmgrprotos.h"
+#include "utils/numeric.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
@@ -154,12 +156,16 @@ looks_up_primary_key(const QueryLevel *level)
 }
 
 static bool
-is_nonzero_integer(Node *node)
+is_nonzero_constant(Node *node)
 {
 	Const *value = (Const *) strip_implicit_coercions(node);
 
-	return IsA(value, Const) && value->consttype == INT4OID && !value->constisnull &&
-		   DatumGetInt32(value->constvalue) != 0;
+	if (!IsA(value, Const) || value->constisnull)
+		return false;
+	if (value->consttype == NUMERICOID)
+		return DatumGetBool(DirectFunctionCall2(numeric_ne, value->constvalue,
+												NumericGetDatum(int64_to_numeric(0))));
+	return value->consttype == INT4OID && DatumGetInt32(value->constvalue) != 0;
 }
 
 /* These fail only beyond 131072 digits, which we count as running out of space. */
@@ -176,7 +182,7 @@ is_numeric_arithmetic(Node *node)
 		function = ((WindowFunc *) node)->winfnoid;
 
 	if (function == F_NUMERIC_DIV)
-		return is_nonzero_integer(lsecond(((OpExpr *) node)->args));
+		return is_nonzero_constant(lsecond(((OpExpr *) node)->args));
 	return function == F_NUMERIC_ADD || function == F_NUMERIC_SUB ||
 		   function == F_NUMERIC_MUL || function == F_SUM_NUMERIC ||
 		   function == F_AVG_NUMERIC;
