@@ -64,6 +64,14 @@ SELECT try($$SELECT sum((SELECT max(id) + current_setting('test.value')::int FRO
 SELECT try($$SELECT sum(set_config('test.value', id::text, true)::int * 0 +
                         (SELECT max(id) + current_setting('test.value')::int FROM c WHERE c.k < t.k)) FROM t$$);
 
+-- A memoized subquery is not traded for copies of the CTE with a cache over its table.
+CREATE TABLE sale AS SELECT g % 5000 AS buyer, g % 5000 % 50 AS town, g AS amount
+FROM generate_series(1, 100000) g;
+ANALYZE sale;
+SET shared_cte.enable_inlining = on;
+SELECT applied('WITH c AS (SELECT buyer, town, sum(amount) FROM sale GROUP BY 1, 2) SELECT * FROM c a WHERE sum > (SELECT avg(sum) FROM c WHERE town = a.town)');
+SET shared_cte.enable_inlining = off;
+
 -- The cache stands down if keys do not repeat, and resumes once they do.
 \set with 'WITH c AS MATERIALIZED (SELECT * FROM t LIMIT 2) '
 SELECT same_as_stock(q), (node ->> 'Cache Misses')::int < 10000 AS few_misses,

@@ -98,6 +98,32 @@ plan_entry(void *argument)
 	entry->stmt = plan_candidate(entry->planning, entry->query);
 }
 
+static int
+count_applied(List *decisions, Optimization optimization)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach(cell, decisions)
+	{
+		Decision *decision = lfirst(cell);
+
+		count += decision->applied && decision->optimization == optimization;
+	}
+	return count;
+}
+
+/*
+ * A cache over tables lowers a plan's cost, but one over a CTE does not, since its
+ * hit rate is unknown.  So trading the second for the first only looks cheaper.
+ */
+static bool
+trades_caches(List *new, List *best)
+{
+	return count_applied(new, OPT_MEMOIZE) < count_applied(best, OPT_MEMOIZE) &&
+		   count_applied(new, OPT_CACHING) > count_applied(best, OPT_CACHING);
+}
+
 /* Makes the alternative the best, or returns why not. */
 static const char *
 judge(Contest *contest, Query *query, Bar bar)
@@ -126,6 +152,9 @@ judge(Contest *contest, Query *query, Bar bar)
 			"its estimated cost would be %.0f against %.0f, or %.0f against %.0f if few rows turn out to be more",
 			appraisal.expected, contest->appraisal.expected, appraisal.pessimistic,
 			contest->appraisal.pessimistic);
+	if (bar != BAR_IMPOSED && !settings.debug_ignore_costs &&
+		trades_caches(planning->decisions, contest->decisions))
+		return "its correlated subquery is memoized already";
 	if (may_scroll_by_chance(planning) &&
 		ExecSupportsBackwardScan(contest->stock->planTree) &&
 		!ExecSupportsBackwardScan(entry.stmt->planTree))
