@@ -109,13 +109,6 @@ column_of(const Plan *plan, int column)
 	return (Node *) list_nth_node(TargetEntry, plan->targetlist, column - 1)->expr;
 }
 
-static bool
-equals_are_identical(const Node *value)
-{
-	return equal_means_identical(exprType(value), exprTypmod(value),
-								 exprCollation(value));
-}
-
 /* The columns of a node's input or table that these of its own columns repeat. */
 static Bitmapset *
 source_columns(const Plan *plan, const Bitmapset *columns, int offset)
@@ -234,19 +227,6 @@ order_is_fixed(PlannedStmt *stmt, Plan *plan)
 }
 
 static bool
-window_call_ignores_order(const WindowFunc *call, const WindowAgg *window)
-{
-	if (call->winfnoid == F_RANK_ || call->winfnoid == F_DENSE_RANK_ ||
-		call->winfnoid == F_PERCENT_RANK_ || call->winfnoid == F_CUME_DIST_)
-		return true;
-
-	/* Any frame but one of ROWS takes in all of a row's peers or none. */
-	return call->winagg && !(window->frameOptions & FRAMEOPTION_ROWS) &&
-		   aggregate_ignores_order(call->winfnoid, call->wintype,
-								   call->args != NIL ? linitial(call->args) : NULL);
-}
-
-static bool
 find_order_dependence(Node *node, void *context)
 {
 	Inspection *inspection = context;
@@ -259,7 +239,8 @@ find_order_dependence(Node *node, void *context)
 		inspection->found =
 			"has an aggregate whose result depends on the order of rows";
 	else if (IsA(node, WindowFunc) && IsA(plan, WindowAgg) &&
-			 !window_call_ignores_order((WindowFunc *) node, (WindowAgg *) plan) &&
+			 !window_call_ignores_ties((WindowFunc *) node,
+									   ((WindowAgg *) plan)->frameOptions) &&
 			 !order_is_fixed(inspection->stmt, plan->lefttree))
 		inspection->found =
 			"has a window function whose result depends on the order of rows";

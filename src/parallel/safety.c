@@ -19,6 +19,7 @@
 
 #include "hazard.h"
 #include "parallel/safety.h"
+#include "rewrite/extent.h"
 #include "rewrite/row_order.h"
 #include "rewrite/sensitivity.h"
 
@@ -176,16 +177,6 @@ order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 			return "the CTE's rows have an order that the result may rely on";
 	}
 	return NULL;
-}
-
-static bool
-only_unites(const Node *node)
-{
-	const SetOperationStmt *operation = (const SetOperationStmt *) node;
-
-	return node == NULL || !IsA(node, SetOperationStmt) ||
-		   (operation->op == SETOP_UNION && only_unites(operation->larg) &&
-			only_unites(operation->rarg));
 }
 
 /* Does the level read all of its input before it returns a row? */

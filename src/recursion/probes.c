@@ -30,6 +30,7 @@
 #include "recursion/plans.h"
 #include "recursion/probes.h"
 #include "recursion/scans.h"
+#include "rewrite/equality.h"
 
 static Plan *make_probe(PlanEdit *edit, Plan *plan, List *conditions);
 
@@ -90,14 +91,6 @@ index_is_usable(Relation index, const TableScan *scan)
 		   (index->rd_rel->relam == BTREE_AM_OID ||
 			index->rd_rel->relam == HASH_AM_OID) &&
 		   predicate_implied_by(for_scan(predicate, scan), scan->conditions, false);
-}
-
-static Node *
-without_relabeling(Node *node)
-{
-	while (IsA(node, RelabelType))
-		node = (Node *) ((RelabelType *) node)->arg;
-	return node;
 }
 
 static bool

@@ -17,6 +17,7 @@
 
 #include "compat.h"
 #include "repeats/profile.h"
+#include "rewrite/extent.h"
 
 typedef struct Walk
 {
@@ -224,17 +225,6 @@ visit(Node *node, void *context)
 
 	visit_unknown(walk, node);
 	return false;
-}
-
-static bool
-only_unites(Node *tree)
-{
-	SetOperationStmt *operation = (SetOperationStmt *) tree;
-
-	check_stack_depth();
-	return tree == NULL || !IsA(tree, SetOperationStmt) ||
-		   (operation->op == SETOP_UNION && only_unites(operation->larg) &&
-			only_unites(operation->rarg));
 }
 
 static void

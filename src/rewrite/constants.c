@@ -75,7 +75,7 @@ runs_user_code(Node *node, void *context)
 		   expression_tree_walker(node, runs_user_code, context);
 }
 
-static bool
+bool
 has_parameter(Node *node, void *context)
 {
 	if (node == NULL)

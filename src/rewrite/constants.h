@@ -20,4 +20,7 @@ extern bool is_computed_constant(Node *node);
  */
 extern Node *safe_constant(Planning *planning, Node *expression);
 
+/* Is there a Param in the expression?  A walker; context is not used. */
+extern bool has_parameter(Node *node, void *context);
+
 #endif /* SHARED_CTE_CONSTANTS_H */

@@ -135,3 +135,10 @@ same_value(Node *a, Node *b)
 			   ((Var *) a)->varlevelsup == ((Var *) b)->varlevelsup;
 	return equal(a, b);
 }
+
+bool
+equals_are_identical(const Node *expression)
+{
+	return equal_means_identical(exprType(expression), exprTypmod(expression),
+								 exprCollation(expression));
+}

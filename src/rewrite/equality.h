@@ -10,6 +10,9 @@
 /* Can nothing tell two equal values of the type apart, as 1.0 can be from 1.00? */
 extern bool equal_means_identical(Oid type, int32 typmod, Oid collation);
 
+/* The same for an expression.  If not, which value stands for both depends on order. */
+extern bool equals_are_identical(const Node *expression);
+
 /* A GROUP BY or a join can use another operator than the type's own. */
 extern bool is_default_equality(Oid equality, Oid type);
 

@@ -226,3 +226,14 @@ find_extents(Inventory *inventory, const Planning *planning)
 		extents->ctes[i] = cte_extent(extents, list_nth(inventory->ctes, i));
 	return extents;
 }
+
+bool
+only_unites(const Node *tree)
+{
+	const SetOperationStmt *operation = (const SetOperationStmt *) tree;
+
+	check_stack_depth();
+	return tree == NULL || !IsA(tree, SetOperationStmt) ||
+		   (operation->op == SETOP_UNION && only_unites(operation->larg) &&
+			only_unites(operation->rarg));
+}

@@ -46,4 +46,7 @@ extern bool is_gated(Query *query);
 /* Does core merge this query into the one that has it as a subquery? */
 extern bool is_flat_query(const Query *query);
 
+/* Is a tree of set operations, which may be NULL, free of INTERSECT and EXCEPT? */
+extern bool only_unites(const Node *tree);
+
 #endif /* SHARED_CTE_EXTENT_H */

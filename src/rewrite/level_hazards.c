@@ -210,13 +210,6 @@ row_hazards(const QueryLevel *level, Node *node)
 	return is_numeric_arithmetic(node) ? 0 : hazards;
 }
 
-static bool
-has_parameter(Node *node, void *context)
-{
-	return node != NULL &&
-		   (IsA(node, Param) || expression_tree_walker(node, has_parameter, context));
-}
-
 /*
  * Has any error in a constant shown already?  Core folds those that are immutable,
  * and evaluates the operands of a condition to estimate it.  We try the others.

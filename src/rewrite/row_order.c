@@ -30,14 +30,6 @@ typedef struct CallSearch
 	const char *dependence;
 } CallSearch;
 
-/* Which of two equal values stands for both depends on which comes first. */
-static bool
-equals_are_identical(Node *expression)
-{
-	return equal_means_identical(exprType(expression), exprTypmod(expression),
-								 exprCollation(expression));
-}
-
 static bool
 keys_are_identical(List *clauses, List *target_list)
 {
@@ -206,6 +198,19 @@ aggref_ignores_order(Aggref *call, Ties ties)
 	return true;
 }
 
+bool
+window_call_ignores_ties(const WindowFunc *call, int frame_options)
+{
+	if (call->winfnoid == F_RANK_ || call->winfnoid == F_DENSE_RANK_ ||
+		call->winfnoid == F_PERCENT_RANK_ || call->winfnoid == F_CUME_DIST_)
+		return true;
+
+	/* Any frame but one of ROWS takes in all of a row's peers or none. */
+	return call->winagg && !(frame_options & FRAMEOPTION_ROWS) &&
+		   aggregate_ignores_order(call->winfnoid, call->wintype,
+								   call->args != NIL ? linitial(call->args) : NULL);
+}
+
 static bool
 window_call_ignores_order(WindowFunc *call, Query *query, Ties ties)
 {
@@ -220,14 +225,7 @@ window_call_ignores_order(WindowFunc *call, Query *query, Ties ties)
 	if (window == NULL)
 		elog(ERROR, "could not find window %u", call->winref);
 
-	if (call->winfnoid == F_RANK_ || call->winfnoid == F_DENSE_RANK_ ||
-		call->winfnoid == F_PERCENT_RANK_ || call->winfnoid == F_CUME_DIST_)
-		return true;
-
-	/* Any frame but one of ROWS takes in all of a row's peers or none. */
-	if (call->winagg && !(window->frameOptions & FRAMEOPTION_ROWS) &&
-		aggregate_ignores_order(call->winfnoid, call->wintype,
-								call->args ? linitial(call->args) : NULL))
+	if (window_call_ignores_ties(call, window->frameOptions))
 		return true;
 
 	return window->orderClause != NIL &&

@@ -30,4 +30,7 @@ extern bool only_compares(Oid aggregate);
 extern bool aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument);
 extern bool aggref_ignores_order(Aggref *call, Ties ties);
 
+/* Is the call's result the same however rows that tie in its window are ordered? */
+extern bool window_call_ignores_ties(const WindowFunc *call, int frame_options);
+
 #endif /* SHARED_CTE_ROW_ORDER_H */
