@@ -1,7 +1,10 @@
 """A database session through psql, so that Python needs no driver."""
 
+import os
 import re
 import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Optional
@@ -26,13 +29,16 @@ class Reply:
 
 
 class Session:
-    """A connection to the server that the PG* variables name."""
+    """A connection to the server that the PG* variables name, here or inherited."""
 
-    def __init__(self, database: str, options: str = "") -> None:
+    def __init__(
+        self, database: str, options: str = "", environment: Mapping[str, str] = {}
+    ) -> None:
         self.process = subprocess.Popen(
             ["psql", "-X", "-q", "-A", "-t", "-P", "null=(null)"]
             + ["-v", "VERBOSITY=verbose", "-v", "SHOW_CONTEXT=never"]
             + ["-d", f"dbname={database} options='{options}'"],
+            env={**os.environ, **environment},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -57,17 +63,21 @@ class Session:
 
     def close(self) -> None:
         self.process.terminate()
-        self.process.communicate()
+        with suppress(BrokenPipeError), self.process:
+            pass  # leaving closes its pipes, and waits for it
 
-    def send(self, script: str) -> Reply:
-        """Runs a psql script, all of it even if a statement fails."""
-        assert self.process.stdin and self.process.stdout
+    def submit(self, script: str) -> None:
+        """Starts a psql script, which goes on even if a statement fails."""
+        assert self.process.stdin
         try:
             self.process.stdin.write(f"{script}\n\\echo '{END}'\n")
             self.process.stdin.flush()
         except BrokenPipeError:
             pass  # psql's last words are still there to read
 
+    def receive(self) -> Reply:
+        """Waits for the reply to the oldest script submitted."""
+        assert self.process.stdout
         lines: list[str] = []
         for line in self.process.stdout:
             if line.startswith(END):
@@ -75,6 +85,10 @@ class Session:
             lines.append(line.rstrip("\n"))
         self.process.wait()
         raise SessionLost("\n".join(lines[-10:]))
+
+    def send(self, script: str) -> Reply:
+        self.submit(script)
+        return self.receive()
 
     def run(self, script: str) -> list[str]:
         """The rows of a script that must succeed."""

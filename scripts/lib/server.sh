@@ -204,6 +204,8 @@ launch_postgres() {
 		die "the server did not start"
 	}
 	export PGHOST=$home PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
+	# For scripts/cluster.py, which starts more servers.
+	export SHARED_CTE_BINDIR=$bindir SHARED_CTE_RUN=$run
 }
 
 remove_server() {

@@ -1,0 +1,1 @@
+"""Support for the tests that pg_regress cannot run alone."""

@@ -1,0 +1,1 @@
+"""Tests that need several servers, other programs, or a fault."""
