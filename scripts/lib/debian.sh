@@ -11,6 +11,7 @@ private_apt() {
 
 update_package_lists() {
 	command -v apt-get >/dev/null || return 1
+	[[ -z $(find "$cache/apt/updated" -mmin -60 2>/dev/null) ]] || return 0
 	mkdir -p "$cache"/apt/{lists,archives}/partial
 	cat >"$cache/apt/config" <<-EOF
 		Dir::State::Lists "$cache/apt/lists";
@@ -24,7 +25,7 @@ update_package_lists() {
 	EOF
 	say "Reading Debian's package lists"
 	# An unrelated repository may be down.  If Debian's is, the download says so.
-	private_apt get -qq update || true
+	! private_apt get -qq update --error-on=any || touch "$cache/apt/updated"
 }
 
 # Prints the major versions of PostgreSQL that apt offers, oldest first.
@@ -64,13 +65,35 @@ prepend_path() {
 	done
 }
 
-# Lets the shell, the loader and the compiler find what was unpacked under ROOT.
+# Lets the shell, the loader, the compiler and Python find what was unpacked under ROOT.
 use_unpacked() {
 	local root=$1
-	prepend_path PATH "$root/usr/bin"
+	prepend_path PATH "$root"/usr/{s,}bin
+	prepend_path PYTHONPATH "$root/usr/lib/python3/dist-packages"
 	prepend_path LD_LIBRARY_PATH "$root"/{,usr/}lib/*-linux-*
 	prepend_path LIBRARY_PATH "$root"/usr/lib/*-linux-*
 	prepend_path C_INCLUDE_PATH "$root"/usr/include{,/*-linux-*}
+}
+
+are_installed() {
+	[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>&1 | sort -u) == installed ]]
+}
+
+# Makes the packages usable, or fails if apt does not offer them.
+provide_packages() {
+	local root
+	root=$cache/debian$(printf -- '-%s' "$@")
+	PATH+=:/usr/sbin
+	# Debian's modules are for its own Python, and another may come first.
+	[[ $* != *python3-* ]] || prepend_path PATH /usr/bin
+	are_installed "$@" && return
+	if [[ ! -d $root ]]; then
+		update_package_lists || return
+		say "Unpacking $* into $root"
+		download_missing "$@" || return
+		unpack_downloads "$root"
+	fi
+	use_unpacked "$root"
 }
 
 have_build_tools() {
