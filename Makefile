@@ -68,8 +68,8 @@ differential: ## compare COUNT=2000 random statements, from SEED=1, with stock
 	@scripts/with-server -s '$(SERVER)' python3 -m generator $(COUNT:%=--count %) $(SEED:%=--seed %)
 fuzz: ## fuzz the reader of exported plans, for RUNS=50000 from SEED=1
 	@PG_CONFIG='$(PG_CONFIG)' scripts/fuzz '$(RUNS)' '$(SEED)'
-bench: ## run the benchmarks, or ONLY="some of them", for ROUNDS=5
-	@scripts/with-server -s '$(SERVER)' python3 -m bench $(ONLY) $(ROUNDS:%=--rounds %)
+bench: ## run the benchmarks, or ONLY="some of them", for ROUNDS=5; PUBLISH=1 updates the docs
+	@scripts/with-server -s '$(SERVER)' python3 -m bench $(ONLY) $(ROUNDS:%=--rounds %) $(PUBLISH:%=--publish)
 format: ## lay out the C, shell and Python files
 	@scripts/lint --fix
 lint: ## check their layout, and run the linters

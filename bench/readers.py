@@ -5,16 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bench.common import (
-    OURS,
-    STOCK,
-    BenchmarkFailed,
-    Side,
-    load,
-    print_table,
-    progress,
-    same_rows,
-)
+from bench.common import OURS, STOCK, BenchmarkFailed, Side, load, progress, same_rows
+from bench.report import Table
 
 SETUP = """
 CREATE TABLE readings AS
@@ -62,7 +54,7 @@ def producer(plan: Any) -> Any:
     raise BenchmarkFailed("the plan has no SharedCteProducer")
 
 
-def readers() -> None:
+def readers(rounds: int) -> Table:
     load(SETUP)
     table, footprints = [], set()
     for count in 2, 4, 8:
@@ -81,8 +73,8 @@ def readers() -> None:
         figures = (count, *footprint, stock.process_kb, ours.process_kb)
         table.append([f"{figure:,}" for figure in figures])
 
-    header = ["readers", "producer executions", "spool kB", "index kB"]
-    header += ["stock process peak kB", "shared_cte process peak kB"]
-    print_table("Readers of one CTE", header, table)
     if len(footprints) > 1:
         raise BenchmarkFailed("executions or memory depend on the number of readers")
+    header = ["Readers", "Producer executions", "Spool kB", "Index kB"]
+    header += ["Stock process kB", "shared_cte process kB"]
+    return Table("Readers of one CTE", header, table)

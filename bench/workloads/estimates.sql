@@ -1,3 +1,5 @@
+-- A reader whose filter keeps most rows
+--
 -- The filters keep most of the CTE's rows, as its table's statistics would tell.
 -- Expecting few, stock probes an index for each.
 CREATE TABLE parcels AS
@@ -11,5 +13,11 @@ ALTER TABLE addresses ADD PRIMARY KEY (id);
 WITH shipped AS MATERIALIZED (SELECT address, status FROM parcels)
 SELECT district, count(*)
 FROM shipped JOIN addresses ON addresses.id = shipped.address
+WHERE status = 'delivered'
+GROUP BY district;
+
+-- expert
+SELECT district, count(*)
+FROM parcels JOIN addresses ON addresses.id = parcels.address
 WHERE status = 'delivered'
 GROUP BY district;

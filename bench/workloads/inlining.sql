@@ -1,3 +1,5 @@
+-- Readers that could use an index and stop early
+--
 -- One reader could use an index and the other stop early, were they inlined.
 CREATE TABLE flights AS
 SELECT i AS id, i % 5000 AS plane, abs(hashint4(i) % 900) AS minutes
@@ -11,3 +13,10 @@ WITH flown AS (
 )
 SELECT latest.id, (SELECT sum(hours) FROM flown WHERE plane = latest.plane)
 FROM (SELECT id, plane FROM flown ORDER BY id DESC LIMIT 5) latest;
+
+-- expert
+SELECT id, (SELECT sum(minutes / 60.0) FROM flights WHERE plane = latest.plane AND minutes > 0)
+FROM flights latest
+WHERE minutes > 0
+ORDER BY id DESC
+LIMIT 5;

@@ -1,3 +1,5 @@
+-- A correlated range over a CTE, with few keys
+--
 -- Runners who beat the average of their age or older.  No hash index helps a
 -- range, but there are few ages.
 CREATE TABLE laps AS
@@ -11,4 +13,13 @@ WITH best AS (
 SELECT age, count(*)
 FROM best b
 WHERE seconds < (SELECT avg(seconds) FROM best WHERE age >= b.age)
+GROUP BY age;
+
+-- expert
+WITH best AS (
+    SELECT runner, age, min(seconds) AS seconds FROM laps GROUP BY runner, age
+)
+SELECT age, count(*)
+FROM (SELECT age, seconds, avg(seconds) OVER (ORDER BY age DESC) AS usual FROM best) b
+WHERE seconds < usual
 GROUP BY age;

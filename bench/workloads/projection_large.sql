@@ -1,4 +1,6 @@
--- The same projection with so many rates that stock starts parallel workers to scan
+-- A recursion that joins a large table at each step
+--
+-- A projection with so many rates that stock starts parallel workers to scan
 -- them at each step.  It has 500 steps, because 10,000 would take stock minutes.
 CREATE TABLE users AS
 SELECT i AS id, i % 20 AS region, 100.0::float8 + i AS spend FROM generate_series(1, 100) i;
@@ -13,5 +15,13 @@ WITH RECURSIVE projection AS (
     SELECT p.id, p.region, p.spend * g.rate, p.step + 1
     FROM projection p JOIN growth g USING (region)
     WHERE g.scenario = 7 AND p.step < 500
+)
+SELECT id, spend FROM projection WHERE step = 500;
+
+-- expert
+WITH RECURSIVE projection AS (
+    SELECT id, rate, spend, 0 AS step FROM users JOIN growth USING (region) WHERE scenario = 7
+    UNION ALL
+    SELECT id, rate, spend * rate, step + 1 FROM projection WHERE step < 500
 )
 SELECT id, spend FROM projection WHERE step = 500;

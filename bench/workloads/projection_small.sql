@@ -1,3 +1,5 @@
+-- A recursion of 10,000 steps over a small table
+--
 -- 10,000 steps, in each of which every user looks up a rate in a small table.
 CREATE TABLE users AS
 SELECT i AS id, i % 20 AS region, 100.0::float8 + i AS spend FROM generate_series(1, 100) i;
@@ -11,5 +13,13 @@ WITH RECURSIVE projection AS (
     SELECT p.id, p.region, p.spend * g.rate, p.step + 1
     FROM projection p JOIN growth g USING (region)
     WHERE p.step < 10000
+)
+SELECT id, spend FROM projection WHERE step = 10000;
+
+-- expert
+WITH RECURSIVE projection AS (
+    SELECT id, rate, spend, 0 AS step FROM users JOIN growth USING (region)
+    UNION ALL
+    SELECT id, rate, spend * rate, step + 1 FROM projection WHERE step < 10000
 )
 SELECT id, spend FROM projection WHERE step = 10000;

@@ -1,3 +1,5 @@
+-- A walk of a deep tree with no index on the parent
+--
 -- A walk of a whole tree that is narrow and deep, with no index on the parent.
 CREATE TABLE comments AS
 SELECT i AS id, CASE WHEN i > 500 THEN i - 500 END AS parent, i % 280 AS length

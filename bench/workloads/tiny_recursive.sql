@@ -1,3 +1,7 @@
+-- A tiny statement: a recursion of six steps
+\ir staff.psql
+
+-- query
 WITH RECURSIVE above AS (
     SELECT id, boss FROM staff WHERE id = 4242
     UNION ALL
