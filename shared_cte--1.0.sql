@@ -18,7 +18,7 @@ CREATE FUNCTION shared_cte_validate(
     query text,
     OUT node_id integer,
     OUT parent_id integer,
-    OUT node text,
+    OUT kind text,
     OUT distribution text,
     OUT broken_rule text,
     OUT detail text

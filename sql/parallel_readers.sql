@@ -14,8 +14,8 @@ SET shared_cte.debug_ignore_costs = on;
 
 -- A query's parallel readers, as their numbers of partial and replicated ones.
 CREATE FUNCTION readers(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT count(*) FILTER (WHERE node -> 'Partial' = 'true') || ' partial, '
-           || count(*) FILTER (WHERE node -> 'Partial' = 'false') || ' replicated'
+    SELECT count(*) FILTER (WHERE node ->> 'Distribution' = 'partitioned') || ' partial, '
+           || count(*) FILTER (WHERE node ->> 'Distribution' = 'replicated') || ' replicated'
     FROM plan_nodes(query) WHERE kind = 'SharedCteParallelReader'
 $$;
 CREATE FUNCTION try(query text, OUT readers text, OUT result text) LANGUAGE sql AS $$
@@ -128,9 +128,9 @@ SET shared_cte.debug_ignore_costs = on;
 -- A filter that may raise an error leaves the joins as they are, but gets a Gather.
 \set filtered :c 'SELECT count(*), sum(w) FROM c JOIN side USING (k) WHERE 6000 / id > 2'
 SELECT * FROM try(:'filtered');
-SELECT p.node AS below FROM shared_cte_validate(:'filtered') r
+SELECT p.kind AS below FROM shared_cte_validate(:'filtered') r
 JOIN shared_cte_validate(:'filtered') p ON p.node_id = r.parent_id
-WHERE r.node = 'SharedCteParallelReader';
+WHERE r.kind = 'SharedCteParallelReader';
 
 --
 -- Awkward rows, read by workers alone

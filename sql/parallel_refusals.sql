@@ -60,7 +60,7 @@ RESET seq_page_cost;
 -- No reader gives each worker all rows for it to index.
 SELECT count(*) AS replicated
 FROM plan_nodes(:'c' || 'SELECT count(*) FROM c a JOIN c b ON a.k IS NOT DISTINCT FROM b.id')
-WHERE node -> 'Partial' = 'false';
+WHERE node ->> 'Distribution' = 'replicated';
 
 SET shared_cte.enable_parallel = off;
 SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE costly(id)');

@@ -7,7 +7,7 @@ SET search_path = validator, public;
 \getenv suffix PG_DLSUFFIX
 \set module :build_dir '/test/module/shared_cte_test' :suffix
 CREATE FUNCTION edited_plan(query text, edits text[],
-                            OUT node text, OUT distribution text, OUT broken_rule text)
+                            OUT kind text, OUT distribution text, OUT broken_rule text)
     RETURNS SETOF record AS :'module' LANGUAGE C STRICT;
 CREATE FUNCTION last_join_type() RETURNS int AS :'module' LANGUAGE C;
 CREATE FUNCTION break_next_plan() RETURNS void AS :'module' LANGUAGE C;
@@ -15,7 +15,7 @@ CREATE FUNCTION break_next_plan() RETURNS void AS :'module' LANGUAGE C;
 -- The violations in a query's plan after these edits, or else its top's distribution.
 CREATE FUNCTION verdict(query text, VARIADIC edits text[] DEFAULT '{}') RETURNS text
 LANGUAGE sql AS $$
-    SELECT coalesce(string_agg(node || ' breaks "' || broken_rule || '"', ', '),
+    SELECT coalesce(string_agg(kind || ' breaks "' || broken_rule || '"', ', '),
                     'valid, ' || (array_agg(distribution))[1])
     FROM edited_plan(query, edits)
 $$;
@@ -39,7 +39,7 @@ SET shared_cte.enabled = off;
 -- Classification
 --
 \set join 'SELECT count(*) FROM big JOIN small USING (k)'
-SELECT v.node, p.node AS parent, v.distribution, v.broken_rule
+SELECT v.kind, p.kind AS parent, v.distribution, v.broken_rule
 FROM shared_cte_validate(:'join') v
 LEFT JOIN shared_cte_validate(:'join') p ON p.node_id = v.parent_id
 ORDER BY v.node_id;
@@ -50,7 +50,7 @@ GRANT USAGE ON SCHEMA validator TO regress_validator;
 SET ROLE regress_validator;
 SELECT * FROM shared_cte_validate(:'join');
 RESET ROLE;
-SELECT node, distribution FROM shared_cte_validate('DELETE FROM small');
+SELECT kind, distribution FROM shared_cte_validate('DELETE FROM small');
 SELECT count(*) FROM small;
 SELECT * FROM shared_cte_validate('VACUUM');
 
@@ -235,8 +235,8 @@ SELECT verdict(:'fenced', 'SharedCteReader: gather above=1') AS serial_reader;
 SET parallel_setup_cost = 0;
 SET shared_cte.debug_ignore_costs = on;
 \set published 'WITH c AS MATERIALIZED (TABLE scratch) SELECT k FROM c ORDER BY k'
-SELECT node, distribution, broken_rule FROM edited_plan(:'published', '{}')
-WHERE node ~ 'Reader|CTE';
+SELECT kind, distribution, broken_rule FROM edited_plan(:'published', '{}')
+WHERE kind ~ 'Reader|CTE';
 SELECT verdict(:'published', 'SharedCteParallelReader: parallel aware=0') AS unpublished;
 RESET shared_cte.debug_ignore_costs;
 RESET parallel_setup_cost;

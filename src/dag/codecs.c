@@ -32,7 +32,7 @@ typedef struct ActiveDecoder
 static const SharedCteCodec *
 find_codec(NodeTag scan_type, const char *name)
 {
-	List *codecs = *find_rendezvous_variable(SHARED_CTE_CODECS);
+	List *codecs = *find_rendezvous_variable(SHARED_CTE_CODECS_VARIABLE);
 	ListCell *cell;
 
 	foreach(cell, codecs)

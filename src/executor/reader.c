@@ -6,8 +6,8 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
+#include "executor/explain_keys.h"
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/scan_state.h"
@@ -210,9 +210,9 @@ reader_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 	const char *alias = list_nth(es->rtable_names, (int) state->relid - 1);
 	bool text = es->format == EXPLAIN_FORMAT_TEXT;
 
-	ExplainPropertyText("CTE Name", text ? quote_identifier(name) : name, es);
+	explain_name("CTE Name", name, es);
 	if (alias != NULL && (!text || strcmp(alias, name) != 0))
-		ExplainPropertyText("Alias", text ? quote_identifier(alias) : alias, es);
+		explain_name("Alias", alias, es);
 	if (!text || state->fetch == fetch_streaming)
 		ExplainPropertyBool("Streaming", state->fetch == fetch_streaming, es);
 	search_explain(&state->search, &node->ss.ps, ancestors, es);

@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "executor/explain_keys.h"
 #include "executor/frontier.h"
 #include "executor/recursion.h"
 
@@ -284,7 +285,7 @@ work_table_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	List *fields = ((CustomScan *) node->ss.ps.plan)->custom_private;
 
-	ExplainPropertyText("CTE Name", strVal(list_nth(fields, WORK_TABLE_NAME)), es);
+	explain_name("CTE Name", strVal(list_nth(fields, WORK_TABLE_NAME)), es);
 }
 
 static const CustomExecMethods work_table_exec_methods = {

@@ -7,6 +7,7 @@
 #include "executor/executor.h"
 #include "utils/memutils.h"
 
+#include "executor/explain_keys.h"
 #include "executor/spool.h"
 
 void
@@ -89,14 +90,6 @@ spool_index(Spool *spool, int number)
 	}
 	MemoryContextSwitchTo(previous);
 	return list_nth(spool->indexes, number);
-}
-
-/* Programs get every key.  People are spared the zeros. */
-static void
-explain_size(const char *key, uint64 bytes, ExplainState *es)
-{
-	if (bytes > 0 || es->format != EXPLAIN_FORMAT_TEXT)
-		ExplainPropertyUInteger(key, "kB", (bytes + 1023) / 1024, es);
 }
 
 void

@@ -76,7 +76,7 @@ shared_cte_policy_hook(void)
  * connection that exports a plan, and in each that runs or splits it.  The variable
  * is renamed if these structures change.
  */
-#define SHARED_CTE_CODECS "shared_cte_codecs_1"
+#define SHARED_CTE_CODECS_VARIABLE "shared_cte_codecs_1"
 
 /* Valid during one call to a codec. */
 typedef struct SharedCteEncoder
@@ -122,7 +122,7 @@ typedef struct SharedCteCodec
 static inline void
 shared_cte_register_codec(const SharedCteCodec *codec)
 {
-	void **codecs = find_rendezvous_variable(SHARED_CTE_CODECS);
+	void **codecs = find_rendezvous_variable(SHARED_CTE_CODECS_VARIABLE);
 	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
 
 	*codecs = lappend(*codecs, (void *) codec);

@@ -12,8 +12,8 @@
 #include "access/parallel.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 
+#include "executor/explain_keys.h"
 #include "executor/scan_state.h"
 #include "parallel/parallel_reader.h"
 #include "parallel/publication.h"
@@ -179,22 +179,15 @@ static void
 parallel_reader_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	Publisher *publisher = ((ParallelReaderState *) node)->publisher;
-	const char *name = strVal(private_field(node, PARALLEL_READER_CTE_NAME));
+	bool partial = boolVal(private_field(node, PARALLEL_READER_PARTIAL));
 
-	ExplainPropertyText(
-		"CTE Name", es->format == EXPLAIN_FORMAT_TEXT ? quote_identifier(name) : name,
-		es);
-	ExplainPropertyBool("Partial",
-						boolVal(private_field(node, PARALLEL_READER_PARTIAL)), es);
+	explain_name("CTE Name", strVal(private_field(node, PARALLEL_READER_CTE_NAME)), es);
+	ExplainPropertyText("Distribution", partial ? "partitioned" : "replicated", es);
 	if (publisher == NULL)
 		return;
 
-	ExplainPropertyInteger(
-		"Published Memory", "kB",
-		(int64) (publisher->size - publisher->file_size + 1023) / 1024, es);
-	if (publisher->file_size > 0 || es->format != EXPLAIN_FORMAT_TEXT)
-		ExplainPropertyInteger("Published Disk", "kB",
-							   (int64) (publisher->file_size + 1023) / 1024, es);
+	explain_size("Published Memory", publisher->size - publisher->file_size, es);
+	explain_size("Published Disk", publisher->file_size, es);
 }
 
 static const CustomExecMethods parallel_reader_exec_methods = {
