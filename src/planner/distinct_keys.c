@@ -11,7 +11,6 @@
 #include <math.h>
 
 #include "access/htup_details.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -21,6 +20,7 @@
 #include "utils/syscache.h"
 
 #include "planner/distinct_keys.h"
+#include "table_facts.h"
 
 /* Conditions and joins can make keys repeat in ways that statistics do not show. */
 #define UNFORESEEN_REPEATS 0.01
@@ -43,19 +43,6 @@ add_column(Keys *keys, double distinct, bool is_unique)
 	keys->distinct = clamp_row_est(keys->distinct * clamp_row_est(distinct));
 	keys->has_unique |= is_unique;
 	keys->never_repeat |= is_unique && !keys->joined;
-}
-
-static double
-table_rows(Oid table)
-{
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
-	double rows;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for relation %u", table);
-	rows = ((Form_pg_class) GETSTRUCT(tuple))->reltuples;
-	ReleaseSysCache(tuple);
-	return rows;
 }
 
 static void

@@ -26,6 +26,7 @@
 #include "rewrite/indifference.h"
 #include "rewrite/origin.h"
 #include "settings.h"
+#include "table_facts.h"
 
 static create_upper_paths_hook_type next_upper_paths_hook;
 

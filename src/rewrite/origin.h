@@ -1,6 +1,6 @@
 /*
  * origin.h
- *		Tracing a column to its table, and what the catalogs say about that table.
+ *		Tracing a column to its table.
  */
 #ifndef SHARED_CTE_ORIGIN_H
 #define SHARED_CTE_ORIGIN_H
@@ -22,13 +22,5 @@ typedef struct Origin
  * may be NULL, and then no subquery is entered.
  */
 extern Origin find_origin(Query *query, QueryLevel *level, Var *column);
-
-extern double table_rows(Oid table);
-
-/* Is it the first column of an index? */
-extern bool leads_index(Oid table, AttrNumber column);
-
-/* By an index or by its statistics, so this is no proof. */
-extern bool is_unique_column(Oid table, AttrNumber column);
 
 #endif /* SHARED_CTE_ORIGIN_H */

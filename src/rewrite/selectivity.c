@@ -28,6 +28,7 @@
 #include "rewrite/origin.h"
 #include "rewrite/selectivity.h"
 #include "settings.h"
+#include "table_facts.h"
 
 /* A test costs about a tenth of what it costs to process and spool a row. */
 #define SHARE_REMOVED_PER_TEST 0.1
