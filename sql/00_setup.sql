@@ -130,3 +130,13 @@ LANGUAGE sql AS $$
                   regexp_replace(detail, ' would be \d.*', ' is too high')) COLLATE "C"
     FROM shared_cte_decisions(query) d WHERE optimization = about ORDER BY 1
 $$;
+
+-- For tests of what is done to core's finished plan: nothing changes that plan first.
+CREATE PROCEDURE keep_stock_plans() LANGUAGE sql AS $$
+    SET shared_cte.enable_inlining = off;
+    SET shared_cte.enable_pushdown = off;
+    SET shared_cte.enable_pruning = off;
+    SET shared_cte.enable_estimates = off;
+    SET max_parallel_workers_per_gather = 0;
+    SET jit = off;
+$$;

@@ -1,12 +1,7 @@
 -- Settings, EXPLAIN and shared_cte_decisions.
 CREATE SCHEMA interface;
 SET search_path = interface, public;
-SET shared_cte.enable_inlining = off;
-SET shared_cte.enable_pushdown = off;
-SET shared_cte.enable_pruning = off;
-SET shared_cte.enable_estimates = off;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
+CALL keep_stock_plans();
 \pset format unaligned
 \pset tuples_only on
 \set VERBOSITY terse

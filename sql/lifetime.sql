@@ -1,12 +1,7 @@
 -- A spool belongs to one execution, and lasts as long as that does.
 CREATE SCHEMA lifetime;
 SET search_path = lifetime, public;
-SET shared_cte.enable_inlining = off;
-SET shared_cte.enable_pushdown = off;
-SET shared_cte.enable_pruning = off;
-SET shared_cte.enable_estimates = off;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
+CALL keep_stock_plans();
 \pset format unaligned
 \pset tuples_only on
 SET work_mem = '64kB';

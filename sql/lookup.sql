@@ -1,13 +1,8 @@
 -- A reader that is probed by equality looks its rows up.
 CREATE SCHEMA lookup;
 SET search_path = lookup, public;
-SET shared_cte.enable_inlining = off;
-SET shared_cte.enable_pushdown = off;
-SET shared_cte.enable_pruning = off;
-SET shared_cte.enable_estimates = off;
+CALL keep_stock_plans();
 SET shared_cte.enable_caching = off;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
 \pset format unaligned
 \pset tuples_only on
 SET shared_cte.enable_memoize = off;

@@ -1,12 +1,7 @@
 -- A lookup hides no side effect, and raises no error that a scan would not.
 CREATE SCHEMA lookup_safety;
 SET search_path = lookup_safety, public;
-SET shared_cte.enable_inlining = off;
-SET shared_cte.enable_pushdown = off;
-SET shared_cte.enable_pruning = off;
-SET shared_cte.enable_estimates = off;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
+CALL keep_stock_plans();
 \pset format unaligned
 \pset tuples_only on
 SET shared_cte.enable_memoize = off;

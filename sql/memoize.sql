@@ -1,12 +1,7 @@
 -- A correlated subquery over a CTE runs once for each distinct key.
 CREATE SCHEMA memoize;
 SET search_path = memoize, public;
-SET shared_cte.enable_inlining = off;
-SET shared_cte.enable_pushdown = off;
-SET shared_cte.enable_pruning = off;
-SET shared_cte.enable_estimates = off;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
+CALL keep_stock_plans();
 \pset format unaligned
 \pset tuples_only on
 

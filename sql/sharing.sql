@@ -1,12 +1,7 @@
 -- A CTE with several readers is computed once, and only as far as they read.
 CREATE SCHEMA sharing;
 SET search_path = sharing, public;
-SET shared_cte.enable_inlining = off;
-SET shared_cte.enable_pushdown = off;
-SET shared_cte.enable_pruning = off;
-SET shared_cte.enable_estimates = off;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
+CALL keep_stock_plans();
 \pset format unaligned
 \pset tuples_only on
 

@@ -1,12 +1,7 @@
 -- Spool and index keep to work_mem and hash_mem_multiplier, and go on working on disk.
 CREATE SCHEMA spilling;
 SET search_path = spilling, public;
-SET shared_cte.enable_inlining = off;
-SET shared_cte.enable_pushdown = off;
-SET shared_cte.enable_pruning = off;
-SET shared_cte.enable_estimates = off;
-SET max_parallel_workers_per_gather = 0;
-SET jit = off;
+CALL keep_stock_plans();
 \pset format unaligned
 \pset tuples_only on
 SET shared_cte.enable_memoize = off;
