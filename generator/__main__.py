@@ -13,8 +13,9 @@ from random import Random
 from typing import Optional
 
 from generator import trial
-from generator.choices import Choices, Record, shrink
+from generator.choices import Choices, Record, Unrecorded, shrink
 from generator.delivery import Statement
+from generator.model import Mode
 from generator.statements import write_statement
 from generator.trial import Difference, Settings, Trial
 from scripts.psql import Session, SessionLost, create_database
@@ -37,8 +38,8 @@ def size(statement: Statement) -> int:
 
 
 class Runner:
-    def __init__(self, shrink_seconds: int, unguarded: bool) -> None:
-        self.unguarded = unguarded
+    def __init__(self, shrink_seconds: int, mode: Mode) -> None:
+        self.mode = mode
         self.shrink_seconds = shrink_seconds
         self.session = trial.connect()
         self.optimizations = trial.optimizations(self.session)
@@ -64,13 +65,15 @@ class Runner:
         return difference
 
     def check(self, statement: Statement) -> Optional[Difference]:
-        attempt = Trial(self.session, statement)
+        attempt = Trial(self.session, statement, self.mode)
         if not attempt.comparable:
             self.tally.skipped[str(attempt.stock.error)[:5]] += 1
             return None
         self.tally.compared += 1
         self.tally.with_rows += bool(attempt.stock.rows)
         configurations = trial.configurations(self.optimizations, statement)
+        if self.mode.quick:
+            configurations = trial.one_of(configurations, statement)
         for name, settings in configurations.items():
             if difference := self.compare(attempt, name, settings):
                 return difference
@@ -87,11 +90,11 @@ class Runner:
             if time.monotonic() > deadline:
                 return None
             choices = Choices(candidate)
-            statement = write_statement(choices, self.unguarded)
+            statement = write_statement(choices, self.mode)
             if size(statement) >= size(difference.statement) or str(statement) in tried:
                 return None
             tried.add(str(statement))
-            attempt = Trial(self.session, statement)
+            attempt = Trial(self.session, statement, self.mode)
             found = attempt.comparable and self.compare(
                 attempt, difference.configuration, difference.settings
             )
@@ -104,14 +107,16 @@ class Runner:
         return difference
 
     def try_statement(self, seed: int, number: int) -> None:
-        choices = Choices(Record(), Random(f"{seed}/{number}"))
-        difference = self.check(write_statement(choices, self.unguarded))
+        name = f"{seed}/{number}"
+        difference = self.check(write_statement(Unrecorded(Random(name)), self.mode))
         if difference is None:
             return
         self.tally.differences += 1
         print(
             f"-- Statement {number} of seed {seed} differs; shrinking it.", flush=True
         )
+        choices = Choices(Record(), Random(name))
+        write_statement(choices, self.mode)
         difference = self.shrunk(difference, choices.record)
         if self.tally.differences == 1:
             print(f"-- To reproduce, run this in an empty database.\n{trial.SCHEMA}")
@@ -157,13 +162,14 @@ def main() -> int:
     option("--failures", type=positive, default=3, help="stop after this many")
     option("--shrink", type=positive, default=30, help="seconds to shrink each for")
     option("--unguarded", action="store_true", help="also divide with no guard at all")
+    option("--quick", action="store_true", help="small statements, each run twice")
     options = parser.parse_args()
 
     create_database(trial.DATABASE)
     with Session(trial.DATABASE) as session:
         session.run(trial.SCHEMA)
 
-    runner = Runner(options.shrink, options.unguarded)
+    runner = Runner(options.shrink, Mode(options.unguarded, options.quick))
     for done, number in enumerate(
         range(options.first, options.first + options.count), 1
     ):

@@ -7,12 +7,13 @@ grammar lists the simplest alternative first, and a chance not taken is simpler.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from random import Random
 from typing import Optional, TypeVar
 
 T = TypeVar("T")
+NO_PART = nullcontext()
 
 
 @dataclass
@@ -42,8 +43,11 @@ class Choices:
         self._replay = replay
         self._random = random
 
+    def part(self, label: str) -> AbstractContextManager[None]:
+        return self._recording(label)
+
     @contextmanager
-    def part(self, label: str) -> Iterator[None]:
+    def _recording(self, label: str) -> Iterator[None]:
         record, replay = self.record, self._replay
         unplayed = replay.parts_named(label)[len(record.parts_named(label)) :]
         self._replay = unplayed[0] if unplayed else Record()
@@ -78,6 +82,20 @@ class Choices:
             if remaining < 0:
                 return option
         return options[-1]
+
+
+class Unrecorded(Choices):
+    """The same random choices in half the time, for statements that pass."""
+
+    def __init__(self, random: Random) -> None:
+        super().__init__(Record())
+        self._next = random.random
+
+    def part(self, label: str) -> AbstractContextManager[None]:
+        return NO_PART
+
+    def _draw(self) -> float:
+        return self._next()
 
 
 def simplifications(record: Record) -> Iterator[tuple[list[float], list[Record]]]:

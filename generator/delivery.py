@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from generator import expressions
-from generator.model import Scope, part
+from generator.model import Mode, Scope, part
 
 NESTED_LOOPS = {"enable_hashjoin": "off", "enable_mergejoin": "off"}
 PLANNER_SETTINGS: list[tuple[float, dict[str, str]]] = [
@@ -81,7 +81,7 @@ class Statement:
 
 
 @part
-def planner_settings(scope: Scope) -> dict[str, str]:
+def planner_settings(scope: Scope, mode: Mode) -> dict[str, str]:
     choose = scope.choose
     chosen: dict[str, str] = {}
     for probability, settings in PLANNER_SETTINGS:
@@ -93,7 +93,7 @@ def planner_settings(scope: Scope) -> dict[str, str]:
     chosen |= PARALLELISM
     if choose.chance(0.3):
         chosen["parallel_leader_participation"] = "off"
-    if choose.chance(0.4):
+    if choose.chance(0.95 if mode.quick else 0.4):
         chosen["max_parallel_workers"] = "0"
     return chosen
 

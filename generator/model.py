@@ -109,6 +109,14 @@ TABLES = (
 )
 
 
+@dataclass(frozen=True)
+class Mode:
+    """The command line's options of the same names."""
+
+    unguarded: bool
+    quick: bool
+
+
 @dataclass
 class Draft:
     """The state of one statement.  Its leanings vary, so that extremes occur."""

@@ -14,6 +14,7 @@ from generator.model import (
     TABLES,
     TEXT,
     Draft,
+    Mode,
     Relation,
     Scope,
     Value,
@@ -283,7 +284,7 @@ def repeating(scope: Scope, statement: Statement) -> Relation:
     return ctes.with_clause(scope, main) if scope.choose.chance(0.25) else main(scope)
 
 
-def write_statement(choose: Choices, unguarded: bool) -> Statement:
+def write_statement(choose: Choices, mode: Mode) -> Statement:
     draft = Draft(
         choose,
         filter_chance=choose.pick([0.1, 0.4, 0.7, 0.97]),
@@ -292,10 +293,16 @@ def write_statement(choose: Choices, unguarded: bool) -> Statement:
         tame=not choose.chance(0.55),
         parameters=[] if choose.chance(0.15) else None,
     )
-    scope = Scope(draft, depth=choose.pick([1, 2, 2, 3]))
-    statement = Statement(settings=planner_settings(scope))
+    scope = Scope(
+        draft, depth=choose.pick([0, 1, 1, 1, 1, 2] if mode.quick else [1, 2, 2, 3])
+    )
+    statement = Statement(settings=planner_settings(scope, mode))
     # Which rows a parallel plan reaches depends on timing.
-    if unguarded and draft.tame and "parallel_setup_cost" not in statement.settings:
+    if (
+        mode.unguarded
+        and draft.tame
+        and "parallel_setup_cost" not in statement.settings
+    ):
         draft.unguarded = 1
     kinds = {
         selection: 72,
@@ -304,7 +311,7 @@ def write_statement(choose: Choices, unguarded: bool) -> Statement:
         through_view: 8,
         modifying: 7,
         counting_calls: 2,
-        many_rows: 1,
+        many_rows: 0.1 if mode.quick else 1,
         self_comparing: 1.5,
         stopping_early: 1.5,
     }

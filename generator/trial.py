@@ -7,6 +7,7 @@ from random import Random
 from typing import Optional
 
 from generator.delivery import NESTED_LOOPS, Statement
+from generator.model import Mode
 from scripts.psql import Reply, Session, SessionLost
 
 DATABASE = "shared_cte_generator"
@@ -17,6 +18,7 @@ Settings = Mapping[str, str]
 # A statement that stock cannot finish this quickly is skipped.  Ours get far
 # longer, because the only purpose of their limit is to catch a hang.
 STOCK: Settings = {"shared_cte.enabled": "off", "statement_timeout": "400"}
+QUICK_STOCK: Settings = {**STOCK, "statement_timeout": "60"}
 OURS: Settings = {"statement_timeout": "20000"}
 FORCED: Settings = {**OURS, "shared_cte.debug_ignore_costs": "on"}
 
@@ -75,6 +77,12 @@ def configurations(names: list[str], statement: Statement) -> dict[str, Settings
     random = Random(statement.mixture)
     mixed = without(name for name in names if random.random() < 0.35)
     return {**alone, "mixed": mixed, EXPLAINED: mixed, "all": FORCED, "default": OURS}
+
+
+def one_of(offered: dict[str, Settings], statement: Statement) -> dict[str, Settings]:
+    """Favors the configurations in which most can go wrong."""
+    weights = [{"all": 40, "mixed": 30, "default": 15}.get(name, 1) for name in offered]
+    return dict(Random(statement.sql).choices(list(offered.items()), weights))
 
 
 def script(statement: Statement, settings: Settings, commands: list[str]) -> str:
@@ -137,10 +145,10 @@ def describe_rows(stock: list[str], ours: list[str]) -> str:
 class Trial:
     """One statement, and what stock makes of it."""
 
-    def __init__(self, session: Session, statement: Statement) -> None:
+    def __init__(self, session: Session, statement: Statement, mode: Mode) -> None:
         self.session = session
         self.statement = statement
-        self.stock = self.run(STOCK)
+        self.stock = self.run(QUICK_STOCK if mode.quick else STOCK)
 
     def run(self, settings: Settings, configuration: str = "") -> Reply:
         commands = commands_for(self.statement, configuration)
