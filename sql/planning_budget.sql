@@ -39,7 +39,7 @@ SELECT plannings(:'q'), applied(:'q') LIKE '%pushdown%';
 \set q 'WITH c AS (SELECT * FROM large ORDER BY id) SELECT folded(), * FROM ((TABLE c LIMIT 3) UNION ALL (TABLE c LIMIT 5)) s'
 SELECT plannings(:'q');
 
--- The number of plannings does not grow with the number of CTEs, nor do copies multiply.
+-- The more CTEs, the fewer plannings, whatever their cost.  Nor do copies multiply.
 CREATE FUNCTION chain(length int) RETURNS text LANGUAGE sql AS $$
     SELECT 'WITH first AS MATERIALIZED (SELECT folded() FROM small), c0 AS (TABLE large)'
            || string_agg(format(', c%s AS (SELECT a.id, greatest(a.v, b.v) AS v FROM c%s a JOIN c%2$s b USING (id))',
@@ -48,7 +48,8 @@ CREATE FUNCTION chain(length int) RETURNS text LANGUAGE sql AS $$
     FROM generate_series(1, length) i
 $$;
 SET shared_cte.enable_pushdown = off;
-SELECT length, plannings(chain(length)) BETWEEN 2 AND 11 FROM (VALUES (3), (20), (200)) v (length);
+SELECT length, plannings(chain(length)) BETWEEN 2 AND most
+FROM (VALUES (3, 11), (20, 10), (60, 4), (200, 2)) v (length, most);
 SET shared_cte.debug_ignore_costs = on;
 SELECT count(*) < 500 FROM plan_nodes(chain(30)) WHERE kind LIKE '%Scan';
 SELECT count(*) > 0 FROM reasons(chain(30), 'inlining') r WHERE r LIKE '%too large';

@@ -217,6 +217,8 @@ try_alternatives(Search *search, List *first_decisions)
 		merge_repeats(search);
 		return;
 	}
+	contest_allow_for_size(&search->contest,
+						   list_length(source->sensitivity->inventory->ctes));
 
 	if (!settings.enable_inlining || !has_one_row_cte(source->sensitivity->inventory) ||
 		!try_folding(search, FOLDED_STABLE))

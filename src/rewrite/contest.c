@@ -18,6 +18,13 @@
 /* A fixed number keeps the total linear in the size of the statement. */
 #define MAX_ALTERNATIVES 10
 
+/*
+ * Errors of estimation multiply from one CTE to the next, so a long chain can seem to
+ * afford anything.  Core's time to plan it also grows faster than the effort that we
+ * count.  So all alternatives together may have this many CTEs, unless one has more.
+ */
+#define MAX_CTES_REPLANNED 200
+
 /* Even when costs are ignored, a test must end. */
 #define RUINOUS_COST 100000
 #define RUINOUS_MULTIPLE 20
@@ -48,6 +55,7 @@ contest_begin(Contest *contest, Planning *planning, PlannedStmt *stock)
 		.planning = planning,
 		.stock = stock,
 		.stock_effort = planning->effort,
+		.plans_left = MAX_ALTERNATIVES,
 		.best = stock,
 		.appraisal = {.expected = cost_ceiling(stock)},
 		.decisions = planning->decisions,
@@ -58,6 +66,13 @@ contest_begin(Contest *contest, Planning *planning, PlannedStmt *stock)
 		contest->appraisal = appraise_plan(stock);
 }
 
+void
+contest_allow_for_size(Contest *contest, int ctes)
+{
+	contest->plans_left =
+		Min(contest->plans_left, Max(MAX_CTES_REPLANNED / Max(ctes, 1), 1));
+}
+
 /* The value of Planning.effort at which the budget is spent. */
 static Cost
 effort_limit(const Contest *contest)
@@ -65,12 +80,23 @@ effort_limit(const Contest *contest)
 	return contest->stock_effort + BUDGET_SHARE * contest->appraisal.expected;
 }
 
+/* Why no further alternative may be planned, or NULL. */
+static const char *
+budget_obstacle(const Contest *contest)
+{
+	if (settings.debug_ignore_costs)
+		return NULL;
+	if (contest->planning->effort + contest->stock_effort > effort_limit(contest))
+		return "the statement is too cheap to repay more planning";
+	if (contest->plans_left <= 0)
+		return "the statement has been planned as often as its size allows";
+	return NULL;
+}
+
 bool
 contest_is_open(const Contest *contest)
 {
-	return settings.debug_ignore_costs ||
-		   (contest->plans_tried < MAX_ALTERNATIVES &&
-			contest->planning->effort + contest->stock_effort <= effort_limit(contest));
+	return budget_obstacle(contest) == NULL;
 }
 
 static bool
@@ -131,20 +157,20 @@ judge(Contest *contest, Query *query, Bar bar)
 	Planning *planning = contest->planning;
 	Entry entry = {.planning = planning, .query = query};
 	Appraisal appraisal;
+	const char *overrun;
 	bool planned;
 
 	if (!contest_is_open(contest) && bar != BAR_IMPOSED)
-		return "the statement is too cheap to repay more planning";
+		return budget_obstacle(contest);
 
-	contest->plans_tried++;
 	planning->effort_limit =
 		settings.debug_ignore_costs || bar == BAR_IMPOSED ? 0 : effort_limit(contest);
 	planned = attempt(plan_entry, &entry);
 	planning->effort_limit = 0;
+	overrun = bar == BAR_IMPOSED ? NULL : budget_obstacle(contest);
+	contest->plans_left--;
 	if (!planned)
-		return contest_is_open(contest) || bar == BAR_IMPOSED
-				   ? "planning it that way raised an error"
-				   : "the statement is too cheap to repay more planning";
+		return overrun ? overrun : "planning it that way raised an error";
 
 	appraisal = appraise_plan(entry.stmt);
 	if (bar != BAR_IMPOSED && !clears_bar(appraisal, contest->appraisal, bar))

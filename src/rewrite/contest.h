@@ -25,7 +25,7 @@ typedef struct Contest
 	Planning *planning;
 	PlannedStmt *stock;
 	Cost stock_effort; /* of planning it */
-	int plans_tried;
+	int plans_left;
 
 	PlannedStmt *best;
 	Appraisal appraisal; /* of best */
@@ -35,6 +35,9 @@ typedef struct Contest
 
 /* Opens a contest for the first plan, which planning->decisions describe. */
 extern void contest_begin(Contest *contest, Planning *planning, PlannedStmt *stock);
+
+/* Lowers the number of alternatives for a statement with this many CTEs. */
+extern void contest_allow_for_size(Contest *contest, int ctes);
 
 /* Is there budget left to plan another alternative? */
 extern bool contest_is_open(const Contest *contest);
