@@ -57,7 +57,7 @@ $(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE_OBJS): server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 
-.PHONY: FORCE help demo test differential fuzz bench format lint
+.PHONY: FORCE help demo test differential fuzz bench format lint dist deb
 help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
 	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 14
 demo: ## show a slow query without and with the extension
@@ -74,3 +74,7 @@ format: ## lay out the C, shell and Python files
 	@scripts/lint --fix
 lint: ## check their layout, and run the linters
 	@scripts/lint
+dist: ## write a source archive for PGXN into dist/
+	@scripts/package dist
+deb: ## write a Debian package for the server of PG_CONFIG into dist/
+	@PG_CONFIG='$(PG_CONFIG)' scripts/package deb

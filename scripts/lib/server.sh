@@ -168,7 +168,7 @@ build_extension() {
 	say "Building shared_cte for $("$pg_config" --version)"
 	build=$run/build
 	mkdir "$build"
-	tar -c -C "$checkout" --mode=a+rX --exclude={.git,.mypy_cache,results,output_iso} \
+	tar -c -C "$checkout" --mode=a+rX --exclude={.git,.mypy_cache,./dist,results,output_iso} \
 		--exclude={'*.[od]','*.so','*.pb-c.*','regression.*'} . | tar -x --no-same-owner -C "$build"
 	make_in_build -j "$(nproc)" all
 	make_in_build install DESTDIR="$destdir"
@@ -205,7 +205,7 @@ launch_postgres() {
 	}
 	export PGHOST=$home PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
 	# For scripts/cluster.py, which starts more servers.
-	export SHARED_CTE_BINDIR=$bindir SHARED_CTE_RUN=$run
+	export SHARED_CTE_BINDIR=$bindir SHARED_CTE_RUN=$run SHARED_CTE_PG_CONFIG=$pg_config
 }
 
 remove_server() {
