@@ -7,7 +7,7 @@ from html import escape
 from bench.comparison import Result
 from bench.report import figure
 
-WIDTH, LEFT, RIGHT = 920, 400, 850
+WIDTH, LEFT, RIGHT = 1020, 510, 950
 TOP, ROW, BOTTOM = 78, 22, 34
 
 # The chart paints its own background, so it is legible even on a page whose theme
@@ -15,6 +15,7 @@ TOP, ROW, BOTTOM = 78, 22, 34
 STYLE = """
 text { font: 12px system-ui, sans-serif; fill: #1f2328 }
 .title { font-size: 14px; font-weight: 600 }
+.name { font: 11px ui-monospace, monospace }
 .paper { fill: #ffffff }
 .band { fill: #f3f5f7 }
 .grid { stroke: #d8dde3 }
@@ -86,7 +87,8 @@ def legend(with_duckdb: bool) -> Iterator[str]:
 
 def row(result: Result, axis: Axis, y: float) -> Iterator[str]:
     kind = "ours" if result.speedup >= 1 else "slower"
-    yield text(LEFT - 12, y, result.title, ' text-anchor="end"')
+    yield text(14, y, result.name, ' class="name"')
+    yield text(130, y, result.title)
     yield box(kind, axis.x(1), axis.x(result.speedup), y, 12)
     if result.duckdb:
         yield ring(axis.x(result.stock / result.duckdb), y)

@@ -128,7 +128,7 @@ def full_table(results: list[Result]) -> Table:
 def headline_table(results: list[Result]) -> Table:
     *others, worst = results
     shown = [(r.title, r) for r in others if r.name in HEADLINE]
-    shown.append((f"The worst case: {worst.title[0].lower()}{worst.title[1:]}", worst))
+    shown.append((f"{worst.title} (the worst case)", worst))
     header = ["Query", "Stock, ms", "shared_cte, ms", "Expert's rewrite, ms"]
     rows = [[title, *cells(r.stock, r.ours, r.expert)] for title, r in shown]
     return Table("Headline", header, rows)

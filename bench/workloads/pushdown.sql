@@ -16,10 +16,6 @@ FROM so_far a JOIN so_far b USING (day)
 WHERE a.station = 17 AND b.station = 341;
 
 -- expert
-WITH so_far AS (
-    SELECT station, day, sum(rain) OVER (PARTITION BY station ORDER BY day) AS rain
-    FROM weather WHERE station IN (17, 341)
-)
-SELECT count(*), max(a.rain - b.rain)
-FROM so_far a JOIN so_far b USING (day)
-WHERE a.station = 17 AND b.station = 341;
+SELECT count(*), max(lead)
+FROM (SELECT sum(sum(CASE station WHEN 17 THEN rain ELSE -rain END)) OVER (ORDER BY day) AS lead
+      FROM weather WHERE station IN (17, 341) GROUP BY day) so_far;
