@@ -25,6 +25,7 @@
 #include "executor/reader.h"
 #include "hazard.h"
 #include "infallible.h"
+#include "neighbors.h"
 #include "plan_walk.h"
 
 /* Each search function returns true once all that was wanted has been found. */
@@ -365,8 +366,12 @@ own_plan_hazards(Plan *plan)
 		case T_CustomScan:
 			if (((CustomScan *) plan)->methods == &recursion_methods)
 				return HAZARD_ENDLESS;
+			if (is_our_node(plan))
+				return 0;
 			/* We cannot see inside another extension's node. */
-			return is_our_node(plan) ? 0 : HAZARDS_OF_READING_AHEAD;
+			return neighbor_only_reads((CustomScan *) plan)
+					   ? HAZARD_RAISES | HAZARD_STABLE
+					   : HAZARDS_OF_READING_AHEAD;
 		default:
 			return 0;
 	}

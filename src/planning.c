@@ -9,6 +9,7 @@
 
 #include "decision.h"
 #include "executor/notes.h"
+#include "neighbors.h"
 #include "plan_walk.h"
 #include "planner/caching.h"
 #include "planner/improve.h"
@@ -25,7 +26,10 @@ typedef struct Inquiry
 	List *decisions;
 } Inquiry;
 
+static const char *const other_planner = "another extension plans the statement";
+
 static planner_hook_type next_planner;
+static create_upper_paths_hook_type next_upper_paths_hook;
 static Planning *innermost_planning;
 static Inquiry *open_inquiry;
 
@@ -90,6 +94,9 @@ keep_original(Planning *planning, Query *query)
 	bool is_edited = next_planner != standard_planner;
 	ListCell *cell;
 
+	if (is_edited)
+		planning->as_written = planning->original;
+
 	outline.cteList = NIL;
 	planning->original = copyObject(&outline);
 
@@ -103,16 +110,94 @@ keep_original(Planning *planning, Query *query)
 	}
 }
 
-PlannedStmt *
-plan_candidate(Planning *planning, Query *query)
+static PlannedStmt *
+call_next_planner(const Planning *planning, Query *query)
 {
-	PlannedStmt *stmt = next_planner(query, planning->query_string,
-									 planning->cursor_options, planning->bound_params);
+	return next_planner(query, planning->query_string, planning->cursor_options,
+						planning->bound_params);
+}
 
-	if (planning->has_cte || plan_has_cte(stmt))
+/* This makes our other planner hooks stand aside. */
+static PlannedStmt *
+plan_without_us(const Planning *planning, Query *query)
+{
+	innermost_planning = NULL;
+	return call_next_planner(planning, query);
+}
+
+static void
+watch_core(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
+		   RelOptInfo *output, void *extra)
+{
+	Planning *planning = current_planning();
+
+	if (next_upper_paths_hook != NULL)
+		next_upper_paths_hook(root, stage, input, output, extra);
+	if (planning == NULL || planning->core != NULL)
+		return;
+	planning->core = root->glob;
+	planning->settings_changed =
+		memcmp(&planning->settings, &settings, sizeof(Settings)) != 0;
+}
+
+/*
+ * A planner that only watches core, guides it or edits its plan returns core's own
+ * range table.  Any other has a plan whose parts and costs we cannot judge.
+ */
+static const char *
+takeover_of(const Planning *planning, const PlannedStmt *stmt)
+{
+	if (next_planner == standard_planner)
+		return NULL;
+	if (planning->core == NULL || stmt->rtable != planning->core->finalrtable)
+		return other_planner;
+	if (planning->settings_changed)
+		return "another extension changes shared_cte's settings for the statement";
+	return NULL;
+}
+
+static PlannedStmt *
+plan_and_improve(Planning *planning, Query *query, const char **takeover)
+{
+	PlannedStmt *stmt;
+
+	planning->core = NULL;
+	stmt = call_next_planner(planning, query);
+	*takeover = takeover_of(planning, stmt);
+	if (*takeover != NULL)
+		return stmt;
+	if (next_planner != standard_planner)
+		renumber_neighbor_nodes(stmt);
+
+	/* TimescaleDB completes such a node after us, if it is still a subplan's top. */
+	if (neighbor_modifies_for_cte(stmt))
+		decision_refused(planning, NULL, OPT_SHARING,
+						 "another extension runs a CTE that modifies data");
+	else if (planning->has_cte || plan_has_cte(stmt))
 		improve_plan(planning, stmt);
 	else if (may_gain_by_caching(planning, stmt))
 		improve_subqueries(planning, stmt);
+	return stmt;
+}
+
+PlannedStmt *
+plan_first(Planning *planning, Query *query)
+{
+	return plan_and_improve(planning, query, &planning->takeover);
+}
+
+/* Without its id, pg_stat_statements does not count the statement as planned again. */
+PlannedStmt *
+plan_candidate(Planning *planning, Query *query)
+{
+	const char *takeover;
+	PlannedStmt *stmt;
+
+	query->queryId = 0;
+	stmt = plan_and_improve(planning, query, &takeover);
+	if (takeover != NULL)
+		elog(ERROR, "%s", takeover);
+	stmt->queryId = planning->original->queryId;
 	return stmt;
 }
 
@@ -129,19 +214,59 @@ plan_is_changed(const Planning *planning, PlannedStmt *stmt)
 		   (plan_has_cte(stmt) && statement_visit_plans(stmt, links_to_our_node, NULL));
 }
 
+static void
+refuse_everything(Planning *planning, const char *reason)
+{
+	planning->decisions = NIL;
+	decision_refused(planning, NULL, OPT_SHARING, "%s", reason);
+}
+
 static PlannedStmt *
 fall_back_to_stock(Planning *planning)
 {
-	planning->decisions = NIL;
-	decision_refused(planning, NULL, OPT_SHARING, "the changed plan failed validation");
-
+	refuse_everything(planning, "the changed plan failed validation");
 	if (planning->original == NULL)
 		return planning->original_plan;
+	return plan_without_us(planning, copyObject(planning->original));
+}
 
-	/* This makes our other planner hooks stand aside. */
-	innermost_planning = NULL;
-	return next_planner(copyObject(planning->original), planning->query_string,
-						planning->cursor_options, planning->bound_params);
+/* The plan can stay unless it has our rewrites, or may have our paths for readers. */
+static PlannedStmt *
+yield_to_takeover(Planning *planning, PlannedStmt *stmt)
+{
+	refuse_everything(planning, planning->takeover);
+	if (planning->as_written != NULL)
+		return plan_without_us(planning, planning->as_written);
+	if (planning->original != NULL && plan_has_cte(stmt))
+		return plan_without_us(planning, planning->original);
+	return stmt;
+}
+
+/*
+ * Hints name aliases and joins that a rewrite may dissolve, and leave the rest to
+ * estimates that their author has seen.  An approximate index gives other rows than
+ * a sort does, so any change of cost could change the result.
+ */
+static const char *
+rewriting_obstacle(const Planning *planning, Query *query)
+{
+	if (planning->has_hints)
+		return "the statement may have planner hints";
+	if (may_order_approximately(query))
+		return "the statement computes a distance that an index may only approximate";
+	return NULL;
+}
+
+static PlannedStmt *
+plan_as_written(Planning *planning, Query *query)
+{
+	static const Optimization withheld[] = {OPT_PUSHDOWN,  OPT_PRUNING, OPT_INLINING,
+											OPT_ESTIMATES, OPT_REUSE,	OPT_FUSION};
+
+	for (size_t i = 0; i < lengthof(withheld); i++)
+		decision_refused(planning, NULL, withheld[i], "%s", planning->pinned);
+	keep_original(planning, query);
+	return plan_first(planning, query);
 }
 
 static PlannedStmt *
@@ -151,18 +276,31 @@ plan_statement(Planning *planning, Query *query)
 	PlannedStmt *stmt;
 
 	if (prospect == PROSPECT_NONE)
-		return next_planner(query, planning->query_string, planning->cursor_options,
-							planning->bound_params);
+		return plan_without_us(planning, query);
 
-	planning->has_cte = prospect == PROSPECT_CTE;
-	if (prospect == PROSPECT_CORRELATION)
-		stmt = plan_candidate(planning, query);
-	else
+	/* A takeover would be noticed too late: Citus turns the Query back into SQL. */
+	if (next_planner != standard_planner && uses_citus_table(query))
 	{
-		stmt = choose_plan(planning, query);
-		notes_attach(stmt, planning->decisions);
+		refuse_everything(planning, other_planner);
+		return plan_without_us(planning, query);
 	}
 
+	planning->settings = settings;
+	planning->has_cte = prospect == PROSPECT_CTE;
+	planning->has_hints = may_have_hints(query, planning->query_string);
+	if (prospect == PROSPECT_CORRELATION)
+		stmt = plan_first(planning, query);
+	else
+	{
+		planning->pinned = rewriting_obstacle(planning, query);
+		stmt = planning->pinned ? plan_as_written(planning, query)
+								: choose_plan(planning, query);
+	}
+	if (planning->takeover != NULL)
+		return yield_to_takeover(planning, stmt);
+
+	if (prospect != PROSPECT_CORRELATION)
+		notes_attach(stmt, planning->decisions);
 	if (plan_is_changed(planning, stmt) && !plan_passes_validation(stmt))
 		return fall_back_to_stock(planning);
 	return stmt;
@@ -227,4 +365,6 @@ planning_install_hook(void)
 {
 	next_planner = planner_hook ? planner_hook : standard_planner;
 	planner_hook = shared_cte_planner;
+	next_upper_paths_hook = create_upper_paths_hook;
+	create_upper_paths_hook = watch_core;
 }

@@ -9,6 +9,8 @@
 #include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
+#include "settings.h"
+
 typedef struct Estimates Estimates;
 
 /* One call to the planner.  Calls nest, since constant folding can run SQL. */
@@ -27,6 +29,25 @@ typedef struct Planning
 	 */
 	Query *original;
 	PlannedStmt *original_plan;
+
+	/* If original has been rewritten already, and another planner may need this. */
+	Query *as_written;
+
+	/* The planning by core that the next planner began with; NULL until it has. */
+	struct PlannerGlobal *core;
+
+	/* Our settings as they were before the next planner, or its hints, had a say. */
+	Settings settings;
+	bool settings_changed;
+
+	/* Why the first plan is not ours to change or to replace, or NULL. */
+	const char *takeover;
+
+	/* Why core must plan the statement as it would without us, or NULL. */
+	const char *pinned;
+
+	/* Must the methods of its joins, and its workers, stay too? */
+	bool has_hints;
 
 	/* Was it written with a CTE, or with a function that may bring one in? */
 	bool has_cte;
@@ -70,13 +91,16 @@ extern bool may_scroll_by_chance(const Planning *planning);
 
 extern bool is_merged_cte(const Planning *planning, const char *name);
 
-/* Sets planning->original, just before the Query goes to plan_candidate(). */
+/* Sets planning->original.  Call it again if the Query is then rewritten. */
 extern void keep_original(Planning *planning, Query *query);
 
 /*
- * Plan one candidate for the statement with the next planner in the chain, and
- * improve the result.  Like any planner, this scribbles on the Query.
+ * Plan the statement with the next planner in the chain, and improve the result,
+ * unless that sets planning->takeover.  Like any planner, this scribbles on the Query.
  */
+extern PlannedStmt *plan_first(Planning *planning, Query *query);
+
+/* Likewise for an alternative, within attempt(): here a takeover is an error. */
 extern PlannedStmt *plan_candidate(Planning *planning, Query *query);
 
 /* Plan a statement through all planner hooks, and report every Decision. */

@@ -345,6 +345,8 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 		return "shared_cte.enable_parallel is off";
 	if (!root->glob->parallelModeOK)
 		return "the statement cannot use parallel workers";
+	if (planning->pinned != NULL)
+		return planning->pinned;
 	if (planning->original == NULL)
 		return "it is in a SQL function";
 

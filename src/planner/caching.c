@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "decision.h"
+#include "neighbors.h"
 #include "plan_walk.h"
 #include "planner/caching.h"
 #include "planner/distinct_keys.h"
@@ -54,6 +55,7 @@ typedef struct Visit
 	double runs;
 	double share; /* of its rows that each run reads */
 	bool in_recursion;
+	bool serves_neighbor; /* another extension's node may rely on what it is */
 } Visit;
 
 static bool visit_child(Plan **link, void *context);
@@ -97,6 +99,8 @@ scan_obstacle(const Visit *scan)
 
 	if (!settings.enable_caching)
 		return "shared_cte.enable_caching is off";
+	if (scan->serves_neighbor)
+		return "another extension's node reads it";
 	if (is_rechecked(edit->stmt, ((Scan *) plan)->scanrelid))
 		return "its rows are locked or rechecked";
 	if (!settings.debug_ignore_costs &&
@@ -195,6 +199,8 @@ visit_child(Plan **link, void *context)
 	Visit child = *parent;
 
 	child.plan = *link;
+	child.serves_neighbor =
+		is_neighbor_node(plan) || (parent->serves_neighbor && !IsA(plan, ModifyTable));
 	if (IsA(plan, NestLoop) && child.plan == innerPlan(plan))
 	{
 		child.runs *= clamp_row_est(parent->share * outerPlan(plan)->plan_rows);
@@ -371,6 +377,7 @@ visit_subplan(SubPlan *subplan, void *context)
 	caching->seen = bms_add_member(caching->seen, subplan->plan_id);
 
 	visit.plan = *link;
+	visit.serves_neighbor = false;
 	visit.share = subplan->subLinkType == EXISTS_SUBLINK
 					  ? 1 / clamp_row_est(visit.plan->plan_rows)
 					  : 1;

@@ -148,6 +148,10 @@ visit_lateral_join(Memoizing *memoizing, NestLoop *join)
 	if (IsA(inner, Memoize) || IsA(inner, CteScan) || is_lookup(memoizing->edit, inner))
 		return;
 
+	/* A hint may have forbidden a cache at this join. */
+	if (memoizing->edit->planning->has_hints)
+		return;
+
 	foreach(cell, join->nestParams)
 	{
 		NestLoopParam *param = lfirst_node(NestLoopParam, cell);

@@ -432,7 +432,9 @@ improve_recursive_join(Plan **link, bool from_inner, const char *cte,
 	if (place->recursion != NULL && !is_invariant(place, draft.sides.input))
 		return NULL;
 
-	obstacle = rejoining_obstacle(place, &draft.sides, &draft.safety);
+	obstacle = draft.edit->planning->has_hints
+				   ? "a hint may have chosen it"
+				   : rejoining_obstacle(place, &draft.sides, &draft.safety);
 	if (obstacle != NULL)
 	{
 		decision_refused(draft.edit->planning, cte, OPT_RECURSION,

@@ -377,7 +377,7 @@ improve_recursions(PlanEdit *edit)
 			improve_node(&walk, link, &top);
 	}
 
-	foreach(cell, walk.terms)
+	foreach(cell, edit->planning->has_hints ? NIL : walk.terms)
 		remove_relaunched_gathers(lfirst(cell));
 	if (edit->next_node_id != first_new_node)
 		list_readers_again(edit);

@@ -286,15 +286,21 @@ choose_plan(Planning *planning, Query *query)
 {
 	Search search = {0};
 	List *first_decisions;
-
-	/* The estimated cost of a recursion says nothing, so this faces no contest. */
-	if (planning->has_cte)
-		narrow_recursions(planning, query);
-	first_decisions = list_copy(planning->decisions);
+	PlannedStmt *first;
 
 	keep_original(planning, query);
+
+	/* The estimated cost of a recursion says nothing, so this faces no contest. */
+	if (planning->has_cte && narrow_recursions(planning, query))
+		keep_original(planning, query);
+	first_decisions = list_copy(planning->decisions);
+
 	offer_first_estimates(planning);
-	contest_begin(&search.contest, planning, plan_candidate(planning, query));
+	first = plan_first(planning, query);
+	if (planning->takeover != NULL)
+		return first;
+
+	contest_begin(&search.contest, planning, first);
 	planning->sorts_before_limit = sorts_before_limit(search.contest.stock->planTree);
 
 	if (planning->wants_refusals || policy_is_installed() ||

@@ -59,21 +59,23 @@ pruning_may_expose_duplicates(Narrowing *narrowing)
 
 /* Every recursive statement pays for this, so the steps make their cheap tests first.
  */
-void
+bool
 narrow_recursions(Planning *planning, Query *query)
 {
 	Narrowing narrowing = {.planning = planning, .unconditional = true};
 	bool may_remove;
+	bool changed = false;
 
 	if (!settings.enable_recursion || !begin_narrowing(&narrowing, query))
-		return;
+		return false;
 
 	may_remove = !checks_depend_on_plan(narrowing.inventory);
 	if (may_remove)
-		run_step(&narrowing, push_down_filters);
+		changed |= run_step(&narrowing, push_down_filters);
 	if (may_remove && pruning_may_expose_duplicates(&narrowing))
-		run_step(&narrowing, prune_columns);
-	drop_duplicates(&narrowing);
+		changed |= run_step(&narrowing, prune_columns);
+	changed |= drop_duplicates(&narrowing);
+	return changed;
 }
 
 /* What narrow_recursions() refused is about to be considered again. */

@@ -8,10 +8,11 @@
 #include "planning.h"
 
 /*
- * Narrow the recursive CTEs, in place.  This is worth doing whatever their
- * estimated cost, which is a guess, and it loses no permission check.
+ * Narrow the recursive CTEs, in place, and say whether anything changed.  This is
+ * worth doing whatever their estimated cost, which is a guess, and it loses no
+ * permission check.
  */
-extern void narrow_recursions(Planning *planning, Query *query);
+extern bool narrow_recursions(Planning *planning, Query *query);
 
 /*
  * Narrow every CTE, in place, and say whether anything changed.  If so, the plan

@@ -18,6 +18,7 @@
 #include "utils/syscache.h"
 
 #include "attempt.h"
+#include "neighbors.h"
 #include "rewrite/sql_functions.h"
 
 typedef struct Expansion
@@ -64,7 +65,7 @@ expand_function(Expansion *expansion, RangeTblEntry *rte)
 	/* This puts named and default arguments in their places. */
 	call.functions = (List *) eval_const_expressions(root, (Node *) rte->functions);
 	call.subquery = inline_set_returning_function(root, &call);
-	if (call.subquery == NULL)
+	if (call.subquery == NULL || may_order_approximately(call.subquery))
 		return;
 
 	/* The function stays in the entry, since a whole-row Var takes its type from it. */

@@ -6,8 +6,11 @@
 
 #include "compat.h"
 #include "fmgr.h"
+#include "miscadmin.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
+
+#include "stand_in.h"
 
 PG_MODULE_MAGIC;
 
@@ -50,4 +53,6 @@ _PG_init(void)
 {
 	next_hook = create_upper_paths_hook;
 	create_upper_paths_hook = gather_whole_query;
+	if (process_shared_preload_libraries_in_progress)
+		stand_in_install();
 }
