@@ -19,6 +19,7 @@
 #include "recursion/joins.h"
 #include "recursion/plans.h"
 #include "recursion/probes.h"
+#include "recursion/rejoin.h"
 #include "recursion/safety.h"
 #include "recursion/scans.h"
 #include "settings.h"

@@ -29,6 +29,7 @@
 #include "executor/join_policy.h"
 #include "recursion/plans.h"
 #include "recursion/probes.h"
+#include "recursion/rejoin.h"
 #include "recursion/scans.h"
 #include "rewrite/equality.h"
 

@@ -1,6 +1,6 @@
 /*
  * sides.h
- *		Taking a finished join apart, and putting it together in other ways.
+ *		Taking a finished join apart.
  */
 #ifndef SHARED_CTE_RECURSION_SIDES_H
 #define SHARED_CTE_RECURSION_SIDES_H
@@ -39,23 +39,15 @@ extern bool mirror_sides(JoinSides *sides);
 /* Drops the columns of the input that the join does not use. */
 extern void narrow_input(JoinSides *sides);
 
-/* The join by each method, over plans that return the two sides' columns. */
-extern NestLoop *make_nested_loop(PlanEdit *edit, const JoinSides *sides, Plan *driver,
-								  Plan *input);
-
-/* NULL if no key can be hashed. */
-extern Plan *make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver,
-							Plan *input);
-
-/* The original, with its own input, over another plan for the driver. */
-extern Plan *make_original_join(PlanEdit *edit, const JoinSides *sides, Plan *driver);
-
 /* The driver and the input, with the nodes that serve core's method. */
 extern Plan *whole_driver(const JoinSides *sides);
 extern Plan *whole_input(const JoinSides *sides);
 
 /* What each key compares on one side. */
 extern List *key_operands(const JoinSides *sides, bool of_input);
+
+/* A mutator that exchanges OUTER_VAR and INNER_VAR. */
+extern Node *swap_sides(Node *node, void *context);
 
 /* b = a for a = b, or NULL. */
 extern OpExpr *commuted(const OpExpr *clause);
