@@ -31,13 +31,22 @@ typedef struct Chain
 	char status;
 } Chain;
 
+/* Growing a large table takes seconds, in which simplehash calls only this. */
+static inline uint32
+hash_interruptibly(uint32 key)
+{
+	CHECK_FOR_INTERRUPTS();
+	return key;
+}
+
 #define SH_PREFIX chains
 #define SH_ELEMENT_TYPE Chain
 #define SH_KEY_TYPE uint32
 #define SH_KEY hash
-#define SH_HASH_KEY(table, key) (key)
+#define SH_HASH_KEY(table, key) hash_interruptibly(key)
 #define SH_EQUAL(table, a, b) ((a) == (b))
 #define SH_SCOPE static inline
+#define SH_USE_NONDEFAULT_ALLOCATOR
 #define SH_DECLARE
 #define SH_DEFINE
 #include "lib/simplehash.h"
@@ -54,6 +63,28 @@ typedef struct Chain
 
 /* A seek in a run takes about as long as merging this many entries. */
 #define SEEK_COST 32
+
+/* The first use of much memory is slow, so that must be interruptible too. */
+#define ZEROING_STEP ((Size) 1024 * 1024)
+
+static inline void *
+chains_allocate(chains_hash *table, Size size)
+{
+	char *data = MemoryContextAllocHuge(table->ctx, size);
+
+	for (Size done = 0; done < size; done += ZEROING_STEP)
+	{
+		CHECK_FOR_INTERRUPTS();
+		memset(data + done, 0, Min(size - done, ZEROING_STEP));
+	}
+	return data;
+}
+
+static inline void
+chains_free(chains_hash *table, void *data)
+{
+	pfree(data);
+}
 
 void
 index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner)
@@ -157,6 +188,7 @@ spill_table(SpoolIndex *index)
 	/* The table is about to be emptied, so its array can be sorted in place. */
 	for (uint64 i = 0; i < index->chains->size; i++)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (chains[i].status == chains_SH_IN_USE)
 			chains[count++] = chains[i];
 	}
@@ -192,9 +224,9 @@ create_table(SpoolIndex *index)
 	index->link_count = 1;
 }
 
-/* Makes room for one more link and one more chain. */
-static void
-make_room(SpoolIndex *index)
+/* Makes room for one more link and one more chain, if memory allows. */
+static bool
+grow_table(SpoolIndex *index)
 {
 	size_t limit = table_memory_limit();
 	size_t left = limit - Min(limit, table_memory(index));
@@ -204,10 +236,7 @@ make_room(SpoolIndex *index)
 		size_t growth = index->chains->size * sizeof(Chain);
 
 		if (growth > left)
-		{
-			spill_table(index);
-			return;
-		}
+			return false;
 		chains_grow(index->chains, index->chains->size * 2);
 		left -= growth;
 	}
@@ -217,14 +246,42 @@ make_room(SpoolIndex *index)
 		size_t extra = Min(index->link_capacity, left / sizeof(ChainLink));
 
 		if (extra == 0)
-		{
-			spill_table(index);
-			return;
-		}
+			return false;
 		index->link_capacity += extra;
 		index->links =
 			repalloc_huge(index->links, index->link_capacity * sizeof(ChainLink));
 	}
+	return true;
+}
+
+/* While runs are merged, their entries are on disk twice. */
+static bool
+claim_space_to_spill(SpoolIndex *index)
+{
+	uint64 entries = index->link_count - 1;
+	ListCell *cell;
+
+	foreach(cell, index->runs)
+		entries += ((IndexRun *) lfirst(cell))->count;
+	return temp_space_claim(&index->claim, index->memory,
+							2 * entries * sizeof(RunEntry), true);
+}
+
+bool
+index_make_room(SpoolIndex *index, bool optional)
+{
+	if (unlikely(index->chains == NULL))
+		create_table(index);
+	if (likely(index->link_count < index->link_capacity &&
+			   index->chains->members < index->chains->grow_threshold) ||
+		grow_table(index))
+		return true;
+
+	index->is_full = index->is_full || !claim_space_to_spill(index);
+	if (index->is_full && optional)
+		return false;
+	spill_table(index);
+	return true;
 }
 
 void
@@ -233,12 +290,6 @@ index_add(SpoolIndex *index, uint32 hash, RowId row)
 	uint32 link;
 	Chain *chain;
 	bool found;
-
-	if (unlikely(index->chains == NULL))
-		create_table(index);
-	if (unlikely(index->link_count == index->link_capacity ||
-				 index->chains->members >= index->chains->grow_threshold))
-		make_room(index);
 
 	link = index->link_count++;
 	index->links[link] = (ChainLink){.row = row};

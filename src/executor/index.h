@@ -24,6 +24,8 @@ typedef struct SpoolIndex
 	uint32 link_capacity;
 
 	List *runs;			 /* IndexRuns with the older entries, oldest first */
+	TempClaim *claim;	 /* for their files */
+	bool is_full;		 /* it has been refused more */
 	uint64 wasted_seeks; /* those that a single run would have saved */
 	uint64 layout;		 /* changes whenever entries move */
 
@@ -50,7 +52,13 @@ typedef struct IndexCursor
 
 extern void index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner);
 
-/* Rows must be added in spool order. */
+/*
+ * Prepares for one more entry.  If the index is optional, this fails once it would
+ * need more disk than temp_space.h grants.
+ */
+extern bool index_make_room(SpoolIndex *index, bool optional);
+
+/* Rows must be added in spool order, each after index_make_room(). */
 extern void index_add(SpoolIndex *index, uint32 hash, RowId row);
 
 /* Forgets everything but the peaks. */

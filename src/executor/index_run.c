@@ -40,10 +40,8 @@ index_run_append(IndexRun *run, RunEntry entry)
 	uint64 position = run->file->size / sizeof(RunEntry);
 
 	if (position % run->stride == 0)
-	{
 		run->fences[position / run->stride] = entry;
-		CHECK_FOR_INTERRUPTS();
-	}
+	CHECK_FOR_INTERRUPTS();
 	temp_file_append(run->file, &entry, sizeof(RunEntry));
 	if (position + 1 == run->count)
 		temp_file_seal(run->file);

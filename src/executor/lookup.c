@@ -6,6 +6,7 @@
  * there, it expected a single pass, and may be right.  So the first pass stores
  * only as many rows as it can at a small share of the input's cost.  If there
  * are more it passes them through, and a second pass starts the input again.
+ * If there is no room for them on disk, every pass does so, as on stock.
  */
 #include "postgres.h"
 
@@ -23,6 +24,7 @@ typedef struct LookupState
 	Search search;
 	int64 trial_rows_left; /* NO_TRIAL once it is over */
 	bool passing_through;
+	bool out_of_room; /* since the input last changed */
 
 	/* For membership */
 	bool needs_witness;
@@ -30,6 +32,15 @@ typedef struct LookupState
 	bool witness_known;
 	RowId witness;
 } LookupState;
+
+static void
+begin_trial(LookupState *state)
+{
+	int rows = intVal(private_field(&state->css, LOOKUP_NODE_TRIAL_ROWS));
+
+	state->spool.store.optional = rows != NO_TRIAL;
+	state->trial_rows_left = rows == UNLIMITED_TRIAL ? NO_TRIAL : rows;
+}
 
 static void
 lookup_begin(CustomScanState *node, EState *estate, int eflags)
@@ -43,7 +54,7 @@ lookup_begin(CustomScanState *node, EState *estate, int eflags)
 	search_init(&state->search, &state->spool,
 				lookup_plan_load(plan, private_field(node, LOOKUP_NODE_LOOKUP)),
 				&node->ss);
-	state->trial_rows_left = intVal(private_field(node, LOOKUP_NODE_TRIAL_ROWS));
+	begin_trial(state);
 	state->needs_witness =
 		intVal(private_field(node, LOOKUP_NODE_PURPOSE)) == LOOKUP_FOR_MEMBERSHIP;
 }
@@ -62,7 +73,7 @@ find_witness(Search *search)
 	return 0;
 }
 
-/* The search has ended, so the spool is complete. */
+/* The search has ended, so the spool has all the rows that it will get. */
 static bool
 fetch_witness(LookupState *state)
 {
@@ -91,11 +102,16 @@ lookup_exec(CustomScanState *node)
 		return spool_produce(&state->spool);
 	}
 
-	if (state->witness_returned)
-		return NULL;
-	if (search_next(&state->search) || (state->needs_witness && fetch_witness(state)))
+	if (!state->witness_returned &&
+		(search_next(&state->search) || (state->needs_witness && fetch_witness(state))))
 		return node->ss.ss_ScanTupleSlot;
-	return NULL;
+
+	if (state->spool.left_over != NULL)
+	{
+		state->out_of_room = state->passing_through = true;
+		state->trial_rows_left = 0;
+	}
+	return state->spool.left_over;
 }
 
 static void
@@ -125,13 +141,13 @@ lookup_rescan(CustomScanState *node)
 	{
 		spool_clear(&state->spool);
 		state->witness_known = false;
+		state->out_of_room = false;
 		if (state->trial_rows_left != NO_TRIAL)
-			state->trial_rows_left =
-				intVal(private_field(node, LOOKUP_NODE_TRIAL_ROWS));
+			begin_trial(state);
 	}
 	else
 	{
-		state->trial_rows_left = NO_TRIAL;
+		state->trial_rows_left = state->out_of_room ? 0 : NO_TRIAL;
 		if (state->passing_through)
 		{
 			spool_clear(&state->spool);

@@ -20,7 +20,11 @@ typedef enum LookupNodeField
 	LOOKUP_NODE_LOOKUP,		/* from lookup_plan_store */
 } LookupNodeField;
 
+/* The input must run only once. */
 #define NO_TRIAL (-1)
+
+/* It may run again, but will only if there is no room on disk for its rows. */
+#define UNLIMITED_TRIAL PG_INT32_MAX
 
 typedef enum LookupPurpose
 {

@@ -6,8 +6,9 @@
  * It also moves all its rows when it spills, so that every reader must copy
  * every row it reads.  Here readers point into the store.
  *
- * In the file each tuple is padded to MAXALIGN, so that it can be used where it
- * lies in a cursor's window.  In a reversible store its length follows it.
+ * In the file a row is its tuple's length and data, and in a reversible store the
+ * length again.  That is no more than it takes in a tuplestore's file, so a spool
+ * meets temp_file_limit no sooner than stock's would.
  */
 #include "postgres.h"
 
@@ -49,6 +50,7 @@ row_store_clear(RowStore *store)
 		.owner = store->owner,
 		.column_count = store->column_count,
 		.reversible = store->reversible,
+		.optional = store->optional,
 	};
 }
 
@@ -115,31 +117,42 @@ reserve_memory(RowStore *store, size_t length)
 	return tuple;
 }
 
-static void
+static uint64
+size_in_file(const RowStore *store, uint32 tuple_length)
+{
+	return tuple_length - MINIMAL_TUPLE_DATA_OFFSET +
+		   (store->reversible ? 2 : 1) * sizeof(uint32);
+}
+
+static bool
 append_to_file(RowStore *store, MinimalTuple tuple)
 {
-	static const char padding[MAXIMUM_ALIGNOF];
-	uint64 length = MAXALIGN(tuple->t_len);
+	uint64 file_size =
+		store->end - store->rows_in_memory + size_in_file(store, tuple->t_len);
 
+	if (!temp_space_claim(&store->claim, store->memory, file_size, store->optional))
+		return false;
 	if (store->file == NULL)
 		store->file = temp_file_create(store->memory, store->owner, WRITE_BLOCKS);
 
-	temp_file_append(store->file, tuple, tuple->t_len);
-	temp_file_append(store->file, padding, length - tuple->t_len);
+	temp_file_append(store->file, &tuple->t_len, sizeof(uint32));
+	temp_file_append(store->file, (char *) tuple + MINIMAL_TUPLE_DATA_OFFSET,
+					 tuple->t_len - MINIMAL_TUPLE_DATA_OFFSET);
 	if (store->reversible)
-		temp_file_append(store->file, &length, sizeof(length));
-	store->end = store->rows_in_memory + store->file->size;
+		temp_file_append(store->file, &tuple->t_len, sizeof(uint32));
+	store->end = store->rows_in_memory + file_size;
+	return true;
 }
 
-static void
+static bool
 append_tuple(RowStore *store, MinimalTuple tuple)
 {
 	MinimalTuple space = reserve_memory(store, tuple->t_len);
 
-	if (space != NULL)
-		memcpy(space, tuple, tuple->t_len);
-	else
-		append_to_file(store, tuple);
+	if (space == NULL)
+		return append_to_file(store, tuple);
+	memcpy(space, tuple, tuple->t_len);
+	return true;
 }
 
 /* The descriptor of the columns that we keep; the rest served the producer alone. */
@@ -164,7 +177,7 @@ kept_columns(RowStore *store, TupleTableSlot *slot)
 }
 
 /* Forms the tuple where it is to stay, which saves allocating and copying it. */
-static void
+static bool
 append_values(RowStore *store, TupleDesc columns, Datum *values, bool *nulls)
 {
 	bool has_nulls = memchr(nulls, true, columns->natts) != NULL;
@@ -173,6 +186,7 @@ append_values(RowStore *store, TupleDesc columns, Datum *values, bool *nulls)
 	size_t data = heap_compute_data_size(columns, values, nulls);
 	MinimalTuple space = reserve_memory(store, header + data);
 	MinimalTuple tuple = space ? space : palloc(header + data);
+	bool stored = true;
 
 	memset(tuple, 0, header + data);
 	tuple->t_len = header + data;
@@ -183,44 +197,45 @@ append_values(RowStore *store, TupleDesc columns, Datum *values, bool *nulls)
 
 	if (space == NULL)
 	{
-		append_to_file(store, tuple);
+		stored = append_to_file(store, tuple);
 		pfree(tuple);
 	}
+	return stored;
 }
 
-void
+bool
 row_store_append(RowStore *store, TupleTableSlot *slot)
 {
 	TupleDesc columns = kept_columns(store, slot);
+	MinimalTuple tuple;
+	bool is_copy;
+	bool stored;
 
 	if (TTS_IS_VIRTUAL(slot) || columns != slot->tts_tupleDescriptor)
 	{
 		slot_getsomeattrs(slot, columns->natts);
-		append_values(store, columns, slot->tts_values, slot->tts_isnull);
+		return append_values(store, columns, slot->tts_values, slot->tts_isnull);
 	}
-	else
-	{
-		bool is_copy;
-		MinimalTuple tuple = ExecFetchSlotMinimalTuple(slot, &is_copy);
 
-		append_tuple(store, tuple);
-		if (is_copy)
-			heap_free_minimal_tuple(tuple);
-	}
+	tuple = ExecFetchSlotMinimalTuple(slot, &is_copy);
+	stored = append_tuple(store, tuple);
+	if (is_copy)
+		heap_free_minimal_tuple(tuple);
+	return stored;
 }
 
 RowId
 row_store_previous(RowStore *store, RowId row)
 {
-	uint64 length;
+	uint32 length;
 
 	Assert(store->reversible && row > 0);
 	if (row <= store->rows_in_memory)
 		return row - 1;
 
-	row -= sizeof(length);
-	temp_file_read(store->file, row - store->rows_in_memory, &length, sizeof(length));
-	return row - length;
+	temp_file_read(store->file, row - store->rows_in_memory - sizeof(length), &length,
+				   sizeof(length));
+	return row - size_in_file(store, length);
 }
 
 void
@@ -229,41 +244,54 @@ row_cursor_init(RowCursor *cursor)
 	*cursor = (RowCursor){.memory = CurrentMemoryContext};
 }
 
-/* The given bytes of the file, by way of the cursor's window. */
-static char *
-view_file(TempFile *file, RowCursor *cursor, uint64 offset, size_t length)
+static pg_noinline void
+move_window(TempFile *file, RowCursor *cursor, uint64 offset, size_t length)
 {
-	bool moving_along;
-
-	if (offset >= cursor->window_start && offset + length <= cursor->window_end)
-		return cursor->window + (offset - cursor->window_start);
-
-	moving_along =
+	bool moving_along =
 		offset >= cursor->window_start && offset < cursor->window_end + BLCKSZ;
+
 	length = Max(length, moving_along ? SEQUENTIAL_READ_SIZE : JUMP_READ_SIZE);
 	length = Min(length, file->size - offset);
 
-	if (length > cursor->window_capacity)
-	{
-		if (cursor->window != NULL)
-			pfree(cursor->window);
-		cursor->window_capacity = Max(length, SEQUENTIAL_READ_SIZE);
-		cursor->window = MemoryContextAlloc(cursor->memory, cursor->window_capacity);
-	}
-
+	if (cursor->window == NULL)
+		cursor->window = MemoryContextAlloc(cursor->memory, SEQUENTIAL_READ_SIZE);
 	temp_file_read(file, offset, cursor->window, length);
 	cursor->window_start = offset;
 	cursor->window_end = offset + length;
-	return cursor->window;
+}
+
+static inline void
+read_bytes(TempFile *file, RowCursor *cursor, uint64 offset, void *data, size_t length)
+{
+	if (length > SEQUENTIAL_READ_SIZE)
+	{
+		temp_file_read(file, offset, data, length);
+		return;
+	}
+	if (offset < cursor->window_start || offset + length > cursor->window_end)
+		move_window(file, cursor, offset, length);
+	memcpy(data, cursor->window + (offset - cursor->window_start), length);
 }
 
 MinimalTuple
 row_store_read_file(RowStore *store, RowCursor *cursor)
 {
 	uint64 offset = cursor->next - store->rows_in_memory;
-	uint32 length =
-		((MinimalTuple) view_file(store->file, cursor, offset, sizeof(length)))->t_len;
+	uint32 length;
 
-	cursor->next += MAXALIGN(length) + (store->reversible ? sizeof(uint64) : 0);
-	return (MinimalTuple) view_file(store->file, cursor, offset, length);
+	read_bytes(store->file, cursor, offset, &length, sizeof(length));
+	if (length > cursor->row_capacity)
+	{
+		if (cursor->row != NULL)
+			pfree(cursor->row);
+		cursor->row = MemoryContextAllocZero(cursor->memory, length);
+		cursor->row_capacity = length;
+	}
+
+	cursor->row->t_len = length;
+	read_bytes(store->file, cursor, offset + sizeof(length),
+			   (char *) cursor->row + MINIMAL_TUPLE_DATA_OFFSET,
+			   length - MINIMAL_TUPLE_DATA_OFFSET);
+	cursor->next += size_in_file(store, length);
+	return cursor->row;
 }

@@ -8,6 +8,7 @@
 #include "executor/tuptable.h"
 
 #include "executor/temp_file.h"
+#include "temp_space.h"
 
 /*
  * The first rows stay in memory, and are numbered from zero.  The id of each
@@ -23,6 +24,7 @@ typedef struct RowStore
 	int column_count;
 	TupleDesc narrowed; /* describes them, if the slots have more */
 	bool reversible;	/* set before the first row, if row_store_previous is needed */
+	bool optional; /* likewise, if stock would not store the rows; see temp_space.h */
 
 	MinimalTuple *rows;
 	uint64 rows_in_memory;
@@ -32,7 +34,8 @@ typedef struct RowStore
 	size_t bytes_in_memory;
 
 	TempFile *file; /* NULL until work_mem is used up */
-	RowId end;		/* the id that the next row will get */
+	TempClaim *claim;
+	RowId end; /* the id that the next row will get */
 } RowStore;
 
 /* One reader's place in a store. */
@@ -40,18 +43,23 @@ typedef struct RowCursor
 {
 	RowId next;
 
-	/* A copy of part of the file, which the reader's slot may point into */
+	/* The last row that came from the file, to which the reader's slot may point */
 	MemoryContext memory;
+	MinimalTuple row;
+	size_t row_capacity;
+
+	/* A copy of part of the file */
 	char *window;
-	size_t window_capacity;
 	uint64 window_start;
 	uint64 window_end;
 } RowCursor;
 
 /* The store keeps the first column_count columns of the slots that it is given. */
 extern void row_store_init(RowStore *store, int column_count);
-extern void row_store_append(RowStore *store, TupleTableSlot *slot);
 extern void row_store_clear(RowStore *store);
+
+/* False if the store is optional, and has no room for the row. */
+extern bool row_store_append(RowStore *store, TupleTableSlot *slot);
 
 /* The row before this one, which may be store->end but not zero. */
 extern RowId row_store_previous(RowStore *store, RowId row);

@@ -220,7 +220,9 @@ index_row(Search *search, RowId row)
 
 /*
  * The index has no more to offer, so go on past its end until it has, or until
- * the credit runs out and a scan must take over.  False after the last row.
+ * credit or room runs out and a scan must take over.  False after the last row.
+ *
+ * An eager index stands in for a hash join, and scanning would be far worse.
  */
 static bool
 extend_index(Search *search)
@@ -231,7 +233,8 @@ extend_index(Search *search)
 	{
 		RowId row = index->end;
 
-		if (index->credit < INDEXING_COST && !search->plan.eager)
+		if ((index->credit < INDEXING_COST && !search->plan.eager) ||
+			!index_make_room(index, !search->plan.eager))
 		{
 			scan_from(search, row);
 			return true;

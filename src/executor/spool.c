@@ -37,6 +37,7 @@ spool_clear(Spool *spool)
 	spool->generation++;
 	spool->started = false;
 	spool->finished = false;
+	spool->left_over = NULL;
 }
 
 TupleTableSlot *
@@ -67,12 +68,13 @@ spool_produce(Spool *spool)
 bool
 spool_extend(Spool *spool)
 {
-	TupleTableSlot *slot = spool_produce(spool);
+	TupleTableSlot *slot = spool->left_over ? NULL : spool_produce(spool);
 
 	if (slot == NULL)
 		return false;
-	row_store_append(&spool->store, slot);
-	return true;
+	if (!row_store_append(&spool->store, slot))
+		spool->left_over = slot;
+	return spool->left_over == NULL;
 }
 
 SpoolIndex *

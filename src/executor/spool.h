@@ -17,6 +17,7 @@ typedef struct Spool
 	bool finished;
 	uint64 generation; /* how often it has been cleared */
 	RowStore store;
+	TupleTableSlot *left_over; /* the row that an optional store had no room for */
 	List *indexes; /* SpoolIndexes, by the number that the planner gave them */
 
 	/* For EXPLAIN */
@@ -36,7 +37,7 @@ extern void spool_clear(Spool *spool);
 /* The producer's next row, or NULL after its last.  The row is not stored. */
 extern TupleTableSlot *spool_produce(Spool *spool);
 
-/* Stores the producer's next row; false if it has none. */
+/* Stores the producer's next row; false if it has none, or once one is left over. */
 extern bool spool_extend(Spool *spool);
 
 /* Puts the row at the cursor in a minimal tuple slot; false at the producer's end. */

@@ -4,7 +4,8 @@
  *
  * When the Gather starts, the leader reads the source to its end and publishes
  * the rows.  If the statement runs without parallelism, as it does when a client
- * fetches a few rows at a time, nothing is published or read ahead.
+ * fetches a few rows at a time, nothing is published or read ahead.  If there is no
+ * room on disk for the rows, the leader reads the source again, without workers.
  */
 #include "postgres.h"
 
@@ -12,16 +13,20 @@
 #include "access/parallel.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 
 #include "executor/explain_keys.h"
 #include "executor/scan_state.h"
 #include "parallel/parallel_reader.h"
 #include "parallel/publication.h"
 
+/* This is in the Gather's table of contents if a reader has not published its rows. */
+#define KEY_LEADER_ALONE UINT64CONST(0xC7E0000000000001)
+
 typedef struct ParallelReaderState
 {
 	CustomScanState css;
-	Publisher *publisher; /* in the leader, once the Gather has started */
+	Publisher *publisher; /* in the leader, once it has all the rows */
 	Subscription subscription;
 } ParallelReaderState;
 
@@ -114,11 +119,32 @@ parallel_reader_end(CustomScanState *node)
 static void
 decide_on_workers(ParallelReaderState *state, ParallelContext *parallel)
 {
-	if (state->publisher->rows >=
-		intVal(private_field(&state->css, PARALLEL_READER_ENOUGH_ROWS)))
+	if (shm_toc_lookup(parallel->toc, KEY_LEADER_ALONE, true) != NULL)
+		ReinitializeParallelWorkers(parallel, 0);
+	else if (state->publisher->rows >=
+			 intVal(private_field(&state->css, PARALLEL_READER_ENOUGH_ROWS)))
 		ReinitializeParallelWorkers(parallel, parallel->nworkers);
 	else if (boolVal(private_field(&state->css, PARALLEL_READER_OBJECTS)))
 		ReinitializeParallelWorkers(parallel, 0);
+}
+
+/* Returns NULL if there is no room for the rows. */
+static Publisher *
+collect_rows(PlanState *source)
+{
+	Publisher *publisher =
+		publisher_create(!contain_volatile_functions((Node *) source->plan->qual));
+
+	for (TupleTableSlot *slot = ExecProcNode(source); !TupIsNull(slot);
+		 slot = ExecProcNode(source))
+	{
+		if (!publisher_add(publisher, slot))
+		{
+			publisher_destroy(publisher);
+			return NULL;
+		}
+	}
+	return publisher;
 }
 
 /*
@@ -133,17 +159,16 @@ parallel_reader_estimate(CustomScanState *node, ParallelContext *parallel)
 	PlanState *source = outerPlanState(node);
 
 	if (state->publisher != NULL)
-	{
 		publisher_destroy(state->publisher);
-		ExecReScan(source);
-	}
-	state->publisher = publisher_create();
-	for (TupleTableSlot *slot = ExecProcNode(source); !TupIsNull(slot);
-		 slot = ExecProcNode(source))
-		publisher_add(state->publisher, slot);
+	ExecReScan(source);
+	state->publisher = collect_rows(source);
 	MemoryContextSwitchTo(caller);
+	if (state->publisher != NULL)
+		return publisher_finish(state->publisher);
 
-	return publisher_finish(state->publisher);
+	ExecReScan(source);
+	shm_toc_estimate_keys(&parallel->estimator, 1);
+	return 0;
 }
 
 static void
@@ -159,14 +184,18 @@ parallel_reader_publish(CustomScanState *node, ParallelContext *parallel, void *
 {
 	ParallelReaderState *state = (ParallelReaderState *) node;
 
-	subscribe(node, publisher_publish(state->publisher, shared));
+	if (state->publisher != NULL)
+		subscribe(node, publisher_publish(state->publisher, shared));
+	else
+		shm_toc_insert(parallel->toc, KEY_LEADER_ALONE, shared);
 	decide_on_workers(state, parallel);
 }
 
 static void
 parallel_reader_restart(CustomScanState *node, ParallelContext *parallel, void *shared)
 {
-	publication_restart(shared);
+	if (((ParallelReaderState *) node)->publisher != NULL)
+		publication_restart(shared);
 }
 
 static void

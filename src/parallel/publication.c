@@ -51,7 +51,7 @@ memory_limit(void)
 }
 
 Publisher *
-publisher_create(void)
+publisher_create(bool optional)
 {
 	MemoryContext memory = AllocSetContextCreate(
 		CurrentMemoryContext, "shared_cte publisher", ALLOCSET_DEFAULT_SIZES);
@@ -59,6 +59,7 @@ publisher_create(void)
 	Publisher *publisher = palloc0(sizeof(Publisher));
 
 	publisher->memory = memory;
+	publisher->optional = optional;
 	publisher->row_memory = AllocSetContextCreate(memory, "shared_cte published row",
 												  ALLOCSET_DEFAULT_SIZES);
 	initStringInfo(&publisher->bytes);
@@ -93,16 +94,13 @@ start_file(Publisher *publisher)
 	MemoryContextSwitchTo(caller);
 }
 
-static void
+static bool
 append_row(Publisher *publisher, MinimalTuple row)
 {
 	static char padding[MAXIMUM_ALIGNOF];
 	Size size = MAXALIGN(row->t_len);
 
-	if (publisher->file == NULL && publisher->size + size > memory_limit())
-		start_file(publisher);
-
-	if (publisher->file == NULL)
+	if (publisher->file == NULL && publisher->size + size <= memory_limit())
 	{
 		enlargeStringInfo(&publisher->bytes, (int) size);
 		memcpy(publisher->bytes.data + publisher->bytes.len, row, row->t_len);
@@ -110,6 +108,11 @@ append_row(Publisher *publisher, MinimalTuple row)
 	}
 	else
 	{
+		if (!temp_space_claim(&publisher->claim, publisher->memory,
+							  publisher->file_size + size, publisher->optional))
+			return false;
+		if (publisher->file == NULL)
+			start_file(publisher);
 		BufFileWrite(publisher->file, row, row->t_len);
 		BufFileWrite(publisher->file, padding, size - row->t_len);
 		publisher->file_size += size;
@@ -121,6 +124,7 @@ append_row(Publisher *publisher, MinimalTuple row)
 	if (publisher->size - publisher->chunk_start >= CHUNK_BYTES ||
 		publisher->chunk_rows > publisher->rows / CHUNK_SHARE)
 		close_chunk(publisher);
+	return true;
 }
 
 /* Workers cannot read the leader's memory, nor its temporary tables. */
@@ -160,17 +164,19 @@ row_for_workers(TupleTableSlot *slot)
 	return heap_form_minimal_tuple(descriptor, values, slot->tts_isnull, 0);
 }
 
-void
+bool
 publisher_add(Publisher *publisher, TupleTableSlot *slot)
 {
 	MemoryContext caller = MemoryContextSwitchTo(publisher->row_memory);
 	MinimalTuple row = row_for_workers(slot);
+	bool added;
 
 	/* The file allocates when it starts another segment. */
 	MemoryContextSwitchTo(publisher->memory);
-	append_row(publisher, row);
+	added = append_row(publisher, row);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(publisher->row_memory);
+	return added;
 }
 
 Size
@@ -208,6 +214,8 @@ publisher_publish(Publisher *publisher, void *shared_memory)
 void
 publisher_destroy(Publisher *publisher)
 {
+	if (publisher->file != NULL)
+		BufFileClose(publisher->file);
 	if (publisher->file_owner != NULL)
 		dsm_detach(publisher->file_owner);
 	MemoryContextDelete(publisher->memory);

@@ -14,6 +14,8 @@
 #include "storage/buffile.h"
 #include "storage/dsm.h"
 
+#include "temp_space.h"
+
 /* The part in the Gather's shared memory. */
 typedef struct Publication Publication;
 
@@ -26,6 +28,8 @@ typedef struct Publisher
 	StringInfoData chunk_ends; /* a uint64 for each closed chunk, likewise */
 	dsm_segment *file_owner;   /* holds a SharedFileSet, once the rows spill */
 	BufFile *file;
+	bool optional; /* may it refuse rows?  See temp_space.h. */
+	TempClaim *claim;
 	uint64 size;	  /* of all rows */
 	uint64 file_size; /* of those in the file */
 	int64 rows;
@@ -33,8 +37,10 @@ typedef struct Publisher
 	int64 chunk_rows;	/* and its number of rows */
 } Publisher;
 
-extern Publisher *publisher_create(void);
-extern void publisher_add(Publisher *publisher, TupleTableSlot *slot);
+extern Publisher *publisher_create(bool optional);
+
+/* False if there is no room for the row on disk. */
+extern bool publisher_add(Publisher *publisher, TupleTableSlot *slot);
 
 /* Ends the rows, and returns the amount of shared memory that they need. */
 extern Size publisher_finish(Publisher *publisher);

@@ -170,7 +170,7 @@ trial_rows(const Plan *inner, const LookupPlan *lookup)
 	if (IsA(inner, Material) || lookup->eager)
 		return NO_TRIAL;
 	return (int) Min(64 + TRIAL_SHARE * inner->total_cost / Max(cpu_tuple_cost, 1e-6),
-					 PG_INT32_MAX);
+					 UNLIMITED_TRIAL);
 }
 
 static LookupPlan *
@@ -203,7 +203,7 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager, const char **ob
 Plan *
 make_spool(PlanEdit *edit, Plan *input)
 {
-	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN, NO_TRIAL);
+	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN, UNLIMITED_TRIAL);
 }
 
 bool

@@ -127,7 +127,8 @@ add_lookup(PlanEdit *edit, const char *cte, List *tests, Plan **link)
 	if (lookup == NULL)
 		return obstacle;
 
-	*link = make_lookup_node(edit, *link, lookup, LOOKUP_FOR_MEMBERSHIP, NO_TRIAL);
+	*link = make_lookup_node(edit, *link, lookup, LOOKUP_FOR_MEMBERSHIP,
+							 IsA(*link, Material) ? NO_TRIAL : UNLIMITED_TRIAL);
 	(*link)->extParam = bms_add_member((*link)->extParam, param_id);
 	(*link)->allParam = bms_add_member((*link)->allParam, param_id);
 	recost_note_cost(edit, *link, lookup_cost(lookup, 2));
