@@ -57,18 +57,24 @@ FROM unnest(ARRAY[0, 1, 20000]) missing,
      format('WITH c AS MATERIALIZED (TABLE probes) SELECT count(*) FILTER (WHERE absent), count(*) FILTER (WHERE NOT absent) FROM (SELECT p * 8 NOT IN (SELECT nullif(id, %s) FROM items) AS absent FROM c OFFSET 0) s', missing) q;
 RESET enable_material;
 
+-- Repeated subqueries do not get a spool that is not expected to fit.
+SET shared_cte.debug_ignore_costs = on;
+\set part '(SELECT name FROM items WHERE k > 1)'
+\set q 'SELECT count(name) FROM (' :part ' UNION ALL ' :part ') s'
+SELECT same_as_stock(:'q'), reasons(:'q', 'reuse');
+RESET temp_file_limit;
+SELECT reasons(:'q', 'reuse');
+
 -- Rows that cannot be published are read by the leader alone.
 SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
-SET shared_cte.debug_ignore_costs = on;
 CREATE FUNCTION workers(query text) RETURNS boolean
 RETURN (SELECT (node -> 'Workers Launched')::int > 0 FROM plan_nodes(query, true) WHERE kind = 'Gather');
 \set q :with 'SELECT count(*), sum(id) FROM c WHERE md5(id::text) < $$8$$'
 \set both 'WITH c AS MATERIALIZED (SELECT id FROM items), few AS MATERIALIZED (TABLE probes) SELECT count(*) FROM c JOIN few ON id = p'
 ALTER TABLE items SET (parallel_workers = 0);
 ALTER TABLE probes SET (parallel_workers = 0);
-RESET temp_file_limit;
 SELECT workers(:'q'), workers(:'both');
 SET temp_file_limit = '600kB';
 SELECT same_as_stock(:'q', workers => true), workers(:'q');

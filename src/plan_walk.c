@@ -38,6 +38,7 @@ bool
 plan_visit_children(Plan *plan, PlanVisitor visit, void *context)
 {
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 
 	if (plan->lefttree && visit(&plan->lefttree, context))
 		return true;

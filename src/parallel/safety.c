@@ -22,6 +22,7 @@
 #include "rewrite/extent.h"
 #include "rewrite/row_order.h"
 #include "rewrite/sensitivity.h"
+#include "with_list.h"
 
 bool
 rel_is_parallel_safe(PlannerInfo *root, RelOptInfo *rel)
@@ -33,20 +34,10 @@ rel_is_parallel_safe(PlannerInfo *root, RelOptInfo *rel)
 CommonTableExpr *
 reader_cte(PlannerInfo *root, const RelOptInfo *reader, Plan **producer)
 {
-	RangeTblEntry *rte = planner_rt_fetch(reader->relid, root);
-	ListCell *cte;
-	ListCell *plan_id;
+	ReadCte cte = cte_read_by(root, planner_rt_fetch(reader->relid, root));
 
-	for (Index up = 0; up < rte->ctelevelsup; up++)
-		root = root->parent_root;
-	forboth(cte, root->parse->cteList, plan_id, root->cte_plan_ids)
-	{
-		if (strcmp(lfirst_node(CommonTableExpr, cte)->ctename, rte->ctename) != 0)
-			continue;
-		*producer = list_nth(root->glob->subplans, lfirst_int(plan_id) - 1);
-		return lfirst(cte);
-	}
-	elog(ERROR, "could not find CTE \"%s\"", rte->ctename);
+	*producer = cte.plan;
+	return cte.expr;
 }
 
 /* Core plans CTEs and sublinks before it sets up the parent's relations. */

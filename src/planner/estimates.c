@@ -25,6 +25,7 @@
 #include "planner/estimates.h"
 #include "planner/estimates_join.h"
 #include "settings.h"
+#include "with_list.h"
 
 /* If a producer's filter on a column keeps less, the column's statistics mislead. */
 #define REPRESENTATIVE_SHARE 0.5
@@ -101,29 +102,18 @@ report_use(Planning *planning, const char *cte, const char *detail)
 static bool
 find_producer(PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
 {
-	ListCell *cte_cell;
-	ListCell *id_cell;
+	ReadCte cte = cte_read_by(root, reader);
 
-	for (Index up = 0; up < reader->ctelevelsup && root != NULL; up++)
-		root = root->parent_root;
-	if (root == NULL)
+	if (cte.plan == NULL)
 		return false;
-
-	/* The second list is shorter while core is still planning the CTEs. */
-	forboth(cte_cell, root->parse->cteList, id_cell, root->cte_plan_ids)
-	{
-		CommonTableExpr *cte = lfirst(cte_cell);
-
-		if (strcmp(cte->ctename, reader->ctename) != 0 || lfirst_int(id_cell) <= 0)
-			continue;
-		producer->name = cte->ctename;
-		producer->query = castNode(Query, cte->ctequery);
-		producer->plan_id = lfirst_int(id_cell);
-		producer->root = list_nth(root->glob->subroots, producer->plan_id - 1);
-		producer->plan = list_nth(root->glob->subplans, producer->plan_id - 1);
-		return !cte->cterecursive && producer->query->commandType == CMD_SELECT;
-	}
-	return false;
+	*producer = (Producer){
+		.name = cte.expr->ctename,
+		.query = castNode(Query, cte.expr->ctequery),
+		.root = list_nth(root->glob->subroots, cte.plan_id - 1),
+		.plan_id = cte.plan_id,
+		.plan = cte.plan,
+	};
+	return !cte.expr->cterecursive && producer->query->commandType == CMD_SELECT;
 }
 
 static bool

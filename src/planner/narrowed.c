@@ -13,6 +13,7 @@
 
 #include "planner/narrowed.h"
 #include "planning.h"
+#include "with_list.h"
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
@@ -28,21 +29,6 @@ find_narrowed(Planning *planning, const char *name)
 			return lfirst(cell);
 	}
 	return NULL;
-}
-
-static CommonTableExpr *
-find_definition(PlannerInfo *root, RangeTblEntry *reader)
-{
-	ListCell *cell;
-
-	for (Index up = 0; up < reader->ctelevelsup; up++)
-		root = root->parent_root;
-	foreach(cell, root->parse->cteList)
-	{
-		if (strcmp(lfirst_node(CommonTableExpr, cell)->ctename, reader->ctename) == 0)
-			return lfirst(cell);
-	}
-	elog(ERROR, "could not find CTE \"%s\"", reader->ctename);
 }
 
 static bool
@@ -94,7 +80,7 @@ correct_reader(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry 
 		narrowed = find_narrowed(current_planning(), rte->ctename);
 	if (narrowed != NULL)
 	{
-		rel->rows = reader_rows(root, rel, find_definition(root, rte), narrowed);
+		rel->rows = reader_rows(root, rel, cte_read_by(root, rte).expr, narrowed);
 		foreach(cell, rel->pathlist)
 		{
 			Path *path = lfirst(cell);

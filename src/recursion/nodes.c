@@ -18,8 +18,11 @@
 typedef struct Replacement
 {
 	PlanEdit *edit;
+	RecursiveUnion **recursions; /* by wtParam */
+
+	/* Of the scan in hand */
 	RecursiveUnion *recursion;
-	RangeTblEntry *work_table; /* of the scan in hand */
+	RangeTblEntry *work_table;
 } Replacement;
 
 static Plan **
@@ -86,8 +89,9 @@ replace_work_table_scan(Plan **link, void *context)
 	CustomScan *scan;
 
 	if (!IsA(original, WorkTableScan) ||
-		original->wtParam != replacement->recursion->wtParam)
+		replacement->recursions[original->wtParam] == NULL)
 		return false;
+	replacement->recursion = replacement->recursions[original->wtParam];
 	relid = original->scan.scanrelid;
 	replacement->work_table = rt_fetch(relid, replacement->edit->stmt->rtable);
 
@@ -107,16 +111,11 @@ replace_work_table_scan(Plan **link, void *context)
 }
 
 static void
-replace_recursion(PlanEdit *edit, Plan **link)
+replace_recursion(Plan **link)
 {
 	RecursiveUnion *original = castNode(RecursiveUnion, *link);
-	Replacement replacement = {.edit = edit, .recursion = original};
-	CustomScan *scan;
+	CustomScan *scan = make_stand_in(*link, &recursion_methods);
 
-	/* The scan may be in a subplan: the term can have a WITH list of its own. */
-	statement_visit_plans(edit->stmt, replace_work_table_scan, &replacement);
-
-	scan = make_stand_in(*link, &recursion_methods);
 	scan->scan.plan.targetlist =
 		passthrough_target_list(original->plan.targetlist, INDEX_VAR);
 	scan->custom_scan_tlist =
@@ -129,16 +128,31 @@ replace_recursion(PlanEdit *edit, Plan **link)
 void
 install_recursion_nodes(PlanEdit *edit)
 {
+	Replacement replacement = {.edit = edit};
+	List *links = NIL;
 	ListCell *cell;
 
-	if (!settings.enable_recursion)
-		return;
-
-	foreach(cell, edit->ctes)
+	foreach(cell, settings.enable_recursion ? edit->ctes : NIL)
 	{
 		Plan **link = find_recursive_union(edit, lfirst(cell));
 
 		if (link != NULL)
-			replace_recursion(edit, link);
+			links = lappend(links, link);
 	}
+	if (links == NIL)
+		return;
+
+	replacement.recursions =
+		palloc0(list_length(edit->stmt->paramExecTypes) * sizeof(RecursiveUnion *));
+	foreach(cell, links)
+	{
+		RecursiveUnion *recursion = *(RecursiveUnion **) lfirst(cell);
+
+		replacement.recursions[recursion->wtParam] = recursion;
+	}
+
+	/* A scan may be in a subplan: the term can have a WITH list of its own. */
+	statement_visit_plans(edit->stmt, replace_work_table_scan, &replacement);
+	foreach(cell, links)
+		replace_recursion(lfirst(cell));
 }

@@ -4,13 +4,17 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 
 #include "attempt.h"
 #include "decision.h"
+#include "executor/producer.h"
 #include "rewrite/checks.h"
 #include "rewrite/contest.h"
 #include "settings.h"
+#include "temp_space.h"
 
 /* Planning alternatives may take this share of the best plan's expected cost. */
 #define BUDGET_SHARE 0.05
@@ -150,6 +154,37 @@ trades_caches(List *new, List *best)
 		   count_applied(new, OPT_CACHING) > count_applied(best, OPT_CACHING);
 }
 
+/* The bytes by which a plan's spools are expected to outgrow work_mem. */
+static double
+expected_spill(const PlannedStmt *stmt)
+{
+	double spill = 0;
+	ListCell *cell;
+
+	foreach(cell, stmt->subplans)
+	{
+		Plan *plan = lfirst(cell);
+
+		if (plan != NULL && IsA(plan, CustomScan) &&
+			((CustomScan *) plan)->methods == &producer_methods)
+			spill +=
+				Max(plan->plan_rows * (plan->plan_width + SizeofMinimalTupleHeader) -
+						work_mem * 1024.0,
+					0);
+	}
+	return spill;
+}
+
+/* If not even stock's spools are expected to fit, the estimates tell us nothing. */
+static bool
+lacks_temp_space(const PlannedStmt *new, const PlannedStmt *stock)
+{
+	double before = expected_spill(stock);
+	double more = expected_spill(new) - before;
+
+	return more > 0 && !temp_space_allows(more) && temp_space_allows(before);
+}
+
 /* Makes the alternative the best, or returns why not. */
 static const char *
 judge(Contest *contest, Query *query, Bar bar)
@@ -181,6 +216,8 @@ judge(Contest *contest, Query *query, Bar bar)
 	if (bar != BAR_IMPOSED && !settings.debug_ignore_costs &&
 		trades_caches(planning->decisions, contest->decisions))
 		return "its correlated subquery is memoized already";
+	if (bar != BAR_IMPOSED && lacks_temp_space(entry.stmt, contest->stock))
+		return "its spool might not fit within temp_file_limit, or on the disk";
 	if (may_scroll_by_chance(planning) &&
 		ExecSupportsBackwardScan(contest->stock->planTree) &&
 		!ExecSupportsBackwardScan(entry.stmt->planTree))

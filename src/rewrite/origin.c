@@ -36,8 +36,9 @@ find_origin(Query *query, QueryLevel *level, Var *column)
 			exprType(value) != column->vartype)
 			return origin;
 
-		origin.is_in_producer |=
-			source->body_of != NULL && !core_inlines(source->body_of);
+		origin.is_in_producer =
+			origin.is_in_producer ||
+			(source->body_of != NULL && !core_inlines(source->body_of));
 		origin.query = source->query;
 		origin.level = source;
 		origin.column = (Var *) value;

@@ -9,11 +9,13 @@
 #include "optimizer/optimizer.h"
 
 #include "rewrite/readers.h"
+#include "with_list.h"
 
 typedef struct SublinkSearch
 {
 	Inventory *inventory;
 	QueryLevel *level;
+	bool in_select_list;
 } SublinkSearch;
 
 static void visit_level(Inventory *inventory, QueryLevel *level);
@@ -36,19 +38,15 @@ make_level(Query *query, QueryLevel *parent)
 static Cte *
 find_cte(QueryLevel *level, const RangeTblEntry *rte)
 {
-	ListCell *cell;
+	int position;
 
 	for (Index up = 0; up < rte->ctelevelsup && level != NULL; up++)
 		level = level->parent;
 
-	foreach(cell, level ? level->ctes : NIL)
-	{
-		Cte *cte = lfirst(cell);
-
-		if (strcmp(cte->expr->ctename, rte->ctename) == 0)
-			return cte;
-	}
-	elog(ERROR, "could not find CTE \"%s\"", rte->ctename);
+	position = level ? cte_position(level->query->cteList, rte->ctename) : -1;
+	if (position < 0)
+		elog(ERROR, "could not find CTE \"%s\"", rte->ctename);
+	return list_nth(level->ctes, position);
 }
 
 static void
@@ -87,6 +85,12 @@ visit_sublinks(Node *node, void *context)
 
 	if (node == NULL)
 		return false;
+	if (node == (Node *) search->level->query->targetList)
+	{
+		SublinkSearch columns = {search->inventory, search->level, true};
+
+		return expression_tree_walker(node, visit_sublinks, &columns);
+	}
 	if (IsA(node, SubLink))
 	{
 		SubLink *sublink = (SubLink *) node;
@@ -94,6 +98,7 @@ visit_sublinks(Node *node, void *context)
 			make_level(castNode(Query, sublink->subselect), search->level);
 
 		level->sublink = sublink;
+		level->in_select_list = search->in_select_list;
 		visit_level(search->inventory, level);
 		return visit_sublinks(sublink->testexpr, search);
 	}
@@ -133,6 +138,7 @@ visit_level(Inventory *inventory, QueryLevel *level)
 	ListCell *cell;
 
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	level->index = list_length(inventory->levels);
 	inventory->levels = lappend(inventory->levels, level);
 	visit_ctes(inventory, level);

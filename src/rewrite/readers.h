@@ -26,6 +26,8 @@ struct QueryLevel
 	List *readers;		/* the CteReaders in its range table */
 	List *children;		/* the QueryLevels whose parent this is */
 
+	bool in_select_list; /* of the parent */
+
 	Cte *body_of;	  /* it defines this CTE of the parent */
 	SubLink *sublink; /* it is in an expression of the parent */
 	Index rtindex;	  /* it is a subquery in the parent's range table */
