@@ -36,7 +36,6 @@ SELECT probe('SELECT n FROM LATERAL (SELECT count(*) n FROM c WHERE c.shop = s.i
 SELECT probe('ARRAY(SELECT id FROM c WHERE c.day = s.day)');
 
 -- These are not keys.
-SELECT probe('SELECT sum(id) FROM c WHERE c.shop = s.id OR c.day = s.day');
 SELECT probe('SELECT sum(id) FROM c WHERE c.shop + s.day = s.id');
 SELECT probe('SELECT sum(id) FROM c WHERE c.shop::money = s.id::money');
 SELECT probe($$SELECT sum(id) FROM c WHERE ARRAY[c.shop::money] = ARRAY[s.id::money]$$);

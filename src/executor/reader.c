@@ -138,7 +138,7 @@ reader_begin(CustomScanState *node, EState *estate, int eflags)
 
 	/* The clauses only spare work: our quals, or a join's, test them again. */
 	if (state->fetch != fetch_forward)
-		lookup.clauses = NIL;
+		lookup = (LookupPlan){0};
 
 	use_scan_slot(node, state->fetch == fetch_streaming ? &TTSOpsVirtual
 														: &TTSOpsMinimalTuple);

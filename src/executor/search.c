@@ -37,6 +37,8 @@ typedef enum LookupExpressions
 {
 	LOOKUP_CLAUSES,
 	LOOKUP_FILTER,
+	LOOKUP_RANGE_FILTER, /* these two only with a range search */
+	LOOKUP_RANGE_ARMS,
 } LookupExpressions;
 
 typedef enum LookupField
@@ -44,7 +46,18 @@ typedef enum LookupField
 	LOOKUP_INDEX,
 	LOOKUP_FILTERED_INDEX,
 	LOOKUP_EAGER,
+	LOOKUP_RANGE_EXTREME, /* likewise */
+	LOOKUP_RANGE_EAGER,
 } LookupField;
+
+List *
+lookup_plan_expressions(const LookupPlan *lookup)
+{
+	if (lookup->ranges.arms == NIL)
+		return list_make2(lookup->clauses, lookup->filter);
+	return list_make4(lookup->clauses, lookup->filter, lookup->ranges.filter,
+					  lookup->ranges.arms);
+}
 
 List *
 lookup_plan_store(const LookupPlan *lookup, CustomScan *node)
@@ -52,23 +65,34 @@ lookup_plan_store(const LookupPlan *lookup, CustomScan *node)
 	if (lookup == NULL)
 		return NIL;
 
-	node->custom_exprs = list_make2(lookup->clauses, lookup->filter);
-	return list_make3_int(lookup->index, lookup->filtered_index, lookup->eager);
+	node->custom_exprs = lookup_plan_expressions(lookup);
+	if (lookup->ranges.arms == NIL)
+		return list_make3_int(lookup->index, lookup->filtered_index, lookup->eager);
+	return list_make5_int(lookup->index, lookup->filtered_index, lookup->eager,
+						  lookup->ranges.extreme, lookup->ranges.eager);
 }
 
 LookupPlan
 lookup_plan_load(const CustomScan *node, List *stored)
 {
-	if (stored == NIL)
-		return (LookupPlan){0};
+	LookupPlan lookup = {0};
 
-	return (LookupPlan){
-		.clauses = list_nth(node->custom_exprs, LOOKUP_CLAUSES),
-		.filter = list_nth(node->custom_exprs, LOOKUP_FILTER),
-		.index = list_nth_int(stored, LOOKUP_INDEX),
-		.filtered_index = list_nth_int(stored, LOOKUP_FILTERED_INDEX),
-		.eager = list_nth_int(stored, LOOKUP_EAGER),
-	};
+	if (stored == NIL)
+		return lookup;
+
+	lookup.clauses = list_nth(node->custom_exprs, LOOKUP_CLAUSES);
+	lookup.filter = list_nth(node->custom_exprs, LOOKUP_FILTER);
+	lookup.index = list_nth_int(stored, LOOKUP_INDEX);
+	lookup.filtered_index = list_nth_int(stored, LOOKUP_FILTERED_INDEX);
+	lookup.eager = list_nth_int(stored, LOOKUP_EAGER);
+	if (list_length(stored) > LOOKUP_RANGE_EXTREME)
+		lookup.ranges = (RangePlan){
+			.filter = list_nth(node->custom_exprs, LOOKUP_RANGE_FILTER),
+			.arms = list_nth(node->custom_exprs, LOOKUP_RANGE_ARMS),
+			.extreme = list_nth_int(stored, LOOKUP_RANGE_EXTREME),
+			.eager = list_nth_int(stored, LOOKUP_RANGE_EAGER),
+		};
+	return lookup;
 }
 
 static void
@@ -93,14 +117,19 @@ search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node)
 
 	if (plan.clauses != NIL)
 		choose_index(search, plan.index == NO_INDEX);
+	if (plan.ranges.arms != NIL)
+		search->ranges = range_search_create(plan.ranges, spool, search->econtext);
 }
 
 void
 search_rewind(Search *search)
 {
+	if (search->ranges != NULL && search->mode != SEARCH_NOT_STARTED)
+		range_search_end_pass(search->ranges,
+							  search->rows_covered - search->rows_skipped);
 	if (search->index != NULL && search->rows_covered > LOOKUP_COST)
 		search->index->credit += search->rows_covered - LOOKUP_COST;
-	search->rows_covered = 0;
+	search->rows_covered = search->rows_skipped = 0;
 	search->mode = SEARCH_NOT_STARTED;
 }
 
@@ -150,6 +179,14 @@ begin_pass(Search *search)
 		search->generation = search->spool->generation;
 		search->rows_rejected = 0;
 		row_cursor_rewind(&search->cursor);
+		if (search->ranges != NULL)
+			range_search_forget(search->ranges);
+	}
+
+	if (search->ranges != NULL && range_search_begin(search->ranges, &search->cursor))
+	{
+		search->mode = SEARCH_LISTING;
+		return;
 	}
 
 	if (index == NULL ||
@@ -164,7 +201,7 @@ begin_pass(Search *search)
 	if (search->hasher == NULL)
 		prepare_expressions(search);
 	search->lookups++;
-	search->rows_covered = search->index->row_count;
+	search->rows_covered = search->rows_skipped = search->index->row_count;
 	search->mode = SEARCH_AWAITING_ROW;
 }
 
@@ -268,28 +305,31 @@ search_advance(Search *search)
 				continue;
 			case SEARCH_PROBING:
 				if (index_next(search->index, search->matches, &search->cursor.next))
+				{
+					search->rows_skipped--;
 					return spool_read(search->spool, &search->cursor, search->slot);
+				}
 				break;
 			case SEARCH_DRAINING:
 				break;
+			case SEARCH_LISTING:
+				if (range_search_next(search->ranges, &search->cursor.next))
+					return spool_read(search->spool, &search->cursor, search->slot);
+				scan_from(search, search->ranges->end);
+				continue;
 		}
 		if (!extend_index(search))
 			return false;
 	}
 }
 
-void
-search_explain(Search *search, PlanState *node, List *ancestors, ExplainState *es)
+static void
+explain_keys(List *clauses, List *context, ExplainState *es)
 {
 	List *names = NIL;
-	List *context;
 	ListCell *cell;
 
-	if (search->plan.clauses == NIL)
-		return;
-
-	context = set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors);
-	foreach(cell, search->plan.clauses)
+	foreach(cell, clauses)
 	{
 		const char *obstacle;
 		LookupKey key;
@@ -301,13 +341,25 @@ search_explain(Search *search, PlanState *node, List *ancestors, ExplainState *e
 	ExplainPropertyList("Lookup Keys", names, es);
 	ExplainPropertyText(
 		"Lookup Cond",
-		deparse_expression((Node *) make_ands_explicit(search->plan.clauses), context,
-						   true, false),
+		deparse_expression((Node *) make_ands_explicit(clauses), context, true, false),
 		es);
+}
 
-	if (es->analyze)
-	{
+void
+search_explain(Search *search, PlanState *node, List *ancestors, ExplainState *es)
+{
+	List *context;
+
+	if (search->plan.clauses == NIL && search->ranges == NULL)
+		return;
+
+	context = set_deparse_context_plan(es->deparse_cxt, node->plan, ancestors);
+	if (search->plan.clauses != NIL)
+		explain_keys(search->plan.clauses, context, es);
+	if (search->plan.clauses != NIL && es->analyze)
 		ExplainPropertyInteger("Lookups", NULL, search->lookups, es);
+	if (search->ranges != NULL)
+		range_search_explain(search->ranges, context, es);
+	if (es->analyze)
 		ExplainPropertyInteger("Scans", NULL, search->scans, es);
-	}
 }

@@ -6,6 +6,7 @@
 #define SHARED_CTE_SEARCH_H
 
 #include "executor/key_hash.h"
+#include "executor/range_search.h"
 #include "executor/spool.h"
 
 #define NO_INDEX (-1)
@@ -21,7 +22,12 @@ typedef struct LookupPlan
 	int filtered_index;
 
 	bool eager; /* index from the first pass on */
+
+	RangePlan ranges; /* for the conditions that a hash index cannot serve */
 } LookupPlan;
+
+/* All of its expressions, in nested lists. */
+extern List *lookup_plan_expressions(const LookupPlan *lookup);
 
 /* A LookupPlan fills a node's custom_exprs, and one item of its custom_private. */
 extern List *lookup_plan_store(const LookupPlan *lookup, CustomScan *node);
@@ -34,6 +40,7 @@ typedef enum SearchMode
 	SEARCH_AWAITING_ROW, /* the probe may be evaluated once a row passes the filter */
 	SEARCH_PROBING,
 	SEARCH_DRAINING, /* no row can match, but stock would compute them all */
+	SEARCH_LISTING,	 /* the rows that a range search has found */
 } SearchMode;
 
 typedef struct Search
@@ -45,7 +52,9 @@ typedef struct Search
 	RowCursor cursor;
 	uint64 generation; /* of the spool, when the cursor was last used */
 	SearchMode mode;
-	int64 rows_covered; /* in this pass, by scanning or by the index */
+	int64 rows_covered;	 /* in this pass, by scanning or by the index */
+	int64 rows_skipped;	 /* of those */
+	RangeSearch *ranges; /* NULL if there is no plan for one */
 
 	/* Set up when they are first needed */
 	SpoolIndex *index;

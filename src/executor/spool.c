@@ -35,6 +35,7 @@ spool_clear(Spool *spool)
 	foreach(cell, spool->indexes)
 		index_clear(lfirst(cell));
 	spool->generation++;
+	spool->row_count = 0;
 	spool->started = false;
 	spool->finished = false;
 	spool->left_over = NULL;
@@ -72,7 +73,9 @@ spool_extend(Spool *spool)
 
 	if (slot == NULL)
 		return false;
-	if (!row_store_append(&spool->store, slot))
+	if (row_store_append(&spool->store, slot))
+		spool->row_count++;
+	else
 		spool->left_over = slot;
 	return spool->left_over == NULL;
 }

@@ -17,6 +17,7 @@ typedef struct Spool
 	bool finished;
 	uint64 generation; /* how often it has been cleared */
 	RowStore store;
+	int64 row_count;		   /* in the store */
 	TupleTableSlot *left_over; /* the row that an optional store had no room for */
 	List *indexes; /* SpoolIndexes, by the number that the planner gave them */
 

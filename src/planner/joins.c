@@ -28,6 +28,8 @@
 /* The share of an input's cost that may go on storing rows that nobody reads again. */
 #define TRIAL_SHARE 0.05
 
+#define LEAST_ROWS_TO_SORT 32
+
 /* Restates a join's conditions as the inner side would see them. */
 typedef struct Translation
 {
@@ -78,8 +80,7 @@ static void
 connect_inner(NestLoop *join, Plan *inner, Translation *translation,
 			  const LookupPlan *lookup)
 {
-	Bitmapset *used =
-		expression_params((Node *) list_make2(lookup->clauses, lookup->filter));
+	Bitmapset *used = expression_params((Node *) lookup_plan_expressions(lookup));
 	ListCell *cell;
 
 	foreach(cell, translation->params)
@@ -141,8 +142,9 @@ look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader, bool eager,
 	Translation translation = {.edit = edit, .inner_columns = inner->targetlist};
 	List *join_conditions =
 		(List *) translate((Node *) join->join.joinqual, &translation);
-	LookupPlan *lookup = plan_lookup(
-		edit, list_concat_copy(inner->qual, join_conditions), &cte->indexes, obstacle);
+	LookupPlan *lookup =
+		plan_lookup(edit, list_concat_copy(inner->qual, join_conditions), NULL,
+					&cte->indexes, obstacle);
 
 	if (lookup != NULL)
 	{
@@ -173,6 +175,15 @@ trial_rows(const Plan *inner, const LookupPlan *lookup)
 					 UNLIMITED_TRIAL);
 }
 
+/* Passing parameters would slow a loop over a few bands, or rates.  Over a CTE, few is
+ * a guess. */
+static bool
+is_too_small_to_sort(PlanEdit *edit, Plan *inner)
+{
+	return inner->plan_rows < LEAST_ROWS_TO_SORT && !settings.debug_ignore_costs &&
+		   plan_edit_cte_below(edit, inner) == NULL;
+}
+
 static LookupPlan *
 look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager, const char **obstacle)
 {
@@ -188,8 +199,8 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager, const char **ob
 	translation.inner_columns = passthrough_target_list(inner->targetlist, INDEX_VAR);
 	lookup = plan_lookup(edit,
 						 (List *) translate((Node *) join->join.joinqual, &translation),
-						 &indexes, obstacle);
-	if (lookup == NULL)
+						 NULL, &indexes, obstacle);
+	if (lookup == NULL || (lookup->clauses == NIL && is_too_small_to_sort(edit, inner)))
 		return NULL;
 
 	lookup->eager |= eager;
@@ -263,6 +274,5 @@ visit_join(Plan **link, void *context)
 void
 add_join_lookups(PlanEdit *edit)
 {
-
 	statement_visit_plans(edit->stmt, visit_join, edit);
 }

@@ -16,72 +16,12 @@
 #include "decision.h"
 #include "hazard.h"
 #include "lookup_key.h"
+#include "planner/inputs.h"
 #include "planner/lookups.h"
 #include "settings.h"
 
 /* Bounds the search for an index to share, which would else be quadratic. */
 #define MAX_SHARED_INDEXES 32
-
-/* What an expression depends on, besides the row. */
-typedef struct Inputs
-{
-	PlanEdit *edit;
-	bool subplan;
-	bool changing; /* a parameter that may differ between passes */
-	bool lazy;	   /* a parameter that runs its initplan when it is evaluated */
-} Inputs;
-
-static bool
-find_inputs(Node *node, void *context)
-{
-	Inputs *inputs = context;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, SubPlan))
-		inputs->subplan = true;
-	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
-	{
-		int id = ((Param *) node)->paramid;
-
-		inputs->changing |= !bms_is_member(id, inputs->edit->constant_params);
-		inputs->lazy |= bms_is_member(id, inputs->edit->initplan_params);
-	}
-	return expression_tree_walker(node, find_inputs, context);
-}
-
-static Inputs
-inputs_of(PlanEdit *edit, Expr *expression)
-{
-	Inputs inputs = {.edit = edit};
-
-	find_inputs((Node *) expression, &inputs);
-	return inputs;
-}
-
-/* Does it call a stable function, in a statement that may change a setting? */
-static bool
-may_drift(PlanEdit *edit, Expr *expression)
-{
-	return expression_hazards((Node *) expression, HAZARD_STABLE) &&
-		   plan_edit_may_configure(edit);
-}
-
-/* Is its value for a row the same in every pass? */
-static bool
-is_fixed(PlanEdit *edit, Expr *expression)
-{
-	Inputs inputs = inputs_of(edit, expression);
-
-	return !inputs.subplan && !inputs.changing && !may_drift(edit, expression);
-}
-
-bool
-is_harmless(PlanEdit *edit, Expr *expression)
-{
-	return !inputs_of(edit, expression).lazy &&
-		   !expression_hazards((Node *) expression, HAZARD_RAISES);
-}
 
 static bool
 forget_varno(Node *node, void *context)
@@ -147,11 +87,15 @@ add_key(List **keys, LookupPlan *lookup, const LookupKey *key, Expr *clause)
 }
 
 LookupPlan *
-plan_lookup(PlanEdit *edit, List *conditions, List **indexes, const char **obstacle)
+plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **indexes,
+			const char **obstacle)
 {
-	LookupPlan lookup = {.eager = settings.debug_ignore_costs};
+	LookupPlan lookup = {.index = NO_INDEX,
+						 .filtered_index = NO_INDEX,
+						 .eager = settings.debug_ignore_costs};
 	List *keys = NIL;
 	bool needs_filter = false;
+	int changing = 0;
 	ListCell *cell;
 
 	/* While this holds, the filter passes just the rows that get this far on stock. */
@@ -166,6 +110,9 @@ plan_lookup(PlanEdit *edit, List *conditions, List **indexes, const char **obsta
 									HAZARDS_OF_REPEATING))
 		{
 			*obstacle = "a condition has side effects, so it must see every row";
+			conditions =
+				list_truncate(list_copy(conditions), foreach_current_index(cell));
+			extreme = NULL;
 			break;
 		}
 
@@ -177,8 +124,7 @@ plan_lookup(PlanEdit *edit, List *conditions, List **indexes, const char **obsta
 		}
 
 		if (lookup_key_from_clause(condition, &key, obstacle) &&
-			is_fixed(edit, key.key) && !inputs_of(edit, key.probe).subplan &&
-			!may_drift(edit, key.probe))
+			is_fixed(edit, key.key) && can_be_probe(edit, key.probe))
 		{
 			bool harmless = is_harmless(edit, key.key) && is_harmless(edit, key.probe);
 
@@ -192,9 +138,12 @@ plan_lookup(PlanEdit *edit, List *conditions, List **indexes, const char **obsta
 					"a key may raise an error, and an earlier condition guards it";
 		}
 		only_filter_so_far = false;
+		changing++;
 	}
 
-	if (keys == NIL)
+	if (changing > list_length(keys))
+		lookup.ranges = plan_ranges(edit, conditions, keys != NIL, extreme);
+	if (keys == NIL && lookup.ranges.arms == NIL)
 		return NULL;
 	if (!settings.enable_lookup)
 	{
@@ -202,9 +151,12 @@ plan_lookup(PlanEdit *edit, List *conditions, List **indexes, const char **obsta
 		return NULL;
 	}
 
-	lookup.index = needs_filter ? NO_INDEX : index_number(indexes, keys, NIL);
-	lookup.filtered_index =
-		lookup.filter != NIL ? index_number(indexes, keys, lookup.filter) : NO_INDEX;
+	if (keys == NIL)
+		lookup.filter = NIL;
+	else if (!needs_filter)
+		lookup.index = index_number(indexes, keys, NIL);
+	if (lookup.filter != NIL)
+		lookup.filtered_index = index_number(indexes, keys, lookup.filter);
 	return memcpy(palloc(sizeof(LookupPlan)), &lookup, sizeof(LookupPlan));
 }
 
@@ -237,6 +189,15 @@ key_name(RangeTblEntry *reader, Expr *clause)
 	return quote_identifier(get_rte_attribute_name(reader, ((Var *) column)->varattno));
 }
 
+static const char *
+range_phrase(const RangePlan *ranges)
+{
+	if (list_length(ranges->arms) > 1)
+		return "the arms of an OR";
+	return ranges->extreme != 0 ? "their nearness to a bound"
+								: "a range or list of values";
+}
+
 void
 note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,
 			const CteScan *reader)
@@ -262,6 +223,9 @@ note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,
 	foreach(cell, lookup->clauses)
 		appendStringInfo(&names, "%s%s", names.len ? ", " : "",
 						 key_name(rte, lfirst(cell)));
+	if (lookup->ranges.arms != NIL)
+		appendStringInfo(&names, "%s%s", names.len ? " and " : "",
+						 range_phrase(&lookup->ranges));
 	decision_applied(edit->planning, cte, OPT_LOOKUP, "reader %s looks up rows by %s",
 					 quote_identifier(rte->eref->aliasname), names.data);
 }
@@ -269,7 +233,7 @@ note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,
 Cost
 lookup_cost(const LookupPlan *lookup, double rows)
 {
-	int keys = list_length(lookup->clauses);
+	int keys = list_length(lookup->clauses) + list_length(lookup->ranges.arms);
 
 	return 2 * cpu_tuple_cost + keys * cpu_operator_cost +
 		   rows * (cpu_tuple_cost +

@@ -7,20 +7,17 @@
 
 #include "executor/lookup.h"
 #include "executor/search.h"
-#include "planner/plan_edit.h"
+#include "planner/ranges.h"
 
 /*
  * Plans a lookup for the conditions that are tested, in this order, on each row
  * of a spool.  Their Vars are its columns.  *indexes describes the indexes that
- * are planned for the spool so far, and gains any new ones.
+ * are planned for the spool so far, and gains any new ones.  extreme may be NULL.
  *
  * Returns NULL if there can be none, and sets *obstacle if there might have been.
  */
-extern LookupPlan *plan_lookup(PlanEdit *edit, List *conditions, List **indexes,
-							   const char **obstacle);
-
-/* May the expression be evaluated where stock would not, short of being volatile? */
-extern bool is_harmless(PlanEdit *edit, Expr *expression);
+extern LookupPlan *plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme,
+							   List **indexes, const char **obstacle);
 
 /* A SharedCteLookup over the input, in place of it if it is a Material. */
 extern Plan *make_lookup_node(PlanEdit *edit, Plan *input, const LookupPlan *lookup,

@@ -16,6 +16,7 @@
 #include "executor/lookup.h"
 #include "hazard.h"
 #include "plan_walk.h"
+#include "planner/inputs.h"
 #include "planner/lookups.h"
 #include "planner/membership.h"
 #include "planner/recost.h"
@@ -121,7 +122,7 @@ add_lookup(PlanEdit *edit, const char *cte, List *tests, Plan **link)
 	const char *obstacle = "its operator is not an equality";
 	List *indexes = NIL;
 	LookupPlan *lookup = plan_lookup(edit, list_make1(make_condition(first, param_id)),
-									 &indexes, &obstacle);
+									 NULL, &indexes, &obstacle);
 	ListCell *cell;
 
 	if (lookup == NULL)

@@ -46,6 +46,9 @@ typedef struct PlanEdit
 	bool knows_effects; /* for subqueries.c */
 	bool has_effects;
 
+	bool knows_extremes; /* for extremes.c */
+	List *extremes;
+
 	Bitmapset *single_pass_nodes; /* for streaming.c; by plan_node_id */
 	Cost *savings;				  /* for recost.c; by plan_node_id */
 	int savings_length;

@@ -17,6 +17,7 @@
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "plan_walk.h"
+#include "planner/extremes.h"
 #include "planner/lookups.h"
 #include "planner/recost.h"
 #include "planner/share.h"
@@ -71,11 +72,13 @@ static void
 look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 {
 	Plan *plan = &reader->scan.plan;
-	const char *obstacle = "no equality compares its columns with a value that changes";
+	const char *obstacle =
+		"no equality or range ties its columns to a value that changes";
 	LookupPlan *lookup = NULL;
 
 	if (!bms_is_empty(plan->extParam))
-		lookup = plan_lookup(edit, plan->qual, &cte->indexes, &obstacle);
+		lookup = plan_lookup(edit, plan->qual, find_extreme(edit, reader),
+							 &cte->indexes, &obstacle);
 
 	if (lookup != NULL)
 	{

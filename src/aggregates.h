@@ -1,0 +1,14 @@
+/*
+ * aggregates.h
+ *		What the catalog says about an aggregate.
+ */
+#ifndef SHARED_CTE_AGGREGATES_H
+#define SHARED_CTE_AGGREGATES_H
+
+/*
+ * Built-in min, max, bool_and and bool_or return the first of their input in some
+ * order.  This is its operator, or InvalidOid for any other aggregate.
+ */
+extern Oid extreme_aggregate_order(Oid aggregate);
+
+#endif /* SHARED_CTE_AGGREGATES_H */
