@@ -7,8 +7,8 @@
 
 /*
  * Call a function in a subtransaction and in the current memory context.  Returns
- * false if it raised an error, or could not be called.  An error that is no fault
- * of the function's, such as a cancellation, is raised again.
+ * false if it raised an error, would have waited for a lock, or could not be called.
+ * An error that is no fault of its own, such as a cancellation, is raised again.
  */
 extern bool attempt(void (*function)(void *argument), void *argument);
 
