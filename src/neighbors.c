@@ -134,7 +134,7 @@ may_be_in_hint_table(const Query *statement)
 					Int64GetDatum((int64) statement->queryId));
 }
 
-/* A statement in PL/pgSQL inherits the hints of the client's statement. */
+/* A statement in PL/pgSQL can inherit the hints of the client's statement. */
 bool
 may_have_hints(const Query *statement, const char *query_string)
 {

@@ -15,6 +15,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "neighbors.h"
 #include "plan_walk.h"
 #include "recursion/plans.h"
 
@@ -100,7 +101,10 @@ resists_duplication(Plan **link, void *context)
 		 partition_prune_info(edit->stmt, (MergeAppend *) plan)))
 		return true;
 
-	return IsA(plan, CustomScan) || !expressions_can_be_duplicated(edit, plan) ||
+	if (IsA(plan, CustomScan) && !neighbor_only_reads((CustomScan *) plan))
+		return true;
+
+	return !expressions_can_be_duplicated(edit, plan) ||
 		   plan_visit_children(plan, resists_duplication, edit);
 }
 

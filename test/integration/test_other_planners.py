@@ -231,6 +231,17 @@ class StandInLoadedFirst(EitherOrder, ClusterTest):
         for query in QUERIES:
             self.assert_same_as_stock(self.session, query)
 
+    def test_a_recursion_may_go_on_scanning_a_harmless_node(self):
+        # With a lookup alone, even two steps would have to spool all of it.
+        self.session.run(
+            """SET stand_in.wraps_as_known = on; SET enable_indexscan = off;
+            SET enable_bitmapscan = off; SET enable_mergejoin = off;"""
+        )
+        nodes = plan_nodes(self.session, RECURSION)
+        strategies = [name for node in nodes for name in node.get("Strategies", [])]
+        self.assertIn("Scan", strategies)
+        self.assert_same_as_stock(self.session, RECURSION)
+
     def test_its_node_stays_at_the_top_of_a_cte_that_modifies_data(self):
         query = """
             WITH c AS (INSERT INTO kinds VALUES (50), (51) RETURNING kind)

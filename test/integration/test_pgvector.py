@@ -105,7 +105,7 @@ class Pgvector(ClusterTest):
                     self.assertFalse(self.uses_index(session, query))
 
     def test_an_approximate_search_stays_approximate(self):
-        """Pushed down, the filter would have the exact index on genre used."""
+        # Pushed down, the filters would lead to the exact index on genre.
         query = f"""
             WITH c AS (SELECT id, genre FROM songs ORDER BY {DISTANCE})
             SELECT id FROM c WHERE genre = 1
