@@ -100,6 +100,7 @@ typedef struct MemoState
 	CachedResult *result;
 	CachedRow **next_row;
 
+	int delay; /* what is left of it */
 	bool standing_down;
 	int recent_calls;
 	int recent_hits;
@@ -122,6 +123,7 @@ memoize_begin(CustomScanState *node, EState *estate, int eflags)
 	state->child = wrapper_init_child(node, eflags);
 
 	state->seeks_one_row = boolVal(private_field(node, MEMOIZE_SEEKS_ONE_ROW));
+	state->delay = intVal(private_field(node, MEMOIZE_DELAY));
 	state->param_count = list_length(params);
 	state->params = palloc(state->param_count * sizeof(KeyParam));
 	for (int i = 0; i < state->param_count; i++)
@@ -260,15 +262,25 @@ key_is_sampled(const MemoState *state)
 	return hash % SAMPLE_RATIO == 0;
 }
 
+static bool
+call_uses_cache(MemoState *state)
+{
+	if (state->delay > 0)
+	{
+		state->delay--;
+		return false;
+	}
+	if (state->recent_calls++ == REVIEW_CALLS)
+		review_hit_rate(state);
+	return !state->standing_down || key_is_sampled(state);
+}
+
 static void
 begin_call(MemoState *state)
 {
 	bool found;
 
-	if (state->recent_calls++ == REVIEW_CALLS)
-		review_hit_rate(state);
-
-	if ((state->standing_down && !key_is_sampled(state)) || !build_key(state))
+	if (!call_uses_cache(state) || !build_key(state))
 	{
 		state->call = CALL_BYPASSING;
 		state->bypasses++;

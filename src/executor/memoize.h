@@ -18,6 +18,9 @@ typedef enum MemoizeField
 	 * seeing the unsuitable ones twice.
 	 */
 	MEMOIZE_SEEKS_ONE_ROW,
+
+	/* Integer: the number of calls that go by before the cache starts. */
+	MEMOIZE_DELAY,
 } MemoizeField;
 
 extern const CustomScanMethods memoize_methods;

@@ -11,6 +11,7 @@
 #include "planner/membership.h"
 #include "planner/plan_edit.h"
 #include "planner/recost.h"
+#include "planner/repeated_probes.h"
 #include "planner/share.h"
 #include "planner/subqueries.h"
 #include "recursion/recursion.h"
@@ -27,6 +28,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 	add_join_lookups(&edit);
 	cache_subqueries(&edit);
 	memoize_subqueries(&edit);
+	cache_repeated_probes(&edit);
 	add_membership_lookups(&edit);
 	share_ctes(&edit);
 	recost_plan(&edit);

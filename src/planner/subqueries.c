@@ -69,12 +69,12 @@ used_params(List *params, const Plan *subquery)
 }
 
 static void
-wrap_in_cache(PlanEdit *edit, Plan **link, List *params, bool seeks_one_row)
+wrap_in_cache(PlanEdit *edit, Plan **link, List *params, bool seeks_one_row, int delay)
 {
 	CustomScan *node = plan_edit_wrap(edit, *link, &memoize_methods);
 
 	node->custom_exprs = used_params(params, *link);
-	node->custom_private = list_make1(makeBoolean(seeks_one_row));
+	node->custom_private = list_make2(makeBoolean(seeks_one_row), makeInteger(delay));
 	*link = &node->scan.plan;
 }
 
@@ -90,7 +90,27 @@ memoize_subplan(PlanEdit *edit, const SubPlan *subplan)
 		params = lappend(params, make_exec_param(lfirst_int(id), lfirst(argument)));
 
 	wrap_in_cache(edit, subplan_link(edit->stmt, subplan->plan_id), params,
-				  type == EXISTS_SUBLINK || type == ANY_SUBLINK || type == ALL_SUBLINK);
+				  type == EXISTS_SUBLINK || type == ANY_SUBLINK || type == ALL_SUBLINK,
+				  0);
+}
+
+void
+memoize_inner_side(PlanEdit *edit, NestLoop *join, int delay)
+{
+	JoinType type = join->join.jointype;
+	List *params = NIL;
+	ListCell *cell;
+
+	foreach(cell, join->nestParams)
+	{
+		NestLoopParam *param = lfirst_node(NestLoopParam, cell);
+
+		params =
+			lappend(params, make_exec_param(param->paramno, (Node *) param->paramval));
+	}
+	wrap_in_cache(edit, &innerPlan(join), params,
+				  type == JOIN_SEMI || type == JOIN_ANTI || join->join.inner_unique,
+				  delay);
 }
 
 /* Should the subquery get a cache?  test is applied to its rows. */
@@ -140,9 +160,6 @@ static void
 visit_lateral_join(Memoizing *memoizing, NestLoop *join)
 {
 	Plan *inner = innerPlan(join);
-	JoinType type = join->join.jointype;
-	List *params = NIL;
-	ListCell *cell;
 
 	/* Finding a lookup's rows in the cache would be no quicker than in its index. */
 	if (IsA(inner, Memoize) || IsA(inner, CteScan) || is_lookup(memoizing->edit, inner))
@@ -152,17 +169,8 @@ visit_lateral_join(Memoizing *memoizing, NestLoop *join)
 	if (memoizing->edit->planning->has_hints)
 		return;
 
-	foreach(cell, join->nestParams)
-	{
-		NestLoopParam *param = lfirst_node(NestLoopParam, cell);
-
-		params =
-			lappend(params, make_exec_param(param->paramno, (Node *) param->paramval));
-	}
 	if (decide_memoizing(memoizing->edit, inner, (Node *) join->join.joinqual))
-		wrap_in_cache(memoizing->edit, &innerPlan(join), params,
-					  type == JOIN_SEMI || type == JOIN_ANTI ||
-						  join->join.inner_unique);
+		memoize_inner_side(memoizing->edit, join, 0);
 }
 
 static bool

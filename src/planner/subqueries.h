@@ -14,6 +14,9 @@ extern void memoize_subqueries(PlanEdit *edit);
 /* Gives one correlated SubPlan a cache.  The caller has seen to its safety. */
 extern void memoize_subplan(PlanEdit *edit, const SubPlan *subplan);
 
+/* Likewise for the inner side of a loop, from the call that follows this many. */
+extern void memoize_inner_side(PlanEdit *edit, NestLoop *join, int delay);
+
 /*
  * What forbids using the plan's rows again instead of running it; zero if nothing.
  * test is applied to those rows, and may be NULL.

@@ -15,6 +15,7 @@
 #include "executor/reader.h"
 #include "hazard.h"
 #include "plan_walk.h"
+#include "planner/repeated_probes.h"
 #include "rewrite/appraise.h"
 
 /* The pessimistic number of rows for any input that is estimated at fewer. */
@@ -84,7 +85,8 @@ unforeseen_rows(const Plan *plan)
 static Cost
 rescan_cost(const Plan *plan)
 {
-	if (is_our_node(plan) || IsA(plan, Material) || IsA(plan, Sort))
+	if ((is_our_node(plan) && !is_probe_cache(plan)) || IsA(plan, Material) ||
+		IsA(plan, Sort))
 		return 0;
 	return plan->total_cost;
 }
