@@ -13,6 +13,7 @@
 #include "rewrite/constants.h"
 #include "rewrite/descend.h"
 #include "rewrite/filter.h"
+#include "rewrite/key_union.h"
 #include "rewrite/selectivity.h"
 #include "rewrite/splice.h"
 
@@ -71,7 +72,7 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 
 	foreach(cell, conjuncts)
 	{
-		Node *conjunct = copyObject(lfirst(cell));
+		Node *conjunct = unite_key_tests(level, copyObject(lfirst(cell)));
 
 		if (!needs_estimate && is_tested_row_by_row(level, conjunct))
 		{
