@@ -3,6 +3,7 @@ CREATE SCHEMA inlining_errors;
 SET search_path = inlining_errors, public;
 SET shared_cte.debug_ignore_costs = on;
 SET shared_cte.enable_pushdown = off;
+SET shared_cte.enable_fusion = off;
 SET shared_cte.enable_pruning = off;
 \pset tuples_only on
 \pset format unaligned
@@ -87,6 +88,7 @@ ANALYZE big;
 RESET shared_cte.debug_ignore_costs;
 SET max_parallel_workers_per_gather = 0;
 \set body 'FROM big WHERE lower(upper(lower(upper(id::text || k::text)))) < ''9'') '
+SET shared_cte.enable_lookup = off;
 \set full ' UNION ALL SELECT count(x) FROM c JOIN t USING (k)'
 \set readers 'SELECT (SELECT count(*) FROM c, t i WHERE c.id BETWEEN t.k AND t.id AND i.id = 1) FROM t' :full :full :full :full :full :full
 SELECT reasons('WITH c AS (SELECT id, k, k AS x ' || :'body' || :'readers', 'inlining');

@@ -3,6 +3,7 @@ CREATE SCHEMA pruning;
 SET search_path = pruning, public;
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pushdown = off;
+SET shared_cte.enable_fusion = off;
 SET shared_cte.debug_ignore_costs = on;
 \pset format unaligned
 \pset tuples_only on

@@ -8,20 +8,18 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/tlist.h"
 #include "rewrite/rewriteManip.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "compat.h"
 #include "repeats/branch.h"
 #include "repeats/fuse.h"
 #include "repeats/lift.h"
+#include "repeats/partial_aggregates.h"
 #include "rewrite/level_hazards.h"
 
 typedef struct Branch
@@ -170,24 +168,7 @@ refer_to_producer(Node *node, void *context)
 static Node *
 group_exists(Branch *branch)
 {
-	Aggref *count = makeNode(Aggref);
-	OpExpr *test;
-
-	count->aggfnoid = F_COUNT_;
-	count->aggtype = INT8OID;
-	count->aggfilter = (Expr *) branch->filter;
-	count->aggstar = true;
-	count->aggkind = AGGKIND_NORMAL;
-	count->aggsplit = AGGSPLIT_SIMPLE;
-	count->aggno = count->aggtransno = count->location = -1;
-
-	test = (OpExpr *) make_opclause(Int8LessOperator, BOOLOID, false,
-									(Expr *) makeConst(INT8OID, -1, InvalidOid,
-													   sizeof(int64), Int64GetDatum(0),
-													   false, FLOAT8PASSBYVAL),
-									(Expr *) count, InvalidOid, InvalidOid);
-	test->opfuncid = F_INT8LT;
-	return column_for(branch->producer, (Node *) test, "exists");
+	return column_for(branch->producer, make_row_exists_test(branch->filter), "exists");
 }
 
 /* Leaves the reader's condition in havingQual. */

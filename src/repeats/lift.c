@@ -92,6 +92,19 @@ position_after(List *ctes, const Cte *input)
 	return 0;
 }
 
+void
+declare_cte_column(CommonTableExpr *cte, const TargetEntry *entry)
+{
+	Node *value = (Node *) entry->expr;
+
+	cte->ctecolnames =
+		lappend(cte->ctecolnames,
+				makeString(pstrdup(entry->resname ? entry->resname : "?column?")));
+	cte->ctecoltypes = lappend_oid(cte->ctecoltypes, exprType(value));
+	cte->ctecoltypmods = lappend_int(cte->ctecoltypmods, exprTypmod(value));
+	cte->ctecolcollations = lappend_oid(cte->ctecolcollations, exprCollation(value));
+}
+
 CommonTableExpr *
 add_producer(QueryLevel *level, const Cte *input, const char *name, Query *body)
 {
@@ -103,18 +116,8 @@ add_producer(QueryLevel *level, const Cte *input, const char *name, Query *body)
 	cte->location = -1;
 	foreach(cell, body->targetList)
 	{
-		TargetEntry *entry = lfirst(cell);
-		Node *value = (Node *) entry->expr;
-
-		if (entry->resjunk)
-			continue;
-		cte->ctecolnames =
-			lappend(cte->ctecolnames,
-					makeString(pstrdup(entry->resname ? entry->resname : "?column?")));
-		cte->ctecoltypes = lappend_oid(cte->ctecoltypes, exprType(value));
-		cte->ctecoltypmods = lappend_int(cte->ctecoltypmods, exprTypmod(value));
-		cte->ctecolcollations =
-			lappend_oid(cte->ctecolcollations, exprCollation(value));
+		if (!lfirst_node(TargetEntry, cell)->resjunk)
+			declare_cte_column(cte, lfirst(cell));
 	}
 
 	/* Core plans a WITH list in order, and all our readers come after the input. */

@@ -22,6 +22,9 @@ extern Query *lifted_copy(const QueryLevel *level, const Cte *input);
 /* The reverse, for parts of such a copy that are to stay at the level. */
 extern void lower_to_level(Node *node, const QueryLevel *level, const Cte *input);
 
+/* Appends an entry of its body to the CTE's lists of names and types. */
+extern void declare_cte_column(CommonTableExpr *cte, const TargetEntry *entry);
+
 /* Makes such a copy a CTE.  Core does not inline it, and we are free to narrow it. */
 extern CommonTableExpr *add_producer(QueryLevel *level, const Cte *input,
 									 const char *name, Query *body);

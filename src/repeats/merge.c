@@ -4,6 +4,7 @@
  *
  * Identical subqueries come first, and then those that can be fused.  The Merges of
  * one round do not overlap; identical subqueries within them wait for the next.
+ * Last, the readers of a CTE may have their aggregates fused (see summary.c).
  */
 #include "postgres.h"
 
@@ -12,6 +13,7 @@
 #include "repeats/merge.h"
 #include "repeats/policy.h"
 #include "repeats/reuse.h"
+#include "repeats/summary.h"
 #include "settings.h"
 
 /* A fixed number keeps the total linear in the size of the statement. */
@@ -215,5 +217,6 @@ merge_repeats(Search *search)
 	}
 	if (settings.enable_fusion)
 		run_round(search, OPT_FUSION);
+	summarize_ctes(search);
 	return search->source.query != original;
 }

@@ -220,11 +220,31 @@ renumber(List *references, const Bitmapset *kept)
 	}
 }
 
+static bool
+was_applied(Planning *planning, const char *name, Optimization optimization)
+{
+	ListCell *cell;
+
+	foreach(cell, planning->decisions)
+	{
+		Decision *decision = lfirst(cell);
+
+		if (decision->applied && decision->optimization == optimization &&
+			strcmp(decision->cte, name) == 0)
+			return true;
+	}
+	return false;
+}
+
 static void
 record_removal(Planning *planning, CommonTableExpr *cte, const Bitmapset *kept)
 {
 	StringInfoData names;
 	ListCell *cell;
+
+	/* Readers do use the columns that a summary has replaced by their aggregates. */
+	if (was_applied(planning, cte->ctename, OPT_FUSION))
+		return;
 
 	initStringInfo(&names);
 	foreach(cell, cte->ctecolnames)
@@ -257,22 +277,6 @@ remove_columns(Cte *cte, LevelUsage *usage)
 }
 
 static bool
-was_pruned_already(Planning *planning, const char *name)
-{
-	ListCell *cell;
-
-	foreach(cell, planning->decisions)
-	{
-		Decision *decision = lfirst(cell);
-
-		if (decision->applied && decision->optimization == OPT_PRUNING &&
-			strcmp(decision->cte, name) == 0)
-			return true;
-	}
-	return false;
-}
-
-static bool
 has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 {
 	const char *obstacle;
@@ -285,7 +289,7 @@ has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 		return true;
 
 	if (narrowing->planning->wants_refusals &&
-		!was_pruned_already(narrowing->planning, cte->expr->ctename))
+		!was_applied(narrowing->planning, cte->expr->ctename, OPT_PRUNING))
 	{
 		obstacle = pruning_obstacle(narrowing, cte);
 		decision_refused(narrowing->planning, cte->expr->ctename, OPT_PRUNING, "%s",

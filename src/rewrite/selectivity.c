@@ -8,18 +8,24 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "parser/parsetree.h"
 #include "planner/estimates_join.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/selfuncs.h"
 
 #include "compat.h"
+#include "infallible.h"
 #include "rewrite/conditions.h"
 #include "rewrite/constants.h"
 #include "rewrite/equality.h"
@@ -123,13 +129,20 @@ make_planner_info(Query *origins)
 	return root;
 }
 
-/* The rows of a subquery that join_keys.c would copy, which is a plain SELECT. */
+/* The rows of a plain SELECT that join_keys.c would copy, or of a union of those. */
 static double
 key_count(Query *keys)
 {
 	double rows = 1;
 	List *restrictions = NIL;
 	ListCell *cell;
+
+	if (keys->setOperations != NULL)
+	{
+		foreach(cell, keys->rtable)
+			rows += key_count(lfirst_node(RangeTblEntry, cell)->subquery);
+		return rows;
+	}
 
 	foreach(cell, keys->rtable)
 	{
@@ -258,6 +271,57 @@ is_selective(QueryLevel *level, Node *filter)
 		return true;
 	return 1 - share_passing(level, filter) >=
 		   SHARE_REMOVED_PER_TEST * Min(tests, MAX_TESTS_CHARGED);
+}
+
+/* However many times there are, they fall into few days, months or years. */
+static bool
+is_calendar_period(Node *expression)
+{
+	FuncExpr *call = (FuncExpr *) expression;
+
+	return IsA(expression, FuncExpr) && call->args != NIL &&
+		   (call->funcresulttype == DATEOID || is_calendar_unit(linitial(call->args)));
+}
+
+static double
+column_values(QueryLevel *level, Var *column)
+{
+	Origin origin = find_origin(level->query, level, column);
+	QueryLevel *source = source_at(origin.level, origin.column->varno);
+	Tracing tracing = {.query = origin.query, .origins = makeNode(Query)};
+	Node *traced;
+
+	if (source != NULL && source->query->commandType == CMD_SELECT)
+		return output_values(source, origin.column->varattno);
+	if (origin.rte->rtekind != RTE_RELATION)
+		return HUGE_VAL;
+	traced = trace_column(origin.column, &tracing);
+	return distinct_values(make_planner_info(tracing.origins), traced);
+}
+
+double
+output_values(QueryLevel *level, AttrNumber attno)
+{
+	Query *query = level->query;
+	Node *value = expand_group_keys(
+		query, (Node *) get_tle_by_resno(query->targetList, attno)->expr);
+	List *columns = filter_columns(value);
+
+	check_stack_depth();
+	if (exprType(value) == BOOLOID)
+		return 2;
+	if (evident_values(value) > 0)
+		return evident_values(value);
+	if (is_calendar_period(value))
+		return DEFAULT_NUM_DISTINCT;
+	if (columns == NIL && is_constant_expression(value))
+		return 1;
+
+	/* Following several columns down a chain of CTEs could take exponential time. */
+	if (list_length(columns) != 1 || sole_relation(value) <= 0 ||
+		contain_aggs_of_level(value, 0) || contain_windowfuncs(value))
+		return HUGE_VAL;
+	return column_values(level, linitial(columns));
 }
 
 static bool

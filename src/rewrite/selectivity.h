@@ -11,6 +11,10 @@
 extern bool is_selective(QueryLevel *level, Node *filter);
 extern Selectivity share_passing(QueryLevel *level, Node *filter);
 
+/* About how many distinct values a column of the level's result has; may be infinite.
+ */
+extern double output_values(QueryLevel *level, AttrNumber attno);
+
 /* Is it on tables' columns, none of which leads to an index or a partition? */
 extern bool is_tested_row_by_row(QueryLevel *level, Node *filter);
 

@@ -1,0 +1,13 @@
+/*
+ * summary.h
+ *		Aggregating in a producer, if all its readers aggregate.
+ */
+#ifndef SHARED_CTE_SUMMARY_H
+#define SHARED_CTE_SUMMARY_H
+
+#include "rewrite/alternatives.h"
+
+/* If a form with summaries wins, it becomes the search's source. */
+extern void summarize_ctes(Search *search);
+
+#endif /* SHARED_CTE_SUMMARY_H */
