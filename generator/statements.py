@@ -2,7 +2,16 @@
 
 from dataclasses import replace
 
-from generator import ctes, expressions, queries, recursion, repeats, sources
+from generator import (
+    alike_readers,
+    ctes,
+    expressions,
+    queries,
+    ranges,
+    recursion,
+    repeats,
+    sources,
+)
 from generator.choices import Choices
 from generator.delivery import Statement, choose_delivery, planner_settings
 from generator.model import (
@@ -284,6 +293,10 @@ def repeating(scope: Scope, statement: Statement) -> Relation:
     return ctes.with_clause(scope, main) if scope.choose.chance(0.25) else main(scope)
 
 
+def read_alike(scope: Scope, statement: Statement) -> Relation:
+    return alike_readers.statement(scope)
+
+
 def write_statement(choose: Choices, mode: Mode) -> Statement:
     draft = Draft(
         choose,
@@ -307,6 +320,8 @@ def write_statement(choose: Choices, mode: Mode) -> Statement:
     kinds = {
         selection: 72,
         repeating: 18,
+        read_alike: 12,
+        ranges.probing_by_range: 5,
         one_recursion: 9,
         through_view: 8,
         modifying: 7,
