@@ -11,14 +11,12 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
-#include "catalog/pg_type.h"
-#include "common/string.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "assumption.h"
 #include "infallible.h"
 
 #define COMPARISONS(prefix, suffix)                                                    \
@@ -127,29 +125,6 @@ lacks_collation(Node *call)
 }
 
 static bool
-is_nonzero_divisor(Node *node)
-{
-	Const *divisor = (Const *) node;
-
-	if (!IsA(node, Const) || divisor->constisnull)
-		return false;
-
-	/* Dividing the least integer by -1 overflows. */
-	return (divisor->consttype == INT4OID && DatumGetInt32(divisor->constvalue) > 0) ||
-		   (divisor->consttype == INT8OID && DatumGetInt64(divisor->constvalue) > 0);
-}
-
-static const char *
-text_constant(Node *node)
-{
-	Const *value = (Const *) node;
-
-	if (!IsA(node, Const) || value->consttype != TEXTOID || value->constisnull)
-		return NULL;
-	return TextDatumGetCString(value->constvalue);
-}
-
-static bool
 has_deterministic_collation(Node *call)
 {
 	Oid collation = exprInputCollation(call);
@@ -161,24 +136,8 @@ has_deterministic_collation(Node *call)
 static bool
 is_valid_like(OpExpr *like)
 {
-	const char *pattern = text_constant(lsecond(like->args));
-
-	return pattern != NULL && !pg_str_endswith(pattern, "\\") &&
-		   has_deterministic_collation((Node *) like);
-}
-
-bool
-is_calendar_unit(Node *node)
-{
-	static const char *const units[] = {"year", "quarter", "month", "week", "day"};
-	const char *unit = text_constant(node);
-
-	for (size_t i = 0; unit != NULL && i < lengthof(units); i++)
-	{
-		if (pg_strcasecmp(unit, units[i]) == 0)
-			return true;
-	}
-	return false;
+	return has_deterministic_collation((Node *) like) &&
+		   value_is(lsecond(like->args), IS_LIKE_PATTERN);
 }
 
 /* min, max, bool_and and the like only compare. */
@@ -207,9 +166,12 @@ arguments_rule_out_errors(Oid function, Node *call)
 		case F_INT4MOD:
 		case F_INT8DIV:
 		case F_INT8MOD:
+		case F_INT42DIV:
+		case F_INT82DIV:
 		case F_INT84DIV:
+			/* Dividing the least integer by -1 overflows. */
 			return IsA(call, OpExpr) &&
-				   is_nonzero_divisor(lsecond(((OpExpr *) call)->args));
+				   value_is(lsecond(((OpExpr *) call)->args), IS_POSITIVE);
 
 		case F_BPCHARLIKE:
 		case F_BPCHARNLIKE:
@@ -223,7 +185,7 @@ arguments_rule_out_errors(Oid function, Node *call)
 		case F_EXTRACT_TEXT_TIMESTAMP:
 		case F_EXTRACT_TEXT_TIMESTAMPTZ:
 			return IsA(call, FuncExpr) &&
-				   is_calendar_unit(linitial(((FuncExpr *) call)->args));
+				   value_is(linitial(((FuncExpr *) call)->args), IS_CALENDAR_UNIT);
 
 		case F_SUM_NUMERIC:
 		case F_AVG_NUMERIC:

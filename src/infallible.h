@@ -10,7 +10,4 @@
 /* call is the node that calls the function: a FuncExpr, an Aggref and so on. */
 extern bool call_is_infallible(Oid function, Node *call);
 
-/* Is it a constant that names a unit which both dates and timestamps have? */
-extern bool is_calendar_unit(Node *node);
-
 #endif /* SHARED_CTE_INFALLIBLE_H */

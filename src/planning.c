@@ -9,12 +9,14 @@
 
 #include "decision.h"
 #include "executor/notes.h"
+#include "generic_plan.h"
 #include "neighbors.h"
 #include "plan_walk.h"
 #include "planner/caching.h"
 #include "planner/improve.h"
 #include "planning.h"
 #include "rewrite/choose.h"
+#include "rewrite/constants.h"
 #include "settings.h"
 #include "survey.h"
 #include "verify/report.h"
@@ -32,6 +34,9 @@ static planner_hook_type next_planner;
 static create_upper_paths_hook_type next_upper_paths_hook;
 static Planning *innermost_planning;
 static Inquiry *open_inquiry;
+
+static PlannedStmt *shared_cte_planner(Query *query, const char *query_string,
+									   int cursor_options, ParamListInfo bound_params);
 
 Planning *
 current_planning(void)
@@ -270,10 +275,38 @@ plan_as_written(Planning *planning, Query *query)
 }
 
 static PlannedStmt *
+finish_plan(Planning *planning, PlannedStmt *stmt)
+{
+	if (planning->takeover != NULL)
+		return yield_to_takeover(planning, stmt);
+
+	notes_attach(stmt, planning->decisions);
+	if (plan_is_changed(planning, stmt) && !plan_passes_validation(stmt))
+		return fall_back_to_stock(planning);
+	return stmt;
+}
+
+static PlannedStmt *
+plan_with_rewrites(Planning *planning, Query *query)
+{
+	return finish_plan(planning, choose_plan(planning, query));
+}
+
+/*
+ * A plan within a plan is hidden from whoever inspects or edits the one that we
+ * return: a cursor, an export, or the hook of a library that was loaded after us.
+ */
+static bool
+may_carry_fallback(const Planning *planning)
+{
+	return !may_scroll_by_chance(planning) && !planning->wants_refusals &&
+		   planner_hook == shared_cte_planner;
+}
+
+static PlannedStmt *
 plan_statement(Planning *planning, Query *query)
 {
 	Prospect prospect = survey_statement(query);
-	PlannedStmt *stmt;
 
 	if (prospect == PROSPECT_NONE)
 		return plan_without_us(planning, query);
@@ -289,21 +322,17 @@ plan_statement(Planning *planning, Query *query)
 	planning->has_cte = prospect == PROSPECT_CTE;
 	planning->has_hints = may_have_hints(query, planning->query_string);
 	if (prospect == PROSPECT_CORRELATION)
-		stmt = plan_first(planning, query);
-	else
-	{
-		planning->pinned = rewriting_obstacle(planning, query);
-		stmt = planning->pinned ? plan_as_written(planning, query)
-								: choose_plan(planning, query);
-	}
-	if (planning->takeover != NULL)
-		return yield_to_takeover(planning, stmt);
+		return finish_plan(planning, plan_first(planning, query));
 
-	if (prospect != PROSPECT_CORRELATION)
-		notes_attach(stmt, planning->decisions);
-	if (plan_is_changed(planning, stmt) && !plan_passes_validation(stmt))
-		return fall_back_to_stock(planning);
-	return stmt;
+	planning->pinned = rewriting_obstacle(planning, query);
+	if (planning->pinned)
+		return finish_plan(planning, plan_as_written(planning, query));
+
+	if (planning->bound_params != NULL)
+		bind_parameters(query, planning->bound_params);
+	else if (may_carry_fallback(planning) && has_parameter((Node *) query, NULL))
+		return plan_generically(planning, query, plan_with_rewrites);
+	return plan_with_rewrites(planning, query);
 }
 
 static PlannedStmt *

@@ -9,6 +9,8 @@
 #include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
+#include "assumption.h"
+
 #include "settings.h"
 
 typedef struct Estimates Estimates;
@@ -76,6 +78,9 @@ typedef struct Planning
 
 	/* The NarrowedCtes of the form that was narrowed last; see planner/narrowed.h. */
 	List *narrowed;
+
+	/* About the parameters that have no values. */
+	Assumptions assumptions;
 
 	/* Does somebody want to know why an optimization was not applied? */
 	bool wants_refusals;

@@ -14,6 +14,7 @@
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
+#include "generic_plan.h"
 #include "parallel/parallel.h"
 #include "parallel/parallel_reader.h"
 #include "planner/effort.h"
@@ -43,6 +44,7 @@ _PG_init(void)
 	adaptive_join_register();
 
 	planning_install_hook();
+	generic_plan_install_hook();
 	duplicates_install_hook();
 	narrowed_install_hook();
 	effort_install_hooks();

@@ -79,7 +79,7 @@ static const CustomExecMethods notes_exec_methods = {
 	.ExplainCustomScan = notes_explain,
 };
 
-static Node *
+Node *
 notes_create_state(CustomScan *scan)
 {
 	CustomScanState *state = makeNode(CustomScanState);

@@ -8,6 +8,10 @@
 #include "nodes/plannodes.h"
 
 extern void notes_register(void);
+
+/* The state of a node that never runs. */
+extern Node *notes_create_state(CustomScan *scan);
+
 extern void notes_attach(PlannedStmt *stmt, List *decisions);
 extern void notes_detach(PlannedStmt *stmt);
 

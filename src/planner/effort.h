@@ -5,6 +5,9 @@
 #ifndef SHARED_CTE_EFFORT_H
 #define SHARED_CTE_EFFORT_H
 
+/* Planning again may take this share of the best plan's expected cost. */
+#define BUDGET_SHARE 0.05
+
 /*
  * The hooks add to Planning.effort, and raise an error if that passes a nonzero
  * Planning.effort_limit.

@@ -17,6 +17,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
+#include "assumption.h"
 #include "compat.h"
 #include "repeats/certainty.h"
 #include "rewrite/column_use.h"
@@ -283,10 +284,7 @@ is_computed_in_full(const Analysis *analysis, const QueryLevel *level,
 bool
 may_want_no_rows(const Query *query)
 {
-	Const *limit = (Const *) strip_implicit_coercions(query->limitCount);
-
-	return limit != NULL && !(IsA(limit, Const) && limit->consttype == INT4OID &&
-							  DatumGetInt32(limit->constvalue) > 0);
+	return query->limitCount != NULL && !value_is(query->limitCount, IS_POSITIVE);
 }
 
 static bool

@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_oper.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -64,18 +65,18 @@ make_test(Bound bound)
 	return (Node *) test;
 }
 
-/* Leaves a limit alone if it is not known yet, which only weakens the test. */
+/* Leaves a limit alone if that might overflow, which only weakens the test. */
 static Node *
 one_less(Node *limit)
 {
-	Const *constant = (Const *) limit;
+	Const *one = makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(1),
+						   false, true);
+	Expr *difference = make_op(make_parsestate(NULL),
+							   list_make2(makeString("pg_catalog"), makeString("-")),
+							   limit, (Node *) one, NULL, -1);
+	Node *safe = safe_constant(current_planning(), (Node *) difference);
 
-	if (!IsA(limit, Const) || constant->consttype != INT4OID || constant->constisnull ||
-		DatumGetInt32(constant->constvalue) == PG_INT32_MIN)
-		return limit;
-	constant = copyObject(constant);
-	constant->constvalue = Int32GetDatum(DatumGetInt32(constant->constvalue) - 1);
-	return (Node *) constant;
+	return safe != NULL ? safe : limit;
 }
 
 static Node *

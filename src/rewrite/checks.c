@@ -54,6 +54,17 @@ adds_checks(PlannedStmt *chosen, PlannedStmt *stock)
 	return false;
 }
 
+void
+keep_dependencies(PlannedStmt *chosen, const PlannedStmt *other)
+{
+	chosen->relationOids = list_concat(chosen->relationOids, other->relationOids);
+	list_sort(chosen->relationOids, list_oid_cmp);
+	list_deduplicate_oid(chosen->relationOids);
+	chosen->invalItems = list_concat(chosen->invalItems, other->invalItems);
+	chosen->dependsOnRole |= other->dependsOnRole;
+	chosen->transientPlan |= other->transientPlan;
+}
+
 bool
 keep_checks(PlannedStmt *chosen, PlannedStmt *stock)
 {
@@ -73,11 +84,7 @@ keep_checks(PlannedStmt *chosen, PlannedStmt *stock)
 							   copyObject(rte), required);
 	}
 
-	chosen->relationOids = list_concat(chosen->relationOids, stock->relationOids);
-	list_sort(chosen->relationOids, list_oid_cmp);
-	list_deduplicate_oid(chosen->relationOids);
-	chosen->invalItems = list_concat(chosen->invalItems, stock->invalItems);
-	chosen->dependsOnRole |= stock->dependsOnRole;
+	keep_dependencies(chosen, stock);
 	return true;
 }
 

@@ -16,6 +16,9 @@
  */
 extern bool keep_checks(PlannedStmt *chosen, PlannedStmt *stock);
 
+/* Makes the plan as short-lived in the plan cache as the other. */
+extern void keep_dependencies(PlannedStmt *chosen, const PlannedStmt *other);
+
 /* Does the plan check a table, column or view that stock's found no use for? */
 extern bool adds_checks(PlannedStmt *chosen, PlannedStmt *stock);
 

@@ -17,6 +17,7 @@
  */
 #include "postgres.h"
 
+#include "assumption.h"
 #include "decision.h"
 #include "repeats/merge.h"
 #include "repeats/policy.h"
@@ -277,8 +278,7 @@ sorts_before_limit(const Plan *top)
 		!expression_hazards((Node *) input->targetlist, HAZARD_RAISES))
 		input = outerPlan(input);
 	return IsA(input, Sort) && limit->limitCount != NULL &&
-		   IsA(limit->limitCount, Const) &&
-		   DatumGetInt64(((const Const *) limit->limitCount)->constvalue) > 0;
+		   value_is(limit->limitCount, IS_POSITIVE);
 }
 
 PlannedStmt *

@@ -9,6 +9,7 @@
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 
+#include "assumption.h"
 #include "attempt.h"
 #include "hazard.h"
 #include "rewrite/constants.h"
@@ -80,21 +81,56 @@ has_parameter(Node *node, void *context)
 {
 	if (node == NULL)
 		return false;
-	return IsA(node, Param) || expression_tree_walker(node, has_parameter, context);
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, has_parameter, context,
+								 QTW_IGNORE_JOINALIASES);
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXTERN;
+	return expression_tree_walker(node, has_parameter, context);
 }
 
-/* May raise.  A generic plan's parameters have no values to try. */
+static Node *
+fold(Node *expression, ParamListInfo parameters)
+{
+	PlannerGlobal glob = {.type = T_PlannerGlobal, .boundParams = parameters};
+	Query query = {.type = T_Query};
+	PlannerInfo root = {.type = T_PlannerInfo, .glob = &glob, .parse = &query};
+
+	return eval_const_expressions(&root, expression);
+}
+
+static Node *
+put_values(Node *node, void *parameters)
+{
+	if (node == NULL || IsA(node, Var))
+		return node;
+	if (IsA(node, Query))
+		return (Node *) query_tree_mutator((Query *) node, put_values, parameters,
+										   QTW_DONT_COPY_QUERY);
+	if (IsA(node, Param))
+		return fold(node, parameters);
+	return expression_tree_mutator(node, put_values, parameters);
+}
+
+void
+bind_parameters(Query *query, ParamListInfo parameters)
+{
+	put_values((Node *) query, parameters);
+}
+
+/* May raise.  A generic plan's parameters have no values to try until it is run. */
 static void
 fold_and_evaluate(void *argument)
 {
 	Trial *trial = argument;
-	PlannerGlobal glob = {.type = T_PlannerGlobal, .boundParams = trial->parameters};
-	PlannerInfo root = {.type = T_PlannerInfo, .glob = &glob, .parse = makeNode(Query)};
-	Node *folded = eval_const_expressions(&root, trial->expression);
+	Node *folded = fold(trial->expression, trial->parameters);
 
 	if (has_parameter(folded, NULL))
-		return;
-	if (!IsA(folded, Const))
+	{
+		fix_opfuncids(folded);
+		assume(folded, IS_COMPUTABLE);
+	}
+	else if (!IsA(folded, Const))
 		(void) evaluate_expr((Expr *) folded, exprType(folded), exprTypmod(folded),
 							 exprCollation(folded));
 	trial->result = folded;
@@ -109,7 +145,8 @@ safe_constant(Planning *planning, Node *expression)
 
 	if (hazards == 0)
 		return expression;
-	if (hazards != HAZARD_RAISES || runs_user_code(expression, NULL))
+	if (hazards != HAZARD_RAISES || runs_user_code(expression, NULL) ||
+		(has_parameter(expression, NULL) && !may_assume(IS_COMPUTABLE)))
 		return NULL;
 	return attempt(fold_and_evaluate, &trial) ? trial.result : NULL;
 }

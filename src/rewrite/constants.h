@@ -16,11 +16,14 @@ extern bool is_computed_constant(Node *node);
 /*
  * An equivalent of such an expression that is safe to evaluate where stock would
  * not, or NULL.  If it could raise, it is tried now, and folded as far as the
- * plan cache allows.
+ * plan cache allows.  If it needs a parameter, it is tried before each execution.
  */
 extern Node *safe_constant(Planning *planning, Node *expression);
 
-/* Is there a Param in the expression?  A walker; context is not used. */
+/* Puts in the values of a custom plan's parameters, as core is about to do. */
+extern void bind_parameters(Query *query, ParamListInfo parameters);
+
+/* Does it use a parameter of the statement?  A walker; context is not used. */
 extern bool has_parameter(Node *node, void *context);
 
 #endif /* SHARED_CTE_CONSTANTS_H */

@@ -11,13 +11,11 @@
 #include "attempt.h"
 #include "decision.h"
 #include "executor/producer.h"
+#include "planner/effort.h"
 #include "rewrite/checks.h"
 #include "rewrite/contest.h"
 #include "settings.h"
 #include "temp_space.h"
-
-/* Planning alternatives may take this share of the best plan's expected cost. */
-#define BUDGET_SHARE 0.05
 
 /* A fixed number keeps the total linear in the size of the statement. */
 #define MAX_ALTERNATIVES 10

@@ -4,14 +4,15 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 
-#include "infallible.h"
+#include "assumption.h"
+#include "rewrite/constants.h"
 #include "rewrite/guards.h"
+#include "rewrite/walk.h"
 
 typedef struct Guards
 {
@@ -21,15 +22,6 @@ typedef struct Guards
 
 static Node *drop_guarded_calls(Node *node, void *context);
 
-static bool
-is_zero(Node *node)
-{
-	Const *value = (Const *) strip_implicit_coercions(node);
-
-	return IsA(value, Const) && value->consttype == INT4OID && !value->constisnull &&
-		   DatumGetInt32(value->constvalue) == 0;
-}
-
 /* The x of "x op 0", as a list, if the test is of that form. */
 static List *
 compared_with_zero(Expr *condition, Oid comparison, Expr *case_argument)
@@ -37,7 +29,7 @@ compared_with_zero(Expr *condition, Oid comparison, Expr *case_argument)
 	OpExpr *test = (OpExpr *) condition;
 
 	if (!IsA(test, OpExpr) || test->opfuncid != comparison ||
-		!is_zero(lsecond(test->args)))
+		!value_is(lsecond(test->args), IS_ZERO))
 		return NIL;
 	return list_make1(IsA(linitial(test->args), CaseTestExpr) ? case_argument
 															  : linitial(test->args));
@@ -81,29 +73,22 @@ is_nonzero(Node *divisor, const Guards *guards)
 
 	return list_member(guards->nonzero, divisor) ||
 		   (IsA(divisor, NullIfExpr) && nullif->opfuncid == F_NUMERIC_EQ &&
-			is_zero(lsecond(nullif->args)));
-}
-
-static bool
-is_natural_number(Node *node)
-{
-	return IsA(node, Const) && DatumGetInt32(((Const *) node)->constvalue) >= 0;
+			value_is(lsecond(nullif->args), IS_ZERO));
 }
 
 static bool
 is_guarded(Oid function, List *arguments, const Guards *guards)
 {
+	/* A depth takes more steps to overflow than there is space for. */
+	if (integer_step_sign(function) != 0)
+		return guards->in_recursion && is_constant_expression(lsecond(arguments));
+
 	switch (function)
 	{
 		case F_NUMERIC_DIV:
 			return is_nonzero(lsecond(arguments), guards);
 
-		/* A depth or a path takes more steps to overflow than there is space for. */
-		case F_INT4PL:
-		case F_INT4MI:
-		case F_INT84PL:
-		case F_INT84MI:
-			return guards->in_recursion && IsA(lsecond(arguments), Const);
+		/* So does a path. */
 		case F_INT8INC:
 		case F_ARRAY_APPEND:
 		case F_ARRAY_PREPEND:
@@ -113,9 +98,9 @@ is_guarded(Oid function, List *arguments, const Guards *guards)
 
 		case F_SUBSTR_TEXT_INT4_INT4:
 		case F_SUBSTRING_TEXT_INT4_INT4:
-			return is_natural_number(lthird(arguments));
+			return value_is(lthird(arguments), IS_NOT_NEGATIVE);
 		case F_ROUND_NUMERIC_INT4:
-			return is_natural_number(lsecond(arguments));
+			return value_is(lsecond(arguments), IS_NOT_NEGATIVE);
 
 		/* These fail only at the very ends of the calendar. */
 		case F_TIMESTAMP_DATE:
@@ -123,7 +108,7 @@ is_guarded(Oid function, List *arguments, const Guards *guards)
 			return true;
 		case F_DATE_TRUNC_TEXT_TIMESTAMP:
 		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
-			return is_calendar_unit(linitial(arguments));
+			return value_is(linitial(arguments), IS_CALENDAR_UNIT);
 
 		case F_ROUND_NUMERIC:
 		case F_ARRAY_LENGTH:

@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "assumption.h"
 #include "rewrite/conditions.h"
 #include "rewrite/constants.h"
 #include "rewrite/descend.h"
@@ -116,15 +117,9 @@ count_upper_bounds(Query *query, Index rtindex, const History *history)
 static bool
 takes_first_row(Query *query)
 {
-	Node *count = query->limitCount;
-
-	if (count == NULL || query->limitOffset != NULL ||
-		query->limitOption == LIMIT_OPTION_WITH_TIES)
-		return false;
-	count = strip_implicit_coercions(count);
-	return IsA(count, Const) && !((Const *) count)->constisnull &&
-		   exprType(count) == INT4OID &&
-		   DatumGetInt32(((Const *) count)->constvalue) == 1;
+	return query->limitCount != NULL && query->limitOffset == NULL &&
+		   query->limitOption != LIMIT_OPTION_WITH_TIES &&
+		   value_is(query->limitCount, IS_ONE);
 }
 
 /* If repeats sort no earlier than the rows they repeat, they never come first. */

@@ -11,11 +11,10 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
-#include "utils/fmgrprotos.h"
-#include "utils/numeric.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "assumption.h"
 #include "compat.h"
 #include "rewrite/constants.h"
 #include "rewrite/equality.h"
@@ -81,14 +80,11 @@ bool
 has_one_row_at_most(const QueryLevel *level)
 {
 	Query *query = level->query;
-	Node *limit =
-		query->limitCount ? strip_implicit_coercions(query->limitCount) : NULL;
 	Index rtindex = sole_from_item(query);
 	QueryLevel *source;
 
-	if (limit != NULL && IsA(limit, Const) && ((Const *) limit)->consttype == INT4OID &&
-		query->limitOption != LIMIT_OPTION_WITH_TIES &&
-		DatumGetInt32(((Const *) limit)->constvalue) == 1)
+	if (query->limitCount != NULL && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+		value_is(query->limitCount, IS_ONE))
 		return true;
 	if (query->commandType != CMD_SELECT || query->setOperations != NULL ||
 		query->hasTargetSRFs || query->groupingSets != NIL)
@@ -155,19 +151,6 @@ looks_up_primary_key(const QueryLevel *level)
 	return false;
 }
 
-static bool
-is_nonzero_constant(Node *node)
-{
-	Const *value = (Const *) strip_implicit_coercions(node);
-
-	if (!IsA(value, Const) || value->constisnull)
-		return false;
-	if (value->consttype == NUMERICOID)
-		return DatumGetBool(DirectFunctionCall2(numeric_ne, value->constvalue,
-												NumericGetDatum(int64_to_numeric(0))));
-	return value->consttype == INT4OID && DatumGetInt32(value->constvalue) != 0;
-}
-
 /* These fail only beyond 131072 digits, which we count as running out of space. */
 static bool
 is_numeric_arithmetic(Node *node)
@@ -182,7 +165,7 @@ is_numeric_arithmetic(Node *node)
 		function = ((WindowFunc *) node)->winfnoid;
 
 	if (function == F_NUMERIC_DIV)
-		return is_nonzero_constant(lsecond(((OpExpr *) node)->args));
+		return value_is(lsecond(((OpExpr *) node)->args), IS_NOT_ZERO);
 	return function == F_NUMERIC_ADD || function == F_NUMERIC_SUB ||
 		   function == F_NUMERIC_MUL || function == F_SUM_NUMERIC ||
 		   function == F_AVG_NUMERIC;
@@ -221,10 +204,8 @@ is_proven_constant(Node *node, bool is_operand)
 		return false;
 
 	/* A generic plan is estimated without its parameters. */
-	if (current_planning()->bound_params == NULL && has_parameter(node, NULL))
-		return false;
-	return is_operand ||
-		   (!contain_mutable_functions(node) && !has_parameter(node, NULL)) ||
+	return (!has_parameter(node, NULL) &&
+			(is_operand || !contain_mutable_functions(node))) ||
 		   safe_constant(current_planning(), node) != NULL;
 }
 

@@ -17,7 +17,6 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -25,6 +24,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "assumption.h"
 #include "rewrite/conditions.h"
 #include "rewrite/constants.h"
 #include "rewrite/descend.h"
@@ -109,31 +109,43 @@ called_function(Node *expression, List **arguments)
 	return InvalidOid;
 }
 
-static bool
-is_positive_integer(Node *expression)
+int
+integer_step_sign(Oid function)
 {
-	Const *constant = (Const *) expression;
-
-	return IsA(expression, Const) && constant->consttype == INT4OID &&
-		   !constant->constisnull && DatumGetInt32(constant->constvalue) > 0;
+	switch (function)
+	{
+		case F_INT42PL:
+		case F_INT4PL:
+		case F_INT82PL:
+		case F_INT84PL:
+		case F_INT8PL:
+			return 1;
+		case F_INT42MI:
+		case F_INT4MI:
+		case F_INT82MI:
+		case F_INT84MI:
+		case F_INT8MI:
+			return -1;
+		default:
+			return 0;
+	}
 }
 
 bool
 is_step_count(Node *expression, Index rtindex, const History *history)
 {
 	List *arguments = NIL;
+	Oid function = called_function(expression, &arguments);
 
-	switch (called_function(expression, &arguments))
+	if (integer_step_sign(function) != 0)
+		return is_step_count(linitial(arguments), rtindex, history) &&
+			   value_is(lsecond(arguments), IS_POSITIVE);
+
+	switch (function)
 	{
-		case F_INT4PL:
-		case F_INT4MI:
-		case F_INT84PL:
-		case F_INT84MI:
-			return is_positive_integer(lsecond(arguments)) &&
-				   is_step_count(linitial(arguments), rtindex, history);
 		case F_ARRAY_LENGTH:
-			return is_positive_integer(lsecond(arguments)) &&
-				   is_column_among(linitial(arguments), rtindex, history->paths);
+			return is_column_among(linitial(arguments), rtindex, history->paths) &&
+				   value_is(lsecond(arguments), IS_POSITIVE);
 		case F_CARDINALITY:
 			return is_column_among(linitial(arguments), rtindex, history->paths);
 		default:
@@ -160,10 +172,10 @@ step_increments(const CteReader *work_table, AttrNumber column)
 	Oid function =
 		called_function(output(work_table->level->query, column), &arguments);
 
-	return (function == F_INT4PL || function == F_INT84PL) &&
+	return integer_step_sign(function) > 0 &&
 		   is_column_among(linitial(arguments), work_table->rtindex,
 						   bms_make_singleton(column)) &&
-		   is_positive_integer(lsecond(arguments));
+		   value_is(lsecond(arguments), IS_POSITIVE);
 }
 
 static List *

@@ -20,6 +20,9 @@ typedef struct History
  */
 extern History find_history(const Step *step, Cte *cte);
 
+/* 1 for a function that adds integers, -1 for one that subtracts them, or else 0. */
+extern int integer_step_sign(Oid function);
+
 /* Given step_direct_reader(): does the step add a positive constant to this column? */
 extern bool step_increments(const CteReader *work_table, AttrNumber column);
 
