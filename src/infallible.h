@@ -7,7 +7,15 @@
 
 #include "nodes/primnodes.h"
 
+#include "assumption.h"
+
 /* call is the node that calls the function: a FuncExpr, an Aggref and so on. */
 extern bool call_is_infallible(Oid function, Node *call);
+
+static inline bool
+is_calendar_unit(Node *node)
+{
+	return value_is(node, IS_CALENDAR_UNIT);
+}
 
 #endif /* SHARED_CTE_INFALLIBLE_H */
