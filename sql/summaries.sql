@@ -41,6 +41,9 @@ SELECT applied(beside('SELECT kind, sum(price) FROM c GROUP BY 1')) LIKE '%pruni
 SELECT * FROM try(beside('SELECT count(DISTINCT id) FROM c'));
 SELECT * FROM try(beside('SELECT count(DISTINCT k) FROM c', 'SELECT *, id / 2 AS k FROM sale'));
 
+-- Nor can it see what hashing every row would cost, for a reader that wants a few.
+SELECT * FROM try(beside('SELECT count(md5(note)) FROM c WHERE shop = 1'));
+
 -- Workers can do the aggregating.
 SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;

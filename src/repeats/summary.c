@@ -87,6 +87,10 @@ input_obstacle(const CteReader *reader, Aggref *call)
 		return "a reader's aggregate needs more than its columns";
 	if (may_raise(reader->level, inputs))
 		return "the argument of a reader's aggregate may raise an error";
+
+	/* The reader's conditions may have spared most rows, and costs would not tell. */
+	if (is_underpriced(inputs) && !settings.debug_ignore_costs)
+		return "the argument of a reader's aggregate is expensive";
 	return NULL;
 }
 
