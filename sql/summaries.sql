@@ -34,6 +34,7 @@ $$;
 SELECT * FROM try(beside('SELECT kind, sum(price) FROM c GROUP BY 1'));
 SELECT * FROM try('WITH c AS (SELECT * FROM sale) SELECT shop, sum(price) / (SELECT sum(price) FROM c) FROM c GROUP BY 1');
 SELECT * FROM try(beside('SELECT month, sum(price) FROM c GROUP BY 1', $$SELECT *, date_trunc('month', at) AS month FROM sale$$));
+SELECT * FROM try(beside('SELECT half, sum(price) FROM c GROUP BY 1', 'SELECT *, CASE WHEN id > 15000 THEN 2 ELSE 1 END AS half FROM sale'));
 SELECT * FROM try(beside('SELECT count(*) FROM c WHERE kind = 1'));
 SELECT applied(beside('SELECT kind, sum(price) FROM c GROUP BY 1')) LIKE '%pruning%' AS claims_unused_columns;
 
@@ -78,6 +79,7 @@ SELECT * FROM try(beside('SELECT kind FROM c'));
 SELECT * FROM try(beside('SELECT DISTINCT kind, count(*) OVER () FROM c'));
 SELECT * FROM try(beside('SELECT 2 IN (SELECT kind FROM c ORDER BY 1 LIMIT 20)'));
 SELECT * FROM try(beside('SELECT ARRAY(SELECT kind FROM c WHERE shop = 1 ORDER BY 1)'));
+SELECT same_as_stock('WITH c AS (SELECT * FROM sale) SELECT (SELECT kind FROM c WHERE kind = 1), (SELECT count(*) FROM c)');
 
 -- An empty CTE stays empty, even with no column to group by.
 SELECT * FROM try('WITH c AS (SELECT * FROM sale WHERE id < 0)

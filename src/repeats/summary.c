@@ -327,7 +327,8 @@ summary_obstacle(Summary *summary, const Search *search)
 
 /*
  * If core merged the body into the summary, it could compute a key before a join has
- * removed its row, and would compute a column again for each aggregate of it.
+ * removed its row, and would compute a column again for each aggregate of it.  It
+ * would also expect as many months as there are times that they are computed from.
  */
 static bool
 needs_fence(const Summary *summary, bool may_raise)
