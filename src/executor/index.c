@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 
 #include "executor/index.h"
+#include "executor/large_table.h"
 
 /* Link zero is never used, and ends a chain. */
 typedef struct ChainLink
@@ -31,19 +32,11 @@ typedef struct Chain
 	char status;
 } Chain;
 
-/* Growing a large table takes seconds, in which simplehash calls only this. */
-static inline uint32
-hash_interruptibly(uint32 key)
-{
-	CHECK_FOR_INTERRUPTS();
-	return key;
-}
-
 #define SH_PREFIX chains
 #define SH_ELEMENT_TYPE Chain
 #define SH_KEY_TYPE uint32
 #define SH_KEY hash
-#define SH_HASH_KEY(table, key) hash_interruptibly(key)
+#define SH_HASH_KEY(table, key) HASH_INTERRUPTIBLY(key)
 #define SH_EQUAL(table, a, b) ((a) == (b))
 #define SH_SCOPE static inline
 #define SH_USE_NONDEFAULT_ALLOCATOR
@@ -64,20 +57,10 @@ hash_interruptibly(uint32 key)
 /* A seek in a run takes about as long as merging this many entries. */
 #define SEEK_COST 32
 
-/* The first use of much memory is slow, so that must be interruptible too. */
-#define ZEROING_STEP ((Size) 1024 * 1024)
-
 static inline void *
 chains_allocate(chains_hash *table, Size size)
 {
-	char *data = MemoryContextAllocHuge(table->ctx, size);
-
-	for (Size done = 0; done < size; done += ZEROING_STEP)
-	{
-		CHECK_FOR_INTERRUPTS();
-		memset(data + done, 0, Min(size - done, ZEROING_STEP));
-	}
-	return data;
+	return allocate_interruptibly(table->ctx, size);
 }
 
 static inline void

@@ -21,6 +21,7 @@
 #include "utils/memutils.h"
 #include "utils/ruleutils.h"
 
+#include "executor/large_table.h"
 #include "executor/memoize.h"
 #include "executor/scan_state.h"
 
@@ -61,8 +62,9 @@ typedef struct CacheEntry
 #define SH_EQUAL(table, a, b)                                                          \
 	((a)->len == (b)->len && memcmp((a)->data, (b)->data, (a)->len) == 0)
 #define SH_STORE_HASH
-#define SH_GET_HASH(table, entry) ((entry)->hash)
+#define SH_GET_HASH(table, entry) HASH_INTERRUPTIBLY((entry)->hash)
 #define SH_SCOPE static inline
+#define SH_USE_NONDEFAULT_ALLOCATOR
 #define SH_DECLARE
 #define SH_DEFINE
 #include "lib/simplehash.h"
@@ -112,6 +114,18 @@ typedef struct MemoState
 	int64 bypasses;
 	size_t peak_memory;
 } MemoState;
+
+static inline void *
+cache_allocate(cache_hash *table, Size size)
+{
+	return allocate_interruptibly(table->ctx, size);
+}
+
+static inline void
+cache_free(cache_hash *table, void *data)
+{
+	pfree(data);
+}
 
 static void
 memoize_begin(CustomScanState *node, EState *estate, int eflags)
@@ -228,6 +242,7 @@ begin_recording(MemoState *state)
 	{
 		CachedRow *next = row->next;
 
+		CHECK_FOR_INTERRUPTS();
 		pfree(row->tuple);
 		pfree(row);
 		row = next;

@@ -19,6 +19,9 @@
 /* A fixed number keeps the total linear in the size of the statement. */
 #define MAX_ROUNDS 3
 
+/* What BAR_CHEAPER asks of a statement's cost, we first ask of its size. */
+#define LEAST_SHARE_SAVED 0.2
+
 /* The statement with some Merges applied. */
 typedef struct Merged
 {
@@ -73,6 +76,24 @@ try_merges(Search *search, const Analysis *analysis, List *merges, Bar bar,
 		*best = merged;
 }
 
+/* Are they so few, among more than we can merge, that they cannot clear the bar? */
+static bool
+are_negligible(const Analysis *analysis, List *merges)
+{
+	double saved = 0;
+	ListCell *merge;
+	ListCell *cell;
+
+	if (list_length(merges) < MAX_MERGES || settings.debug_ignore_costs)
+		return false;
+	foreach(merge, merges)
+	{
+		for_each_from(cell, ((Merge *) lfirst(merge))->members, 1)
+			saved += analysis->profiles[lfirst_int(cell)].size;
+	}
+	return saved < LEAST_SHARE_SAVED * analysis->profiles[0].size;
+}
+
 static Merged
 choose_by_cost(Search *search, const Analysis *analysis, List *merges)
 {
@@ -80,6 +101,8 @@ choose_by_cost(Search *search, const Analysis *analysis, List *merges)
 	Merged best = {.source = search->source};
 	ListCell *cell;
 
+	if (are_negligible(analysis, merges))
+		return best;
 	if (contest_is_open(contest) || contest->planning->wants_refusals)
 		try_merges(search, analysis, merges, BAR_CHEAPER, &best);
 
