@@ -14,7 +14,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Optional
 
-from bench import chart, comparison, duckdb, linearity, overhead, readers
+from bench import (
+    cancel,
+    chart,
+    comparison,
+    duckdb,
+    endurance,
+    growth,
+    linearity,
+    overhead,
+    readers,
+)
 from bench.common import DATABASE, STOCK, BenchmarkFailed
 from bench.comparison import WORKLOADS
 from bench.report import CHECKOUT, PAGE, README, Table, place, publish
@@ -25,6 +35,10 @@ SUITES: dict[str, Callable[[int], Table]] = {
     "pgbench": overhead.select_only,
     "linearity": linearity.linearity,
     "readers": readers.readers,
+    "growth": growth.growth,
+    "cancel": cancel.cancel,
+    "executions": endurance.executions,
+    "concurrency": endurance.concurrency,
 }
 NAMES = ["workloads", *SUITES]
 
