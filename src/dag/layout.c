@@ -147,6 +147,7 @@ trace_column(Trace *trace, Plan *plan, List *columns, AttrNumber column)
 	Plan *user = trace->plan;
 	Node *result;
 
+	check_stack_depth();
 	if (entry == NULL)
 		return fail(trace);
 	trace->plan = plan;

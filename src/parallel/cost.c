@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -188,6 +189,7 @@ tally_function(Oid function, void *context)
 static bool
 tally_calls(Node *node, void *context)
 {
+	check_stack_depth();
 	if (node == NULL || IsA(node, Var))
 		return false;
 

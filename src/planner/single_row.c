@@ -8,6 +8,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_index.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -47,6 +48,7 @@ handles_single_row(PlanEdit *edit, const Plan *plan)
 {
 	const Plan *input = outerPlan(plan);
 
+	check_stack_depth();
 	if (plan->plan_rows > 1)
 		return false;
 

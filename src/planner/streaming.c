@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "executor/adaptive_join.h"
 #include "executor/producer.h"
 #include "plan_walk.h"
@@ -47,6 +49,7 @@ note_single_passes(PlanEdit *edit, Plan *plan)
 	Descent descent = {edit, plan};
 	ListCell *cell;
 
+	check_stack_depth();
 	edit->single_pass_nodes =
 		bms_add_member(edit->single_pass_nodes, plan->plan_node_id);
 	plan_visit_children(plan, visit_child, &descent);

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "jit/jit.h"
+#include "miscadmin.h"
 
 #include "executor/adaptive_join.h"
 #include "plan_walk.h"
@@ -67,6 +68,7 @@ weigh(const Tally *context, Plan *plan)
 	Tally tally = {context->stmt, context->subplans, {.known = true}};
 	CustomScan *custom = (CustomScan *) plan;
 
+	check_stack_depth();
 	if (IsA(plan, CustomScan) && custom->methods == &adaptive_join_methods)
 	{
 		/* The first strategy is the one for few rows. */

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/rel.h"
 
@@ -65,6 +66,7 @@ driver_has_needed_order(const Place *place, const JoinSides *sides)
 static Var *
 nulling_column(Node *node)
 {
+	check_stack_depth();
 	if (IsA(node, RelabelType))
 		return nulling_column((Node *) ((RelabelType *) node)->arg);
 	if (is_sum_or_difference(node) && list_length(((OpExpr *) node)->args) == 2 &&

@@ -162,6 +162,7 @@ find_references(Node *node, void *context)
 	References *references = context;
 	Var *var = (Var *) node;
 
+	check_stack_depth();
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))

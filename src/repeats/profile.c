@@ -160,6 +160,7 @@ visit(Node *node, void *context)
 {
 	Walk *walk = context;
 
+	check_stack_depth();
 	if (node == NULL)
 		return false;
 

@@ -70,6 +70,7 @@ filter_size(Node *filter)
 	int size = 0;
 	ListCell *cell;
 
+	check_stack_depth();
 	if (!is_andclause(filter) && !is_orclause(filter))
 		return filter != NULL;
 	foreach(cell, ((BoolExpr *) filter)->args)

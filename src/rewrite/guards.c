@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -127,6 +128,7 @@ drop_guarded_calls(Node *node, void *context)
 	List *arguments = NIL;
 	CoalesceExpr *stand_in;
 
+	check_stack_depth();
 	if (node == NULL || IsA(node, Query))
 		return node;
 	if (IsA(node, CaseExpr))

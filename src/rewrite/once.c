@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
@@ -50,6 +51,7 @@ count_unnestings(ItemColumn column)
 static bool
 has_join_condition(Node *item, void *context)
 {
+	check_stack_depth();
 	if (item == NULL)
 		return false;
 	if (IsA(item, JoinExpr))

@@ -117,6 +117,7 @@ var_raises(const Var *var, ColumnSearch search)
 	QueryLevel *source;
 	List *definitions;
 
+	check_stack_depth();
 	for (Index up = 0; up < var->varlevelsup; up++)
 		search.level = search.level->parent;
 	rte = rt_fetch(var->varno, search.level->query->rtable);

@@ -12,6 +12,7 @@
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -66,6 +67,7 @@ set_keys_are_identical(Node *node)
 	ListCell *typmod;
 	ListCell *collation;
 
+	check_stack_depth();
 	if (node == NULL || !IsA(node, SetOperationStmt))
 		return true;
 

@@ -163,6 +163,7 @@ tree_copies(const Step *step, QueryLevel *level, Node *tree, AttrNumber output,
 {
 	SetOperationStmt *operation = (SetOperationStmt *) tree;
 
+	check_stack_depth();
 	if (IsA(tree, RangeTblRef))
 		return level_copies(step, source_at(level, ((RangeTblRef *) tree)->rtindex),
 							output, column);

@@ -17,6 +17,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -137,6 +138,7 @@ is_step_count(Node *expression, Index rtindex, const History *history)
 	List *arguments = NIL;
 	Oid function = called_function(expression, &arguments);
 
+	check_stack_depth();
 	if (integer_step_sign(function) != 0)
 		return is_step_count(linitial(arguments), rtindex, history) &&
 			   value_is(lsecond(arguments), IS_POSITIVE);
