@@ -104,7 +104,7 @@ class EitherOrder:
         self.session.run(f"SET pg_hint_plan.enable_hint = on; {FREE_WORKERS}")
         for query in REWRITTEN, LATERAL, RECURSION, PARALLEL:
             with self.subTest(query):
-                hinted = f"/*+ Set(enable_mergejoin off) */ {query}"
+                hinted = f"/*+ Set(enable_memoize off) */ {query}"
                 stock = on_stock(self.session, joins_and_scans, hinted)
                 self.assertEqual(joins_and_scans(self.session, hinted), stock)
                 self.assertNotEqual(joins_and_scans(self.session, query), stock)

@@ -17,10 +17,6 @@ SCHEMA = """
     CREATE INDEX songs_by_sound ON songs
         USING ivfflat (sound vector_l2_ops) WITH (lists = 50);
     ANALYZE songs;
-    CREATE FUNCTION nearest() RETURNS SETOF int LANGUAGE sql STABLE AS $$
-        WITH c AS (SELECT id, sound FROM songs)
-        SELECT (SELECT count(*)::int FROM c WHERE id = 1)
-        UNION ALL (SELECT id FROM c ORDER BY sound <-> '[0.1,0.2,0.3]' LIMIT 200) $$;
 """
 DISTANCE = "sound <-> '[0.1,0.2,0.3]'"
 
@@ -56,7 +52,6 @@ IMPLICIT_FENCES = {
         WITH c AS (SELECT id, {DISTANCE} AS gap FROM songs)
         SELECT id, (SELECT count(*) FROM c WHERE id = 1)
         FROM c ORDER BY gap LIMIT 200""",
-    "in a function": "SELECT * FROM nearest()",
 }
 
 
@@ -110,9 +105,15 @@ class Pgvector(ClusterTest):
             WITH c AS (SELECT id, genre FROM songs ORDER BY {DISTANCE})
             SELECT id FROM c WHERE genre = 1
             UNION ALL SELECT id FROM c WHERE genre = 2"""
+        self.cluster.run(
+            f"CREATE FUNCTION near() RETURNS SETOF int STABLE LANGUAGE sql"
+            f" AS $${query}$$;"
+        )
         for session in self.sessions():
-            self.assertLess(len(self.assert_same_as_stock(session, query)), 300)
-            self.assertTrue(self.uses_index(session, query))
+            for form in query, "SELECT * FROM near()":
+                with self.subTest(form):
+                    self.assertLess(len(self.assert_same_as_stock(session, form)), 300)
+                    self.assertTrue(self.uses_index(session, form))
 
     def test_the_nearest_rows_are_still_shared_and_looked_up(self):
         query = f"""
