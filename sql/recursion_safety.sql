@@ -133,6 +133,12 @@ SELECT same_as_stock(q), applied(q) ~ 'recursion' AS spooled FROM (VALUES ($$
         FROM r WHERE n < 1000)
     SELECT max(n) FROM r$$)) v (q);
 
+-- A window function that a condition cuts short can be judged like any other input.
+SELECT same_as_stock(q), verdict(q, 'recursion', 'r') LIKE '%yes: c is spooled%' AS spooled
+FROM format('WITH RECURSIVE c AS MATERIALIZED (SELECT n FROM (%s) w (n) WHERE n < 4), r (n) AS (%s) TABLE r',
+            'SELECT rank() OVER (ORDER BY g) FROM unnest(ARRAY[5, 6, 7, 8, 9]) g',
+            'SELECT 1::bigint UNION ALL SELECT c.n + 1 FROM r JOIN c USING (n)') q;
+
 SET client_min_messages = warning;
 DROP SCHEMA recursion_safety CASCADE;
 DROP ROLE regress_recursion_caller;

@@ -99,7 +99,19 @@ is_collatable(Node *node, void *context)
 		return false;
 	if (IsA(node, List) || IsA(node, TargetEntry))
 		return expression_tree_walker(node, is_collatable, context);
-	return !IsA(node, SortGroupClause) && type_is_collatable(exprType(node));
+	return type_is_collatable(exprType(node));
+}
+
+/* These calls also have children that are not expressions, and have no type. */
+static bool
+has_collatable_input(Node *call)
+{
+	if (IsA(call, Aggref))
+		return is_collatable((Node *) ((Aggref *) call)->args, NULL) ||
+			   is_collatable((Node *) ((Aggref *) call)->aggdirectargs, NULL);
+	if (IsA(call, WindowFunc))
+		return is_collatable((Node *) ((WindowFunc *) call)->args, NULL);
+	return expression_tree_walker(call, is_collatable, NULL);
 }
 
 /* Even a leakproof comparison fails if its inputs' collations conflict. */
@@ -120,8 +132,7 @@ lacks_collation(Node *call)
 		}
 		return false;
 	}
-	return !OidIsValid(exprInputCollation(call)) &&
-		   expression_tree_walker(call, is_collatable, NULL);
+	return !OidIsValid(exprInputCollation(call)) && has_collatable_input(call);
 }
 
 static bool
