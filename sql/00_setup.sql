@@ -140,3 +140,15 @@ CREATE PROCEDURE keep_stock_plans() LANGUAGE sql AS $$
     SET max_parallel_workers_per_gather = 0;
     SET jit = off;
 $$;
+
+-- A query's outcome, which must be stock's, and whether anything was done to it that
+-- matches a pattern, as "optimization: detail".
+CREATE FUNCTION tried(query text, pattern text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    result text := same_as_stock(query);
+BEGIN
+    PERFORM FROM shared_cte_decisions(query) d
+    WHERE d.applied AND optimization || ': ' || detail ~ pattern;
+    RETURN result || CASE WHEN FOUND THEN ', changed' ELSE ', left alone' END;
+END $$;

@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -27,6 +28,7 @@
 #include "infallible.h"
 #include "neighbors.h"
 #include "plan_walk.h"
+#include "table_hazards.h"
 
 /* Each search function returns true once all that was wanted has been found. */
 typedef struct Search
@@ -212,13 +214,15 @@ limit_may_raise(Node *limit)
 }
 
 static Hazards
-query_hazards(Query *query)
+query_hazards(const Search *search, Query *query)
 {
 	Hazards hazards = 0;
 	ListCell *cell;
 
 	if (query->commandType != CMD_SELECT)
 		hazards |= HAZARD_MODIFIES | HAZARD_RAISES;
+	if (query->resultRelation != 0 && seeks(search, HAZARD_CONFIGURES))
+		hazards |= writing_hazards(rt_fetch(query->resultRelation, query->rtable));
 	if (query->rowMarks != NIL)
 		hazards |= HAZARD_LOCKS;
 	if (query->hasRecursive)
@@ -235,15 +239,20 @@ query_hazards(Query *query)
 	}
 	foreach(cell, query->rtable)
 	{
-		if (lfirst_node(RangeTblEntry, cell)->relkind == RELKIND_FOREIGN_TABLE)
+		RangeTblEntry *rte = lfirst_node(RangeTblEntry, cell);
+
+		hazards |= reading_hazards(rte);
+		if (rte->relkind == RELKIND_FOREIGN_TABLE)
 			hazards |= HAZARD_RAISES;
+		if (seeks(search, HAZARD_RAISES))
+			hazards |= expansion_hazards(rte);
 	}
 	return hazards;
 }
 
 /* The node's hazards, apart from those of its children and of functions it names. */
 static Hazards
-own_hazards(Node *node)
+own_hazards(const Search *search, Node *node)
 {
 	switch (nodeTag(node))
 	{
@@ -302,7 +311,7 @@ own_hazards(Node *node)
 		case T_SubPlan:
 			return sublink_hazards(((SubPlan *) node)->subLinkType);
 		case T_Query:
-			return query_hazards((Query *) node);
+			return query_hazards(search, (Query *) node);
 		default:
 			return HAZARD_RAISES | HAZARD_LEAKS;
 	}
@@ -324,7 +333,7 @@ search_expression(Node *node, void *context)
 
 	if (node == NULL || IsA(node, Var))
 		return false;
-	if (report(search, own_hazards(node)))
+	if (report(search, own_hazards(search, node)))
 		return true;
 
 	if (IsA(node, Query))
@@ -377,6 +386,20 @@ own_plan_hazards(Plan *plan)
 	}
 }
 
+/* A statement that is still being planned has no range table. */
+static Hazards
+plan_table_hazards(const Search *search, Plan *plan)
+{
+	List *rtable = search->stmt->rtable;
+
+	if (rtable != NIL && IsA(plan, SeqScan))
+		return reading_hazards(rt_fetch(((Scan *) plan)->scanrelid, rtable));
+	if (IsA(plan, ModifyTable) && seeks(search, HAZARD_CONFIGURES))
+		return writing_hazards(
+			rt_fetch(((ModifyTable *) plan)->nominalRelation, rtable));
+	return 0;
+}
+
 static bool
 search_plan(Plan **link, void *context)
 {
@@ -384,7 +407,7 @@ search_plan(Plan **link, void *context)
 	Plan *plan = *link;
 	ListCell *cell;
 
-	if (report(search, own_plan_hazards(plan)))
+	if (report(search, own_plan_hazards(plan) | plan_table_hazards(search, plan)))
 		return true;
 	if (reader_producer_id(plan) != 0 &&
 		search_subplan(search, reader_producer_id(plan)))
@@ -413,7 +436,7 @@ node_hazards(Node *node, Hazards wanted)
 {
 	Search search = {.wanted = wanted, .call = node};
 
-	report(&search, own_hazards(node));
+	report(&search, own_hazards(&search, node));
 	if (IsA(node, CoerceToDomain))
 		search_domain_checks(&search, ((CoerceToDomain *) node)->resulttype);
 	check_functions_in_node(node, search_function, &search);

@@ -283,7 +283,8 @@ repetition_obstacle(PlannedStmt *stmt, Plan *plan)
 {
 	Inspection inspection = {stmt, plan};
 
-	if (plan_visit_expressions(stmt, plan, find_volatile, NULL))
+	if (plan_visit_expressions(stmt, plan, find_volatile, NULL) ||
+		(IsA(plan, SeqScan) && plan_hazards(stmt, plan, HAZARD_VOLATILE)))
 		return hazard_phrase(HAZARD_VOLATILE);
 	if (IsA(plan, Limit) && !order_is_fixed(stmt, plan->lefttree))
 		return "has a LIMIT or OFFSET whose order may leave ties";

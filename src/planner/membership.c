@@ -66,11 +66,12 @@ compared_column(const SubPlan *test)
 static bool
 differs_between_passes(PlanEdit *edit, Plan *subquery)
 {
-	Plan own_work = {
-		.type = T_SeqScan, .targetlist = subquery->targetlist, .qual = subquery->qual};
+	Result own_work = {.plan = {.type = T_Result,
+								.targetlist = subquery->targetlist,
+								.qual = subquery->qual}};
 
-	return plan_edit_caching_hazards(edit,
-									 IsA(subquery, CteScan) ? &own_work : subquery);
+	return plan_edit_caching_hazards(edit, IsA(subquery, CteScan) ? &own_work.plan
+																  : subquery);
 }
 
 static const char *

@@ -58,11 +58,12 @@ is_producer(const QueryLevel *level)
 	return level->body_of != NULL && !core_inlines(level->body_of);
 }
 
-/* IN and EXISTS become joins, with inputs that FROM does not show. */
+/* IN, EXISTS and MERGE become joins, with inputs that FROM does not show. */
 static bool
 has_hidden_join(Query *query)
 {
-	return query->hasSubLinks && checkExprHasSubLink((Node *) query->jointree);
+	return query->commandType == CMD_MERGE ||
+		   (query->hasSubLinks && checkExprHasSubLink((Node *) query->jointree));
 }
 
 /* A join may skip any of its inputs, but it reads at least one to the end. */

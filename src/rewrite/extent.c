@@ -48,12 +48,20 @@ source_level(const QueryLevel *level, const RangeTblEntry *rte)
 	return NULL;
 }
 
+/* MERGE also joins its target, which FROM does not list. */
+static bool
+has_one_join_tree(const Query *query)
+{
+	return list_length(query->jointree->fromlist) == 1 &&
+		   query->commandType != CMD_MERGE;
+}
+
 Index
 sole_from_item(const Query *query)
 {
 	List *items = query->jointree->fromlist;
 
-	if (list_length(items) != 1 || !IsA(linitial(items), RangeTblRef))
+	if (!has_one_join_tree(query) || !IsA(linitial(items), RangeTblRef))
 		return 0;
 	return linitial_node(RangeTblRef, items)->rtindex;
 }
@@ -75,7 +83,7 @@ drives_join(const Query *query, Index rtindex)
 {
 	Node *item;
 
-	if (list_length(query->jointree->fromlist) != 1)
+	if (!has_one_join_tree(query))
 		return false;
 	item = linitial(query->jointree->fromlist);
 

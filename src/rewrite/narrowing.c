@@ -77,3 +77,15 @@ row_source_hazards(Narrowing *narrowing, QueryLevel *level)
 	}
 	return found;
 }
+
+bool
+filter_may_drift(Narrowing *narrowing, Node *expression)
+{
+	if (!expression_hazards(expression, HAZARD_STABLE))
+		return false;
+	if (!narrowing->configuring_known)
+		narrowing->may_configure = expression_hazards(
+			(Node *) narrowing->inventory->top->query, HAZARD_CONFIGURES);
+	narrowing->configuring_known = true;
+	return narrowing->may_configure;
+}

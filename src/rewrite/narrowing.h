@@ -23,6 +23,10 @@ typedef struct Narrowing
 	bool hazards_known;
 	Hazards hazards;
 
+	/* Private to filter_may_drift() */
+	bool configuring_known;
+	bool may_configure;
+
 	/* Private to exposure_obstacle() */
 	bool exposure_known;
 	const char *exposure;
@@ -43,5 +47,8 @@ extern Hazards cte_removal_hazards(Narrowing *narrowing, Cte *cte);
 
 /* Likewise for what decides a level's rows: all but its select list and WITH list. */
 extern Hazards row_source_hazards(Narrowing *narrowing, QueryLevel *level);
+
+/* Does it call a stable function, in a statement that may change a setting? */
+extern bool filter_may_drift(Narrowing *narrowing, Node *expression);
 
 #endif /* SHARED_CTE_NARROWING_H */

@@ -224,8 +224,11 @@ substitute_in_conditions(Folder *folder, const QueryLevel *level, const Scope *o
 	Query *query = level->query;
 	ListCell *cell;
 
-	/* Core cannot plan a full join whose condition has lost one of its sides. */
-	if (!has_full_join(query))
+	/*
+	 * Core cannot plan a full join whose condition has lost one of its sides.  And
+	 * it has yet to build the join that may replace a MERGE's source with nulls.
+	 */
+	if (!has_full_join(query) && query->commandType != CMD_MERGE)
 	{
 		enter_readers(&scope, (Node *) query->jointree);
 		query->jointree = (FromExpr *) substitute((Node *) query->jointree, &scope);

@@ -54,6 +54,18 @@ test_if_harmless(Node *test, void *planning)
 	return harmless_form(planning, test);
 }
 
+/* The producer tests a row at another time than its readers do. */
+static Node *
+test_if_steady(Node *test, void *context)
+{
+	Push *push = context;
+
+	if (!filter_may_drift(push->narrowing, test))
+		return test;
+	push->obstacle = "a filter may depend on a setting that the statement changes";
+	return NULL;
+}
+
 /* Repeating a condition would cost a test, and make core count it twice. */
 static bool
 is_implied(Push *push, Query *query, Node *conjunct)
@@ -131,6 +143,7 @@ push_into_select(Push *push, QueryLevel *level, Node *filter)
 	List *conjuncts;
 
 	push->arms++;
+	where = filter_map(where, test_if_steady, push);
 	where = filter_safe_for_core(push->narrowing, level, where, &push->obstacle);
 	conjuncts = selective_conjuncts(push, level, where);
 	if (conjuncts == NIL || may_expose_errors(push))
@@ -238,7 +251,7 @@ push_into_recursion(Push *push, Node *filter)
 	if (inherited != NULL && !has_hazards(push))
 		push_into(push, push->cte->body, operation->larg, inherited);
 
-	bound = depth_bound(push->step, filter);
+	bound = filter_map(depth_bound(push->step, filter), test_if_steady, push);
 	if (bound != NULL && !has_hazards(push) && !may_expose_errors(push))
 	{
 		QueryLevel *term = step_direct_reader(push->step)->level;
@@ -279,7 +292,8 @@ push_into_cte(Push *push, Demand *demand)
 		push_into(push, cte->body, cte->body->query->setOperations, filter);
 		if (push->shares_removed > 0)
 			note_narrowing(push, filter);
-		push->rank_bound = rank_bound(cte->body, filter);
+		push->rank_bound =
+			rank_bound(cte->body, filter_map(filter, test_if_steady, push));
 		if (push->rank_bound != NULL && may_expose_errors(push))
 			push->rank_bound = NULL;
 	}

@@ -63,6 +63,8 @@ survey_level(Sensitivity *sensitivity, QueryLevel *level)
 		sensitivity->is_volatile |= (found.columns & HAZARD_VOLATILE) != 0;
 		found.columns = 0;
 	}
+	sensitivity->is_volatile |=
+		node_hazards((Node *) level->query, HAZARD_CONFIGURES) != 0;
 	if (found.conditions == HAZARD_RAISES && scans_one_table(level))
 		found.conditions = 0;
 
