@@ -24,8 +24,7 @@
 
 /* All in units of one row of a scan */
 #define SETUP_COST 2000
-#define SORTING_COST 32 /* for each row of an index; a few times what it takes */
-#define SEARCH_COST 12	/* for each index */
+#define SEARCH_COST 12 /* for each index */
 #define CANDIDATE_COST 3
 
 #define NO_ROW PG_UINT64_MAX
@@ -176,7 +175,7 @@ should_build(const RangeSearch *search)
 	if (search->plan.eager)
 		return rows >= 2 * search->row_count;
 	return search->credit >=
-		   SETUP_COST + SORTING_COST * rows * list_length(search->plan.arms);
+		   SETUP_COST + SCANS_BEFORE_SORTING * rows * list_length(search->plan.arms);
 }
 
 static bool

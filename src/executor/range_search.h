@@ -8,6 +8,9 @@
 #include "executor/range_index.h"
 #include "executor/spool.h"
 
+/* For each index.  This many scans take a few times as long as sorting does. */
+#define SCANS_BEFORE_SORTING 32
+
 /* A row is wanted only if it passes the filter, and one of the arms. */
 typedef struct RangePlan
 {

@@ -104,6 +104,8 @@ recost_join(PlanEdit *edit, NestLoop *join, const LookupPlan *lookup)
 				innerPlan(join)->plan_rows * cpu_tuple_cost +
 				probes * lookup_cost(lookup, plan->plan_rows / probes);
 
+	if (lookup->clauses == NIL)
+		cost += plan->total_cost * Min(SCANS_BEFORE_SORTING / probes, 1);
 	recost_note_cost(edit, plan, cost);
 }
 

@@ -13,6 +13,8 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "executor/reader.h"
+#include "executor/search.h"
 #include "plan_walk.h"
 #include "planner/recost.h"
 
@@ -22,6 +24,7 @@
 typedef struct Recost
 {
 	PlanEdit *edit;
+	int delays_seen;	   /* nodes so far for which saves_late() */
 	Cost *subplan_savings; /* by plan_id; negative if not yet known */
 } Recost;
 
@@ -34,6 +37,7 @@ typedef struct Tally
 	Cost input_saving;
 	Cost call_cost; /* of one call of each SubPlan */
 	Cost call_saving;
+	bool calls_save_late;
 } Tally;
 
 static Cost recost_node(Recost *recost, Plan *plan);
@@ -70,6 +74,25 @@ recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost)
 	recost_note_saving(edit, plan, plan->total_cost - cost);
 }
 
+/* A reader that looks up only by range scans until that has paid for sorting. */
+static bool
+saves_late(const Plan *plan)
+{
+	const CustomScan *reader = (const CustomScan *) plan;
+	LookupPlan lookup;
+
+	if (!IsA(plan, CustomScan) || reader->methods != &reader_methods)
+		return false;
+	lookup = lookup_plan_load(reader, list_nth(reader->custom_private, READER_LOOKUP));
+	return lookup.clauses == NIL && lookup.ranges.arms != NIL;
+}
+
+static double
+runs_that_save(double runs, bool is_delayed)
+{
+	return is_delayed ? Max(runs - SCANS_BEFORE_SORTING, 0) : runs;
+}
+
 static Cost
 own_saving(const PlanEdit *edit, const Plan *plan)
 {
@@ -99,9 +122,13 @@ tally_child(Plan **link, void *context)
 {
 	Tally *tally = context;
 	double runs = run_count(tally->recost->edit, tally->plan, *link);
+	int delays = tally->recost->delays_seen;
+	Cost saving;
 
 	tally->input_cost += runs * (*link)->total_cost;
-	tally->input_saving += runs * recost_node(tally->recost, *link);
+	saving = recost_node(tally->recost, *link);
+	tally->input_saving +=
+		saving * runs_that_save(runs, runs > 1 && tally->recost->delays_seen > delays);
 	return false;
 }
 
@@ -111,6 +138,7 @@ tally_subplan(SubPlan *subplan, void *context)
 	Tally *tally = context;
 	Plan *plan = *subplan_link(tally->recost->edit->stmt, subplan->plan_id);
 	Cost *saving = &tally->recost->subplan_savings[subplan->plan_id];
+	int delays = tally->recost->delays_seen;
 	Cost cost;
 
 	if (*saving < 0)
@@ -126,6 +154,7 @@ tally_subplan(SubPlan *subplan, void *context)
 	{
 		tally->call_cost += subplan->per_call_cost;
 		tally->call_saving += subplan->per_call_cost * *saving / cost;
+		tally->calls_save_late |= tally->recost->delays_seen > delays;
 	}
 	return false;
 }
@@ -180,6 +209,7 @@ recost_node(Recost *recost, Plan *plan)
 	Cost saving = own_saving(edit, plan);
 	bool peeks = IsA(plan, HashJoin) && hash_join_peeks(plan);
 
+	recost->delays_seen += saves_late(plan);
 	plan_visit_children(plan, tally_child, &tally);
 	if (IsA(plan, HashJoin))
 		set_hash_join_peeks(plan, peeks);
@@ -190,7 +220,8 @@ recost_node(Recost *recost, Plan *plan)
 		saving +=
 			tally.input_saving * Min((plan->total_cost - saving) / tally.input_cost, 1);
 	if (tally.call_saving > 0)
-		saving += tally.call_saving * call_count(&tally);
+		saving += tally.call_saving *
+				  runs_that_save(call_count(&tally), tally.calls_save_late);
 
 	saving = Min(saving, plan->total_cost);
 	if (saving <= 0)
