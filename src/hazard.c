@@ -21,6 +21,7 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "assumption.h"
 #include "compat.h"
 #include "executor/recursion.h"
 #include "executor/reader.h"
@@ -201,16 +202,7 @@ sublink_hazards(SubLinkType type)
 static bool
 limit_may_raise(Node *limit)
 {
-	/* Before planning, an integer literal is still wrapped in its cast to bigint. */
-	if (limit != NULL && IsA(limit, FuncExpr) &&
-		((FuncExpr *) limit)->funcid == F_INT8_INT4)
-	{
-		Const *count = linitial(((FuncExpr *) limit)->args);
-
-		return !IsA(count, Const) || DatumGetInt32(count->constvalue) < 0;
-	}
-	return limit != NULL &&
-		   (!IsA(limit, Const) || DatumGetInt64(((Const *) limit)->constvalue) < 0);
+	return limit != NULL && !value_is(limit, IS_NOT_NEGATIVE);
 }
 
 static Hazards
