@@ -1,0 +1,69 @@
+"""An ORM's queries stay fast once the server has switched to their generic plans."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from test.integration import shop
+from test.integration.cluster import ClusterTest, nodes_under
+from test.integration.packages import environment_with
+
+SETTINGS = {
+    "shared_preload_libraries": "auto_explain, shared_cte",
+    "shared_cte.error_on_invalid_plan": "on",
+    "auto_explain.log_min_duration": "0",
+    "auto_explain.log_level": "notice",
+    "auto_explain.log_analyze": "on",
+    "auto_explain.log_timing": "off",
+    "auto_explain.log_format": "json",
+    "jit": "off",
+}
+
+# So that each query is dear enough to repay more planning.
+MORE_ORDERS = """
+    INSERT INTO orders
+    SELECT id + 20000 * copy, customer + 500 * (copy % 2), city, category, amount,
+           placed
+    FROM orders, generate_series(1, 3) copy;
+    ANALYZE orders;"""
+
+
+def rows_read(run):
+    return shop.rows_read(nodes_under(run["plan"]))
+
+
+class Orm(ClusterTest):
+    @classmethod
+    def setUpClass(cls):
+        environment = environment_with("python3-sqlalchemy", "python3-asyncpg")
+        cluster = cls.start_cluster(SETTINGS)
+        cluster.run(shop.SCHEMA + MORE_ORDERS)
+
+        def run_client(enabled):
+            cluster.run(f"ALTER ROLE postgres SET shared_cte.enabled = {enabled};")
+            output = subprocess.check_output(
+                ["python3", Path(__file__).with_name("orm_client.py")],
+                env={**environment, **cluster.environment},
+            )
+            return json.loads(output)
+
+        cls.stock, cls.ours = run_client("off"), run_client("on")
+
+    def test_the_rows_are_those_of_stock(self):
+        for name, query in self.ours.items():
+            with self.subTest(name):
+                rows = [run["rows"] for run in query["runs"]]
+                self.assertEqual(rows, [r["rows"] for r in self.stock[name]["runs"]])
+                self.assertTrue(all(rows))
+
+    def test_the_last_five_runs_use_a_generic_plan(self):
+        for name, query in self.ours.items():
+            with self.subTest(name):
+                plans = query["custom_plans"], query["generic_plans"]
+                self.assertEqual(plans, (5, 5))
+
+    def test_every_run_reads_a_tenth_of_the_rows_at_most(self):
+        for name, query in self.ours.items():
+            with self.subTest(name):
+                for ours, stock in zip(query["runs"], self.stock[name]["runs"]):
+                    self.assertLess(10 * rows_read(ours), rows_read(stock))
