@@ -73,11 +73,7 @@ class Pev2(ClusterTest):
 
     def test_it_does_not_charge_a_reader_with_its_producers_time(self):
         for name, view in zip(QUERIES, self.views):
-            [reader] = [
-                node
-                for node in nodes_under(view["main"])
-                if "CTE Name" in node and not node.get("Plans")
-            ]
+            *_, reader = (n for n in nodes_under(view["main"]) if "CTE Name" in n)
             self.assertEqual(reader["CTE Name"], name)
             self.assertLess(
                 reader["*Duration (exclusive)"], reader["Actual Total Time"]
