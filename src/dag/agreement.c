@@ -12,6 +12,7 @@
 #include "catalog/pg_am.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
@@ -195,6 +196,7 @@ order_is_fixed(PlannedStmt *stmt, Plan *plan)
 {
 	ListCell *cell;
 
+	check_stack_depth();
 	switch (nodeTag(plan))
 	{
 		case T_IncrementalSort:

@@ -9,6 +9,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/array.h"
@@ -50,6 +51,7 @@ array_from_elements(ArrayType *array, int dimension, Datum **values, bool **null
 {
 	ArrayExpr *result = makeNode(ArrayExpr);
 
+	check_stack_depth();
 	if (ARR_LBOUND(array)[dimension] != 1)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("cannot export a constant array of records whose subscripts do "

@@ -159,20 +159,6 @@ blocks(Query *query)
 			   Aggref);
 }
 
-static bool
-contains_node(Node *node, void *wanted)
-{
-	return node != NULL &&
-		   (node == wanted || expression_tree_walker(node, contains_node, wanted));
-}
-
-bool
-is_column_subquery(const QueryLevel *level)
-{
-	return level->sublink != NULL &&
-		   contains_node((Node *) level->parent->query->targetList, level->sublink);
-}
-
 Extent
 level_extent(const Extents *extents, const QueryLevel *level)
 {
@@ -191,7 +177,7 @@ level_extent(const Extents *extents, const QueryLevel *level)
 
 	if ((sublink->subLinkType != EXPR_SUBLINK &&
 		 sublink->subLinkType != ARRAY_SUBLINK) ||
-		!is_column_subquery(level) ||
+		!level->in_select_list ||
 		level_extent(extents, level->parent) == EXTENT_UNKNOWN)
 		return EXTENT_UNKNOWN;
 	return EXTENT_WHOLE_IF_RUN;

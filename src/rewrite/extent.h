@@ -31,9 +31,6 @@ extern Extent level_extent(const Extents *extents, const QueryLevel *level);
 /* The level of one of the level's subqueries. */
 extern QueryLevel *child_level(const QueryLevel *level, const Query *query);
 
-/* Is it a subquery in the select list of its parent? */
-extern bool is_column_subquery(const QueryLevel *level);
-
 /* The level that computes the rows of a subquery or a non-recursive reader, or NULL. */
 extern QueryLevel *source_level(const QueryLevel *level, const RangeTblEntry *rte);
 

@@ -176,6 +176,7 @@ enter_readers(Scope *scope, Node *item)
 {
 	ListCell *cell;
 
+	check_stack_depth();
 	if (IsA(item, JoinExpr))
 	{
 		JoinExpr *join = (JoinExpr *) item;

@@ -69,7 +69,7 @@ computes_raising_column(List *raising_levels, const QueryLevel *level)
 	{
 		QueryLevel *child = lfirst(cell);
 
-		if (is_column_subquery(child) && contains_raising_level(raising_levels, child))
+		if (child->in_select_list && contains_raising_level(raising_levels, child))
 			return true;
 	}
 	return list_member_ptr(raising_levels, level);
