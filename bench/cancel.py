@@ -19,9 +19,10 @@ CREATE FUNCTION stop_watching_interrupts() RETURNS float8 AS '{MODULE}' LANGUAGE
 WITH = "WITH c AS MATERIALIZED (SELECT generate_series(1, {}) AS id)"
 TWICE = "SELECT (SELECT count(*) FROM c), (SELECT max(id) FROM c)"
 INDEX = "SELECT (SELECT count(*) FROM c WHERE id = p) FROM generate_series(1, 3) p"
+RANGE = "SELECT (SELECT count(*) FROM c WHERE id < p) FROM generate_series(1, 3) p"
 MEMOIZE = """
     SELECT count((SELECT count(*) FROM c WHERE id = p))
-    FROM (SELECT generate_series(1, 2500000) / 2 AS p) probes"""
+    FROM (SELECT generate_series(1, 1500000) / 2 AS p) probes"""
 RECURSION = """
     WITH RECURSIVE r (n, depth) AS (
         SELECT generate_series(1, 1000000), 0
@@ -36,8 +37,9 @@ FORCED = "SET shared_cte.debug_ignore_costs = on; SET parallel_setup_cost = 0;"
 PHASES = [
     ("Fill and read, in memory", "1GB", "", f"{WITH.format(2000000)} {TWICE}"),
     ("Fill and read, on disk", "4MB", "", f"{WITH.format(2000000)} {TWICE}"),
-    ("Index build and growth", "1GB", FORCED, f"{WITH.format(4000000)} {INDEX}"),
+    ("Index build and growth", "1GB", FORCED, f"{WITH.format(3000000)} {INDEX}"),
     ("Index spills and merges", "4MB", FORCED, f"{WITH.format(2000000)} {INDEX}"),
+    ("Sorted index", "1GB", FORCED, f"{WITH.format(2000000)} {RANGE}"),
     ("Memoization", "1GB", "", f"{WITH.format(10)} {MEMOIZE}"),
     ("Recursion", "4MB", "", RECURSION),
     ("Publishing", "4MB", FORCED, f"{WITH.format(2000000)} {PUBLISH}"),

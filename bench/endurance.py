@@ -18,6 +18,8 @@ SELECT i AS id, i / 2 AS parent, 'node ' || i AS name FROM generate_series(1, 7)
 CREATE INDEX ON tree (parent);
 CREATE VIEW nodes AS SELECT id, parent, name FROM tree;
 ANALYZE tree;
+CREATE FUNCTION costly(text) RETURNS text LANGUAGE internal AS 'md5_text'
+IMMUTABLE STRICT PARALLEL SAFE COST 1000000;
 CREATE FUNCTION bytes_in_use() RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT sum(used_bytes) FROM pg_backend_memory_contexts);
@@ -27,8 +29,6 @@ END $$;"""
 # even if no worker is to be had, and launching one would take most of the time.
 SETTINGS = {
     "shared_cte.debug_ignore_costs": "on",
-    "parallel_setup_cost": "0",
-    "parallel_tuple_cost": "0",
     "max_parallel_workers": "0",
     "work_mem": "64kB",
     "jit": "off",
@@ -40,7 +40,8 @@ STATEMENTS = {
         WITH c AS (SELECT id, parent, name FROM nodes ORDER BY name),
              d AS MATERIALIZED (SELECT id, parent FROM c WHERE id > {n})
         SELECT sum((SELECT count(*) FROM c WHERE c.parent = d.parent)
-                   + (SELECT count(*) FROM tree t WHERE t.name = 'node ' || d.id))
+                   + (SELECT count(*) FROM tree t WHERE t.name = 'node ' || d.id)
+                   + (SELECT count(*) FROM c WHERE c.id < d.id))
         FROM d""",
     "Recursion": """
         WITH RECURSIVE r AS (
@@ -49,12 +50,15 @@ STATEMENTS = {
         ) SELECT sum(id) FROM r""",
     "Parallel reader": """
         WITH c AS MATERIALIZED (SELECT id, name FROM nodes)
-        SELECT count(*) FROM c WHERE md5(name || {n}) < '8'""",
+        SELECT count(*) FROM c WHERE costly(name || {n}) < '8'""",
     "Spilling": """
         WITH c AS MATERIALIZED (SELECT id, repeat(name, 4000) AS long FROM nodes)
         SELECT sum((SELECT octet_length(long) FROM c WHERE id = t.id + {n}))
         FROM tree t""",
 }
+
+# Each execution of these creates a segment or a file, which is slow.
+NEED_THE_KERNEL = "Parallel reader", "Spilling"
 
 CHANGES = [
     "CREATE INDEX extra ON tree (id)",
@@ -80,6 +84,8 @@ class Footprint:
 
     @staticmethod
     def of(session: Session) -> "Footprint":
+        # Statistics that wait to be reported take memory too.
+        session.run("SELECT pg_stat_force_next_flush();")
         figures = session.run(
             r"""SELECT bytes_in_use();
             SELECT substring(pg_read_file('/proc/self/status') FROM 'RssAnon:\s*(\d+)');
@@ -93,7 +99,9 @@ def repeat(session: Session, statement: str, times: int) -> tuple[Footprint, Foo
     session.run(f"DEALLOCATE ALL; PREPARE s (int) AS {statement.format(n='$1')};")
     session.run("SET plan_cache_mode = force_generic_plan;")
     footprints = []
-    for count in 100, 100, times:
+
+    # Taking a footprint has caches of its own to fill.
+    for count in *[20] * 8, times:
         session.run(
             f"""DO $$ BEGIN FOR i IN 1..{count} LOOP
                 EXECUTE format('EXECUTE s (%s)', 1 + i % 3);
@@ -101,7 +109,7 @@ def repeat(session: Session, statement: str, times: int) -> tuple[Footprint, Foo
             END LOOP; END $$;"""
         )
         footprints.append(Footprint.of(session))
-    return footprints[1], footprints[2]
+    return footprints[-2], footprints[-1]
 
 
 def executions(rounds: int) -> Table:
@@ -109,7 +117,7 @@ def executions(rounds: int) -> Table:
     table = []
     for name, statement in STATEMENTS.items():
         progress(name)
-        times = 10000 if name == "Spilling" else 100000
+        times = rounds * (2000 if name in NEED_THE_KERNEL else 20000)
         with OURS.connect() as session:
             configure(session)
             before, after = repeat(session, statement, times)

@@ -38,7 +38,7 @@ class Memory(ClusterTest):
             with self.subTest(name):
                 before, after = endurance.repeat(self.session, statement, 1000)
                 growth = after.bytes_in_use - before.bytes_in_use
-                self.assertLess(growth, 1000 * SLACK_PER_RUN)
+                self.assertLess(abs(growth), 1000 * SLACK_PER_RUN)
                 self.assertEqual(after.open_files, before.open_files)
 
                 nodes = plan_nodes(self.session, "EXECUTE s (1)")
