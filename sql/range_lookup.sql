@@ -152,7 +152,27 @@ SELECT calls_as_on_stock(statement(subquery) || ' WHERE id < 10') FROM (VALUES
     ('SELECT counted(day) FROM c WHERE c.day < s.day ORDER BY day DESC, 1 LIMIT 1')) v (subquery);
 
 -- A comparison that depends on the time zone is not sorted by if that may change.
-SELECT probe($$SELECT count(*) || set_config('timezone', 'Etc/GMT' || s.id % 2 * -14, true) FROM c WHERE c.since::timestamp BETWEEN s.at::timestamptz AND s.at$$);
+SELECT probe($$SELECT count(*) || set_config('timezone', 'Etc/GMT' || s.id % 2 * -14, true) FROM c WHERE c.since BETWEEN s.at::timestamptz AND s.at$$);
+
+-- Where clocks skip an hour, local times are out of order.  Where they skip a day, two
+-- dates are the same moment.
+CREATE TABLE clock AS
+SELECT g AS id, timestamp '2024-03-10 01:00' + g * interval '1 minute' AS local,
+       timestamptz '2024-03-10 06:00Z' + g * interval '1 minute' AS moment,
+       date '2011-12-30' + g % 2 AS day
+FROM generate_series(1, 200) g;
+ANALYZE clock;
+CREATE FUNCTION clocked(condition text) RETURNS text LANGUAGE sql AS $$
+    SELECT same_as_stock(q) || ' by ' || coalesce(facts(q, 'Reader', 'Range Cond'), 'stock')
+    FROM format('WITH c AS MATERIALIZED (SELECT * FROM clock)
+                 SELECT sum((SELECT count(*) FROM c WHERE %s)) FROM clock s', condition) q
+$$;
+SET timezone = 'America/New_York';
+SELECT clocked($$c.local BETWEEN s.moment AND s.moment + interval '5 minutes'$$);
+SELECT clocked($$c.moment BETWEEN s.local AND s.local + interval '5 minutes'$$);
+SET timezone = 'Pacific/Apia';
+SELECT clocked('c.day = s.day::timestamptz AND c.id BETWEEN s.id AND s.id + 3');
+RESET timezone;
 
 SET client_min_messages = warning;
 DROP SCHEMA range_lookup CASCADE;

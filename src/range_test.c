@@ -5,12 +5,25 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "range_test.h"
+
+/*
+ * Local times are not in the order of the moments that they stand for: where clocks
+ * skip an hour, 02:30 comes after 03:00.  Dates are, but where a day is skipped two
+ * are equal, and the rows that have those are not sorted by the next key.
+ */
+static bool
+is_in_probe_order(Oid key_type, Oid probe_type, RangeTestKind kind)
+{
+	return probe_type != TIMESTAMPTZOID ||
+		   (key_type != TIMESTAMPOID && (key_type != DATEOID || kind != RANGE_EQUAL));
+}
 
 /* Fills in the rest of a test for "key operator probe". */
 static bool
@@ -37,7 +50,8 @@ interpret_operator(RangeTest *test, Oid operator_id)
 		test->kind = RANGE_EQUAL;
 	else
 		test->kind = strategy < BTEqualStrategyNumber ? RANGE_UP_TO : RANGE_FROM;
-	return OidIsValid(test->comparison);
+	return OidIsValid(test->comparison) &&
+		   is_in_probe_order(key_type, probe_type, test->kind);
 }
 
 static bool
