@@ -24,6 +24,7 @@ from bench import (
     linearity,
     overhead,
     readers,
+    shards,
 )
 from bench.common import DATABASE, STOCK, BenchmarkFailed
 from bench.comparison import WORKLOADS
@@ -39,6 +40,7 @@ SUITES: dict[str, Callable[[int], Table]] = {
     "cancel": cancel.cancel,
     "executions": endurance.executions,
     "concurrency": endurance.concurrency,
+    "shards": shards.shards,
 }
 NAMES = ["workloads", *SUITES]
 

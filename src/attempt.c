@@ -63,6 +63,7 @@ is_interruption(int sqlstate)
 
 	return category == ERRCODE_OPERATOR_INTERVENTION ||
 		   category == ERRCODE_TRANSACTION_ROLLBACK ||
+		   sqlstate == ERRCODE_CONNECTION_FAILURE ||
 		   category == ERRCODE_INSUFFICIENT_RESOURCES;
 }
 

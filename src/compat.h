@@ -153,6 +153,21 @@ append_range_entry(List **rtable, List **permissions, RangeTblEntry *rte,
 #endif
 }
 
+/* Makes a query read the scan's table, and reach its server as the scan's user. */
+static inline void
+add_table_of_foreign_scan(Query *query, RangeTblEntry *table, const ForeignScan *scan)
+{
+	RTEPermissionInfo *required = NULL;
+
+#if PG_VERSION_NUM >= 160000
+	required = makeNode(RTEPermissionInfo);
+	required->relid = table->relid;
+	required->checkAsUser = scan->checkAsUser;
+#endif
+	table->inh = false;
+	append_range_entry(&query->rtable, &query_permissions(query), table, required);
+}
+
 /* From 18, a grouped query refers to its keys through an entry of the range table. */
 static inline Node *
 expand_group_keys(Query *query, Node *expression)

@@ -29,6 +29,7 @@
 #include "infallible.h"
 #include "neighbors.h"
 #include "plan_walk.h"
+#include "remote/collations.h"
 #include "table_hazards.h"
 
 /* Each search function returns true once all that was wanted has been found. */
@@ -234,8 +235,6 @@ query_hazards(const Search *search, Query *query)
 		RangeTblEntry *rte = lfirst_node(RangeTblEntry, cell);
 
 		hazards |= reading_hazards(rte);
-		if (rte->relkind == RELKIND_FOREIGN_TABLE)
-			hazards |= HAZARD_RAISES;
 		if (seeks(search, HAZARD_RAISES))
 			hazards |= expansion_hazards(rte);
 	}
@@ -325,7 +324,9 @@ search_expression(Node *node, void *context)
 
 	if (node == NULL || IsA(node, Var))
 		return false;
-	if (report(search, own_hazards(search, node)))
+	if (report(search, own_hazards(search, node)) ||
+		(seeks(search, HAZARD_COLLATES) && uses_default_collation(node) &&
+		 report(search, HAZARD_COLLATES)))
 		return true;
 
 	if (IsA(node, Query))
@@ -354,7 +355,8 @@ own_plan_hazards(Plan *plan)
 		case T_RecursiveUnion:
 			return HAZARD_ENDLESS;
 		case T_ForeignScan:
-			return HAZARD_RAISES | HAZARD_STABLE;
+			/* The plan does not show what a remote join or aggregation computes. */
+			return ((Scan *) plan)->scanrelid == 0 ? HAZARD_RAISES : 0;
 		case T_Limit:
 			return limit_may_raise(((Limit *) plan)->limitCount) ||
 						   limit_may_raise(((Limit *) plan)->limitOffset)
@@ -378,6 +380,18 @@ own_plan_hazards(Plan *plan)
 	}
 }
 
+static Hazards
+foreign_scan_hazards(List *rtable, const ForeignScan *scan)
+{
+	Hazards hazards = 0;
+
+	if (rtable == NIL)
+		return HAZARDS_OF_DRIFTING | HAZARD_OPAQUE | HAZARD_RAISES;
+	for (int relid = -1; (relid = bms_next_member(scan->fs_relids, relid)) >= 0;)
+		hazards |= reading_hazards(rt_fetch(relid, rtable));
+	return hazards;
+}
+
 /* A statement that is still being planned has no range table. */
 static Hazards
 plan_table_hazards(const Search *search, Plan *plan)
@@ -386,6 +400,8 @@ plan_table_hazards(const Search *search, Plan *plan)
 
 	if (rtable != NIL && IsA(plan, SeqScan))
 		return reading_hazards(rt_fetch(((Scan *) plan)->scanrelid, rtable));
+	if (IsA(plan, ForeignScan))
+		return foreign_scan_hazards(rtable, (ForeignScan *) plan);
 	if (IsA(plan, ModifyTable) && seeks(search, HAZARD_CONFIGURES))
 		return writing_hazards(
 			rt_fetch(((ModifyTable *) plan)->nominalRelation, rtable));
@@ -460,6 +476,8 @@ hazard_phrase(Hazards hazards)
 		return "modifies data";
 	if (hazards & HAZARD_LOCKS)
 		return "locks rows";
+	if (hazards & HAZARD_UNREPEATABLE)
+		return "reads a foreign table whose source may differ each time";
 	if (hazards & HAZARD_VOLATILE)
 		return "calls a volatile function or takes a random sample";
 	if (hazards & HAZARD_GUARDED)
@@ -472,5 +490,11 @@ hazard_phrase(Hazards hazards)
 		return "calls a function that is not leakproof";
 	if (hazards & HAZARD_SUBQUERY)
 		return "contains a subquery";
+	if (hazards & HAZARD_OPAQUE)
+		return "reads a foreign table that may be a view or a file";
+	if (hazards & HAZARD_COLLATES)
+		return "compares text by a collation that a foreign server may not share";
+	if (hazards & HAZARD_FOREIGN)
+		return "reads a foreign table whose rows may change meanwhile";
 	return "calls a stable function";
 }

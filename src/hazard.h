@@ -21,13 +21,23 @@ typedef enum Hazard
 	HAZARD_MODIFIES = 1 << 6,	/* inserts, updates or deletes rows */
 	HAZARD_ENDLESS = 1 << 7,	/* may have no last row: it recurses or returns sets */
 	HAZARD_GUARDED = 1 << 8,	/* calls a function that not every role may execute */
-	HAZARD_CONFIGURES = 1 << 9, /* may change a setting */
+	HAZARD_CONFIGURES = 1 << 9, /* may change a setting, or a foreign table */
+	HAZARD_COLLATES = 1 << 10,	/* sorts or folds text by the default collation */
+
+	/* Reads a foreign table, */
+	HAZARD_FOREIGN = 1 << 11,
+	HAZARD_OPAQUE = 1 << 12,	   /* that may stand for a view or a file, */
+	HAZARD_UNREPEATABLE = 1 << 13, /* or for anything, and so is HAZARD_VOLATILE too */
 } Hazard;
 
 typedef bits32 Hazards;
 
 /* With none of these, the number of times that something runs cannot be seen. */
-#define HAZARDS_OF_REPEATING (HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_MODIFIES)
+#define HAZARDS_OF_REPEATING                                                           \
+	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_MODIFIES)
+
+/* With only these, it cannot be seen unless the statement has HAZARD_CONFIGURES. */
+#define HAZARDS_OF_DRIFTING (HAZARD_STABLE | HAZARD_FOREIGN)
 
 /* With none of these, it is safe to compute rows that stock would not ask for. */
 #define HAZARDS_OF_READING_AHEAD (HAZARDS_OF_REPEATING | HAZARD_RAISES | HAZARD_ENDLESS)

@@ -14,6 +14,7 @@
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
+#include "executor/remote_lookup.h"
 #include "generic_plan.h"
 #include "parallel/parallel.h"
 #include "parallel/parallel_reader.h"
@@ -38,6 +39,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&producer_methods);
 	RegisterCustomScanMethods(&reader_methods);
 	RegisterCustomScanMethods(&lookup_methods);
+	RegisterCustomScanMethods(&remote_lookup_methods);
 	RegisterCustomScanMethods(&memoize_methods);
 	RegisterCustomScanMethods(&parallel_reader_methods);
 	recursion_register();

@@ -9,13 +9,15 @@
 #include "rewrite/rewriteHandler.h"
 #include "utils/rel.h"
 
+#include "remote/tables.h"
 #include "table_hazards.h"
 
 /* No snapshot applies to a sequence, so each scan of one may find another value. */
 Hazards
 reading_hazards(const RangeTblEntry *rte)
 {
-	return rte->relkind == RELKIND_SEQUENCE ? HAZARD_VOLATILE : 0;
+	return rte->relkind == RELKIND_SEQUENCE ? HAZARD_VOLATILE
+											: foreign_read_hazards(rte);
 }
 
 /* A virtual column is computed wherever it is used, and only by immutable functions. */
@@ -52,13 +54,17 @@ fires_before_the_end(const TriggerDesc *triggers)
 	return false;
 }
 
-/* A trigger is a volatile function.  A partition may get one after we have planned. */
+/*
+ * A trigger is a volatile function.  A partition may get one after we have planned.
+ * No snapshot hides the changes to a foreign table from the statement's other scans.
+ */
 Hazards
 writing_hazards(const RangeTblEntry *rte)
 {
 	Relation table = table_open(rte->relid, NoLock);
-	bool may_fire =
-		table->rd_rel->relhassubclass || fires_before_the_end(table->trigdesc);
+	bool may_fire = rte->relkind == RELKIND_FOREIGN_TABLE ||
+					table->rd_rel->relhassubclass ||
+					fires_before_the_end(table->trigdesc);
 
 	table_close(table, NoLock);
 	return may_fire ? HAZARD_CONFIGURES : 0;

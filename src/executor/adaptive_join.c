@@ -9,7 +9,10 @@
 #include "nodes/nodeFuncs.h"
 
 #include "executor/adaptive_join.h"
+#include "executor/key_batch.h"
+#include "executor/lookup.h"
 #include "executor/recursion.h"
+#include "remote/tables.h"
 
 typedef struct AdaptiveJoinState
 {
@@ -20,6 +23,7 @@ typedef struct AdaptiveJoinState
 	Plan *strategy_plans[STRATEGY_COUNT];
 	PlanState *strategies[STRATEGY_COUNT];
 	ExprState *witness_conditions;
+	KeyBatch *batch; /* NULL without STRATEGY_BATCH */
 
 	/* Since the input last changed */
 	bool witnessed;
@@ -54,10 +58,8 @@ typedef struct FeedState
 } FeedState;
 
 static const char *const strategy_names[] = {
-	[STRATEGY_INDEX] = "Index",
-	[STRATEGY_LOOKUP] = "Lookup",
-	[STRATEGY_HASH] = "Hash",
-	[STRATEGY_SCAN] = "Scan",
+	[STRATEGY_INDEX] = "Index", [STRATEGY_LOOKUP] = "Lookup", [STRATEGY_HASH] = "Hash",
+	[STRATEGY_SCAN] = "Scan",	[STRATEGY_BATCH] = "Batch",
 };
 
 /* A probe's cost lies in the rows that it reads, whether or not they pass a filter. */
@@ -108,6 +110,7 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 	AdaptiveJoinState *state = (AdaptiveJoinState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 	bool explaining = (eflags & EXEC_FLAG_EXPLAIN_ONLY) || estate->es_instrument;
+	List *conditions = plan->custom_exprs;
 	int position = 0;
 
 	adaptive_join_plan_load(&state->plan, plan->custom_private);
@@ -115,7 +118,13 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 	state->eflags = eflags & ~EXEC_FLAG_REWIND;
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
 	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, state->eflags);
-	state->witness_conditions = ExecInitQual(plan->custom_exprs, &node->ss.ps);
+	if (state->policy.available[STRATEGY_BATCH])
+	{
+		state->batch =
+			key_batch_create(&node->ss.ps, llast(conditions), state->plan.batch_param);
+		conditions = list_delete_last(list_copy(conditions));
+	}
+	state->witness_conditions = ExecInitQual(conditions, &node->ss.ps);
 
 	/* This rejects an unpopulated view, and keeps DDL away from a cursor's table. */
 	if (state->plan.lazy_table != 0)
@@ -170,6 +179,9 @@ start_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 	state->join = state->strategies[strategy];
 	state->join->chgParam =
 		bms_add_member(state->join->chgParam, state->plan.feed_param);
+	if (strategy == STRATEGY_BATCH)
+		state->join->chgParam =
+			bms_add_member(state->join->chgParam, state->plan.batch_param);
 	state->rows_before_strategy = state->rows_done;
 	state->handing_over = false;
 	state->returned_row = false;
@@ -192,6 +204,12 @@ charge_last_probe(AdaptiveJoinState *state)
 	state->probing_cost = total;
 }
 
+static Spool *
+spool_of(AdaptiveJoinState *state, JoinStrategy strategy)
+{
+	return lookup_spool(innerPlanState(state->strategies[strategy]));
+}
+
 static void
 end_strategy(AdaptiveJoinState *state)
 {
@@ -210,7 +228,31 @@ end_strategy(AdaptiveJoinState *state)
 	if (state->strategy != STRATEGY_INDEX)
 		join_policy_charge(&state->policy, state->strategy, rows);
 	state->rows_by_strategy[state->strategy] += rows;
+	if (state->strategy == STRATEGY_BATCH)
+	{
+		state->policy.batches++;
+		state->policy.batch_rows = (double) (state->rows_by_strategy[STRATEGY_BATCH] +
+											 spool_of(state, STRATEGY_BATCH)->rows);
+	}
 	state->join = NULL;
+}
+
+/* If a table of unknown size turns out to be small, we have it all and need no batch.
+ */
+static void
+sound_input(AdaptiveJoinState *state)
+{
+	JoinPolicy *policy = &state->policy;
+	Spool *spool = spool_of(state, STRATEGY_LOOKUP);
+
+	policy->size_is_guess = false;
+	spool_fill(spool, 2 * policy->remote_queries * ROWS_PER_REMOTE_QUERY);
+	state->witnessed = spool->rows > 0 && state->witness_conditions == NULL;
+	if (spool->finished)
+	{
+		policy->built[STRATEGY_LOOKUP] = policy->may_build = policy->input_fits = true;
+		policy->input_rows = (double) spool->rows;
+	}
 }
 
 static bool
@@ -219,6 +261,8 @@ input_is_empty(AdaptiveJoinState *state)
 	PlanState *witness = innerPlanState(state);
 	ExprContext *econtext = state->base.ss.ps.ps_ExprContext;
 
+	if (state->policy.size_is_guess && (witness != NULL || state->waiting_row != NULL))
+		sound_input(state);
 	if (witness == NULL || state->witnessed)
 		return false;
 
@@ -250,6 +294,22 @@ expected_rows(AdaptiveJoinState *state)
 	return frontier * yield;
 }
 
+static JoinStrategy
+choose_first_strategy(AdaptiveJoinState *state)
+{
+	double limit = state->batch != NULL ? join_policy_batch_limit(&state->policy) : 0;
+
+	if (limit >= 1)
+	{
+		TupleTableSlot *first = state->waiting_row;
+
+		state->waiting_row = NULL;
+		if (key_batch_collect(state->batch, first, limit))
+			return STRATEGY_BATCH;
+	}
+	return join_policy_choose(&state->policy, state->rows_done, state->rows_expected);
+}
+
 static void
 begin_pass(AdaptiveJoinState *state)
 {
@@ -258,6 +318,8 @@ begin_pass(AdaptiveJoinState *state)
 	state->rows_done = 0;
 	state->rows_expected = expected_rows(state);
 	state->waiting_row = NULL;
+	if (state->batch != NULL)
+		key_batch_clear(state->batch);
 
 	/* Under EvalPlanQual a table yields its one row to a single scan. */
 	if ((state->plan.trial == TRIAL_BEFORE_ANYTHING && !state->trial_passed) ||
@@ -272,8 +334,7 @@ begin_pass(AdaptiveJoinState *state)
 		return;
 	state->waiting_row = fetch_row_with_keys(state);
 	if (state->waiting_row != NULL && !input_is_empty(state))
-		start_strategy(state, join_policy_choose(&state->policy, state->rows_done,
-												 state->rows_expected));
+		start_strategy(state, choose_first_strategy(state));
 }
 
 static TupleTableSlot *
@@ -294,8 +355,13 @@ adaptive_join_exec(CustomScanState *node)
 			return row;
 		}
 
-		/* A whole pass of core's join that found a row has read both of its inputs. */
-		if (state->strategy == state->policy.stock && state->returned_row)
+		/*
+		 * A whole pass of core's join that found a row has read both of its inputs.  It
+		 * would have in place of a batch, too.
+		 */
+		if ((state->strategy == state->policy.stock ||
+			 state->strategy == STRATEGY_BATCH) &&
+			state->returned_row)
 			state->trial_passed = state->policy.may_build = true;
 
 		end_strategy(state);
@@ -336,8 +402,11 @@ adaptive_join_rescan(CustomScanState *node)
 static void
 adaptive_join_end(CustomScanState *node)
 {
+	KeyBatch *batch = ((AdaptiveJoinState *) node)->batch;
 	ListCell *cell;
 
+	if (batch != NULL)
+		key_batch_clear(batch);
 	foreach(cell, node->custom_ps)
 		ExecEndNode(lfirst(cell));
 	ExecEndNode(outerPlanState(node));
@@ -404,6 +473,7 @@ feed_begin(CustomScanState *node, EState *estate, int eflags)
 	((FeedState *) node)->join = join;
 	node->ss.ps.resultops =
 		ExecGetResultSlotOps(outerPlanState(join), &node->ss.ps.resultopsfixed);
+	node->ss.ps.resultopsfixed &= join->batch == NULL;
 }
 
 /* Index probes may turn out dear, so the choice is made again for each row. */
@@ -437,6 +507,8 @@ feed_exec(CustomScanState *node)
 		state->waiting_row = NULL;
 	else if (state->strategy == STRATEGY_INDEX)
 		row = feed_probe(state);
+	else if (state->batch != NULL)
+		row = key_batch_next(state->batch);
 	else
 		row = ExecProcNode(outerPlanState(state));
 

@@ -12,6 +12,9 @@
  * The righttree, if any, is the witness: a plan that returns a row unless the
  * join's other input is empty, in which case core would not run the driver.  A row
  * counts if it passes custom_exprs, in which INNER_VAR is the witness.
+ *
+ * With STRATEGY_BATCH, the last of custom_exprs is not a condition but the driver's
+ * key.  That strategy and STRATEGY_LOOKUP are nested loops over a SharedCteLookup.
  */
 #ifndef SHARED_CTE_ADAPTIVE_JOIN_H
 #define SHARED_CTE_ADAPTIVE_JOIN_H
@@ -35,6 +38,7 @@ typedef struct AdaptiveJoinPlan
 	JoinTrial trial;
 	int feed_param;		  /* changes whenever a strategy starts */
 	int work_table_param; /* of the recursion that the driver reads, or -1 */
+	int batch_param;	  /* holds the keys for STRATEGY_BATCH, or is -1 */
 	List *input_params;	  /* those that the other input depends on */
 	List *key_columns;	  /* a row of the driver that has a NULL in one is dropped */
 	bool witness_waits;	  /* core reads one row of the driver in any case */
@@ -45,6 +49,12 @@ typedef struct AdaptiveJoinPlan
 
 extern List *adaptive_join_plan_store(const AdaptiveJoinPlan *plan);
 extern void adaptive_join_plan_load(AdaptiveJoinPlan *plan, List *fields);
+
+static inline int
+adaptive_join_batch_param(const CustomScan *join)
+{
+	return intVal(llast(join->custom_private));
+}
 
 extern const CustomScanMethods adaptive_join_methods;
 

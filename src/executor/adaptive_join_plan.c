@@ -13,6 +13,7 @@ typedef enum PlanField
 	FIELD_INPUT_ROWS,
 	FIELD_INPUT_PARAMS,
 	FIELD_KEY_COLUMNS,
+	FIELD_BATCH_PARAM, /* last, for adaptive_join_batch_param */
 } PlanField;
 
 /* The fields of an AdaptiveJoinPlan that make up the IntList in FIELD_NUMBERS. */
@@ -21,10 +22,13 @@ typedef enum PlanField
 	action(policy.available[STRATEGY_LOOKUP]);                                         \
 	action(policy.available[STRATEGY_HASH]);                                           \
 	action(policy.available[STRATEGY_SCAN]);                                           \
+	action(policy.available[STRATEGY_BATCH]);                                          \
 	action(policy.stock);                                                              \
 	action(policy.scan_is_nested);                                                     \
 	action(policy.take_turns);                                                         \
 	action(policy.input_fits);                                                         \
+	action(policy.size_is_guess);                                                      \
+	action(policy.remote_queries);                                                     \
 	action(trial);                                                                     \
 	action(feed_param);                                                                \
 	action(work_table_param);                                                          \
@@ -46,9 +50,10 @@ adaptive_join_plan_store(const AdaptiveJoinPlan *plan)
 	FOR_EACH_NUMBER(STORE);
 #undef STORE
 
-	return list_make5(numbers, whole_float(plan->policy.input_cost),
-					  whole_float(plan->policy.input_rows), plan->input_params,
-					  plan->key_columns);
+	return lappend(list_make5(numbers, whole_float(plan->policy.input_cost),
+							  whole_float(plan->policy.input_rows), plan->input_params,
+							  plan->key_columns),
+				   makeInteger(plan->batch_param));
 }
 
 void
@@ -65,4 +70,5 @@ adaptive_join_plan_load(AdaptiveJoinPlan *plan, List *fields)
 	plan->policy.input_rows = floatVal(list_nth(fields, FIELD_INPUT_ROWS));
 	plan->input_params = list_nth(fields, FIELD_INPUT_PARAMS);
 	plan->key_columns = list_nth(fields, FIELD_KEY_COLUMNS);
+	plan->batch_param = intVal(list_nth(fields, FIELD_BATCH_PARAM));
 }

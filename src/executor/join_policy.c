@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 
 #include "executor/join_policy.h"
+#include "remote/tables.h"
 
 #define TOLERATED_LOSS (1.0 / 3)
 
@@ -36,6 +37,12 @@
 #define SCAN_SETUP_COST 50.0
 #define SCAN_ROW_COST 3.0
 #define SCAN_ROW_BYTES 48.0
+
+/*
+ * A server that has no index on the key reads its whole table for each batch.  This
+ * many such reads take about TOLERATED_LOSS of the time that fetching it does.
+ */
+#define MAX_BATCHES 6
 
 /* What a strategy costs once and for all; zero if it is ready. */
 static double
@@ -83,6 +90,8 @@ pass_cost(const JoinPolicy *policy, JoinStrategy strategy, double rows)
 		case STRATEGY_SCAN:
 			return policy->input_cost + SCAN_SETUP_COST + rows * SCAN_ROW_COST +
 				   policy->input_rows * scanned_row_cost(policy, rows);
+		case STRATEGY_BATCH:
+			return rows * REMOTE_ROW_COST;
 	}
 	pg_unreachable();
 }
@@ -90,7 +99,7 @@ pass_cost(const JoinPolicy *policy, JoinStrategy strategy, double rows)
 static bool
 is_permitted(const JoinPolicy *policy, JoinStrategy strategy)
 {
-	return policy->available[strategy] &&
+	return policy->available[strategy] && strategy != STRATEGY_BATCH &&
 		   (policy->may_build || strategy == STRATEGY_INDEX ||
 			strategy == policy->stock);
 }
@@ -163,6 +172,25 @@ join_policy_choose(JoinPolicy *policy, double rows_done, double rows_expected)
 						  pass_cost(policy, ready.strategy, rows_left))))
 		return unbuilt.strategy;
 	return ready.strategy;
+}
+
+double
+join_policy_batch_limit(const JoinPolicy *policy)
+{
+	double queries = (policy->batches + 1) * policy->remote_queries;
+
+	/* Once the input has been fetched, there is nothing left to save. */
+	if (!policy->available[STRATEGY_BATCH] || policy->batches == MAX_BATCHES ||
+		policy->built[STRATEGY_LOOKUP] || policy->built[STRATEGY_HASH] ||
+		policy->built[STRATEGY_SCAN])
+		return 0;
+	if (policy->take_turns)
+		return ROWS_PER_REMOTE_QUERY;
+
+	/* Each key is expected to bring back a row. */
+	return (TOLERATED_LOSS * policy->input_cost / REMOTE_ROW_COST - policy->batch_rows -
+			queries * ROWS_PER_REMOTE_QUERY) /
+		   2;
 }
 
 void

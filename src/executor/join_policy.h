@@ -15,9 +15,10 @@ typedef enum JoinStrategy
 	STRATEGY_LOOKUP, /* look each row up in a spool of the input */
 	STRATEGY_HASH,	 /* hash the input: once if it fits in memory, else in each pass */
 	STRATEGY_SCAN,	 /* read the input in each pass */
+	STRATEGY_BATCH,	 /* ask a foreign server for the keys of a whole pass */
 } JoinStrategy;
 
-#define STRATEGY_COUNT (STRATEGY_SCAN + 1)
+#define STRATEGY_COUNT (STRATEGY_BATCH + 1)
 
 /* Descending a table's index, and fetching one row through it. */
 #define INDEX_PROBE_COST 25.0
@@ -33,6 +34,8 @@ typedef struct JoinPolicy
 	double input_cost;	 /* of reading the input once */
 	double input_rows;	 /* these two are corrected by experience */
 	bool input_fits;
+	bool size_is_guess; /* the input is foreign, and nothing is known of its size */
+	int remote_queries; /* that one batch takes */
 
 	/* Since the input last changed */
 	bool may_build; /* is it safe to read all of the input? */
@@ -42,6 +45,9 @@ typedef struct JoinPolicy
 	double probes;
 	double probing_cost;
 	uint64 turn;
+
+	int batches;
+	double batch_rows; /* the keys that they have sent, and the rows that came back */
 } JoinPolicy;
 
 /*
@@ -50,6 +56,12 @@ typedef struct JoinPolicy
  */
 extern JoinStrategy join_policy_choose(JoinPolicy *policy, double rows_done,
 									   double rows_expected);
+
+/*
+ * STRATEGY_BATCH comes first, if at all, and is not among the choices above.  This
+ * is the most rows that the next pass may have for it; less than one if it is over.
+ */
+extern double join_policy_batch_limit(const JoinPolicy *policy);
 
 /* Accounts for rows that a strategy other than STRATEGY_INDEX has joined. */
 extern void join_policy_charge(JoinPolicy *policy, JoinStrategy strategy, double rows);

@@ -59,6 +59,13 @@ lookup_begin(CustomScanState *node, EState *estate, int eflags)
 		intVal(private_field(node, LOOKUP_NODE_PURPOSE)) == LOOKUP_FOR_MEMBERSHIP;
 }
 
+Spool *
+lookup_spool(PlanState *node)
+{
+	Assert(castNode(CustomScan, node->plan)->methods == &lookup_methods);
+	return &((LookupState *) node)->spool;
+}
+
 static RowId
 find_witness(Search *search)
 {

@@ -7,6 +7,8 @@
 
 #include "nodes/extensible.h"
 
+#include "executor/spool.h"
+
 /*
  * The items of custom_private.  The input is the lefttree.  The node returns at
  * least the rows that satisfy the lookup's clauses, in the input's order; the
@@ -38,5 +40,8 @@ typedef enum LookupPurpose
 } LookupPurpose;
 
 extern const CustomScanMethods lookup_methods;
+
+/* Between passes, a node above may fill the spool of an eager lookup. */
+extern Spool *lookup_spool(PlanState *node);
 
 #endif /* SHARED_CTE_LOOKUP_H */

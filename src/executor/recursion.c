@@ -106,6 +106,16 @@ is_duplicate(RecursionState *state, TupleTableSlot *row)
 }
 
 static void
+restart_term(RecursionState *state)
+{
+	PlanState *term = innerPlanState(state);
+
+	if (!state->term_is_bare)
+		term->chgParam = bms_add_member(term->chgParam, state->work_table_param);
+}
+
+/* Like core, we do not restart a term that is new: a foreign scan may run a program. */
+static void
 begin_step(RecursionState *state)
 {
 	PlanState *term = innerPlanState(state);
@@ -125,8 +135,8 @@ begin_step(RecursionState *state)
 			PointerGetDatum(state);
 		state->source = term;
 	}
-	if (!state->term_is_bare)
-		term->chgParam = bms_add_member(term->chgParam, state->work_table_param);
+	else
+		restart_term(state);
 }
 
 static TupleTableSlot *
@@ -159,7 +169,7 @@ recursion_rescan(CustomScanState *node)
 {
 	RecursionState *state = (RecursionState *) node;
 
-	/* The first step rescans the term. */
+	restart_term(state);
 	state->source = outerPlanState(node);
 	if (state->source->chgParam == NULL)
 		ExecReScan(state->source);

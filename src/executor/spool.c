@@ -80,6 +80,13 @@ spool_extend(Spool *spool)
 	return spool->left_over == NULL;
 }
 
+void
+spool_fill(Spool *spool, double rows)
+{
+	while ((double) spool->rows < rows && spool_extend(spool))
+		continue;
+}
+
 SpoolIndex *
 spool_index(Spool *spool, int number)
 {

@@ -41,6 +41,9 @@ extern TupleTableSlot *spool_produce(Spool *spool);
 /* Stores the producer's next row; false if it has none, or once one is left over. */
 extern bool spool_extend(Spool *spool);
 
+/* Stores rows until the producer has returned this many, or has no more. */
+extern void spool_fill(Spool *spool, double rows);
+
 /* Puts the row at the cursor in a minimal tuple slot; false at the producer's end. */
 static inline bool
 spool_read(Spool *spool, RowCursor *cursor, TupleTableSlot *slot)

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "decision.h"
+#include "executor/adaptive_join.h"
 #include "neighbors.h"
 #include "plan_walk.h"
 #include "planner/caching.h"
@@ -23,6 +24,8 @@
 #include "planner/unused_columns.h"
 #include "recursion/plans.h"
 #include "recursion/scans.h"
+#include "remote/lookups.h"
+#include "remote/scans.h"
 #include "settings.h"
 
 /* A smaller saving is lost in setting up our nodes, and in validating the plan. */
@@ -73,7 +76,7 @@ may_gain_by_caching(const Planning *planning, const PlannedStmt *stmt)
 static const char *
 table_name(PlanEdit *edit, const Scan *scan)
 {
-	return get_rel_name(rt_fetch(scan->scanrelid, edit->stmt->rtable)->relid);
+	return get_rel_name(rt_fetch(first_scanned_entry(scan), edit->stmt->rtable)->relid);
 }
 
 /* A recheck after a concurrent update gives the scan of such a table another row. */
@@ -116,7 +119,7 @@ spool_table(Plan **link, Plan *parent, const Visit *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
 	List *all_columns = scan->plan->targetlist;
-	int decisions = list_length(edit->planning->decisions);
+	const char *obstacle;
 	SplitScan split;
 	Hazards hazards;
 	Plan *lookup;
@@ -133,13 +136,9 @@ spool_table(Plan **link, Plan *parent, const Visit *scan)
 	if (hazards != 0)
 		return psprintf("its scan %s", reuse_hazard_phrase(hazards));
 
-	plan_edit_save_original(edit);
-	lookup = look_up_split_scan(edit, scan->plan, &split, NULL);
-	edit->planning->decisions = list_truncate(edit->planning->decisions, decisions);
-	if (lookup == NULL)
-		return settings.enable_lookup
-				   ? "no equality with an outer value can serve as a key"
-				   : "shared_cte.enable_lookup is off";
+	obstacle = look_up_split_scan_quietly(edit, scan->plan, &split, false, &lookup);
+	if (obstacle != NULL)
+		return obstacle;
 
 	recost_note_saving(edit, lookup,
 					   Max(1 - PASSES_TO_FILL / scan->runs, 0) *
@@ -166,6 +165,28 @@ consider_spooling(Plan **link, Plan *parent, const Visit *scan)
 						 OPT_CACHING, "it is not spooled, since %s", obstacle);
 }
 
+/* Returns whether it has been given a spool.  The executor decides on filling that. */
+static bool
+consider_remote_spooling(PlanEdit *edit, Plan **link)
+{
+	const char *name = table_name(edit, linitial(remote_scans(edit, *link)));
+	const char *obstacle;
+
+	if (!settings.enable_caching)
+		obstacle = "shared_cte.enable_caching is off";
+	else
+		obstacle = spool_remote_lookup(edit, link);
+
+	if (obstacle == NULL)
+		decision_applied(
+			edit->planning, name, OPT_CACHING,
+			"it is spooled once that is cheaper than querying it for every row");
+	else if (edit->planning->wants_refusals)
+		decision_refused(edit->planning, name, OPT_CACHING,
+						 "it is not spooled, since %s", obstacle);
+	return obstacle == NULL;
+}
+
 static void
 visit_node(Plan **link, Plan *parent, Visit visit)
 {
@@ -173,6 +194,9 @@ visit_node(Plan **link, Plan *parent, Visit visit)
 	Plan *plan = *link;
 
 	plan_visit_subplans(edit->stmt, plan, visit_subplan, &visit);
+	if (!visit.in_recursion && is_remote_lookup(edit, plan) &&
+		consider_remote_spooling(edit, link))
+		return;
 
 	/* Each worker would fill a spool of its own. */
 	if (!IsA(plan, Gather) && !IsA(plan, GatherMerge))
@@ -189,6 +213,15 @@ keeps_its_rows(PlanEdit *edit, const Plan *plan)
 {
 	return (IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort)) &&
 		   bms_is_subset(plan->extParam, edit->constant_params);
+}
+
+static bool
+sends_batches(const Plan *plan)
+{
+	const CustomScan *join = (const CustomScan *) plan;
+
+	return IsA(plan, CustomScan) && join->methods == &adaptive_join_methods &&
+		   adaptive_join_batch_param(join) >= 0;
 }
 
 static bool
@@ -211,6 +244,8 @@ visit_child(Plan **link, void *context)
 		child.runs *= RECURSION_STEPS;
 		child.in_recursion = true;
 	}
+	else if (sends_batches(plan) && child.plan != outerPlan(plan))
+		child.in_recursion = true;
 	else if (IsA(plan, Limit))
 		child.share *= Min(plan->plan_rows / clamp_row_est(child.plan->plan_rows), 1);
 	else if (plan->startup_cost >= child.plan->total_cost)
@@ -273,6 +308,7 @@ find_table(Plan **link, void *context)
 	switch (nodeTag(*link))
 	{
 		case T_BitmapHeapScan:
+		case T_ForeignScan:
 		case T_IndexOnlyScan:
 		case T_IndexScan:
 		case T_SampleScan:
@@ -294,9 +330,11 @@ subject_of(PlanEdit *edit, Plan *subquery)
 
 /* A cache of single rows costs it next to nothing, should the estimates be wrong. */
 static bool
-is_worth_insuring(const SubPlan *subplan)
+is_worth_insuring(PlanEdit *edit, const SubPlan *subplan)
 {
-	return subplan->per_call_cost >= 10 * LEAST_GAIN &&
+	return (subplan->per_call_cost >= 10 * LEAST_GAIN ||
+			plan_contains(*subplan_link(edit->stmt, subplan->plan_id), T_ForeignScan,
+						  T_ForeignScan)) &&
 		   (subplan->subLinkType == EXPR_SUBLINK ||
 			subplan->subLinkType == EXISTS_SUBLINK);
 }
@@ -312,7 +350,7 @@ memoizing_obstacle(PlanEdit *edit, SubPlan *subplan, double calls, double misses
 		return "shared_cte.enable_caching is off";
 	if (!settings.enable_memoize)
 		return "shared_cte.enable_memoize is off";
-	if (gain < LEAST_GAIN && !is_worth_insuring(subplan) &&
+	if (gain < LEAST_GAIN && !is_worth_insuring(edit, subplan) &&
 		!settings.debug_ignore_costs)
 		return "it is cheap, or its keys seldom repeat";
 

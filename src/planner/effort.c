@@ -14,11 +14,13 @@
 
 #include "planner/effort.h"
 #include "planning.h"
+#include "remote/tables.h"
 
 /* Each step takes about as long as processing this many rows. */
 #define QUERY_LEVEL_EFFORT 200
 #define SCAN_EFFORT 200
 #define JOIN_EFFORT 100
+#define REMOTE_ESTIMATE_EFFORT 2000
 
 static set_rel_pathlist_hook_type next_scan_hook;
 static set_join_pathlist_hook_type next_join_hook;
@@ -43,6 +45,9 @@ count_scan(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *rte
 	if (next_scan_hook)
 		next_scan_hook(root, rel, rtindex, rte);
 	spend(SCAN_EFFORT);
+	if (current_planning() != NULL && rel->fdwroutine != NULL &&
+		uses_remote_estimates(rte->relid))
+		spend(REMOTE_ESTIMATE_EFFORT);
 }
 
 static void

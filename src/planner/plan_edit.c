@@ -205,10 +205,10 @@ Hazards
 plan_edit_caching_hazards(PlanEdit *edit, Plan *plan)
 {
 	Hazards hazards =
-		plan_hazards(edit->stmt, plan, HAZARDS_OF_REPEATING | HAZARD_STABLE);
+		plan_hazards(edit->stmt, plan, HAZARDS_OF_REPEATING | HAZARDS_OF_DRIFTING);
 
-	if ((hazards & HAZARD_STABLE) && !plan_edit_may_configure(edit))
-		hazards &= ~HAZARD_STABLE;
+	if ((hazards & HAZARDS_OF_DRIFTING) && !plan_edit_may_configure(edit))
+		hazards &= ~HAZARDS_OF_DRIFTING;
 	return hazards;
 }
 

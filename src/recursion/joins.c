@@ -22,6 +22,9 @@
 #include "recursion/rejoin.h"
 #include "recursion/safety.h"
 #include "recursion/scans.h"
+#include "remote/batches.h"
+#include "remote/scans.h"
+#include "remote/tables.h"
 #include "settings.h"
 
 /* Reading an input that costs less is quicker than planning to probe it. */
@@ -40,13 +43,8 @@ typedef struct JoinDraft
 	List *driver_columns; /* for EXPLAIN */
 	Plan *strategies[STRATEGY_COUNT];
 	Plan *witness;
+	Expr *batch_key;
 } JoinDraft;
-
-static double
-in_tuple_costs(Cost cost)
-{
-	return cost / (cpu_tuple_cost > 0 ? cpu_tuple_cost : DEFAULT_CPU_TUPLE_COST);
-}
 
 static JoinStrategy
 stock_strategy(const JoinSides *sides)
@@ -85,6 +83,7 @@ begin_draft(JoinDraft *draft)
 		.policy.input_fits = hash_is_expected_to_fit(sides->input),
 		.feed_param = plan_edit_new_param(draft->edit, InvalidOid),
 		.work_table_param = reads_work_table ? recursion->wtParam : -1,
+		.batch_param = -1,
 		.input_params = param_list(
 			bms_union(sides->input->extParam,
 					  expression_params((Node *) key_operands(sides, true)))),
@@ -270,6 +269,38 @@ add_building_strategies(JoinDraft *draft, const char *cte)
 		draft->strategies[STRATEGY_LOOKUP] = make_lookup_strategy(draft, cte);
 }
 
+/* A spool is the one thing that never fetches a foreign table twice. */
+static void
+add_remote_strategies(JoinDraft *draft, const char *cte)
+{
+	JoinPolicy *policy = &draft->plan.policy;
+	JoinSides sides = private_sides(draft);
+	bool size_is_known = remote_size_is_known(draft->edit, sides.input);
+	RemoteBatch batch = {0};
+
+	policy->input_cost = cost_of_remote_input(draft->edit, sides.input);
+	if (!draft->safety.may_build)
+		return;
+
+	if (may_send_batches(draft->place, &draft->sides, &draft->safety))
+		batch = make_batch_join(draft->edit, &sides, make_feed(draft), policy, cte);
+	if (batch.join == NULL &&
+		(draft->place->recursion == NULL ||
+		 (policy->stock == STRATEGY_HASH && policy->input_fits && size_is_known)))
+		return;
+
+	draft->strategies[STRATEGY_LOOKUP] = make_lookup_strategy(draft, cte);
+	if (batch.join == NULL || draft->strategies[STRATEGY_LOOKUP] == NULL)
+		return;
+
+	draft->strategies[STRATEGY_BATCH] = batch.join;
+	draft->batch_key = batch.key;
+	draft->plan.batch_param = batch.param;
+	policy->size_is_guess = !size_is_known;
+	if (draft->safety.needs_input_row)
+		draft->witness = sides.input;
+}
+
 /* Would even a step of one row rather hash the input than scan it? */
 static bool
 scan_is_useless(JoinDraft *draft)
@@ -301,9 +332,14 @@ choose_strategies(JoinDraft *draft, const char *cte)
 				   draft->strategies[STRATEGY_LOOKUP] != NULL;
 	}
 
-	if (policy->stock != STRATEGY_INDEX)
-		add_index_strategy(draft);
-	add_building_strategies(draft, cte);
+	if (remote_scans(draft->edit, draft->sides.input) != NIL)
+		add_remote_strategies(draft, cte);
+	else
+	{
+		if (policy->stock != STRATEGY_INDEX)
+			add_index_strategy(draft);
+		add_building_strategies(draft, cte);
+	}
 
 	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 		count += policy->available[strategy] = draft->strategies[strategy] != NULL;
@@ -371,6 +407,8 @@ make_adaptive_join(JoinDraft *draft)
 	join->scan.plan.lefttree = draft->sides.driver;
 	join->scan.plan.righttree = draft->witness;
 	join->custom_exprs = witness_conditions(draft);
+	if (draft->batch_key != NULL)
+		join->custom_exprs = lappend(join->custom_exprs, draft->batch_key);
 	join->custom_private = adaptive_join_plan_store(&draft->plan);
 	return &join->scan.plan;
 }
@@ -385,6 +423,11 @@ record_decision(JoinDraft *draft, const char *cte)
 		decision_applied(
 			draft->edit->planning, cte, OPT_RECURSION,
 			"%s is probed through an index until reading all of it is cheaper", name);
+	else if (available[STRATEGY_BATCH])
+		decision_applied(
+			draft->edit->planning, cte, OPT_RECURSION,
+			"%s is queried for batches of keys until fetching all of it is cheaper",
+			name);
 	else
 		decision_applied(draft->edit->planning, cte, OPT_RECURSION,
 						 "%s is spooled and looked up by key, not read in every step",

@@ -181,7 +181,7 @@ Hazards
 hazards_of_running_once(const Place *place, Plan *input)
 {
 	PlannedStmt *stmt = place->edit->stmt;
-	Hazards wanted = HAZARDS_OF_REPEATING | HAZARD_STABLE;
+	Hazards wanted = HAZARDS_OF_REPEATING | HAZARDS_OF_DRIFTING;
 	Hazards found;
 
 	/* A CTE runs once, however often it is read. */
@@ -191,5 +191,7 @@ hazards_of_running_once(const Place *place, Plan *input)
 	else
 		found = plan_hazards(stmt, input, wanted);
 
-	return found == HAZARD_STABLE && !settings_may_change(place) ? 0 : found;
+	if (found == 0 || (found & HAZARDS_OF_REPEATING))
+		return found;
+	return settings_may_change(place) ? found : 0;
 }

@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -394,16 +395,30 @@ find_first_leaf(Plan **link, void *leaf)
 	return true;
 }
 
+Index
+first_scanned_entry(const Scan *scan)
+{
+	if (IsA(scan, ForeignScan))
+		return bms_next_member(((const ForeignScan *) scan)->fs_relids, -1);
+	return scan->scanrelid;
+}
+
+double
+in_tuple_costs(Cost cost)
+{
+	return cost / (cpu_tuple_cost > 0 ? cpu_tuple_cost : DEFAULT_CPU_TUPLE_COST);
+}
+
 const char *
 input_name(PlanEdit *edit, Plan *plan)
 {
 	RangeTblEntry *rte;
 
 	find_first_leaf(&plan, &plan);
-	if (IsA(plan, Result) || ((Scan *) plan)->scanrelid == 0)
+	if (IsA(plan, Result) || first_scanned_entry((Scan *) plan) == 0)
 		return "a subquery";
 
-	rte = rt_fetch(((Scan *) plan)->scanrelid, edit->stmt->rtable);
+	rte = rt_fetch(first_scanned_entry((Scan *) plan), edit->stmt->rtable);
 	if (rte->rtekind == RTE_RELATION)
 		return quote_identifier(get_rel_name(rte->relid));
 	return quote_identifier(rte->ctename ? rte->ctename : rte->eref->aliasname);

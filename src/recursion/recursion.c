@@ -19,6 +19,7 @@
 #include "recursion/plans.h"
 #include "recursion/recursion.h"
 #include "recursion/scans.h"
+#include "remote/lookups.h"
 #include "settings.h"
 
 /* Running an input that costs less again is as quick as setting up a spool. */
@@ -71,7 +72,8 @@ recursion_below(Walk *walk, Plan *plan)
 static bool
 spooling_pays(Plan *plan)
 {
-	if (plan_contains(plan, T_Gather, T_GatherMerge))
+	if (plan_contains(plan, T_Gather, T_GatherMerge) ||
+		plan_contains(plan, T_ForeignScan, T_ForeignScan))
 		return true;
 	if (IsA(plan, Result) && outerPlan(plan) == NULL)
 		return false;
@@ -148,6 +150,24 @@ look_up_in_table(Plan **link, const Place *place)
 	decision_applied(edit->planning, place->cte, OPT_RECURSION,
 					 "%s is spooled and looked up by key, not read for every row",
 					 input_name(edit, split.scan));
+}
+
+/* Returns whether the foreign table has been given a spool. */
+static bool
+look_up_in_foreign_table(Plan **link, const Place *place)
+{
+	PlanEdit *edit = place->edit;
+	const char *name = input_name(edit, *link);
+	const char *obstacle = spool_remote_lookup(edit, link);
+
+	if (obstacle == NULL)
+		decision_applied(
+			edit->planning, place->cte, OPT_RECURSION,
+			"%s is spooled once that is cheaper than querying it for every row", name);
+	else
+		decision_refused(edit->planning, place->cte, OPT_RECURSION,
+						 "%s is queried for every row: %s", name, obstacle);
+	return obstacle == NULL;
 }
 
 /* A nested loop that filters an invariant inner side needs only a lookup there. */
@@ -270,6 +290,10 @@ improve_node(Walk *walk, Plan **link, const Place *place)
 {
 	Plan *plan = *link;
 	Visit visit = {walk, place, plan};
+
+	if (place->recursion != NULL && is_remote_lookup(place->edit, plan) &&
+		look_up_in_foreign_table(link, place))
+		return;
 
 	switch (nodeTag(plan))
 	{

@@ -19,6 +19,7 @@
 #include "planner/joins.h"
 #include "recursion/plans.h"
 #include "recursion/scans.h"
+#include "settings.h"
 
 /* A plan leaves out the conditions that its index's predicate implies. */
 static bool
@@ -124,27 +125,22 @@ estimate_whole_scan(PlanEdit *edit, SeqScan *scan)
 }
 
 bool
-split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
-				 SplitScan *split)
+split_scan(const TableScan *original, Plan *whole, const Bitmapset *fixed_params,
+		   SplitScan *split)
 {
-	TableScan original;
-	SeqScan *whole;
 	ListCell *cell;
 
-	if (!describe_table_scan(plan, &original) ||
-		contain_subplans((Node *) original.conditions) ||
-		contain_subplans((Node *) original.targetlist) ||
-		expression_hazards((Node *) original.conditions, HAZARDS_OF_REPEATING))
+	if (contain_subplans((Node *) original->conditions) ||
+		contain_subplans((Node *) original->targetlist) ||
+		expression_hazards((Node *) original->conditions, HAZARDS_OF_REPEATING))
 		return false;
 
-	whole = makePlanLike(edit, SeqScan, plan);
-	whole->scan.scanrelid = original.relid;
-	*split = (SplitScan){.scan = &whole->scan.plan};
-	split->scan->targetlist = NIL;
-	split->scan->extParam = bms_intersect(plan->extParam, fixed_params);
-	split->scan->allParam = bms_copy(split->scan->extParam);
+	*split = (SplitScan){.scan = whole};
+	whole->targetlist = whole->qual = NIL;
+	whole->extParam = bms_intersect(whole->extParam, fixed_params);
+	whole->allParam = bms_copy(whole->extParam);
 
-	foreach(cell, original.conditions)
+	foreach(cell, original->conditions)
 	{
 		Node *condition = lfirst(cell);
 		Bitmapset *params = expression_params(condition);
@@ -154,19 +150,36 @@ split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
 			(split->conditions == NIL ||
 			 (params == NULL &&
 			  !expression_hazards(condition, HAZARDS_OF_READING_AHEAD))))
-			split->scan->qual = lappend(split->scan->qual, copyObject(condition));
+			whole->qual = lappend(whole->qual, copyObject(condition));
 		else
 			split->conditions =
-				lappend(split->conditions, refer_to_output(condition, split->scan));
+				lappend(split->conditions, refer_to_output(condition, whole));
 	}
-	split->targetlist =
-		(List *) refer_to_output((Node *) original.targetlist, split->scan);
+	split->targetlist = (List *) refer_to_output((Node *) original->targetlist, whole);
+	return true;
+}
+
+bool
+split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
+				 SplitScan *split)
+{
+	TableScan original;
+	SeqScan *whole;
+
+	if (!describe_table_scan(plan, &original))
+		return false;
+
+	whole = makePlanLike(edit, SeqScan, plan);
+	whole->scan.scanrelid = original.relid;
+	if (!split_scan(&original, &whole->scan.plan, fixed_params, split))
+		return false;
 	estimate_whole_scan(edit, whole);
 	return true;
 }
 
-Plan *
-look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, const char *cte)
+static Plan *
+make_stand_in(PlanEdit *edit, Plan *plan, const SplitScan *split, bool eager,
+			  const char *cte)
 {
 	Plan *one_row = (Plan *) makePlanLike(edit, Result, &(Plan){.plan_rows = 1});
 	NestLoop *join = makePlanLike(edit, NestLoop, plan);
@@ -176,5 +189,26 @@ look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, const cha
 	join->join.plan.targetlist = split->targetlist;
 	outerPlan(join) = one_row;
 	innerPlan(join) = split->scan;
-	return join_add_lookup(edit, join, false, cte) ? &join->join.plan : NULL;
+	return join_add_lookup(edit, join, eager, cte) ? &join->join.plan : NULL;
+}
+
+Plan *
+look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, const char *cte)
+{
+	return make_stand_in(edit, plan, split, false, cte);
+}
+
+const char *
+look_up_split_scan_quietly(PlanEdit *edit, Plan *plan, const SplitScan *split,
+						   bool eager, Plan **stand_in)
+{
+	int decisions = list_length(edit->planning->decisions);
+
+	plan_edit_save_original(edit);
+	*stand_in = make_stand_in(edit, plan, split, eager, NULL);
+	edit->planning->decisions = list_truncate(edit->planning->decisions, decisions);
+	if (*stand_in != NULL)
+		return NULL;
+	return settings.enable_lookup ? "no equality with an outer value can serve as a key"
+								  : "shared_cte.enable_lookup is off";
 }

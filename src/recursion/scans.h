@@ -33,11 +33,21 @@ typedef struct SplitScan
 extern bool split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
 							 SplitScan *split);
 
+/* Likewise, given a node that scans the table; it gets new columns and conditions. */
+extern bool split_scan(const TableScan *original, Plan *whole,
+					   const Bitmapset *fixed_params, SplitScan *split);
+
 /*
  * A stand-in for the plan that was split, which joins one empty row with a lookup
  * in the whole scan; or NULL.  cte is as for join_add_lookup().
  */
 extern Plan *look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split,
 								const char *cte);
+
+/* Likewise, but records no decision; returns why not, or NULL.  See join_add_lookup().
+ */
+extern const char *look_up_split_scan_quietly(PlanEdit *edit, Plan *plan,
+											  const SplitScan *split, bool eager,
+											  Plan **stand_in);
 
 #endif /* SHARED_CTE_RECURSION_SCANS_H */

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "repeats/analysis.h"
+#include "rewrite/foreign.h"
 
 Analysis *
 analyze_repeats(Planning *planning, Sensitivity *sensitivity)
@@ -17,6 +18,7 @@ analyze_repeats(Planning *planning, Sensitivity *sensitivity)
 		.inventory = sensitivity->inventory,
 		.sensitivity = sensitivity,
 		.profiles = profile_levels(sensitivity->inventory),
+		.reads_foreign_table = reads_foreign_table(sensitivity->inventory->top),
 		.ignores_order = palloc0(count * sizeof(bool)),
 		.claimed = palloc0(count * sizeof(bool)),
 		.has_claimed_part = palloc0(count * sizeof(bool)),
@@ -77,6 +79,16 @@ merging_obstacle(Analysis *analysis, QueryLevel *level)
 		return psprintf("it %s", hazard_phrase(hazards));
 	if (analysis->profiles[level->index].samples)
 		return "it takes a sample";
+	if (analysis->reads_foreign_table && all_hazards(level, HAZARD_FOREIGN))
+	{
+		const char *obstacle = foreign_obstacle(analysis->inventory);
+
+		/* A view may be volatile, and stock is sure to read it for each copy. */
+		if (all_hazards(level, HAZARD_OPAQUE))
+			return psprintf("it %s", hazard_phrase(HAZARD_OPAQUE));
+		if (obstacle != NULL)
+			return psprintf("the statement %s", obstacle);
+	}
 	if (statement_has_effects(analysis) && all_hazards(level, HAZARD_STABLE))
 		return "it calls a stable function, whose result the statement may change";
 	return NULL;

@@ -22,6 +22,7 @@ typedef struct Analysis
 	Inventory *inventory;
 	Sensitivity *sensitivity;
 	Profile *profiles;
+	bool reads_foreign_table;
 
 	/* By QueryLevel.index: is it to be replaced, or is something within it? */
 	bool *claimed;

@@ -11,11 +11,14 @@
 
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 
 #include "executor/reader.h"
 #include "hazard.h"
 #include "plan_walk.h"
 #include "planner/repeated_probes.h"
+#include "recursion/plans.h"
+#include "remote/tables.h"
 #include "rewrite/appraise.h"
 
 /* The pessimistic number of rows for any input that is estimated at fewer. */
@@ -24,12 +27,16 @@
 /* Below this share of the cost, no change to the readers can save enough. */
 #define READERS_SHARE 0.3
 
+/* postgres_fdw takes a table that it knows nothing of to have a mere ten pages. */
+#define UNKNOWN_SIZE_FACTOR 10
+
 typedef struct Walk
 {
 	PlannedStmt *stmt;
 	double *shares; /* by plan_id, the most that any user reads of a subplan */
 	Bitmapset *producers;
 	Cost risk;
+	Cost transfer; /* of rows from foreign servers, which core all but ignores */
 } Walk;
 
 /* A node of which this share of the rows is read. */
@@ -91,6 +98,16 @@ rescan_cost(const Plan *plan)
 	return plan->total_cost;
 }
 
+static Cost
+transfer_cost(const PlannedStmt *stmt, const Plan *scan)
+{
+	Oid table = rt_fetch(first_scanned_entry((const Scan *) scan), stmt->rtable)->relid;
+	double rows =
+		scan->plan_rows * (foreign_size_is_known(table) ? 1 : UNKNOWN_SIZE_FACTOR);
+
+	return (ROWS_PER_REMOTE_QUERY + rows) * REMOTE_ROW_COST * cpu_tuple_cost;
+}
+
 static bool
 visit_input(Plan **link, void *context)
 {
@@ -131,6 +148,8 @@ visit_node(Walk *walk, Plan *plan, double share)
 
 		*most = Max(*most, share);
 	}
+	else if (IsA(plan, ForeignScan))
+		walk->transfer += share * transfer_cost(walk->stmt, plan);
 	else if (IsA(plan, NestLoop))
 		walk->risk += unforeseen_rows(outerPlan(plan)) * rescan_cost(innerPlan(plan));
 
@@ -152,6 +171,7 @@ appraise_plan(PlannedStmt *stmt)
 	{
 		Plan *plan = *subplan_link(stmt, id);
 		double share = walk.shares[id];
+		Cost transfer = walk.transfer;
 
 		if (plan == NULL)
 			continue;
@@ -168,9 +188,11 @@ appraise_plan(PlannedStmt *stmt)
 		}
 		if (share > 0)
 			visit_node(&walk, plan, share);
+		if (bms_is_member(id, walk.producers))
+			appraisal.producers += walk.transfer - transfer;
 	}
 
-	appraisal.expected = Max(appraisal.expected, appraisal.producers);
+	appraisal.expected = Max(appraisal.expected + walk.transfer, appraisal.producers);
 	appraisal.pessimistic = appraisal.expected + walk.risk;
 	return appraisal;
 }
@@ -182,10 +204,21 @@ readers_matter(Appraisal appraisal)
 		   READERS_SHARE * appraisal.expected;
 }
 
+static bool
+add_transfer_cost(Plan **link, void *context)
+{
+	Walk *walk = context;
+
+	if (IsA(*link, ForeignScan))
+		walk->transfer += transfer_cost(walk->stmt, *link);
+	return false;
+}
+
 Cost
-cost_ceiling(const PlannedStmt *stmt)
+cost_ceiling(PlannedStmt *stmt)
 {
 	Cost cost = stmt->planTree->total_cost;
+	Walk walk = {.stmt = stmt};
 	ListCell *cell;
 
 	foreach(cell, stmt->subplans)
@@ -193,5 +226,6 @@ cost_ceiling(const PlannedStmt *stmt)
 		if (lfirst(cell) != NULL)
 			cost += ((Plan *) lfirst(cell))->total_cost;
 	}
-	return cost;
+	statement_visit_plans(stmt, add_transfer_cost, &walk);
+	return cost + walk.transfer;
 }

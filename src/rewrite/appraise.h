@@ -20,6 +20,6 @@ extern Appraisal appraise_plan(PlannedStmt *stmt);
 extern bool readers_matter(Appraisal appraisal);
 
 /* Quick, and never less than the expected cost. */
-extern Cost cost_ceiling(const PlannedStmt *stmt);
+extern Cost cost_ceiling(PlannedStmt *stmt);
 
 #endif /* SHARED_CTE_APPRAISE_H */

@@ -28,6 +28,7 @@
 #include "rewrite/exposure.h"
 #include "rewrite/extent.h"
 #include "rewrite/filter.h"
+#include "rewrite/foreign.h"
 #include "rewrite/guards.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/usage.h"
@@ -452,8 +453,11 @@ exposure_obstacle(Narrowing *narrowing)
 {
 	Inventory *inventory = narrowing->inventory;
 
-	if (!narrowing->exposure_known &&
-		expression_hazards((Node *) inventory->top->query, HAZARD_RAISES))
+	if (!narrowing->exposure_known && foreign_change_obstacle(inventory) != NULL)
+		narrowing->exposure =
+			psprintf("the statement %s", hazard_phrase(HAZARD_FOREIGN));
+	else if (!narrowing->exposure_known &&
+			 expression_hazards((Node *) inventory->top->query, HAZARD_RAISES))
 	{
 		Survey survey = {
 			.inventory = inventory,

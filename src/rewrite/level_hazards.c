@@ -24,7 +24,8 @@
 #include "rewrite/row_order.h"
 
 #define HAZARDS_OF_REPLANNING                                                          \
-	(HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_RAISES | HAZARD_ENDLESS)
+	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_RAISES |            \
+	 HAZARD_ENDLESS)
 
 typedef struct Gathering
 {

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "rewrite/foreign.h"
 #include "rewrite/narrowing.h"
 
 bool
@@ -15,12 +16,16 @@ is_narrowing_candidate(Narrowing *narrowing, const Cte *cte)
 }
 
 const char *
-narrowing_obstacle(const Cte *cte)
+narrowing_obstacle(Cte *cte)
 {
 	if (cte->expr->ctematerialized == CTEMaterializeAlways)
 		return "it is declared MATERIALIZED";
 	if (cte->body->query->commandType != CMD_SELECT)
 		return "it modifies data";
+
+	/* Once narrowed, more of it may be left to the server, or less. */
+	if (cte_reads_foreign_table(cte) && cte_hazards(cte, HAZARD_COLLATES))
+		return psprintf("it %s", hazard_phrase(HAZARD_COLLATES));
 	return NULL;
 }
 

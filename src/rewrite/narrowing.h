@@ -33,13 +33,14 @@ typedef struct Narrowing
 } Narrowing;
 
 /* With none of these, nobody can tell that something was not computed. */
-#define HAZARDS_OF_REMOVING (HAZARD_VOLATILE | HAZARD_LOCKS | HAZARD_GUARDED)
+#define HAZARDS_OF_REMOVING                                                            \
+	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_GUARDED)
 
 /* Is this a CTE with a producer of its own, and one that this pass deals with? */
 extern bool is_narrowing_candidate(Narrowing *narrowing, const Cte *cte);
 
 /* Why a CTE must be computed as it is written, or NULL. */
-extern const char *narrowing_obstacle(const Cte *cte);
+extern const char *narrowing_obstacle(Cte *cte);
 
 /* Those of HAZARDS_OF_REMOVING in an expression, or in a CTE and its inputs. */
 extern Hazards removal_hazards(Narrowing *narrowing, Node *expression);

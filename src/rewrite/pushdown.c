@@ -21,6 +21,7 @@
 #include "rewrite/equality.h"
 #include "rewrite/exposure.h"
 #include "rewrite/filter.h"
+#include "rewrite/foreign.h"
 #include "rewrite/pushdown.h"
 #include "rewrite/selectivity.h"
 #include "rewrite/splice.h"
@@ -136,6 +137,16 @@ may_expose_errors(Push *push)
 	return obstacle != NULL;
 }
 
+static Node *
+test_if_portable(Node *test, void *context)
+{
+	if (!expression_hazards(test, HAZARD_COLLATES))
+		return test;
+	((Push *) context)->obstacle =
+		psprintf("a filter %s", hazard_phrase(HAZARD_COLLATES));
+	return NULL;
+}
+
 static void
 push_into_select(Push *push, QueryLevel *level, Node *filter)
 {
@@ -145,6 +156,8 @@ push_into_select(Push *push, QueryLevel *level, Node *filter)
 	push->arms++;
 	where = filter_map(where, test_if_steady, push);
 	where = filter_safe_for_core(push->narrowing, level, where, &push->obstacle);
+	if (cte_reads_foreign_table(push->cte))
+		where = filter_map(where, test_if_portable, push);
 	conjuncts = selective_conjuncts(push, level, where);
 	if (conjuncts == NIL || may_expose_errors(push))
 		return;

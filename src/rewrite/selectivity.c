@@ -129,8 +129,7 @@ make_planner_info(Query *origins)
 	return root;
 }
 
-/* The rows of a plain SELECT that join_keys.c would copy, or of a union of those. */
-static double
+double
 key_count(Query *keys)
 {
 	double rows = 1;

@@ -19,6 +19,7 @@
 #include "parser/parsetree.h"
 
 #include "rewrite/column_use.h"
+#include "rewrite/foreign.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/raising_columns.h"
 #include "rewrite/row_order.h"
@@ -127,7 +128,9 @@ find_sensitivity(Inventory *inventory, const Planning *planning)
 
 	sensitivity->inventory = inventory;
 	sensitivity->extents = find_extents(inventory, planning);
-	sensitivity->obstacle = survey_statement(sensitivity);
+	sensitivity->obstacle = foreign_obstacle(inventory);
+	if (sensitivity->obstacle == NULL)
+		sensitivity->obstacle = survey_statement(sensitivity);
 	search.raising_levels = sensitivity->raising_levels;
 	if (sensitivity->obstacle == NULL && sensitivity->raising_levels != NIL &&
 		tests_raising_column(&search, inventory->top))

@@ -4,18 +4,26 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 
+#include "remote/tables.h"
 #include "rewrite/constants.h"
 #include "rewrite/descend.h"
+#include "rewrite/equality.h"
 #include "rewrite/filter.h"
 #include "rewrite/key_union.h"
 #include "rewrite/selectivity.h"
 #include "rewrite/splice.h"
+
+/* Each shard gets a copy of the keys, and their number is only an estimate. */
+#define MAX_KEYS_TO_SEND 2000
 
 /* Core expects this to keep half of the rows, so it joins them much as it did before.
  */
@@ -58,6 +66,48 @@ compute_constants_once(Node *node, void *context)
 	return (Node *) sublink;
 }
 
+/* "column = ANY (ARRAY(keys))", which can be sent to a server as IN cannot. */
+static Node *
+collect_keys(Node *test, void *context)
+{
+	SubLink *keys = (SubLink *) test;
+	ScalarArrayOpExpr *any;
+	OpExpr *equality;
+	Oid key_type;
+
+	if (!IsA(keys, SubLink) || keys->subLinkType != ANY_SUBLINK ||
+		key_count(castNode(Query, keys->subselect)) > MAX_KEYS_TO_SEND)
+		return test;
+
+	equality = castNode(OpExpr, keys->testexpr);
+	key_type = exprType(without_relabeling(lsecond(equality->args)));
+	if (equality->opno >= FirstGenbkiObjectId ||
+		key_type != exprType(lsecond(equality->args)) ||
+		!OidIsValid(get_array_type(key_type)))
+		return test;
+
+	keys->subLinkType = ARRAY_SUBLINK;
+	keys->testexpr = NULL;
+	keys->operName = NIL;
+
+	any = makeNode(ScalarArrayOpExpr);
+	any->opno = equality->opno;
+	any->opfuncid = equality->opfuncid;
+	any->useOr = true;
+	any->inputcollid = equality->inputcollid;
+	any->args = list_make2(linitial(equality->args), keys);
+	any->location = -1;
+	return (Node *) any;
+}
+
+static bool
+is_for_remote_table(const Query *query, Node *conjunct)
+{
+	int rtindex = sole_relation(conjunct);
+
+	return rtindex > 0 && is_wholly_remote(rt_fetch(rtindex, query->rtable));
+}
+
 Node *
 splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 {
@@ -73,8 +123,14 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 	foreach(cell, conjuncts)
 	{
 		Node *conjunct = unite_key_tests(level, copyObject(lfirst(cell)));
+		bool is_remote = is_for_remote_table(query, conjunct);
 
-		if (!needs_estimate && is_tested_row_by_row(level, conjunct))
+		/* A server is sent no stable function or subquery, but it is sent their values.
+		 */
+		if (is_remote)
+			conjunct =
+				filter_map(compute_constants_once(conjunct, NULL), collect_keys, NULL);
+		else if (!needs_estimate && is_tested_row_by_row(level, conjunct))
 		{
 			conjunct = compute_constants_once(conjunct, NULL);
 			if (estimate_may_mislead(level, conjunct))
@@ -82,7 +138,7 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 		}
 		*clause = make_and_qual(*clause, conjunct);
 		query->hasSubLinks |= checkExprHasSubLink(conjunct);
-		written = lappend(written, conjunct);
+		written = lappend(written, is_remote ? lfirst(cell) : conjunct);
 	}
 	return (Node *) make_ands_explicit(written);
 }

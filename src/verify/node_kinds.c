@@ -6,6 +6,7 @@
 
 #include "nodes/extensible.h"
 
+#include "executor/adaptive_join.h"
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
@@ -22,6 +23,7 @@ static const NodeKind our_kinds[] = {
 	{"SharedCteProducer", ROLE_ROW_BY_ROW},
 	{"SharedCteReader", ROLE_READER, .leader_only = true},
 	{"SharedCteRecursion", ROLE_RECURSION},
+	{"SharedCteRemoteLookup", ROLE_WHOLE, .leader_only = true},
 	{"SharedCteWorkTable", ROLE_WORK_TABLE},
 };
 
@@ -136,6 +138,16 @@ work_table_param(const Plan *plan)
 	if (node_kind(plan)->role == ROLE_RECURSION)
 		return linitial_node(RecursiveUnion, fields)->wtParam;
 	return intVal(list_nth(fields, WORK_TABLE_PARAM));
+}
+
+/* The parameter in which the node gives its inputs a batch of keys, or -1. */
+int
+batch_param(const Plan *plan)
+{
+	if (!IsA(plan, CustomScan) ||
+		strcmp(node_kind(plan)->name, "SharedCteAdaptiveJoin") != 0)
+		return -1;
+	return adaptive_join_batch_param((const CustomScan *) plan);
 }
 
 bool

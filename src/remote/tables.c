@@ -1,0 +1,197 @@
+/*
+ * tables.c
+ *		What can be known about a foreign table without asking its source.
+ *
+ * postgres_fdw reads under one remote snapshot, so its rows change only if our own
+ * transaction changes them.  A file is taken to stay as it is for a statement.  Of
+ * any other source, each scan may have an effect or a result of its own.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
+#include "commands/defrem.h"
+#include "foreign/foreign.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "remote/tables.h"
+
+/* A table can have thousands of partitions, and is asked about many times. */
+typedef struct KnownTable
+{
+	Oid table;
+	uint64 epoch;
+	Hazards hazards;
+} KnownTable;
+
+static HTAB *known_tables;
+static uint64 catalog_epoch;
+
+static bool
+has_handler(Oid table, const char *name)
+{
+	ForeignServer *server = GetForeignServer(GetForeignTable(table)->serverid);
+	char *handler = get_func_name(GetForeignDataWrapper(server->fdwid)->fdwhandler);
+
+	return handler != NULL && strcmp(handler, name) == 0;
+}
+
+bool
+is_postgres_fdw_table(Oid table)
+{
+	return has_handler(table, "postgres_fdw_handler");
+}
+
+/* The table's option overrides its server's. */
+static DefElem *
+find_option(Oid table, const char *name)
+{
+	ForeignTable *foreign = GetForeignTable(table);
+	ListCell *cell;
+
+	foreach(cell,
+			list_concat(foreign->options, GetForeignServer(foreign->serverid)->options))
+	{
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return lfirst(cell);
+	}
+	return NULL;
+}
+
+bool
+uses_remote_estimates(Oid table)
+{
+	DefElem *option = find_option(table, "use_remote_estimate");
+
+	return option != NULL && is_postgres_fdw_table(table) && defGetBoolean(option);
+}
+
+static FormData_pg_class
+class_of(Oid table)
+{
+	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(table));
+	FormData_pg_class class;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for relation %u", table);
+	memcpy(&class, GETSTRUCT(tuple), CLASS_TUPLE_SIZE);
+	ReleaseSysCache(tuple);
+	return class;
+}
+
+bool
+foreign_size_is_known(Oid table)
+{
+	return class_of(table).reltuples > 0 || uses_remote_estimates(table);
+}
+
+static Hazards
+foreign_table_hazards(Oid table)
+{
+	Hazards hazards = HAZARD_FOREIGN | HAZARD_STABLE;
+	FormData_pg_class class = class_of(table);
+
+	/* A shard is a table, and so is whatever ANALYZE has found to have pages. */
+	if (is_postgres_fdw_table(table) && (class.relispartition || class.relpages > 0))
+		return hazards;
+
+	hazards |= HAZARD_OPAQUE | HAZARD_RAISES;
+	if (is_postgres_fdw_table(table) || (has_handler(table, "file_fdw_handler") &&
+										 find_option(table, "program") == NULL))
+		return hazards;
+	return hazards | HAZARD_UNREPEATABLE | HAZARD_VOLATILE;
+}
+
+static List *
+family_of(const RangeTblEntry *parent)
+{
+	/* A partition cannot be dropped while its parent is locked. */
+	LOCKMODE lock =
+		parent->relkind == RELKIND_PARTITIONED_TABLE ? NoLock : AccessShareLock;
+
+	return parent->inh ? find_all_inheritors(parent->relid, lock, NULL)
+					   : list_make1_oid(parent->relid);
+}
+
+static Hazards
+family_hazards(const RangeTblEntry *parent)
+{
+	Hazards hazards = 0;
+	ListCell *cell;
+
+	foreach(cell, family_of(parent))
+	{
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_FOREIGN_TABLE)
+			hazards |= foreign_table_hazards(lfirst_oid(cell));
+	}
+	return hazards;
+}
+
+static void
+note_table_change(Datum argument, Oid table)
+{
+	catalog_epoch++;
+}
+
+static void
+note_wrapper_change(Datum argument, int cache, uint32 hash)
+{
+	catalog_epoch++;
+}
+
+static void
+create_cache(void)
+{
+	HASHCTL layout = {.keysize = sizeof(Oid), .entrysize = sizeof(KnownTable)};
+
+	known_tables =
+		hash_create("shared_cte table hazards", 16, &layout, HASH_ELEM | HASH_BLOBS);
+	CacheRegisterRelcacheCallback(note_table_change, 0);
+	CacheRegisterSyscacheCallback(FOREIGNDATAWRAPPEROID, note_wrapper_change, 0);
+}
+
+Hazards
+foreign_read_hazards(const RangeTblEntry *rte)
+{
+	KnownTable found = {.table = rte->relid, .epoch = catalog_epoch};
+	KnownTable *known;
+
+	if (rte->rtekind != RTE_RELATION)
+		return 0;
+	if (!rte->inh || !has_subclass(rte->relid))
+		return rte->relkind == RELKIND_FOREIGN_TABLE ? foreign_table_hazards(rte->relid)
+													 : 0;
+
+	if (known_tables == NULL)
+		create_cache();
+	known = hash_search(known_tables, &found.table, HASH_FIND, NULL);
+	if (known != NULL && known->epoch == catalog_epoch)
+		return known->hazards;
+
+	found.hazards = family_hazards(rte);
+	known = hash_search(known_tables, &found.table, HASH_ENTER, NULL);
+	*known = found;
+	return found.hazards;
+}
+
+bool
+is_wholly_remote(const RangeTblEntry *rte)
+{
+	ListCell *cell;
+
+	if (foreign_read_hazards(rte) == 0)
+		return false;
+	foreach(cell, family_of(rte))
+	{
+		char kind = get_rel_relkind(lfirst_oid(cell));
+
+		if (kind != RELKIND_PARTITIONED_TABLE &&
+			(kind != RELKIND_FOREIGN_TABLE || !is_postgres_fdw_table(lfirst_oid(cell))))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,596 @@
+"""A coordinator over three shards, judged by the shards' own statistics."""
+
+import itertools
+
+from scripts.shards import ESTIMATES, SHARD_COUNT, Shards
+from test.integration.cluster import ClusterTest, applied, plan_nodes, wait_until
+
+SALES = 6000
+CHAIN = 2000
+TREE = 30000
+
+ONCE_EACH = [1] * SHARD_COUNT
+HANDFUL = 12
+
+TWO_SHOPS = """
+WITH s AS (SELECT * FROM {sales})
+SELECT a.day, a.cents, b.cents FROM s a JOIN s b USING (day)
+WHERE a.shop = 1 AND b.shop = 6"""
+
+WALK = """
+WITH RECURSIVE walk (id, depth) AS (
+    SELECT {start}, 0
+    UNION ALL
+    SELECT n.id, depth + 1 FROM walk JOIN {table} n ON n.parent = walk.id
+    WHERE depth < {steps}
+)
+SELECT * FROM walk"""
+
+CLIMB = """
+WITH RECURSIVE walk (id, depth) AS (
+    SELECT {start}, 0
+    UNION ALL
+    SELECT (SELECT parent FROM {table} WHERE id = walk.id), depth + 1 FROM walk
+    WHERE depth < {steps}
+)
+SELECT * FROM walk"""
+
+# If it expects one row in each step, stock sends the key even for a small table.
+BY_KEY = "SET recursive_worktable_factor = 1;"
+
+shards: Shards
+
+
+def setUpModule():
+    global shards
+    shards = Shards()
+    shards.create_table(
+        "sales",
+        "id int, shop int, day int, cents int, note text",
+        "SELECT i, i % 100, i % 365, i % 1000, md5(i::text)"
+        f" FROM generate_series(1, {SALES}) i",
+    )
+    for name, parent, size in ("chain", "i - 1", CHAIN), ("tree", "(i + 1) / 3", TREE):
+        rows = f"SELECT i, {parent} FROM generate_series(1, {size}) i"
+        shards.create_table(name, "id int, parent int", rows, "id", "parent")
+
+
+def tearDownModule():
+    shards.remove()
+
+
+class ShardTest(ClusterTest):
+    def setUp(self):
+        self.run_sql("RESET ALL; SET search_path = analysed, public;")
+
+    def run_sql(self, script):
+        return shards.session.run(script)
+
+    def compare(self, query):
+        """Stock's traffic and ours, for the same rows."""
+        stock, ours = shards.traffic(query, enabled=False), shards.traffic(query)
+        self.assertTrue(stock.result, "the query returns no rows")
+        self.assertEqual(ours.result, stock.result)
+        return stock, ours
+
+    def variants(self, name, schemas=ESTIMATES):
+        """The partitioned table and the plain one, under each kind of estimate."""
+        return [f"{s}.{p}{name}" for s, p in itertools.product(schemas, ("", "plain_"))]
+
+    def scans(self, query):
+        nodes = plan_nodes(shards.session, query)
+        return [node for node in nodes if node["Node Type"] == "Foreign Scan"]
+
+    def refusals(self, query):
+        return "\n".join(
+            self.run_sql(
+                f"SELECT detail FROM shared_cte_decisions($${query}$$) WHERE NOT applied;"
+            )
+        )
+
+    def create_remote(self, name, columns, definition, options=""):
+        """A table or view on the first shard, and a foreign table for it."""
+        shards.monitors[0].run(f"CREATE {definition};")
+        self.run_sql(
+            f"CREATE FOREIGN TABLE public.{name} ({columns}) SERVER shard0"
+            f" OPTIONS (schema_name 'public' {options});"
+        )
+
+
+class Producers(ShardTest):
+    def test_a_producer_queries_each_shard_once_for_all_its_readers(self):
+        query = """
+            WITH s AS (SELECT * FROM sales)
+            SELECT shop, (SELECT sum(cents) FROM s i WHERE i.day = s.day)
+            FROM s WHERE id <= 20"""
+        stock, ours = self.compare(query)
+        self.assertEqual((stock.queries, ours.queries), (ONCE_EACH, ONCE_EACH))
+        self.assertEqual(ours.rows_fetched, SALES)
+        self.assertIn("lookup", applied(shards.session, query))
+
+    def test_filters_and_only_needed_columns_reach_the_shards(self):
+        for table in self.variants("sales"):
+            with self.subTest(table):
+                stock, ours = self.compare(TWO_SHOPS.format(sales=table))
+                self.assertEqual(ours.queries, stock.queries)
+                self.assertEqual(max(ours.queries), 1)
+                self.assertEqual(stock.rows_fetched, SALES)
+                self.assertEqual(ours.rows_fetched, SALES * 2 // 100)
+                self.assertIn("note", stock.remote_sql.pop())
+                self.assertRegex(
+                    ours.remote_sql.pop(),
+                    r"^SELECT shop, day, cents FROM .* WHERE .*shop",
+                )
+
+    def test_so_do_join_keys_parameters_and_stable_values(self):
+        self.run_sql(
+            """CREATE TABLE public.shop AS
+            SELECT i id, i % 50 town FROM generate_series(0, 99) i;
+            ANALYZE shop;
+            SET plan_cache_mode = force_generic_plan;"""
+        )
+        for schema, (first, second, shops) in itertools.product(
+            ("analysed", "unanalysed"),
+            (
+                (
+                    "JOIN shop ON shop.id = s.shop WHERE town = $1",
+                    "WHERE shop IN (SELECT id FROM shop WHERE town = 2)",
+                    4,
+                ),
+                ("WHERE shop = $1", "WHERE shop = current_date - current_date", 2),
+            ),
+        ):
+            with self.subTest(schema=schema, first=first):
+                stock, ours = self.compare(
+                    f"PREPARE q (int) AS WITH s AS (SELECT * FROM {schema}.sales)"
+                    f" SELECT cents FROM s {first} UNION ALL SELECT day FROM s {second};"
+                    " EXECUTE q (1); DEALLOCATE q"
+                )
+                self.assertEqual((stock.rows_fetched, ours.queries), (SALES, ONCE_EACH))
+                self.assertEqual(ours.rows_fetched, SALES * shops // 100)
+
+    def test_a_filter_on_the_partition_key_spares_the_other_shards(self):
+        stock, ours = self.compare(
+            "WITH s AS (SELECT id, sum(cents) FROM sales GROUP BY id)"
+            " SELECT * FROM s a, s b WHERE a.id = 5 AND b.id = 9"
+        )
+        self.assertEqual((stock.queries, ours.queries), (ONCE_EACH, [0, 0, 1]))
+
+    def test_inlined_readers_send_their_own_aggregates(self):
+        self.run_sql("SET enable_partitionwise_aggregate = on;")
+        query = """
+            WITH s AS (SELECT * FROM sales)
+            (SELECT id FROM s GROUP BY id HAVING sum(cents) > 998 AND count(note) > 0
+             AND max(day) > 0)
+            UNION ALL (SELECT id FROM s WHERE shop = 3)"""
+        stock, ours = self.compare(query)
+        self.assertIn("inlining", applied(shards.session, query))
+        self.assertEqual(stock.rows_fetched, SALES)
+        self.assertEqual(ours.rows_fetched, len(ours.result))
+
+    def test_shards_aggregate_at_the_same_time(self):
+        self.run_sql("SET enable_partitionwise_aggregate = on;")
+        totals = "SELECT id, sum(cents) AS total FROM sales GROUP BY id"
+        counts = "SELECT id, count(*) FROM sales WHERE {} GROUP BY id"
+        for optimization, stock_queries, query in (
+            (
+                "pushdown",
+                1,
+                f"WITH t AS ({totals}) SELECT * FROM t a JOIN t b ON a.total = b.total"
+                " WHERE a.id < 900 AND b.id BETWEEN 1000 AND 1900",
+            ),
+            (
+                "reuse",
+                2,
+                f"SELECT max(total) FROM ({totals}) t"
+                f" UNION ALL SELECT min(total) FROM ({totals}) t",
+            ),
+            (
+                "fusion",
+                3,
+                " UNION ALL ".join(
+                    counts.format(test) for test in ("day > 9", "shop > 9", "cents > 9")
+                ),
+            ),
+        ):
+            with self.subTest(optimization):
+                stock, ours = self.compare(query)
+                self.assertIn(optimization, applied(shards.session, query))
+                self.assertEqual(stock.queries, [stock_queries] * SHARD_COUNT)
+                self.assertEqual(ours.queries, ONCE_EACH)
+                self.assertIn("GROUP BY", ours.remote_sql.pop())
+                self.assertEqual(
+                    [scan["Async Capable"] for scan in self.scans(query)],
+                    [True] * SHARD_COUNT,
+                )
+
+    def test_fused_aggregates_come_back_as_one_row(self):
+        stock, ours = self.compare(
+            """SELECT (SELECT count(*) FROM plain_sales WHERE day < 200),
+                      (SELECT sum(cents) FROM plain_sales WHERE day > 100),
+                      (SELECT avg(cents) FROM plain_sales WHERE shop > 3)"""
+        )
+        self.assertEqual((stock.queries[0], stock.rows_fetched), (3, 3))
+        self.assertEqual((ours.queries[0], ours.rows_fetched), (1, 1))
+
+    def test_fusion_does_not_give_up_remote_aggregation(self):
+        # postgres_fdw does not send a cast to text, so one scan would fetch all rows.
+        stock, ours = self.compare(
+            """SELECT (SELECT count(*) FROM plain_sales WHERE day < 300),
+                      (SELECT sum(cents) FROM plain_sales WHERE day > 100),
+                      (SELECT avg(cents) FROM plain_sales WHERE shop > 3),
+                      (SELECT count(cents::text) FROM plain_sales WHERE shop = 3)"""
+        )
+        self.assertLessEqual(ours.rows_fetched, stock.rows_fetched)
+
+
+class Recursions(ShardTest):
+    def test_a_long_walk_makes_a_handful_of_queries(self):
+        rows = sorted(f"{depth + 1}|{depth}" for depth in range(1001))
+        for table in self.variants("chain"):
+            with self.subTest(table):
+                # Stock fetches the whole table in each step, so it is given fewer.
+                stock, _ = self.compare(WALK.format(start=1, table=table, steps=20))
+                self.assertEqual(max(stock.queries), 20)
+
+                ours = shards.traffic(WALK.format(start=1, table=table, steps=1000))
+                self.assertEqual(ours.result, rows)
+                self.assertLessEqual(max(ours.queries), HANDFUL)
+                self.assertLessEqual(ours.rows_fetched, CHAIN + HANDFUL)
+
+    def test_so_does_one_for_which_stock_sends_each_key(self):
+        self.run_sql(BY_KEY)
+        cases = [(WALK, 1, table) for table in self.variants("chain", ["estimated"])]
+        cases += [(CLIMB, CHAIN, table) for table in self.variants("chain")]
+        for query, start, table in cases:
+            with self.subTest(table=table, start=start):
+                stock, ours = self.compare(
+                    query.format(start=start, table=table, steps=1000)
+                )
+                self.assertGreaterEqual(sum(stock.queries), 1000)
+                self.assertEqual(stock.rows_fetched, 1000)
+                self.assertLessEqual(max(ours.queries), HANDFUL)
+
+    def test_a_short_walk_does_not_fetch_a_large_table(self):
+        for table in self.variants("tree"):
+            with self.subTest(table):
+                stock, ours = self.compare(WALK.format(start=5, table=table, steps=3))
+                if table.startswith("estimated"):
+                    self.assertEqual(ours, stock)
+                else:
+                    self.assertEqual(stock.rows_fetched, 3 * TREE)
+                    self.assertLessEqual(max(ours.queries), 4)
+
+                # A table of unknown size is sounded, in case it is small.
+                most = TREE // 10 if table.startswith("unanalysed") else 3 + 9 + 27
+                self.assertLessEqual(ours.rows_fetched, most)
+
+    def test_a_wide_walk_fetches_the_table_once(self):
+        for table in self.variants("tree", ["analysed", "unanalysed"]):
+            with self.subTest(table):
+                ours = shards.traffic(WALK.format(start=1, table=table, steps=99))
+                self.assertEqual(len(ours.result), TREE)
+                self.assertLess(ours.rows_fetched, 1.1 * TREE)
+
+    def test_a_small_table_of_unknown_size_costs_one_query(self):
+        self.create_remote(
+            "staff",
+            "id int, parent int",
+            "TABLE staff AS SELECT i id, i - 1 parent FROM generate_series(1, 9) i",
+        )
+        stock, ours = self.compare(WALK.format(start=1, table="staff", steps=99))
+        self.assertEqual((stock.queries[0], ours.queries[0]), (1, 1))
+
+    def test_the_shards_of_a_walk_are_read_at_the_same_time(self):
+        for setting, schema in ("", "unanalysed"), (BY_KEY, "estimated"):
+            self.run_sql(setting)
+            scans = self.scans(WALK.format(start=1, table=f"{schema}.chain", steps=99))
+            used = [scan["Async Capable"] for scan in scans if scan["Actual Loops"]]
+            self.assertEqual(used, [True] * 2 * SHARD_COUNT)
+
+    def test_batches_serve_each_kind_of_join(self):
+        for term in (
+            "SELECT n.id, depth + 1 FROM walk LEFT JOIN tree n"
+            " ON n.parent = walk.id AND n.id % 3 = 0",
+            "SELECT n.id, depth + 1 FROM walk JOIN tree n"
+            " ON n.parent = walk.id + 1::bigint AND n.id::text NOT LIKE '%4'",
+            "SELECT walk.id * 40, depth + 1 FROM walk"
+            " JOIN (SELECT) s ON EXISTS (SELECT FROM tree WHERE parent = walk.id)",
+            "SELECT walk.id - 1, depth + 1 FROM walk"
+            " JOIN (SELECT) s ON NOT EXISTS (SELECT FROM tree WHERE id = -walk.id)",
+        ):
+            with self.subTest(term):
+                stock, ours = self.compare(
+                    "WITH RECURSIVE walk (id, depth) AS (VALUES (5, 0), (5, 0), (NULL, 0)"
+                    f" UNION ALL {term} WHERE depth < 2) SELECT * FROM walk"
+                )
+                self.assertLessEqual(ours.rows_fetched, stock.rows_fetched)
+
+
+class Subqueries(ShardTest):
+    def test_a_repeated_key_is_sent_once(self):
+        for table in self.variants("sales"):
+            with self.subTest(table):
+                stock, ours = self.compare(
+                    f"SELECT (SELECT sum(cents) FROM {table} WHERE shop = i % 3)"
+                    " FROM (SELECT i % 3 FROM generate_series(1, 30) i OFFSET 0) s (i)"
+                )
+                self.assertEqual((max(stock.queries), max(ours.queries)), (30, 3))
+
+    def test_many_keys_are_looked_up_in_one_fetch(self):
+        for subquery in (
+            "SELECT (SELECT parent FROM {} WHERE id = i) FROM keys",
+            "SELECT EXISTS (SELECT FROM {} WHERE parent = i AND id > i) FROM keys",
+            "SELECT * FROM keys, LATERAL (SELECT id FROM {} WHERE parent = i OFFSET 0) s",
+            "SELECT (SELECT id FROM {} WHERE parent::text = i::text) FROM keys",
+        ):
+            for table in self.variants("chain", ["analysed"]):
+                with self.subTest(subquery=subquery, table=table):
+                    keys = "(SELECT nullif(generate_series(1, 30), 25)) keys (i)"
+                    stock, ours = self.compare(
+                        subquery.format(table).replace("keys", keys)
+                    )
+                    self.assertGreaterEqual(sum(stock.queries), 29)
+                    self.assertLessEqual(2 * sum(ours.queries), sum(stock.queries))
+
+    def test_a_few_keys_do_not_fetch_a_large_table(self):
+        query = (
+            "SELECT (SELECT parent FROM {} WHERE id = i) FROM generate_series(1, 40) i"
+        )
+        for table in self.variants("tree"):
+            with self.subTest(table):
+                stock, ours = self.compare(query.format(table))
+                if table.startswith("unanalysed"):
+                    self.assertLess(ours.rows_fetched, TREE / 2)
+                else:
+                    self.assertEqual(ours, stock)
+
+    def test_the_order_that_a_server_gives_is_kept(self):
+        self.run_sql("SET enable_sort = off;")
+        query = """
+            SELECT (SELECT array_agg(id::text) FROM
+                    (SELECT id FROM plain_sales WHERE shop = i ORDER BY id DESC) s)
+            FROM generate_series(1, 50) i"""
+        self.compare(query)
+        self.assertIn("its server sorts the rows", self.refusals(query))
+
+    def test_a_view_is_fetched_as_its_owner(self):
+        self.run_sql(
+            """CREATE ROLE visitor;
+            CREATE VIEW public.links AS TABLE estimated.plain_chain;
+            GRANT SELECT ON links TO visitor;
+            SET ROLE visitor;"""
+        )
+        self.addCleanup(self.run_sql, "RESET ROLE;")
+        for query in WALK, CLIMB:
+            _, ours = self.compare(query.format(start=99, table="links", steps=30))
+            self.assertLessEqual(ours.queries[0], HANDFUL)
+
+
+class SameAnswer(ShardTest):
+    def test_text_is_compared_where_stock_compares_it(self):
+        # The shard's order differs from that of the coordinator's default collation.
+        self.create_remote(
+            "words",
+            "id int, word text",
+            'TABLE words AS SELECT i id, chr(65 + i % 58) COLLATE "und-x-icu" word'
+            " FROM generate_series(1, 5800) i",
+        )
+        self.run_sql("ANALYZE words; SET shared_cte.debug_ignore_costs = on;")
+        shared = "WITH w AS (SELECT * FROM words) "
+        for query in (
+            shared + "SELECT id FROM w WHERE word < 'a' UNION SELECT id FROM w"
+            " WHERE word < 'Z'",
+            shared + "SELECT min(word) FROM w UNION ALL SELECT max(word) FROM w",
+            shared + "(SELECT word FROM w ORDER BY word LIMIT 1)"
+            " UNION ALL (SELECT word FROM w ORDER BY word DESC LIMIT 1)",
+            "WITH w AS (SELECT min(word), count(id::text) FROM words)"
+            " SELECT min FROM w UNION ALL SELECT min FROM w",
+            "SELECT (SELECT count(id::text) FROM words WHERE word < 'a'),"
+            " (SELECT count(id::text) FROM words WHERE id > 9)",
+            "SELECT (SELECT id FROM words WHERE id = i AND word < chr(90 + i % 2))"
+            " FROM generate_series(1, 58) i",
+        ):
+            with self.subTest(query):
+                self.compare(query)
+
+        _, ours = self.compare(
+            shared + "SELECT id FROM w WHERE word = 'a' UNION SELECT id FROM w"
+            " WHERE word LIKE 'Z%'"
+        )
+        self.assertEqual(ours.rows_fetched, 200)
+
+    def test_a_statement_sees_its_changes_to_a_foreign_table(self):
+        self.create_remote(
+            "ledger",
+            "id int, parent int",
+            "TABLE ledger AS SELECT i id, i - 1 parent FROM generate_series(1, 300) i",
+        )
+        self.run_sql(
+            """ANALYZE ledger;
+            CREATE TABLE public.relay (id int, parent int);
+            CREATE FUNCTION public.forward() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN INSERT INTO ledger SELECT NEW.*; RETURN NEW; END';
+            CREATE TRIGGER forward BEFORE INSERT ON relay
+            FOR EACH ROW EXECUTE FUNCTION forward();
+            ALTER FOREIGN TABLE ledger OPTIONS (batch_size '1');
+            SET shared_cte.debug_ignore_costs = on;"""
+        )
+        walk = WALK.format(start=280, table="ledger", steps=30)
+        count = "(SELECT count(*) FROM ledger WHERE id > 0)"
+        for target, rows in itertools.product(
+            ("ledger", "relay"),
+            (
+                f"SELECT id + 21, id + 20 FROM ({walk}) w",
+                "SELECT i + 1, (SELECT id FROM ledger WHERE id = i)"
+                " FROM generate_series(300, 320) i",
+                f"SELECT 1, {count} UNION ALL SELECT 2, {count}",
+                "WITH l AS (SELECT * FROM ledger) SELECT 1, count(*) FROM l"
+                " UNION ALL SELECT 2, count(*) FROM l",
+            ),
+        ):
+            with self.subTest(target=target, rows=rows):
+                self.compare(
+                    f"BEGIN; INSERT INTO {target} {rows} RETURNING *; ROLLBACK"
+                )
+
+    def test_writing_a_plain_local_table_changes_no_foreign_one(self):
+        walk = WALK.format(start=1, table="chain", steps=20)
+        self.run_sql("CREATE TABLE public.reached (id int, depth int);")
+        stock, ours = self.compare(f"INSERT INTO reached {walk} RETURNING *")
+        self.assertEqual((max(stock.queries), max(ours.queries)), (20, 1))
+
+    def test_a_row_of_a_view_that_stock_never_asks_for_may_fail(self):
+        self.create_remote(
+            "fragile",
+            "id int, parent int",
+            "VIEW fragile AS SELECT id, parent + 0 / (id - 1500) parent FROM plain_chain",
+        )
+        query = CLIMB.format(start=100, table="fragile", steps=50)
+        stock, ours = self.compare(query)
+        self.assertEqual(ours.queries[0], stock.queries[0] + 1)
+
+    def test_a_cursor_over_a_view_outlives_a_savepoint(self):
+        query = CLIMB.format(start=99, table="unanalysed.plain_chain", steps=50)
+        self.compare(
+            f"BEGIN; DECLARE c CURSOR FOR {query}; FETCH 3 FROM c;"
+            " SAVEPOINT s; FETCH 5 FROM c; FETCH 20 FROM c; ROLLBACK TO s;"
+            " FETCH ALL FROM c; COMMIT"
+        )
+
+    def test_each_mention_of_a_view_is_read(self):
+        self.create_remote(
+            "dice",
+            "roll bigint",
+            "VIEW dice AS SELECT (random() * 1e12)::bigint roll FROM plain_chain",
+        )
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+        _, ours = self.compare(
+            "SELECT (SELECT max(roll) FROM dice) = (SELECT max(roll) FROM dice)"
+        )
+        self.assertEqual(ours.result, ["f"])
+
+    def test_a_program_runs_as_often_as_on_stock(self):
+        runs = shards.coordinator.home / "runs"
+        self.run_sql(
+            f"""CREATE EXTENSION file_fdw SCHEMA public;
+            CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+            CREATE TABLE public.counter (id int, parent int) PARTITION BY LIST (parent);
+            CREATE FOREIGN TABLE public.counting PARTITION OF counter DEFAULT SERVER files
+            OPTIONS (format 'csv', program
+                     'echo >> {runs}; n=$(wc -l < {runs}); echo $((n + 1)),$n');
+            SET shared_cte.debug_ignore_costs = on;"""
+        )
+        for table, query in itertools.product(
+            ("counter", "counting"),
+            (
+                WALK.format(start=1, table="{0}", steps=5),
+                "SELECT (SELECT count(*) FROM {0}), (SELECT count(*) FROM {0})",
+                "SELECT (SELECT id FROM {0} WHERE parent = i) FROM generate_series(1, 5) i",
+                "SELECT (SELECT id + i FROM {0}) FROM (VALUES (1), (1), (1)) v (i)",
+                "WITH c AS (TABLE {0}) SELECT * FROM c a, c b",
+            ),
+        ):
+            with self.subTest(table=table, query=query):
+                self.compare(
+                    f"COPY (SELECT WHERE false) TO '{runs}'; {query.format(table)};"
+                    f" SELECT length(pg_read_file('{runs}'))"
+                )
+
+
+class Export(ShardTest):
+    def test_an_exported_plan_asks_the_shards_for_the_same(self):
+        for query, columns in (
+            (TWO_SHOPS.format(sales="sales"), "a int, b int, c int"),
+            (WALK.format(start=5, table="tree", steps=3), "a int, b int"),
+            (CLIMB.format(start=99, table="chain", steps=50), "a int, b int"),
+        ):
+            with self.subTest(query):
+                _, ours = self.compare(query)
+                replayed = shards.traffic(
+                    f"SELECT * FROM shared_cte_execute(shared_cte_export($${query}$$))"
+                    f" AS ({columns})"
+                )
+                self.assertEqual(replayed, ours)
+
+    def test_each_task_of_a_split_plan_reads_one_shard(self):
+        query = "SELECT id FROM sales WHERE shop = 1"
+        stock = shards.traffic(query, enabled=False)
+        tasks = shards.traffic(
+            f"SELECT id FROM shared_cte_split(shared_cte_export('{query}'), 3),"
+            " shared_cte_execute(stage, part) AS (id int)"
+        )
+        self.assertEqual((tasks.result, tasks.queries), (stock.result, ONCE_EACH))
+
+
+class DeadShard(ShardTest):
+    """The last shard crashes while the coordinator waits for the rest of its rows."""
+
+    @classmethod
+    def setUpClass(cls):
+        # A scan of the whole table stops at a lock, after some rows.
+        for number, monitor in enumerate(shards.monitors):
+            gate = "id <= 1500 OR pg_advisory_xact_lock_shared(1) IS NOT NULL"
+            monitor.run(
+                "CREATE VIEW gated AS SELECT * FROM chain"
+                f" WHERE {gate if number == SHARD_COUNT - 1 else 'true'};"
+            )
+        shards.declare_table("unanalysed", "gated", "id int, parent int")
+
+    def outcome_of(self, script):
+        """Returns the reply, and leaves the shard running again."""
+        server, monitor = shards.servers[-1], shards.monitors[-1]
+        monitor.run("SELECT pg_advisory_lock(1);")
+        shards.session.submit(script)
+        wait_until(lambda: monitor.run("SELECT 1 FROM pg_locks WHERE NOT granted;"))
+        server.stop("immediate")
+        reply = shards.session.receive()
+
+        server.start()
+        self.addCleanup(shards.connect)
+        self.addCleanup(shards.disconnect)
+        return reply
+
+    SHARED = """
+        WITH g AS (SELECT * FROM unanalysed.gated)
+        SELECT count(*) FROM g UNION ALL SELECT count(*) FROM g a JOIN g b USING (id)"""
+
+    def test_a_producer_fails(self):
+        reply = self.outcome_of(f"{self.SHARED};")
+        self.assertEqual((reply.rows, reply.error[:5]), ([], "08006"))
+
+    def test_a_recursion_fails(self):
+        walk = WALK.format(start=1, table="unanalysed.gated", steps=99)
+        reply = self.outcome_of(f"{walk};")
+        self.assertEqual((reply.rows, reply.error[:5]), ([], "08006"))
+
+    def test_a_fetch_that_may_fail_is_not_excused(self):
+        self.run_sql(
+            "CREATE FOREIGN TABLE public.gated (id int, parent int)"
+            f" SERVER shard{SHARD_COUNT - 1};"
+        )
+        reply = self.outcome_of(
+            "SELECT (SELECT parent FROM public.gated WHERE id = i)"
+            " FROM generate_series(1, 99) i;"
+        )
+        self.assertEqual((reply.rows, reply.error[:5]), ([], "08006"))
+
+    def test_a_cursor_stays_failed_after_a_savepoint(self):
+        reply = self.outcome_of(
+            f"""BEGIN; DECLARE c CURSOR FOR {self.SHARED};
+            SAVEPOINT s; FETCH c; ROLLBACK TO s;
+            FETCH ALL FROM c;
+            \\echo :SQLSTATE"""
+        )
+        self.assertEqual((reply.rows, reply.error[:5]), (["55000"], "08006"))
+
+    def test_a_cursor_stays_failed_after_a_handler(self):
+        reply = self.outcome_of(
+            f"""DO $$ DECLARE c CURSOR FOR {self.SHARED}; n bigint;
+            BEGIN
+                OPEN c;
+                BEGIN FETCH c INTO n; EXCEPTION WHEN connection_failure THEN END;
+                FETCH c INTO n;
+            END $$;"""
+        )
+        self.assertEqual(reply.error[:5], "55000")
