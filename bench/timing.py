@@ -8,9 +8,9 @@ from bench.common import OURS, STOCK, in_turn, same_rows
 from scripts.psql import Session
 
 TURNS_PER_ROUND = 3
-TURN_SECONDS = 0.04
+TURN_SECONDS = 0.03
 # A run of seconds varies little, and repeating it takes long.
-ROUND_SECONDS = 0.3
+ROUND_SECONDS = 0.2
 
 
 class Contender(ABC):

@@ -1,11 +1,13 @@
 """An application that uses SQLAlchemy with asyncpg, and knows nothing of shared_cte.
 
-It runs each of its queries ten times, with every literal as a bound parameter, and
-prints what came back as JSON.  The plans arrive as notices from auto_explain.
+It runs each of its queries once for each number on the command line, with every
+literal as a bound parameter, and prints what came back as JSON.  The plans arrive as
+notices from auto_explain.
 """
 
 import asyncio
 import json
+import sys
 from datetime import datetime
 
 from sqlalchemy import Column, DateTime, Integer, Numeric, Text
@@ -176,13 +178,13 @@ async def observe(session, query):
     driver = connection.driver_connection
     notices = []
     driver.add_log_listener(lambda _, notice: notices.append(notice.message))
-    runs = []
-    for run in range(10):
+    runs = {}
+    for run in map(int, sys.argv[1:]):
         rows = await session.execute(query(run))
         # A plan is reported when its portal closes.
         await session.commit()
         plan = json.loads(notices.pop().partition("plan:")[2])["Plan"]
-        runs.append({"rows": sorted(map(str, rows)), "plan": plan})
+        runs[run] = {"rows": sorted(map(str, rows)), "plan": plan}
     return {"runs": runs, **await driver.fetchrow(PLAN_COUNTS)}
 
 

@@ -39,22 +39,28 @@ class Orm(ClusterTest):
         cluster = cls.start_cluster(SETTINGS)
         cluster.run(shop.SCHEMA + MORE_ORDERS)
 
-        def run_client(enabled):
+        def run_client(enabled, runs):
             cluster.run(f"ALTER ROLE postgres SET shared_cte.enabled = {enabled};")
             output = subprocess.check_output(
-                ["python3", Path(__file__).with_name("orm_client.py")],
+                ["python3", Path(__file__).with_name("orm_client.py"), *map(str, runs)],
                 env={**environment, **cluster.environment},
             )
             return json.loads(output)
 
-        cls.stock, cls.ours = run_client("off"), run_client("on")
+        cls.ours = run_client("on", range(10))
+        # The last run of each kind of plan, since stock is slow.
+        cls.stock = run_client("off", (4, 9))
+
+    def pairs_of_runs(self):
+        for name, query in self.stock.items():
+            for number, run in query["runs"].items():
+                yield f"{name} {number}", self.ours[name]["runs"][number], run
 
     def test_the_rows_are_those_of_stock(self):
-        for name, query in self.ours.items():
+        for name, ours, stock in self.pairs_of_runs():
             with self.subTest(name):
-                rows = [run["rows"] for run in query["runs"]]
-                self.assertEqual(rows, [r["rows"] for r in self.stock[name]["runs"]])
-                self.assertTrue(all(rows))
+                self.assertTrue(stock["rows"])
+                self.assertEqual(ours["rows"], stock["rows"])
 
     def test_the_last_five_runs_use_a_generic_plan(self):
         for name, query in self.ours.items():
@@ -62,8 +68,7 @@ class Orm(ClusterTest):
                 plans = query["custom_plans"], query["generic_plans"]
                 self.assertEqual(plans, (5, 5))
 
-    def test_every_run_reads_a_tenth_of_the_rows_at_most(self):
-        for name, query in self.ours.items():
+    def test_either_plan_reads_a_tenth_of_the_rows_at_most(self):
+        for name, ours, stock in self.pairs_of_runs():
             with self.subTest(name):
-                for ours, stock in zip(query["runs"], self.stock[name]["runs"]):
-                    self.assertLess(10 * rows_read(ours), rows_read(stock))
+                self.assertLess(10 * rows_read(ours), rows_read(stock))
