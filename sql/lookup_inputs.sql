@@ -26,6 +26,8 @@ CREATE FUNCTION probing(condition text, value text DEFAULT 'count(*)') RETURNS t
 $$;
 SELECT probing('k = p % 3 AND id IN (SELECT id FROM t WHERE id < p OFFSET 0) IS TRUE');
 SELECT probing('k = p % 3 AND id < (SELECT max(id) FROM t WHERE id < p)');
+SELECT probing('greatest(id, (SELECT p)) = p');
+SELECT probing('(id IN (SELECT id FROM t WHERE id < p)) = (p > 4)');
 
 -- A probe is computed once, and early.
 SELECT probing('k > p + 9 AND id = coalesce(nullif(p, 3), (SELECT id FROM t))');
@@ -62,6 +64,10 @@ SELECT absent('id::numeric NOT IN (SELECT id FROM c)');
 SELECT absent('3 / k NOT IN (SELECT id FROM c WHERE id > 9)');
 SELECT absent('quietly_counted(id) NOT IN (SELECT id FROM c)');
 SELECT absent('(k IN (SELECT id FROM log)) NOT IN (SELECT id > 0 FROM c)');
+
+-- Whether it has a NULL may change with an outer row.
+SELECT tried('SELECT sum((WITH c AS MATERIALIZED (SELECT nullif(id, p) AS id FROM many())
+                          SELECT count(*) FROM t WHERE id NOT IN (TABLE c))) FROM unnest(ARRAY[0, 2, 0, 3]) p', 'IN looks up');
 RESET enable_material;
 
 -- A cached subquery has no side effect, and reads nothing that the statement may change.

@@ -41,6 +41,8 @@ SELECT parallel('SELECT DISTINCT k::text::xid FROM c') ~ 'is serial';
 SELECT parallel('SELECT count(*) OVER () FROM c');
 SELECT parallel('SELECT * FROM c OFFSET 1');
 SELECT parallel('SELECT id FROM t WHERE k NOT IN (SELECT id FROM c)');
+SELECT parallel('SELECT ARRAY(SELECT id FROM c)');
+SELECT parallel('SELECT * FROM (SELECT * FROM c OFFSET 0) s LIMIT 1');
 
 -- A subquery that returns a set may return two rows, which stock need never notice.
 SELECT parallel('SELECT count(*) FROM c WHERE k > 9 AND id = (SELECT unnest(ARRAY[count(*), 1]) FROM t)');
