@@ -12,7 +12,7 @@
 #include "aggregates.h"
 
 Oid
-extreme_aggregate_order(Oid aggregate)
+aggregate_sort_operator(Oid aggregate)
 {
 	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
 	Oid order;
@@ -22,5 +22,12 @@ extreme_aggregate_order(Oid aggregate)
 		return InvalidOid;
 	order = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop;
 	ReleaseSysCache(tuple);
-	return aggregate < FirstGenbkiObjectId ? order : InvalidOid;
+	return order;
+}
+
+Oid
+extreme_aggregate_order(Oid aggregate)
+{
+	return aggregate < FirstGenbkiObjectId ? aggregate_sort_operator(aggregate)
+										   : InvalidOid;
 }

@@ -5,6 +5,9 @@
 #ifndef SHARED_CTE_AGGREGATES_H
 #define SHARED_CTE_AGGREGATES_H
 
+/* If it has one, core may take its result from the first row of an index. */
+extern Oid aggregate_sort_operator(Oid aggregate);
+
 /*
  * Built-in min, max, bool_and and bool_or return the first of their input in some
  * order.  This is its operator, or InvalidOid for any other aggregate.

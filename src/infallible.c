@@ -8,14 +8,11 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
+#include "aggregates.h"
 #include "assumption.h"
 #include "infallible.h"
 
@@ -155,17 +152,10 @@ is_valid_like(OpExpr *like)
 static bool
 aggregate_only_compares(Oid function)
 {
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
-	Oid comparison;
+	Oid comparison = extreme_aggregate_order(function);
 
-	if (!HeapTupleIsValid(tuple))
-		return false;
-	comparison = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop;
-	ReleaseSysCache(tuple);
-
-	return function < FirstGenbkiObjectId && OidIsValid(comparison) &&
-		   (is_listed(get_opcode(comparison)) ||
-			get_func_leakproof(get_opcode(comparison)));
+	return OidIsValid(comparison) && (is_listed(get_opcode(comparison)) ||
+									  get_func_leakproof(get_opcode(comparison)));
 }
 
 static bool

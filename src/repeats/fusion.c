@@ -10,6 +10,7 @@
 
 #include "nodes/nodeFuncs.h"
 
+#include "aggregates.h"
 #include "compat.h"
 #include "repeats/branch.h"
 #include "repeats/certainty.h"
@@ -110,7 +111,7 @@ may_stop_at_first_row(const Query *query)
 
 	foreach(cell, query->groupClause == NIL ? aggregates_of(query) : NIL)
 	{
-		if (only_compares(lfirst_node(Aggref, cell)->aggfnoid))
+		if (OidIsValid(aggregate_sort_operator(lfirst_node(Aggref, cell)->aggfnoid)))
 			return true;
 	}
 	return false;

@@ -16,6 +16,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "aggregates.h"
 #include "repeats/partial_aggregates.h"
 #include "rewrite/row_order.h"
 
@@ -68,7 +69,7 @@ argument_of(const Aggref *call)
 static bool
 picks_extreme(Aggref *call)
 {
-	return only_compares(call->aggfnoid) &&
+	return OidIsValid(extreme_aggregate_order(call->aggfnoid)) &&
 		   aggregate_ignores_order(call->aggfnoid, call->aggtype,
 								   (Node *) argument_of(call));
 }

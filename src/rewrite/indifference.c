@@ -7,18 +7,15 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/stratnum.h"
-#include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_opfamily.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
+#include "aggregates.h"
 #include "assumption.h"
 #include "rewrite/conditions.h"
 #include "rewrite/constants.h"
@@ -46,20 +43,6 @@ typedef struct AggregateSearch
 static bool level_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
 								  const History *history);
 
-/* min, max, bool_and and bool_or return the first of their input in some order. */
-static bool
-picks_extreme(Oid aggregate)
-{
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
-	bool has_order;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for aggregate %u", aggregate);
-	has_order = OidIsValid(((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop);
-	ReleaseSysCache(tuple);
-	return has_order && aggregate < FirstGenbkiObjectId;
-}
-
 static bool
 has_counting_aggregate(Node *node, void *context)
 {
@@ -76,7 +59,8 @@ has_counting_aggregate(Node *node, void *context)
 			is_step_count((Node *) linitial_node(TargetEntry, call->args)->expr,
 						  search->rtindex, search->history))
 			search->least_counts++;
-		return call->aggdistinct == NIL && !picks_extreme(call->aggfnoid);
+		return call->aggdistinct == NIL &&
+			   !OidIsValid(extreme_aggregate_order(call->aggfnoid));
 	}
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, has_counting_aggregate, search);

@@ -4,10 +4,8 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
@@ -18,8 +16,8 @@
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
 
+#include "aggregates.h"
 #include "rewrite/equality.h"
 #include "rewrite/extent.h"
 #include "rewrite/row_order.h"
@@ -146,26 +144,13 @@ order_is_settled(Query *query, List *keys, Ties ties)
 	return includes_primary_key(query, keys);
 }
 
-bool
-only_compares(Oid aggregate)
-{
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
-	bool compares;
-
-	if (!HeapTupleIsValid(tuple))
-		return false;
-	compares = OidIsValid(((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop);
-	ReleaseSysCache(tuple);
-	return compares;
-}
-
 /* Sums of integers and numerics are exact; those of floats are not. */
 bool
 aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument)
 {
 	if (aggregate >= FirstGenbkiObjectId)
 		return false;
-	if (only_compares(aggregate))
+	if (OidIsValid(extreme_aggregate_order(aggregate)))
 		return equals_are_identical(argument);
 
 	/* One that returns whatever type it is given picks a value, as any_value does. */

@@ -23,9 +23,6 @@ extern const char *row_order_dependence(Query *query, Ties ties);
 /* The columns, offset as get_primary_key_attnos() does, or NULL if there is none. */
 extern Bitmapset *primary_key_of(const RangeTblEntry *rte);
 
-/* Is it min, max or the like, whose result an index can supply? */
-extern bool only_compares(Oid aggregate);
-
 /* For an aggregate that is given its rows unsorted, and for any call of one. */
 extern bool aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument);
 extern bool aggref_ignores_order(Aggref *call, Ties ties);
