@@ -81,6 +81,14 @@ SELECT * FROM try(:'c' || 'SELECT a ' || :'pair' || ' AND x.id / y.id < 2 AND x.
 SELECT * FROM try(:'c' || :'ratios' || :'pair' || ') s WHERE a < 3');
 SELECT * FROM try(:'c' || :'ratios' || :'pair' || ') s WHERE v < 3');
 
+-- Under a LIMIT, stock computes the statement's own columns for all rows only if it sorts
+-- them last.  Here it follows an index, and stops before id 6.
+\set first ' SELECT 6 / (f.id - 6) FROM few f JOIN c x USING (id) JOIN c y USING (id) WHERE x.k < 3 AND y.k < 3 ORDER BY '
+SET enable_sort = off;
+SELECT * FROM try(:'c' || :'first' || 'f.id LIMIT 1');
+RESET enable_sort;
+SELECT * FROM try(:'c' || replace(:'first', '- 6', '- 7') || 'x.a, x.id LIMIT 1');
+
 -- The same goes for a recursion, whose depth is taken not to overflow.
 \set walk 'WITH RECURSIVE c (root, depth, v) AS (SELECT id, 0, 0 FROM other UNION ALL SELECT root, depth + 1, '
 \set reader ' FROM c WHERE depth < 2) SELECT max(v) FROM c JOIN t ON t.a = c.depth WHERE root = 1'

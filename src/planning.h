@@ -63,8 +63,8 @@ typedef struct Planning
 	 */
 	List *decisions;
 
-	/* Does the first plan compute every row and column before its LIMIT applies? */
-	bool sorts_before_limit;
+	/* Does the first plan compute every row and column before it returns one? */
+	bool sorts_last;
 
 	/* The names of the CTEs that stand for repeated subqueries; no other has one. */
 	List *merged_ctes;

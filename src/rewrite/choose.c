@@ -267,18 +267,19 @@ is_lone_recursion(Query *query)
 
 /* A Sort computes nothing itself, so its input has computed all of the columns. */
 static bool
-sorts_before_limit(const Plan *top)
+sorts_last(const Plan *plan)
 {
-	const Limit *limit = (const Limit *) top;
-	const Plan *input = outerPlan(top);
+	if (IsA(plan, Limit))
+	{
+		Node *count = ((const Limit *) plan)->limitCount;
 
-	if (!IsA(top, Limit))
-		return false;
-	if (IsA(input, GatherMerge) &&
-		!expression_hazards((Node *) input->targetlist, HAZARD_RAISES))
-		input = outerPlan(input);
-	return IsA(input, Sort) && limit->limitCount != NULL &&
-		   value_is(limit->limitCount, IS_POSITIVE);
+		return sorts_last(outerPlan(plan)) && count != NULL &&
+			   value_is(count, IS_POSITIVE);
+	}
+	if (IsA(plan, GatherMerge))
+		return sorts_last(outerPlan(plan)) &&
+			   !expression_hazards((Node *) plan->targetlist, HAZARD_RAISES);
+	return IsA(plan, Sort);
 }
 
 PlannedStmt *
@@ -301,7 +302,7 @@ choose_plan(Planning *planning, Query *query)
 		return first;
 
 	contest_begin(&search.contest, planning, first);
-	planning->sorts_before_limit = sorts_before_limit(search.contest.stock->planTree);
+	planning->sorts_last = sorts_last(search.contest.stock->planTree);
 
 	if (planning->wants_refusals || policy_is_installed() ||
 		(contest_is_open(&search.contest) && !is_lone_recursion(planning->original)))

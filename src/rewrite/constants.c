@@ -36,6 +36,15 @@ varies(Node *node, void *context)
 		case T_Var:
 		case T_WindowFunc:
 			return true;
+		case T_InferenceElem:
+		case T_MergeAction:
+		case T_OnConflictExpr:
+		case T_SortGroupClause:
+		case T_TableFunc:
+		case T_TableSampleClause:
+		case T_WithCheckOption:
+			/* A clause has no value, and acts on each row. */
+			return true;
 		case T_Param:
 			return ((Param *) node)->paramkind != PARAM_EXTERN;
 		case T_ArrayCoerceExpr:
@@ -58,6 +67,49 @@ is_computed_constant(Node *node)
 	return !IsA(node, Const) && !IsA(node, List) && !IsA(node, CaseWhen) &&
 		   !IsA(node, NamedArgExpr) && !IsA(node, Query) &&
 		   is_constant_expression(node);
+}
+
+static bool
+resists_folding(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	switch (nodeTag(node))
+	{
+		case T_ArrayCoerceExpr:
+		case T_ArrayExpr:
+		case T_BooleanTest:
+		case T_BoolExpr:
+		case T_CaseExpr:
+		case T_CaseTestExpr:
+		case T_CoalesceExpr:
+		case T_CoerceViaIO:
+		case T_CollateExpr:
+		case T_Const:
+		case T_DistinctExpr:
+		case T_FuncExpr:
+		case T_List:
+		case T_MinMaxExpr:
+		case T_NamedArgExpr:
+		case T_NullIfExpr:
+		case T_NullTest:
+		case T_OpExpr:
+		case T_RelabelType:
+		case T_RowExpr:
+		case T_ScalarArrayOpExpr:
+		case T_SQLValueFunction:
+		case T_SubscriptingRef:
+			return expression_tree_walker(node, resists_folding, context);
+		default:
+			return true;
+	}
+}
+
+bool
+core_evaluates(Node *constant, bool is_estimated)
+{
+	return !resists_folding(constant, NULL) &&
+		   (is_estimated || !contain_mutable_functions(constant));
 }
 
 static bool

@@ -14,6 +14,13 @@ extern bool is_constant_expression(Node *expression);
 extern bool is_computed_constant(Node *node);
 
 /*
+ * Does core compute such an expression while it plans?  It folds one that is
+ * immutable, and also a stable one if it needs its value for an estimate.  It
+ * never checks a domain, and plans generically without parameters.
+ */
+extern bool core_evaluates(Node *constant, bool is_estimated);
+
+/*
  * An equivalent of such an expression that is safe to evaluate where stock would
  * not, or NULL.  If it could raise, it is tried now, and folded as far as the
  * plan cache allows.  If it needs a parameter, it is tried before each execution.

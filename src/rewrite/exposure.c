@@ -376,13 +376,26 @@ is_tested_above(QueryLevel *level, AttrNumber attno)
 	return is_tested(reader->level, reader->rtindex, attno);
 }
 
+/* A recursion's rows have no order that core knows of, so this has just one plan. */
+static bool
+only_sorts_recursion(QueryLevel *level)
+{
+	Query unsorted = *level->query;
+	CteReader *reader = reader_at(level, sole_from_item(level->query));
+
+	unsorted.sortClause = NIL;
+	unsorted.limitCount = unsorted.limitOffset = NULL;
+	return level->parent == NULL && level->query->sortClause != NIL &&
+		   is_flat_query(&unsorted) && is_one_scan(level) && reader != NULL &&
+		   reader->cte->expr->cterecursive;
+}
+
 static bool
 columns_are_exposed(const Survey *survey, QueryLevel *level)
 {
 	ListCell *cell;
 
-	/* These are taken to be computed before the sort, as they nearly always are. */
-	if (level->parent == NULL && level->query->sortClause != NIL)
+	if (only_sorts_recursion(level))
 		return false;
 	if (!is_read_in_full(survey, level))
 		return true;

@@ -213,8 +213,10 @@ find_extents(Inventory *inventory, const Planning *planning)
 	Extents *extents = palloc(sizeof(Extents));
 
 	extents->top =
-		planning->cursor_options & CURSOR_OPT_FAST_PLAN ? EXTENT_UNKNOWN : EXTENT_WHOLE;
-	extents->top_limit_is_late = planning->sorts_before_limit;
+		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && !planning->sorts_last
+			? EXTENT_UNKNOWN
+			: EXTENT_WHOLE;
+	extents->top_limit_is_late = planning->sorts_last;
 	extents->ctes = palloc0(list_length(inventory->ctes) * sizeof(Extent));
 	for (int i = list_length(inventory->ctes) - 1; i >= 0; i--)
 		extents->ctes[i] = cte_extent(extents, list_nth(inventory->ctes, i));

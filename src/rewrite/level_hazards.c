@@ -27,13 +27,20 @@
 	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_RAISES |            \
 	 HAZARD_ENDLESS)
 
+/* Where a node stands. */
+typedef enum Place
+{
+	PLACE_TEST,	   /* it is a condition, or one below AND, OR and NOT */
+	PLACE_OPERAND, /* in a constant that such a test compares a column with */
+	PLACE_WITHIN,  /* elsewhere in what decides which rows there are */
+	PLACE_COLUMN,
+} Place;
+
 typedef struct Gathering
 {
 	const QueryLevel *level;
-	Hazards conditions;
-	Hazards columns;
-	bool in_column;
-	bool in_branch; /* of a CASE or COALESCE */
+	Place place;
+	LevelHazards hazards;
 } Gathering;
 
 static bool
@@ -121,12 +128,14 @@ is_primary_key(const QueryLevel *level, const Var *var)
 	return entry != NULL && is_primary_key(source, (Var *) entry->expr);
 }
 
+/* The test must be the index's own: a varchar that is cast to char ignores blanks. */
 static bool
-fixes_primary_key(const QueryLevel *level, OpExpr *test, Node *key, Node *value)
+fixes_primary_key(const QueryLevel *level, OpExpr *test, Node *operand, Node *value)
 {
+	Node *key = without_relabeling(operand);
+
 	return test->inputcollid == exprCollation(key) &&
-		   !contain_vars_of_level(value, 0) &&
-		   is_primary_key(level, (Var *) without_relabeling(key)) &&
+		   !contain_vars_of_level(value, 0) && is_primary_key(level, (Var *) key) &&
 		   op_in_opfamily(
 			   test->opno,
 			   lookup_type_cache(exprType(key), TYPECACHE_BTREE_OPFAMILY)->btree_opf);
@@ -194,20 +203,65 @@ row_hazards(const QueryLevel *level, Node *node)
 	return is_numeric_arithmetic(node) ? 0 : hazards;
 }
 
-/*
- * Has any error in a constant shown already?  Core folds those that are immutable,
- * and evaluates the operands of a condition to estimate it.  We try the others.
- */
+/* Has any error in a constant shown already?  We try those that core does not. */
 bool
-is_proven_constant(Node *node, bool is_operand)
+is_proven_constant(Node *node, bool is_estimated)
 {
-	if (!is_constant_expression(node))
-		return false;
+	return is_constant_expression(node) &&
+		   (core_evaluates(node, is_estimated) ||
+			safe_constant(current_planning(), node) != NULL);
+}
 
-	/* A generic plan is estimated without its parameters. */
-	return (!has_parameter(node, NULL) &&
-			(is_operand || !contain_mutable_functions(node))) ||
-		   safe_constant(current_planning(), node) != NULL;
+/* These estimators answer without a look at the operands. */
+static bool
+estimates_by_value(Oid operator)
+{
+	Oid estimator = get_oprrest(operator);
+
+	return OidIsValid(estimator) && estimator != F_AREASEL && estimator != F_CONTSEL &&
+		   estimator != F_POSITIONSEL;
+}
+
+static bool
+is_of_one_item(Node *expression)
+{
+	Bitmapset *items = NULL;
+	ListCell *cell;
+
+	foreach(cell, pull_vars_of_level(expression, 0))
+		items = bms_add_member(items, lfirst_node(Var, cell)->varno);
+	return bms_membership(items) == BMS_SINGLETON &&
+		   !contain_vars_of_level(expression, 1);
+}
+
+/* The operands of "column op constant", with the constant last, or NIL. */
+static List *
+restriction_operands(Node *test)
+{
+	List *sides;
+	Oid operator;
+
+	if (IsA(test, OpExpr) || IsA(test, DistinctExpr))
+	{
+		sides = ((OpExpr *) test)->args;
+		operator=((OpExpr *) test)->opno;
+	}
+	else if (IsA(test, ScalarArrayOpExpr))
+	{
+		sides = ((ScalarArrayOpExpr *) test)->args;
+		operator=((ScalarArrayOpExpr *) test)->opno;
+	}
+	else
+		return NIL;
+
+	if (list_length(sides) != 2)
+		return NIL;
+	if (!is_constant_expression(lsecond(sides)))
+		sides = list_make2(lsecond(sides), linitial(sides));
+	return is_computed_constant(lsecond(sides)) && is_of_one_item(linitial(sides)) &&
+				   estimates_by_value(operator)
+			   ? sides
+			   : NIL;
 }
 
 static bool
@@ -288,11 +342,30 @@ holds_columns(const Query *query, const Node *node)
 }
 
 static bool
+combines_tests(const Node *node)
+{
+	return IsA(node, List) || IsA(node, BoolExpr) || IsA(node, FromExpr) ||
+		   IsA(node, JoinExpr) || IsA(node, SubLink);
+}
+
+static bool gather_hazards(Node *node, void *context);
+
+static void
+gather_at(Gathering *found, Node *node, Place place)
+{
+	Place outer = found->place;
+
+	found->place = place;
+	gather_hazards(node, found);
+	found->place = outer;
+}
+
+static bool
 gather_hazards(Node *node, void *context)
 {
 	Gathering *found = context;
-	const Query *query = found->level->query;
-	Gathering before = *found;
+	Place outer = found->place;
+	Place place = outer;
 	Hazards hazards;
 	List *operands;
 
@@ -303,43 +376,50 @@ gather_hazards(Node *node, void *context)
 		return false;
 
 	/* An aggregate's arguments are computed for the same rows wherever it is used. */
-	if (holds_columns(query, node) || IsA(node, Aggref))
-		found->in_column = true;
+	if (holds_columns(found->level->query, node) || IsA(node, Aggref))
+		place = PLACE_COLUMN;
 
-	operands = found->in_column || found->in_branch
-				   ? NIL
-				   : join_key_operands(found->level, node);
-	if (operands != NIL)
-		return gather_hazards((Node *) operands, found);
+	if (place == PLACE_TEST &&
+		(operands = join_key_operands(found->level, node)) != NIL)
+	{
+		gather_at(found, (Node *) operands, PLACE_WITHIN);
+		return false;
+	}
 
 	hazards = row_hazards(found->level, node);
-	if (hazards == HAZARD_RAISES &&
-		is_proven_constant(node, !found->in_column && !found->in_branch))
+	if (hazards == HAZARD_RAISES && is_proven_constant(node, place == PLACE_OPERAND))
 		hazards = 0;
-	*(found->in_column ? &found->columns : &found->conditions) |= hazards;
+	*(place == PLACE_COLUMN ? &found->hazards.columns : &found->hazards.conditions) |=
+		hazards;
 
-	found->in_branch |= IsA(node, CaseExpr) || IsA(node, CoalesceExpr);
+	if (place == PLACE_TEST && (operands = restriction_operands(node)) != NIL)
+	{
+		gather_at(found, linitial(operands), PLACE_WITHIN);
+		gather_at(found, lsecond(operands), PLACE_OPERAND);
+		return false;
+	}
+
+	found->place = place == PLACE_TEST && !combines_tests(node) ? PLACE_WITHIN : place;
 	expression_tree_walker(node, gather_hazards, found);
-	found->in_column = before.in_column;
-	found->in_branch = before.in_branch;
+	found->place = outer;
 	return false;
 }
 
 LevelHazards
 level_hazards(const QueryLevel *level)
 {
-	Gathering found = {.level = level};
+	Gathering found = {.level = level, .place = PLACE_TEST};
 	Query *query = level->query;
 
 	if (query->commandType == CMD_SELECT)
-		found.conditions = node_hazards((Node *) query, HAZARDS_OF_REPLANNING);
+		found.hazards.conditions = node_hazards((Node *) query, HAZARDS_OF_REPLANNING);
 	query_tree_walker(query, gather_hazards, &found,
 					  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
 
 	/* The column of "x IN (SELECT y ...)" is half of a condition. */
 	if (level->sublink != NULL && level->sublink->testexpr != NULL)
-		found.conditions |= found.columns;
-	return (LevelHazards){.conditions = found.conditions, .columns = found.columns};
+		found.hazards.conditions |= found.hazards.columns;
+	return found.hazards;
 }
 
 static bool

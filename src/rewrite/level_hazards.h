@@ -19,8 +19,8 @@ extern LevelHazards level_hazards(const QueryLevel *level);
 /* The hazards of one node of an expression of the level, without its arguments'. */
 extern Hazards row_hazards(const QueryLevel *level, Node *node);
 
-/* Is it a constant that will not raise?  is_operand says that it is a condition's. */
-extern bool is_proven_constant(Node *node, bool is_operand);
+/* Is it a constant that will not raise?  For is_estimated, see core_evaluates(). */
+extern bool is_proven_constant(Node *node, bool is_estimated);
 
 extern bool has_one_row_at_most(const QueryLevel *level);
 
