@@ -311,6 +311,14 @@ plan_statement(Planning *planning, Query *query)
 	if (prospect == PROSPECT_NONE)
 		return plan_without_us(planning, query);
 
+	if (prospect == PROSPECT_ARBITRARY)
+	{
+		refuse_everything(
+			planning,
+			"a recursion with SEARCH or CYCLE merges rows whose paths differ");
+		return plan_without_us(planning, query);
+	}
+
 	/* A takeover would be noticed too late: Citus turns the Query back into SQL. */
 	if (next_planner != standard_planner && uses_citus_table(query))
 	{

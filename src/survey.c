@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 
 #include "rewrite/sql_functions.h"
 #include "settings.h"
@@ -86,7 +87,7 @@ survey_sublinks(Node *node, void *context)
 		return expression_tree_walker(node, survey_sublinks, context);
 
 	survey_subquery(survey, (Query *) node);
-	return survey->prospect == PROSPECT_CTE;
+	return false;
 }
 
 /* Returns a hash of what the entry reads. */
@@ -102,12 +103,33 @@ survey_entry(Survey *survey, RangeTblEntry *rte)
 				note_prospect(survey, PROSPECT_CORRELATION);
 			return survey_subquery(survey, rte->subquery);
 		case RTE_FUNCTION:
-			if (may_expand_function(rte))
+			if (survey->prospect < PROSPECT_CTE && may_expand_function(rte))
 				note_prospect(survey, PROSPECT_CTE);
 			return RTE_FUNCTION;
 		default:
 			return 0;
 	}
+}
+
+/*
+ * The rewriter wraps the recursive term in a query that extends the path, and has
+ * the term pass the path on without making it a key of its DISTINCT or GROUP BY.
+ * Of the paths to a row, whichever comes first then survives.
+ */
+static bool
+picks_arbitrary_paths(const CommonTableExpr *cte)
+{
+	Query *body = castNode(Query, cte->ctequery);
+	Node *arm;
+	Query *wrapper;
+	Query *term;
+
+	if (cte->search_clause == NULL && cte->cycle_clause == NULL)
+		return false;
+	arm = castNode(SetOperationStmt, body->setOperations)->rarg;
+	wrapper = rt_fetch(castNode(RangeTblRef, arm)->rtindex, body->rtable)->subquery;
+	term = linitial_node(RangeTblEntry, wrapper->rtable)->subquery;
+	return term->distinctClause != NIL || term->groupClause != NIL;
 }
 
 static uint32
@@ -116,26 +138,28 @@ survey_query(Survey *survey, Query *query)
 	uint32 sources = 0;
 	ListCell *cell;
 
-	if (query->cteList != NIL)
-		note_prospect(survey, PROSPECT_CTE);
-
 	check_stack_depth();
+	foreach(cell, query->cteList)
+	{
+		CommonTableExpr *cte = lfirst(cell);
+
+		note_prospect(survey,
+					  picks_arbitrary_paths(cte) ? PROSPECT_ARBITRARY : PROSPECT_CTE);
+		survey_query(survey, castNode(Query, cte->ctequery));
+	}
 	foreach(cell, query->rtable)
 	{
-		uint32 source;
+		uint32 source = survey_entry(survey, lfirst_node(RangeTblEntry, cell));
 
-		if (survey->prospect == PROSPECT_CTE)
-			break;
-		source = survey_entry(survey, lfirst_node(RangeTblEntry, cell));
 		if (source != 0)
 			sources = hash_combine(sources, source);
 	}
 
-	if (query->hasSubLinks && survey->prospect != PROSPECT_CTE)
+	if (query->hasSubLinks)
 	{
 		note_prospect(survey, PROSPECT_CORRELATION);
 		query_tree_walker(query, survey_sublinks, survey,
-						  QTW_IGNORE_RT_SUBQUERIES | QTW_IGNORE_JOINALIASES);
+						  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
 	}
 	return sources;
 }
