@@ -127,7 +127,7 @@ SELECT narrowed('SELECT v FROM (SELECT 60 / id AS v FROM (SELECT x.id ' || :'pai
                  WHERE v < 3', :'plain');
 
 -- Only the statement's own ORDER BY is sure to have its columns computed for all rows.
-SELECT narrowed('SELECT 60 / x.id ' || :'pair' || ' ORDER BY a, x.id LIMIT 1', :'plain');
+SELECT narrowed('SELECT 60 / x.id ' || :'pair' || ' ORDER BY x.id LIMIT 1', :'plain');
 SELECT narrowed('SELECT 60 / (x.k + 1) ' || :'pair' || ' LIMIT 1', :'plain');
 SELECT narrowed('SELECT v FROM other, (SELECT 60 / x.id AS v ' || :'pair' || ' ORDER BY a) s', :'plain');
 SELECT narrowed('SELECT x.v ' || :'pair' || ' ORDER BY a, x.id OFFSET 1');
