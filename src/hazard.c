@@ -381,14 +381,26 @@ own_plan_hazards(Plan *plan)
 }
 
 static Hazards
-foreign_scan_hazards(List *rtable, const ForeignScan *scan)
+foreign_scan_hazards(const PlannedStmt *stmt, const ForeignScan *scan)
 {
+	List *rtable = stmt->rtable;
 	Hazards hazards = 0;
+	ListCell *cell;
 
 	if (rtable == NIL)
 		return HAZARDS_OF_DRIFTING | HAZARD_OPAQUE | HAZARD_RAISES;
 	for (int relid = -1; (relid = bms_next_member(scan->fs_relids, relid)) >= 0;)
 		hazards |= reading_hazards(rt_fetch(relid, rtable));
+
+	/* The server locks each row that it sends, and there may be no LockRows above. */
+	foreach(cell, stmt->rowMarks)
+	{
+		PlanRowMark *mark = lfirst_node(PlanRowMark, cell);
+
+		if (mark->strength != LCS_NONE &&
+			bms_is_member((int) mark->rti, scan->fs_relids))
+			hazards |= HAZARD_LOCKS;
+	}
 	return hazards;
 }
 
@@ -401,7 +413,7 @@ plan_table_hazards(const Search *search, Plan *plan)
 	if (rtable != NIL && IsA(plan, SeqScan))
 		return reading_hazards(rt_fetch(((Scan *) plan)->scanrelid, rtable));
 	if (IsA(plan, ForeignScan))
-		return foreign_scan_hazards(rtable, (ForeignScan *) plan);
+		return foreign_scan_hazards(search->stmt, (ForeignScan *) plan);
 	if (IsA(plan, ModifyTable) && seeks(search, HAZARD_CONFIGURES))
 		return writing_hazards(
 			rt_fetch(((ModifyTable *) plan)->nominalRelation, rtable));

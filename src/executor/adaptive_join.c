@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "compat.h"
 #include "executor/hashjoin.h"
 #include "nodes/nodeFuncs.h"
@@ -237,8 +239,7 @@ end_strategy(AdaptiveJoinState *state)
 	state->join = NULL;
 }
 
-/* If a table of unknown size turns out to be small, we have it all and need no batch.
- */
+/* If a table of unknown size turns out to be small, we need no batch. */
 static void
 sound_input(AdaptiveJoinState *state)
 {
@@ -294,6 +295,20 @@ expected_rows(AdaptiveJoinState *state)
 	return frontier * yield;
 }
 
+/*
+ * A semi join may leave replies on their way.  In some releases, an Append that is
+ * restarted then miscounts its asynchronous scans if two share a server, and ends
+ * early.
+ */
+static void
+finish_last_batch(AdaptiveJoinState *state)
+{
+	Spool *spool = spool_of(state, STRATEGY_BATCH);
+
+	if (spool->started && IsA(spool->producer, AppendState))
+		spool_fill(spool, HUGE_VAL);
+}
+
 static JoinStrategy
 choose_first_strategy(AdaptiveJoinState *state)
 {
@@ -305,7 +320,10 @@ choose_first_strategy(AdaptiveJoinState *state)
 
 		state->waiting_row = NULL;
 		if (key_batch_collect(state->batch, first, limit))
+		{
+			finish_last_batch(state);
 			return STRATEGY_BATCH;
+		}
 	}
 	return join_policy_choose(&state->policy, state->rows_done, state->rows_expected);
 }

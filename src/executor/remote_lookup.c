@@ -76,6 +76,17 @@ fetch_in_subtransaction(void *argument)
 }
 
 static void
+give_up_fetching(RemoteLookupState *state)
+{
+	Instrumentation *measured = state->spool->producer->instrument;
+
+	/* The error has left the scan's clock running, which core would complain of. */
+	if (measured != NULL)
+		INSTR_TIME_SET_ZERO(measured->starttime);
+	state->fetch_failed = true;
+}
+
+static void
 advance_fetch(RemoteLookupState *state)
 {
 	if (!boolVal(private_field(&state->css, REMOTE_LOOKUP_MAY_FAIL)))
@@ -90,7 +101,8 @@ advance_fetch(RemoteLookupState *state)
 	 */
 	if (GetCurrentSubTransactionId() != state->subtransaction)
 		return;
-	state->fetch_failed = !attempt(fetch_in_subtransaction, state);
+	if (!attempt(fetch_in_subtransaction, state))
+		give_up_fetching(state);
 	state->next_fetch_at = 2 * state->spent;
 }
 

@@ -56,8 +56,8 @@ typedef struct Visit
 	Caching *caching;
 	Plan *plan;
 	double runs;
-	double share; /* of its rows that each run reads */
-	bool in_recursion;
+	double share;		  /* of its rows that each run reads */
+	bool is_settled;	  /* the passes over recursions have dealt with its tables */
 	bool serves_neighbor; /* another extension's node may rely on what it is */
 } Visit;
 
@@ -76,7 +76,8 @@ may_gain_by_caching(const Planning *planning, const PlannedStmt *stmt)
 static const char *
 table_name(PlanEdit *edit, const Scan *scan)
 {
-	return get_rel_name(rt_fetch(first_scanned_entry(scan), edit->stmt->rtable)->relid);
+	return get_rel_name(
+		rt_fetch(first_scanned_entry(edit->stmt, scan), edit->stmt->rtable)->relid);
 }
 
 /* A recheck after a concurrent update gives the scan of such a table another row. */
@@ -194,7 +195,7 @@ visit_node(Plan **link, Plan *parent, Visit visit)
 	Plan *plan = *link;
 
 	plan_visit_subplans(edit->stmt, plan, visit_subplan, &visit);
-	if (!visit.in_recursion && is_remote_lookup(edit, plan) &&
+	if (!visit.is_settled && is_remote_lookup(edit, plan) &&
 		consider_remote_spooling(edit, link))
 		return;
 
@@ -202,8 +203,7 @@ visit_node(Plan **link, Plan *parent, Visit visit)
 	if (!IsA(plan, Gather) && !IsA(plan, GatherMerge))
 		plan_visit_children(plan, visit_child, &visit);
 
-	/* The passes over recursions have dealt with their tables. */
-	if (IsA(plan, SeqScan) && !visit.in_recursion &&
+	if (IsA(plan, SeqScan) && !visit.is_settled &&
 		!bms_is_subset(expression_params((Node *) plan->qual), edit->constant_params))
 		consider_spooling(link, parent, &visit);
 }
@@ -242,10 +242,10 @@ visit_child(Plan **link, void *context)
 	else if (IsA(plan, RecursiveUnion) && child.plan == innerPlan(plan))
 	{
 		child.runs *= RECURSION_STEPS;
-		child.in_recursion = true;
+		child.is_settled = true;
 	}
 	else if (sends_batches(plan) && child.plan != outerPlan(plan))
-		child.in_recursion = true;
+		child.is_settled = true;
 	else if (IsA(plan, Limit))
 		child.share *= Min(plan->plan_rows / clamp_row_est(child.plan->plan_rows), 1);
 	else if (plan->startup_cost >= child.plan->total_cost)

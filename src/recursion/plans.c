@@ -396,11 +396,18 @@ find_first_leaf(Plan **link, void *leaf)
 }
 
 Index
-first_scanned_entry(const Scan *scan)
+first_scanned_entry(const PlannedStmt *stmt, const Scan *scan)
 {
-	if (IsA(scan, ForeignScan))
-		return bms_next_member(((const ForeignScan *) scan)->fs_relids, -1);
-	return scan->scanrelid;
+	int entry = -1;
+
+	if (!IsA(scan, ForeignScan))
+		return scan->scanrelid;
+
+	/* From 16, the outer joins that a server performs are among these. */
+	do
+		entry = bms_next_member(((const ForeignScan *) scan)->fs_relids, entry);
+	while (rt_fetch(entry, stmt->rtable)->rtekind == RTE_JOIN);
+	return entry;
 }
 
 double
@@ -415,10 +422,10 @@ input_name(PlanEdit *edit, Plan *plan)
 	RangeTblEntry *rte;
 
 	find_first_leaf(&plan, &plan);
-	if (IsA(plan, Result) || first_scanned_entry((Scan *) plan) == 0)
+	if (IsA(plan, Result) || first_scanned_entry(edit->stmt, (Scan *) plan) == 0)
 		return "a subquery";
 
-	rte = rt_fetch(first_scanned_entry((Scan *) plan), edit->stmt->rtable);
+	rte = rt_fetch(first_scanned_entry(edit->stmt, (Scan *) plan), edit->stmt->rtable);
 	if (rte->rtekind == RTE_RELATION)
 		return quote_identifier(get_rel_name(rte->relid));
 	return quote_identifier(rte->ctename ? rte->ctename : rte->eref->aliasname);

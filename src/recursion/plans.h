@@ -66,7 +66,7 @@ extern List *name_record_fields(PlanEdit *edit, List *columns);
 extern List *describe_columns(PlanEdit *edit, Plan *plan);
 
 /* The scan's place in the range table; for a remote join, that of its first table. */
-extern Index first_scanned_entry(const Scan *scan);
+extern Index first_scanned_entry(const PlannedStmt *stmt, const Scan *scan);
 
 /* A cost in units of cpu_tuple_cost. */
 extern double in_tuple_costs(Cost cost);

@@ -44,8 +44,7 @@ extern bool split_scan(const TableScan *original, Plan *whole,
 extern Plan *look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split,
 								const char *cte);
 
-/* Likewise, but records no decision; returns why not, or NULL.  See join_add_lookup().
- */
+/* Likewise, but records no decision; returns why not, or NULL. */
 extern const char *look_up_split_scan_quietly(PlanEdit *edit, Plan *plan,
 											  const SplitScan *split, bool eager,
 											  Plan **stand_in);

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "access/stratnum.h"
+#include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
@@ -14,6 +16,7 @@
 #include "planner/joins.h"
 #include "recursion/plans.h"
 #include "recursion/rejoin.h"
+#include "remote/arrays.h"
 #include "remote/batches.h"
 #include "remote/scans.h"
 #include "remote/tables.h"
@@ -24,14 +27,22 @@
 double
 cost_of_remote_input(PlanEdit *edit, Plan *input)
 {
-	double rows = remote_size_is_known(edit, input) ? input->plan_rows : ASSUMED_ROWS;
-
-	return Max(in_tuple_costs(input->total_cost), rows * REMOTE_ROW_COST);
+	return REMOTE_ROW_COST * (remote_size_is_known(edit, input)
+								  ? remote_work_in_rows(edit, input)
+								  : ASSUMED_ROWS);
 }
 
 bool
 may_send_batches(const Place *place, const JoinSides *sides, const JoinSafety *safety)
 {
+	bool stock_keeps_input =
+		place->recursion == NULL || whole_input(sides) != sides->input;
+
+	/* A view may be computed in full for each batch, and differ each time. */
+	if (stock_keeps_input &&
+		plan_hazards(place->edit->stmt, sides->input, HAZARD_OPAQUE))
+		return false;
+
 	/* Core may itself hash or sort the driver, and so read all of it at once. */
 	if (!safety->may_hash_driver && !place->drained &&
 		hazards_after_first_row(place->edit, whole_driver(sides),
@@ -49,13 +60,25 @@ static Expr *
 make_batch_condition(PlanEdit *edit, const JoinSides *sides, OpExpr *key, int *param)
 {
 	Node *value = linitial(key->args);
-	Oid array_type = get_array_type(exprType(value));
-	OpExpr *equality = commuted(key);
+	Node *column = lsecond(key->args);
+	Oid type = exprType(value);
+	Oid equality = get_commutator(key->opno);
 	ScalarArrayOpExpr *condition = makeNode(ScalarArrayOpExpr);
+	Oid array_type;
 	Param *array;
 
-	if (equality == NULL || !OidIsValid(array_type) || array_type == RECORDARRAYOID ||
-		raises_besides_overflow(value) || expression_params((Node *) key) != NULL)
+	/* The executor gives such keys the column's type. */
+	if (op_in_opfamily(equality, INTEGER_BTREE_FAM_OID))
+	{
+		type = exprType(column);
+		equality = get_opfamily_member(INTEGER_BTREE_FAM_OID, type, type,
+									   BTEqualStrategyNumber);
+	}
+
+	array_type = get_array_type(type);
+	if (!server_hashes_keys(equality) || !OidIsValid(array_type) ||
+		array_type == RECORDARRAYOID || raises_besides_overflow(value) ||
+		expression_params((Node *) key) != NULL)
 		return NULL;
 
 	*param = plan_edit_new_param(edit, array_type);
@@ -63,13 +86,13 @@ make_batch_condition(PlanEdit *edit, const JoinSides *sides, OpExpr *key, int *p
 	array->paramtype = array_type;
 	array->paramtypmod = -1;
 
-	condition->opno = equality->opno;
-	condition->opfuncid = equality->opfuncid;
+	condition->opno = equality;
+	condition->opfuncid = get_opcode(equality);
 	condition->useOr = true;
-	condition->inputcollid = equality->inputcollid;
+	condition->inputcollid = key->inputcollid;
 	condition->args =
 		list_make2(substitute_columns(
-					   linitial(equality->args), INNER_VAR,
+					   column, INNER_VAR,
 					   passthrough_target_list(sides->input->targetlist, OUTER_VAR)),
 				   array);
 	condition->location = -1;

@@ -65,6 +65,12 @@ prunes_at_start(PartitionPruneInfo *pruning)
 	return false;
 }
 
+static bool
+fetches_only_part(PlanEdit *edit, Plan *input)
+{
+	return sends_changing_value(edit, input) || pruning_of(edit, input) != NULL;
+}
+
 static const char *
 spooling_obstacle(PlanEdit *edit, Plan *input)
 {
@@ -76,20 +82,18 @@ spooling_obstacle(PlanEdit *edit, Plan *input)
 		return "its rows may be locked or rechecked";
 	if (prunes_at_start(pruning_of(edit, input)))
 		return "stock does not connect to the servers of some partitions";
+	if (fetches_only_part(edit, input) && !remote_work_is_known(edit, input))
+		return "it may be a view, which could take any time to compute in full";
 	return NULL;
 }
 
-/* In rows fetched.  The server may have to read many more than it sends. */
+/* In rows fetched. */
 static double
 cost_of_fetching(PlanEdit *edit, Plan *whole)
 {
-	int tables = list_length(remote_scans(edit, whole));
-	double queries = tables * ROWS_PER_REMOTE_QUERY;
-
-	if (!remote_size_is_known(edit, whole))
-		return queries + ROWS_TO_TRY;
-	return Max(queries + whole->plan_rows,
-			   in_tuple_costs(whole->total_cost) / REMOTE_ROW_COST);
+	return list_length(remote_scans(edit, whole)) * ROWS_PER_REMOTE_QUERY +
+		   (remote_size_is_known(edit, whole) ? remote_work_in_rows(edit, whole)
+											  : ROWS_TO_TRY);
 }
 
 static Plan *
@@ -111,7 +115,7 @@ spool_remote_lookup(PlanEdit *edit, Plan **link)
 {
 	Plan *input = *link;
 	const char *obstacle = spooling_obstacle(edit, input);
-	bool reads_more;
+	bool reads_more = fetches_only_part(edit, input);
 	bool may_fail;
 	SplitScan split;
 	Plan *local;
@@ -120,7 +124,6 @@ spool_remote_lookup(PlanEdit *edit, Plan **link)
 		(obstacle = split_remote_input(edit, input, &split)) != NULL)
 		return obstacle;
 
-	reads_more = sends_changing_value(edit, input) || pruning_of(edit, input) != NULL;
 	may_fail = reads_more && plan_hazards(edit->stmt, split.scan, HAZARD_RAISES);
 
 	/* A savepoint cannot be released while an asynchronous scan awaits its reply. */

@@ -27,10 +27,24 @@ typedef enum RemoteQueryField
 	REMOTE_COLUMNS, /* IntList: the table's columns that it selects */
 } RemoteQueryField;
 
+/* postgres_fdw's charges for a query and for a row; before 17 the second is less. */
+#define FDW_STARTUP_COST 100.0
+#define FDW_TUPLE_COST 0.2
+
 static RangeTblEntry *
 entry_of(PlanEdit *edit, const ForeignScan *scan)
 {
 	return rt_fetch(scan->scan.scanrelid, edit->stmt->rtable);
+}
+
+/*
+ * A finished plan has no other trace of what follows the remote query's WHERE.  A
+ * literal may have these words too, which at worst leaves the scan as it is.
+ */
+static bool
+has_clause(const ForeignScan *scan, const char *words)
+{
+	return strstr(strVal(list_nth(scan->fdw_private, REMOTE_SQL)), words) != NULL;
 }
 
 List *
@@ -69,6 +83,32 @@ remote_size_is_known(PlanEdit *edit, Plan *input)
 			return false;
 	}
 	return true;
+}
+
+bool
+remote_work_is_known(PlanEdit *edit, Plan *input)
+{
+	ListCell *cell;
+
+	foreach(cell, remote_scans(edit, input))
+	{
+		RangeTblEntry *table = entry_of(edit, lfirst(cell));
+
+		if ((foreign_read_hazards(table) & HAZARD_OPAQUE) &&
+			!uses_remote_estimates(table->relid))
+			return false;
+	}
+	return true;
+}
+
+double
+remote_work_in_rows(PlanEdit *edit, Plan *input)
+{
+	Cost on_servers = input->total_cost -
+					  list_length(remote_scans(edit, input)) * FDW_STARTUP_COST -
+					  input->plan_rows * FDW_TUPLE_COST;
+
+	return Max(input->plan_rows, in_tuple_costs(on_servers) / REMOTE_ROW_COST);
 }
 
 static bool
@@ -197,17 +237,27 @@ may_raise_locally(Node *condition)
 	return false;
 }
 
+/* Why a query with other conditions cannot stand in for the scan's, or NULL. */
+static const char *
+replanning_obstacle(PlanEdit *edit, const ForeignScan *scan)
+{
+	if (!is_postgres_fdw_table(entry_of(edit, scan)->relid))
+		return "its wrapper is not postgres_fdw";
+	if (has_clause(scan, " LIMIT ") || has_clause(scan, " OFFSET "))
+		return "its server applies a LIMIT or OFFSET";
+	return NULL;
+}
+
 /* Why the server must go on applying conditions that have changing values, or NULL. */
 static const char *
 recall_obstacle(PlanEdit *edit, const ForeignScan *scan, List *conditions)
 {
+	const char *obstacle = replanning_obstacle(edit, scan);
 	ListCell *cell;
 
-	if (!is_postgres_fdw_table(entry_of(edit, scan)->relid))
-		return "its wrapper is not postgres_fdw";
-
-	/* A finished plan has no other trace of an order. */
-	if (strstr(strVal(list_nth(scan->fdw_private, REMOTE_SQL)), " ORDER BY ") != NULL)
+	if (obstacle != NULL)
+		return obstacle;
+	if (has_clause(scan, " ORDER BY "))
 		return "its server sorts the rows";
 	if (expression_hazards((Node *) conditions, HAZARD_COLLATES))
 		return "its server might compare text in another way";
@@ -291,9 +341,11 @@ restrict_remote_input(PlanEdit *edit, Plan *input, Expr *condition)
 		Node *own = substitute_columns((Node *) condition, OUTER_VAR,
 									   scan->scan.plan.targetlist);
 
+		if (replanning_obstacle(edit, scan) != NULL)
+			return NULL;
+
 		/* The server would compute this ahead of the conditions that stay with us. */
-		if (!is_postgres_fdw_table(entry_of(edit, scan)->relid) ||
-			expression_hazards(own, HAZARD_RAISES | HAZARD_COLLATES))
+		if (expression_hazards(own, HAZARD_RAISES | HAZARD_COLLATES))
 			return NULL;
 
 		scan = replan_scan(edit, scan, NIL,

@@ -2,7 +2,8 @@
  * scans.h
  *		Other ways to read a foreign table than the one in the finished plan.
  *
- * An input, here, is a scan of one foreign table or an Append of such scans.
+ * An input, here, is a scan of one foreign table or an Append of such scans.  One
+ * that has HAZARD_LOCKS cannot be split or restricted.
  */
 #ifndef SHARED_CTE_REMOTE_SCANS_H
 #define SHARED_CTE_REMOTE_SCANS_H
@@ -14,6 +15,13 @@ extern List *remote_scans(PlanEdit *edit, Plan *plan);
 
 /* Do the planner's estimates for the input rest on anything? */
 extern bool remote_size_is_known(PlanEdit *edit, Plan *input);
+
+/* Is there a bound on the servers' work?  A view may do any amount for its first row.
+ */
+extern bool remote_work_is_known(PlanEdit *edit, Plan *input);
+
+/* The input's rows; or more, if the servers must read many that they do not send. */
+extern double remote_work_in_rows(PlanEdit *edit, Plan *input);
 
 /* Does the input send its servers a value that changes? */
 extern bool sends_changing_value(PlanEdit *edit, Plan *input);

@@ -83,10 +83,16 @@ class_of(Oid table)
 	return class;
 }
 
+double
+foreign_table_rows(Oid table)
+{
+	return class_of(table).reltuples;
+}
+
 bool
 foreign_size_is_known(Oid table)
 {
-	return class_of(table).reltuples > 0 || uses_remote_estimates(table);
+	return foreign_table_rows(table) > 0 || uses_remote_estimates(table);
 }
 
 static Hazards

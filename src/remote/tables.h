@@ -30,6 +30,9 @@ extern bool is_postgres_fdw_table(Oid table);
 /* Does planning a scan of the foreign table send a query to its server? */
 extern bool uses_remote_estimates(Oid table);
 
+/* As ANALYZE has counted them; not positive if it has found none, or never run. */
+extern double foreign_table_rows(Oid table);
+
 /* Do the planner's estimates for the foreign table rest on anything? */
 extern bool foreign_size_is_known(Oid table);
 

@@ -20,6 +20,7 @@
 #include "recursion/plans.h"
 #include "remote/tables.h"
 #include "rewrite/appraise.h"
+#include "rewrite/selectivity.h"
 
 /* The pessimistic number of rows for any input that is estimated at fewer. */
 #define FEW_ROWS 10
@@ -29,6 +30,7 @@
 
 /* postgres_fdw takes a table that it knows nothing of to have a mere ten pages. */
 #define UNKNOWN_SIZE_FACTOR 10
+#define ROWS_IN_TEN_PAGES 2000
 
 typedef struct Walk
 {
@@ -98,12 +100,28 @@ rescan_cost(const Plan *plan)
 	return plan->total_cost;
 }
 
-static Cost
-transfer_cost(const PlannedStmt *stmt, const Plan *scan)
+/* The plan's own estimate leaves out the rows that fail a condition here. */
+static double
+rows_fetched(RangeTblEntry *table, const ForeignScan *scan)
 {
-	Oid table = rt_fetch(first_scanned_entry((const Scan *) scan), stmt->rtable)->relid;
-	double rows =
-		scan->plan_rows * (foreign_size_is_known(table) ? 1 : UNKNOWN_SIZE_FACTOR);
+	const Plan *plan = &scan->scan.plan;
+	double rows;
+
+	if (plan->qual == NIL || scan->scan.scanrelid == 0)
+		return plan->plan_rows;
+	rows = foreign_table_rows(table->relid);
+	return Max(plan->plan_rows,
+			   (rows > 0 ? rows : ROWS_IN_TEN_PAGES) * share_fetched(table, scan));
+}
+
+static Cost
+transfer_cost(const PlannedStmt *stmt, const Plan *plan)
+{
+	const ForeignScan *scan = (const ForeignScan *) plan;
+	RangeTblEntry *table =
+		rt_fetch(first_scanned_entry(stmt, &scan->scan), stmt->rtable);
+	double rows = rows_fetched(table, scan) *
+				  (foreign_size_is_known(table->relid) ? 1 : UNKNOWN_SIZE_FACTOR);
 
 	return (ROWS_PER_REMOTE_QUERY + rows) * REMOTE_ROW_COST * cpu_tuple_cost;
 }

@@ -259,6 +259,20 @@ share_passing(QueryLevel *level, Node *filter)
 	return estimate(level->query, level, filter);
 }
 
+Selectivity
+share_fetched(RangeTblEntry *table, const ForeignScan *scan)
+{
+	Query *origins = makeNode(Query);
+	List *conditions = copyObject(scan->fdw_recheck_quals);
+
+	if (conditions == NIL)
+		return 1;
+	add_table_of_foreign_scan(origins, copyObject(table), scan);
+	ChangeVarNodes((Node *) conditions, (int) scan->scan.scanrelid, 1, 0);
+	return filter_selectivity(make_planner_info(origins),
+							  (Node *) make_ands_explicit(conditions));
+}
+
 bool
 is_selective(QueryLevel *level, Node *filter)
 {

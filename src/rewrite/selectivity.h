@@ -5,11 +5,16 @@
 #ifndef SHARED_CTE_SELECTIVITY_H
 #define SHARED_CTE_SELECTIVITY_H
 
+#include "nodes/plannodes.h"
+
 #include "rewrite/readers.h"
 
 /* The filter is on the level's range table. */
 extern bool is_selective(QueryLevel *level, Node *filter);
 extern Selectivity share_passing(QueryLevel *level, Node *filter);
+
+/* Of the rows of a scan's table, those that pass the conditions that its server has. */
+extern Selectivity share_fetched(RangeTblEntry *table, const ForeignScan *scan);
 
 /* About how many distinct values a column of the level's result has; may be infinite.
  */

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -13,6 +12,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "remote/arrays.h"
 #include "remote/tables.h"
 #include "rewrite/constants.h"
 #include "rewrite/descend.h"
@@ -81,7 +81,7 @@ collect_keys(Node *test, void *context)
 
 	equality = castNode(OpExpr, keys->testexpr);
 	key_type = exprType(without_relabeling(lsecond(equality->args)));
-	if (equality->opno >= FirstGenbkiObjectId ||
+	if (!server_hashes_keys(equality->opno) ||
 		key_type != exprType(lsecond(equality->args)) ||
 		!OidIsValid(get_array_type(key_type)))
 		return test;
@@ -98,6 +98,16 @@ collect_keys(Node *test, void *context)
 	any->args = list_make2(linitial(equality->args), keys);
 	any->location = -1;
 	return (Node *) any;
+}
+
+/* A server is sent no stable function or subquery, but it is sent their values. */
+static Node *
+prepare_for_server(Node *conjunct)
+{
+	Node *plain = compute_constants_once(conjunct, NULL);
+	Node *with_arrays = filter_map(copyObject(plain), collect_keys, NULL);
+
+	return is_sure_to_be_sent(with_arrays) ? with_arrays : plain;
 }
 
 static bool
@@ -125,11 +135,8 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 		Node *conjunct = unite_key_tests(level, copyObject(lfirst(cell)));
 		bool is_remote = is_for_remote_table(query, conjunct);
 
-		/* A server is sent no stable function or subquery, but it is sent their values.
-		 */
 		if (is_remote)
-			conjunct =
-				filter_map(compute_constants_once(conjunct, NULL), collect_keys, NULL);
+			conjunct = prepare_for_server(conjunct);
 		else if (!needs_estimate && is_tested_row_by_row(level, conjunct))
 		{
 			conjunct = compute_constants_once(conjunct, NULL);

@@ -88,13 +88,16 @@ class ShardTest(ClusterTest):
             )
         )
 
-    def create_remote(self, name, columns, definition, options=""):
+    def create_remote(self, name, columns, definition, estimated=False):
         """A table or view on the first shard, and a foreign table for it."""
         shards.monitors[0].run(f"CREATE {definition};")
         self.run_sql(
             f"CREATE FOREIGN TABLE public.{name} ({columns}) SERVER shard0"
-            f" OPTIONS (schema_name 'public' {options});"
+            f" OPTIONS (schema_name 'public', use_remote_estimate '{estimated}');"
         )
+
+    def assert_sent(self, traffic, text):
+        self.assertIn(text, "\n".join(traffic.remote_sql))
 
 
 class Producers(ShardTest):
@@ -148,6 +151,62 @@ class Producers(ShardTest):
                 )
                 self.assertEqual((stock.rows_fetched, ours.queries), (SALES, ONCE_EACH))
                 self.assertEqual(ours.rows_fetched, SALES * shops // 100)
+
+    def test_join_keys_become_an_array_only_if_a_shard_can_hash_it(self):
+        self.run_sql(
+            """CREATE TABLE public.chosen AS
+            SELECT i id, i::bigint big FROM generate_series(1, 20) i;
+            ANALYZE chosen;"""
+        )
+        for key, other_filter, is_sent in (
+            ("id", "shop = 1", True),
+            ("big", "shop = 1", False),
+            ("id", "shop::text = '1'", False),
+        ):
+            with self.subTest(key=key, other_filter=other_filter):
+                query = f"""
+                    WITH s AS (SELECT * FROM sales)
+                    SELECT cents FROM s JOIN chosen c ON c.{key} = s.cents
+                    UNION ALL SELECT day FROM s WHERE {other_filter}"""
+                self.run_sql("SET shared_cte.enable_inlining = off;")
+                _, ours = self.compare(query)
+                self.assertEqual("= ANY ($1" in ours.remote_sql.pop(), is_sent)
+                for scan in self.scans(query):
+                    self.assertNotIn("= ANY", scan.get("Filter", ""))
+
+    def test_filters_that_stay_here_do_not_make_inlining_look_cheap(self):
+        for table in self.variants("sales", ["analysed"]) + ["unanalysed.sales"]:
+            with self.subTest(table):
+                stock, ours = self.compare(
+                    f"""WITH s AS (SELECT * FROM {table})
+                    SELECT id FROM s WHERE shop::text = '1'
+                    UNION ALL SELECT id FROM s WHERE day::text = '1'
+                    UNION ALL SELECT max(id) FROM s"""
+                )
+                self.assertLessEqual(ours.rows_fetched, stock.rows_fetched)
+
+    def test_a_shard_may_perform_an_outer_join_of_subqueries(self):
+        _, ours = self.compare(
+            """WITH s AS (SELECT a.id, b.shop FROM (TABLE plain_sales) a
+                          LEFT JOIN (TABLE plain_sales) b ON b.id = a.day)
+            SELECT * FROM s x, s y WHERE x.id = 1 AND y.id = 2"""
+        )
+        self.assert_sent(ours, "LEFT JOIN")
+        self.assertEqual(ours.rows_fetched, 2)
+
+    def test_the_name_of_a_calendar_unit_needs_no_collation(self):
+        self.create_remote(
+            "visits",
+            "day date",
+            "TABLE visits AS SELECT date '2000-01-01' + generate_series(0, 2999) AS day",
+        )
+        self.run_sql("ANALYZE visits;")
+        _, ours = self.compare(
+            """WITH v AS (SELECT day, extract(year FROM day) AS year FROM visits)
+            SELECT year FROM v WHERE day = '2001-02-03'
+            UNION ALL SELECT year FROM v WHERE day = '2004-05-06'"""
+        )
+        self.assertEqual(ours.rows_fetched, 2)
 
     def test_a_filter_on_the_partition_key_spares_the_other_shards(self):
         stock, ours = self.compare(
@@ -241,7 +300,11 @@ class Recursions(ShardTest):
     def test_so_does_one_for_which_stock_sends_each_key(self):
         self.run_sql(BY_KEY)
         cases = [(WALK, 1, table) for table in self.variants("chain", ["estimated"])]
-        cases += [(CLIMB, CHAIN, table) for table in self.variants("chain")]
+        cases += [
+            (CLIMB, CHAIN, table)
+            for table in self.variants("chain")
+            if table != "unanalysed.plain_chain"  # it may be a view
+        ]
         for query, start, table in cases:
             with self.subTest(table=table, start=start):
                 stock, ours = self.compare(
@@ -306,6 +369,59 @@ class Recursions(ShardTest):
                 )
                 self.assertLessEqual(ours.rows_fetched, stock.rows_fetched)
 
+    def test_integer_keys_are_sent_in_the_type_of_the_column(self):
+        # Cut down to 32 bits, the last key would be 6.
+        for keys in "5::smallint, NULL", f"5::bigint, {-2**40}, {2**32 + 6}":
+            with self.subTest(keys):
+                _, ours = self.compare(
+                    f"""WITH RECURSIVE walk (key, id) AS (
+                        SELECT unnest(ARRAY[{keys}]), 0
+                        UNION ALL
+                        SELECT NULL, n.id FROM walk JOIN tree n ON n.parent = walk.key)
+                    SELECT * FROM walk"""
+                )
+                self.assert_sent(ours, "parent = ANY ($1::integer[])")
+                self.assertEqual(ours.rows_fetched, 3)
+
+    def test_a_batch_that_is_cut_short_does_not_disturb_the_next(self):
+        # The odd keys are answered while the shard of the even ones is still busy.
+        self.run_sql(
+            """CREATE TABLE public.spread (id int, part int) PARTITION BY LIST (part);
+            SET enable_nestloop = off; SET enable_mergejoin = off;
+            SET enable_hashagg = off; SET enable_sort = off;"""
+        )
+        for part, (shard, ids, delay) in enumerate(
+            ((0, "9001, 12000", 0), (0, "2, 3000, 2", 0.1), (1, "1, 3000, 2", 0.03))
+        ):
+            shards.monitors[shard].run(
+                f"CREATE VIEW spread{part} AS SELECT id, {part} part"
+                f" FROM generate_series({ids}) id"
+                f" WHERE (SELECT pg_sleep({delay}) IS NOT NULL);"
+            )
+            self.run_sql(
+                f"CREATE FOREIGN TABLE public.spread{part} PARTITION OF spread"
+                f" FOR VALUES IN ({part}) SERVER shard{shard};"
+            )
+        _, ours = self.compare(
+            """WITH RECURSIVE walk (id) AS (
+                SELECT 1 UNION ALL SELECT id + 1 FROM walk
+                WHERE id < 4 AND EXISTS (SELECT FROM spread WHERE id = walk.id))
+            SELECT * FROM walk"""
+        )
+        self.assert_sent(ours, "id = ANY")
+
+    def test_a_view_that_stock_reads_once_is_not_asked_for_batches(self):
+        self.create_remote(
+            "ranked",
+            "id int, parent int",
+            "VIEW ranked AS SELECT rank() OVER (ORDER BY id) id, parent FROM plain_chain",
+        )
+        self.run_sql(
+            "SET enable_mergejoin = off; SET recursive_worktable_factor = 999999;"
+        )
+        stock, ours = self.compare(WALK.format(start=1, table="ranked", steps=9))
+        self.assertEqual((stock.queries[0], ours.queries[0]), (1, 1))
+
 
 class Subqueries(ShardTest):
     def test_a_repeated_key_is_sent_once(self):
@@ -340,10 +456,23 @@ class Subqueries(ShardTest):
         for table in self.variants("tree"):
             with self.subTest(table):
                 stock, ours = self.compare(query.format(table))
-                if table.startswith("unanalysed"):
+                if table == "unanalysed.tree":
                     self.assertLess(ours.rows_fetched, TREE / 2)
                 else:
                     self.assertEqual(ours, stock)
+
+    def test_a_view_of_unknown_cost_is_not_computed_in_full(self):
+        self.create_remote(
+            "totals",
+            "shop int, total bigint",
+            "VIEW totals AS SELECT parent shop, sum(id) total FROM plain_tree GROUP BY 1",
+        )
+        query = """
+            SELECT (SELECT total FROM totals WHERE shop = i)
+            FROM generate_series(1, 30) i"""
+        stock, ours = self.compare(query)
+        self.assertEqual(ours, stock)
+        self.assertIn("could take any time to compute in full", self.refusals(query))
 
     def test_the_order_that_a_server_gives_is_kept(self):
         self.run_sql("SET enable_sort = off;")
@@ -400,6 +529,134 @@ class SameAnswer(ShardTest):
         )
         self.assertEqual(ours.rows_fetched, 200)
 
+    def test_keys_of_each_type_match_as_they_do_on_stock(self):
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+        for number, (kind, key, is_sent) in enumerate(
+            (
+                ("text", """'{"a\\, ' || i || '}'""", True),
+                ("varchar(9)", "CASE i WHEN 2 THEN 'NULL' ELSE i::text END", True),
+                ("char(9)", "i", True),
+                ('text COLLATE "C"', "i", False),
+                ("numeric", "round(i, j % 3)", True),
+                ("float8", "CASE i WHEN 2 THEN 'NaN' ELSE i / 7.0::float8 END", True),
+                ("uuid", "md5(i::text)", True),
+                ("bytea", "int4send(i)", True),
+                (
+                    "interval",
+                    "i * interval '1 day' + j % 2 * interval '1 day -24h'",
+                    True,
+                ),
+                ("int[]", "ARRAY[i]", False),
+            )
+        ):
+            with self.subTest(kind):
+                # Each link is there twice, and some keys are NULL.
+                name, cast = f"links{number}", kind.partition(" ")[0]
+                value = (
+                    f"(SELECT ({key})::{cast} FROM (SELECT $) s (i) WHERE i % 9 > 0)"
+                )
+                self.create_remote(
+                    name,
+                    f"id {kind}, parent {kind}",
+                    f"TABLE {name} AS SELECT {value.replace('$', 'j / 2 + 1')} id,"
+                    f" {value.replace('$', 'j / 2')} parent"
+                    " FROM generate_series(2, 201) j",
+                )
+                self.run_sql(f"ANALYZE {name};")
+                start = f"(SELECT parent FROM {name} LIMIT 1)"
+                _, ours = self.compare(WALK.format(start=start, table=name, steps=9))
+                self.assertEqual(any("ANY" in q for q in ours.remote_sql), is_sent)
+                self.compare(
+                    f"SELECT id, ARRAY(SELECT n.id::text FROM {name} n"
+                    f" WHERE n.parent = o.id) FROM {name} o"
+                )
+
+    def test_row_security_applies_to_batches_and_spools(self):
+        self.run_sql(
+            """CREATE ROLE tenant;
+            GRANT USAGE ON SCHEMA analysed TO tenant;
+            GRANT SELECT ON tree, chain TO tenant;
+            CREATE POLICY part ON tree USING (id <> 6 AND id::text <> '14');
+            CREATE POLICY part ON chain USING (id > 70 AND id::text <> '80');
+            ALTER TABLE tree ENABLE ROW LEVEL SECURITY;
+            ALTER TABLE chain ENABLE ROW LEVEL SECURITY;"""
+            + "".join(
+                f"CREATE USER MAPPING FOR tenant SERVER shard{number}"
+                " OPTIONS (user 'postgres', password_required 'false');"
+                for number in range(SHARD_COUNT)
+            )
+            + "SET ROLE tenant;"
+        )
+        self.addCleanup(self.run_sql, "RESET ROLE;")
+        _, ours = self.compare(WALK.format(start=2, table="tree", steps=3))
+        self.assert_sent(ours, "parent = ANY")
+        stock, ours = self.compare(
+            "SELECT (SELECT id FROM chain WHERE parent = i) FROM generate_series(1, 99) i"
+        )
+        self.assertLess(sum(ours.queries), sum(stock.queries))
+
+    def test_a_row_that_was_updated_meanwhile_is_looked_up_again(self):
+        self.run_sql(
+            """CREATE TABLE public.marks AS
+            SELECT i id, i AS key, 0 parent FROM generate_series(1, 50) i;"""
+        )
+        rival = self.connect(shards.coordinator)
+        rival.run("BEGIN; UPDATE marks SET key = 900 WHERE id = 40;")
+        update = """
+            UPDATE marks SET parent = (SELECT parent FROM plain_chain WHERE id = key)
+            RETURNING id, parent"""
+        self.assertIn("caching", applied(shards.session, update))
+        shards.session.submit(f"{update};")
+        wait_until(lambda: rival.run("SELECT 1 FROM pg_locks WHERE NOT granted;"))
+        rival.run("COMMIT;")
+        self.assertEqual(
+            shards.session.receive().rows,
+            [f"{i}|{899 if i == 40 else i - 1}" for i in range(1, 51)],
+        )
+
+    def test_a_held_cursor_and_a_generic_plan_get_all_their_rows(self):
+        self.run_sql("SET plan_cache_mode = force_generic_plan;")
+        for query, table in (WALK, "chain"), (CLIMB, "estimated.plain_chain"):
+            for script in (
+                "BEGIN; DECLARE c CURSOR WITH HOLD FOR {}; FETCH 3 FROM c; COMMIT;"
+                " FETCH ALL FROM c; CLOSE c",
+                "PREPARE q (int) AS {}; EXECUTE q (99); EXECUTE q (77); DEALLOCATE q",
+            ):
+                with self.subTest(table=table, script=script):
+                    start = "$1" if "PREPARE" in script else 99
+                    stock, ours = self.compare(
+                        script.format(query.format(start=start, table=table, steps=20))
+                    )
+                    self.assertLess(sum(ours.queries), sum(stock.queries))
+
+    def test_a_limit_that_a_shard_applies_is_kept(self):
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+        for table in self.variants("sales", ["analysed", "estimated"])[1::2]:
+            for clause in "LIMIT 2", "LIMIT i", "LIMIT 5 OFFSET 57":
+                with self.subTest(table=table, clause=clause):
+                    self.compare(
+                        f"SELECT ARRAY(SELECT id FROM {table} WHERE shop = i {clause})"
+                        " FROM generate_series(1, 5) i"
+                    )
+        last_rows = "(SELECT * FROM plain_chain ORDER BY id DESC LIMIT 500)"
+        _, ours = self.compare(WALK.format(start=1, table=last_rows, steps=3))
+        self.assert_sent(ours, "LIMIT")
+
+    def test_a_shard_locks_the_rows_that_it_does_for_stock(self):
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+        walk = WALK.format(start=1, table="chain", steps=2)
+        for query in (
+            WALK.format(start=1, table="(TABLE plain_chain FOR UPDATE)", steps=3),
+            f"SELECT c.id FROM ({walk}) w JOIN plain_chain c ON c.parent = w.id"
+            " ORDER BY depth FOR SHARE OF c",
+        ):
+            with self.subTest(query):
+                stock, ours = self.compare(query)
+                self.assertIn("locks rows", self.refusals(query))
+                self.assertEqual(
+                    *({q for q in t.remote_sql if "plain" in q} for t in (stock, ours))
+                )
+
     def test_a_statement_sees_its_changes_to_a_foreign_table(self):
         self.create_remote(
             "ledger",
@@ -445,13 +702,16 @@ class SameAnswer(ShardTest):
             "fragile",
             "id int, parent int",
             "VIEW fragile AS SELECT id, parent + 0 / (id - 1500) parent FROM plain_chain",
+            estimated=True,
         )
         query = CLIMB.format(start=100, table="fragile", steps=50)
         stock, ours = self.compare(query)
         self.assertEqual(ours.queries[0], stock.queries[0] + 1)
+        lookups = [n.get("Remote Lookups") for n in plan_nodes(shards.session, query)]
+        self.assertIn(50, lookups)
 
     def test_a_cursor_over_a_view_outlives_a_savepoint(self):
-        query = CLIMB.format(start=99, table="unanalysed.plain_chain", steps=50)
+        query = CLIMB.format(start=99, table="estimated.plain_chain", steps=50)
         self.compare(
             f"BEGIN; DECLARE c CURSOR FOR {query}; FETCH 3 FROM c;"
             " SAVEPOINT s; FETCH 5 FROM c; FETCH 20 FROM c; ROLLBACK TO s;"
@@ -567,7 +827,7 @@ class DeadShard(ShardTest):
     def test_a_fetch_that_may_fail_is_not_excused(self):
         self.run_sql(
             "CREATE FOREIGN TABLE public.gated (id int, parent int)"
-            f" SERVER shard{SHARD_COUNT - 1};"
+            f" SERVER shard{SHARD_COUNT - 1} OPTIONS (use_remote_estimate 'true');"
         )
         reply = self.outcome_of(
             "SELECT (SELECT parent FROM public.gated WHERE id = i)"
