@@ -285,8 +285,7 @@ own_hazards(const Search *search, Node *node)
 		case T_ArrayExpr:
 			return ((ArrayExpr *) node)->multidims ? HAZARD_RAISES : 0;
 		case T_SortGroupClause:
-			/* An anonymous record may turn out to have a field that cannot be compared.
-			 */
+			/* An anonymous record may have a field that cannot be compared. */
 			return ((SortGroupClause *) node)->eqop == RECORD_EQ_OP ? HAZARD_RAISES : 0;
 		case T_MinMaxExpr:
 			return implied_comparison_hazards((MinMaxExpr *) node);

@@ -178,8 +178,7 @@ read_list(ProtobufCBinaryData native, int length)
 static Plan *
 decode_node(Decoder *decoder, const DagNode *record)
 {
-	/* This comes first, since core has a vaguer error for a scan that it does not know.
-	 */
+	/* This comes first: core has a vaguer error for a scan that it does not know. */
 	const SharedCteCodec *codec = record->private_data ? require_codec(record) : NULL;
 	List *native = read_list(record->native, 2);
 	Plan *plan = linitial(native);

@@ -94,8 +94,7 @@ owning_table(DagDependencyKind kind, Oid oid)
 		case DAG(DEPENDENCY_KIND, INDEX):
 			return IndexGetRelation(oid, false);
 		case DAG(DEPENDENCY_KIND, TYPE):
-			/* Any task may use a row type, but a partition's changes with its parent.
-			 */
+			/* Any task may use a row type; a partition's changes with its parent. */
 			oid = get_typ_typrelid(oid);
 			return get_rel_relispartition(oid) ? oid : InvalidOid;
 		default:

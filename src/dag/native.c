@@ -186,8 +186,7 @@ native_compress(const Dag *dag)
 	initStringInfo(&compression.buffer);
 	compression.dag->n_native_words = 0;
 
-	/* The first words get the shortest varints, and expressions are the most numerous.
-	 */
+	/* The first words get the shortest varints, and expressions are commonest. */
 	compress_table(&compression, dag, expressions);
 	compress_table(&compression, dag, nodes);
 	compress_table(&compression, dag, relations);

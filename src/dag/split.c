@@ -222,7 +222,9 @@ disagreement(PlannedStmt *stmt, const Proposal *proposal)
 	return NULL;
 }
 
-/* Why the proposal's tasks would not add up to the plan, or NULL.  Sets its findings.
+/*
+ * Why the proposal's tasks would not add up to the plan, or NULL.  Sets its
+ * findings.
  */
 static const char *
 split_obstacle(PlannedStmt *stmt, Proposal *proposal)

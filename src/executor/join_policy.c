@@ -17,8 +17,7 @@
 
 #define TOLERATED_LOSS (1.0 / 3)
 
-/* The costs below are rough, so to replace core's method another must beat it by this.
- */
+/* The costs below are rough, so another method must beat core's by this. */
 #define MARGIN 1.5
 
 /* For each row of the input, to build something that is in memory or spills. */

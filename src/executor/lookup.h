@@ -17,8 +17,7 @@
 typedef enum LookupNodeField
 {
 	LOOKUP_NODE_PURPOSE,	/* Integer: a LookupPurpose */
-	LOOKUP_NODE_TRIAL_ROWS, /* Integer: how many to store in the first pass, or NO_TRIAL
-							 */
+	LOOKUP_NODE_TRIAL_ROWS, /* Integer: how many the first pass stores, or NO_TRIAL */
 	LOOKUP_NODE_LOOKUP,		/* from lookup_plan_store */
 } LookupNodeField;
 

@@ -150,8 +150,7 @@ recursion_exec(CustomScanState *node)
 
 		if (TupIsNull(row))
 		{
-			/* The term runs even after an empty anchor: an outer join may yield rows.
-			 */
+			/* The term runs even after an empty anchor, for outer joins' sake. */
 			if (state->produced->rows == 0 && state->source == innerPlanState(node))
 				return NULL;
 			begin_step(state);

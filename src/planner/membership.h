@@ -7,8 +7,7 @@
 
 #include "planner/plan_edit.h"
 
-/* Gives a lookup to each such subquery over a CTE that core would scan for every row.
- */
+/* Gives a lookup to each such subquery whose CTE core would scan for every row. */
 extern void add_membership_lookups(PlanEdit *edit);
 
 #endif /* SHARED_CTE_MEMBERSHIP_H */

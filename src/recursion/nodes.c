@@ -30,8 +30,7 @@ find_recursive_union(PlanEdit *edit, const PlannedCte *cte)
 {
 	Plan **link = subplan_link(edit->stmt, cte->plan_id);
 
-	/* A recursive CTE can have no clauses of its own, but a pass may have wrapped it.
-	 */
+	/* A recursive CTE has no clauses of its own, but a pass may have wrapped it. */
 	while (*link != NULL && !IsA(*link, RecursiveUnion))
 		link = &(*link)->lefttree;
 	return *link != NULL ? link : NULL;

@@ -51,8 +51,7 @@ is_ordered_by_one_key(const Plan *plan)
 	return false;
 }
 
-/* A join's order is its outer side's.  Of that, a merge join's inner side has a part.
- */
+/* A join's order is its outer side's.  A merge join's inner side has part of it. */
 static bool
 driver_has_needed_order(const Place *place, const JoinSides *sides)
 {
@@ -104,8 +103,7 @@ hashes_input(const JoinSides *sides)
 	return IsA(sides->original, HashJoin) && !sides->flipped;
 }
 
-/* Is the first row of the driver that has its keys sure to make core start the input?
- */
+/* Is the driver's first row that has its keys sure to make core start the input? */
 static bool
 driver_row_starts_input(const JoinSides *sides, const JoinSafety *safety)
 {

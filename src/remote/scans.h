@@ -16,8 +16,7 @@ extern List *remote_scans(PlanEdit *edit, Plan *plan);
 /* Do the planner's estimates for the input rest on anything? */
 extern bool remote_size_is_known(PlanEdit *edit, Plan *input);
 
-/* Is there a bound on the servers' work?  A view may do any amount for its first row.
- */
+/* Is the servers' work bounded?  A view may do any amount for its first row. */
 extern bool remote_work_is_known(PlanEdit *edit, Plan *input);
 
 /* The input's rows; or more, if the servers must read many that they do not send. */

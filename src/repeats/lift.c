@@ -229,8 +229,7 @@ view_name(const QueryLevel *level)
 	if (level->rtindex == 0)
 		return NULL;
 
-	/* Before 16 it is not the view's entry that names it, but the first of its query.
-	 */
+	/* Before 16, a view is named not by its entry but by the first of its query. */
 	rte = rt_fetch(level->rtindex, level->parent->query->rtable);
 	if (!OidIsValid(rte->relid) && level->query->rtable != NIL &&
 		linitial_node(RangeTblEntry, level->query->rtable)->rtekind == RTE_RELATION)

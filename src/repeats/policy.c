@@ -157,8 +157,7 @@ apply_policy(Search *search)
 			changed |= consult(analysis, cte, &treatments);
 	}
 
-	/* Of the refusals about one CTE the first is shown, and these have the last word.
-	 */
+	/* Only the first refusal about a CTE is shown, and these have the last word. */
 	contest->refusals = list_concat(planning->decisions, contest->refusals);
 	if (!changed)
 		return;

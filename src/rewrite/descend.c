@@ -102,8 +102,7 @@ filter_arms(QueryLevel *level, Node *tree, Node *filter, const char **obstacle)
 					   filter_arms(level, operation->rarg, filter, obstacle));
 }
 
-/* Why the test could keep some rows of a set that agrees on the keys, and not others.
- */
+/* Why the test could keep only some rows of a set that agrees on the keys. */
 static const char *
 key_obstacle(Node *test, TargetEntry *column, List *keys, const char *if_no_key)
 {

@@ -57,8 +57,7 @@ descends_tree(Query *term, Index work_table, TargetEntry *entry)
 	return false;
 }
 
-/* Does each of the query's entries, but for one, give at most one row for that one's?
- */
+/* Does each entry of the query but one give at most one row for that one's? */
 static bool
 keeps_row_count(Query *query, int given)
 {

@@ -188,8 +188,7 @@ set_operation_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex
 			consumer_ignores_repeats(inquiry, level, history));
 }
 
-/* The entries of a select list that pass the history on, as the history of its result.
- */
+/* The entries of a select list that pass the history on, as that of its result. */
 static History
 selected_history(Query *query, Index rtindex, const History *history)
 {

@@ -202,8 +202,7 @@ filter_on_keys(Narrowing *narrowing, QueryLevel *level, Var *key, List *conditio
 	return keys_from_joins(narrowing, level, key->varno, conditions, path);
 }
 
-/* If so, implied_filter() has put the same filter on the column that it is joined to.
- */
+/* If so, implied_filter() has put the same filter on the column it is joined to. */
 static bool
 tests_only_key(Node *filter, Var *key)
 {

@@ -24,12 +24,10 @@ extern bool is_proven_constant(Node *node, bool is_estimated);
 
 extern bool has_one_row_at_most(const QueryLevel *level);
 
-/* Could an expression of the level, with its subqueries, raise an error or never end?
- */
+/* Could an expression of the level, or its subqueries, raise or never end? */
 extern bool may_raise(const QueryLevel *level, Node *expression);
 
-/* Likewise for the level's Query, or some of its clauses, and the CTEs that it reads.
- */
+/* Likewise for the level's Query, or some of its clauses, with the CTEs it reads. */
 extern bool query_may_raise(const QueryLevel *level, Query *query);
 
 #endif /* SHARED_CTE_LEVEL_HAZARDS_H */

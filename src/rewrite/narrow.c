@@ -57,8 +57,7 @@ pruning_may_expose_duplicates(Narrowing *narrowing)
 	return false;
 }
 
-/* Every recursive statement pays for this, so the steps make their cheap tests first.
- */
+/* Every recursive statement pays for this, so the steps test cheap things first. */
 bool
 narrow_recursions(Planning *planning, Query *query)
 {

@@ -295,8 +295,7 @@ push_into_cte(Push *push, Demand *demand)
 		push_into_recursion(push, filter);
 	else if (readers_may_stop_early(demand, cte))
 	{
-		/* Core plans a CTE for all its rows, and might now sort where it had streamed.
-		 */
+		/* Core plans a CTE for all its rows, and might now sort where it streamed. */
 		push->obstacle =
 			"every reader may stop early, and a filter could delay its first rows";
 	}

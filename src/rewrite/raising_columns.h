@@ -14,8 +14,7 @@ typedef struct RaisingSearch
 	List *searched;		  /* TargetEntries */
 } RaisingSearch;
 
-/* Is one of the raising levels this one, or within it, or within a CTE that it reads?
- */
+/* Is a raising level this one, or within it, or within a CTE that it reads? */
 extern bool contains_raising_level(List *raising_levels, const QueryLevel *level);
 
 /* Likewise, but counting only the subqueries in its select list. */

@@ -16,8 +16,7 @@ extern Selectivity share_passing(QueryLevel *level, Node *filter);
 /* Of the rows of a scan's table, those that pass the conditions that its server has. */
 extern Selectivity share_fetched(RangeTblEntry *table, const ForeignScan *scan);
 
-/* About how many distinct values a column of the level's result has; may be infinite.
- */
+/* About how many distinct values a column of the result has; may be infinite. */
 extern double output_values(QueryLevel *level, AttrNumber attno);
 
 /* Is it on tables' columns, none of which leads to an index or a partition? */

@@ -41,8 +41,7 @@ extern const char *unveiling_obstacle(const Sensitivity *sensitivity);
 /* Both, and moving conditions and columns across the boundary of this CTE */
 extern const char *unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
-/* Other joins, and computing rows of this CTE that its reader's conditions now keep out
- */
+/* Other joins, and computing rows of this CTE that its reader now keeps out */
 extern const char *fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
 #endif /* SHARED_CTE_SENSITIVITY_H */

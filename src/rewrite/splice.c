@@ -25,8 +25,7 @@
 /* Each shard gets a copy of the keys, and their number is only an estimate. */
 #define MAX_KEYS_TO_SEND 2000
 
-/* Core expects this to keep half of the rows, so it joins them much as it did before.
- */
+/* Core expects this to keep half of the rows, so it joins them much as before. */
 static Node *
 hide_selectivity(Node *filter)
 {

@@ -98,8 +98,7 @@ reads_underpriced_column(const Cte *cte)
 	return is_underpriced((Node *) cte->body->query->jointree);
 }
 
-/* Fills in the treatment of a CTE that core would share, or returns why there is none.
- */
+/* Fills in the treatment of a CTE that core would share, or says why it has none. */
 static const char *
 treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 			 Treatment *treatment)

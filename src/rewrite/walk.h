@@ -26,12 +26,10 @@ extern int integer_step_sign(Oid function);
 /* Given step_direct_reader(): does the step add a positive constant to this column? */
 extern bool step_increments(const CteReader *work_table, AttrNumber column);
 
-/* Does the expression grow with the step that made this entry's row, and nothing else?
- */
+/* Does the expression grow only with the step that made this entry's row? */
 extern bool is_step_count(Node *expression, Index rtindex, const History *history);
 
-/* How often a query or an expression refers to the history of one entry of its level.
- */
+/* How often a query or expression refers to the history of an entry of its level. */
 extern int count_history_uses(Node *node, Index rtindex, const History *history);
 
 static inline bool

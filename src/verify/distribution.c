@@ -77,8 +77,7 @@ classify_subplan(Classification *state, int plan_id, bool many)
 {
 	if (state->subplans[plan_id] == NULL)
 	{
-		/* Filled in first, so that a producer that reads itself is not entered twice.
-		 */
+		/* Filled in first, lest a producer that reads itself be entered twice. */
 		state->subplans[plan_id] = palloc0(sizeof(Output));
 		*state->subplans[plan_id] =
 			settled(classify(state, *subplan_link(state->check->stmt, plan_id), many));
@@ -430,8 +429,7 @@ classify(Classification *state, Plan *plan, bool many)
 			output.distribution = DISTRIBUTION_UNKNOWN;
 	}
 
-	/* Whatever another extension's node does below it, a node that runs once is single.
-	 */
+	/* A node that runs once is single, whatever another extension does below it. */
 	node->finding.distribution = output.distribution;
 	if (!many)
 	{

@@ -136,8 +136,7 @@ check_watchers(CheckedNode *user, const Source *source, int param)
 	{
 		const Plan *plan = node->finding.plan;
 
-		/* Core moves a removed node's initplans to its child, but not their parameters.
-		 */
+		/* Core moves a removed node's initplans to its child, not their parameters. */
 		if (!bms_is_member(param, plan->allParam) && plan->initPlan == NIL)
 			violate(node, VIOLATION_PARAMETER_NOT_WATCHED);
 	}
