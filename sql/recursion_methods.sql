@@ -35,7 +35,8 @@ BEGIN
                 set_config('enable_mergejoin', (method = 'merge')::text, true),
                 set_config('enable_seqscan', (method <> 'probe')::text, true),
                 set_config('random_page_cost', CASE method WHEN 'probe' THEN '0' ELSE '1000' END, true);
-        CONTINUE WHEN outcome(query, false) = '{error: division by zero}';
+        -- Older minor releases try to hash a range whose elements have no hash function.
+        CONTINUE WHEN (outcome(query, false))[1] ~ '^error: (division by zero|could not identify a hash)';
         results := results || same_as_stock(query);
         IF query ~ 'counted' THEN
             PERFORM calls_as_on_stock(query);
