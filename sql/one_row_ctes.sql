@@ -64,6 +64,13 @@ SELECT verdict($$WITH s AS (SELECT 3 AS wanted)
 SELECT verdict($$WITH s AS (SELECT 3 AS wanted)
     SELECT count(*), count(a.wanted) FROM s a FULL JOIN s b ON a.wanted = b.wanted$$);
 
+-- So does one above an outer join that has nothing but constants to join.
+\set q 'WITH s AS (SELECT 3 AS wanted) SELECT four FROM s LEFT JOIN (SELECT 4 AS four FROM s a LEFT JOIN s b ON true WHERE a.wanted = 1) x ON true'
+:q;
+SELECT verdict(:'q');
+SELECT reasons(:'q', 'inlining');
+SELECT reasons(replace(:'q', 'JOIN s b', 'JOIN (TABLE sale_old) b'), 'inlining');
+
 -- These are left alone.
 SELECT reasons($$WITH s AS MATERIALIZED (SELECT date '2021-08-01' AS since) $$ || :'twice', 'inlining');
 SELECT calls_as_on_stock($$WITH s AS (SELECT date '2021-08-01' + counted(0) AS since) $$ || :'twice');

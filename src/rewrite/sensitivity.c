@@ -19,6 +19,7 @@
 #include "parser/parsetree.h"
 
 #include "rewrite/column_use.h"
+#include "rewrite/conditions.h"
 #include "rewrite/foreign.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/raising_columns.h"
@@ -239,15 +240,63 @@ has_grouping_sets(const Query *query)
 	return query->groupingSets != NIL;
 }
 
-/*
- * Before 18, core misorders the rows of grouping sets once it knows that a key is
- * constant, or equal to another.
- */
+/* Would core be left with something to scan, even if every CTE were inlined? */
+static bool
+keeps_a_scan(QueryLevel *level, Bitmapset **levels_seen)
+{
+	Query *query = level->query;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (bms_is_member(level->index, *levels_seen))
+		return false;
+	*levels_seen = bms_add_member(*levels_seen, level->index);
+
+	foreach(cell, query->rtable)
+	{
+		RangeTblEntry *rte = lfirst(cell);
+		Index rtindex = foreach_current_index(cell) + 1;
+		QueryLevel *source = source_at(level, rtindex);
+
+		if (!is_in_from(query, rtindex))
+			continue;
+		if (rte->rtekind == RTE_RELATION || list_length(rte->values_lists) > 1 ||
+			(source != NULL &&
+			 (!is_flat_query(source->query) || keeps_a_scan(source, levels_seen))))
+			return true;
+	}
+	return false;
+}
+
+static bool
+nests_outer_join_of_constants(const Inventory *inventory)
+{
+	ListCell *cell;
+
+	foreach(cell, inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+		Bitmapset *levels_seen = NULL;
+
+		if (level->parent != NULL && has_outer_join(level->query) &&
+			!keeps_a_scan(level, &levels_seen))
+			return true;
+	}
+	return false;
+}
+
+/* These are faults of core, which it does not reach as long as it sees only a CTE. */
 const char *
 unveiling_obstacle(const Sensitivity *sensitivity)
 {
-	return any_level(sensitivity->inventory, has_grouping_sets) ? "has grouping sets"
-																: NULL;
+	/* Before 18, their rows are misordered if a key is constant or equals another. */
+	if (any_level(sensitivity->inventory, has_grouping_sets))
+		return "has grouping sets";
+
+	/* Some releases since 16 then drop an outer join that should null its columns. */
+	if (nests_outer_join_of_constants(sensitivity->inventory))
+		return "has a subquery with an outer join that reads no table";
+	return NULL;
 }
 
 /* Does the level have a join, once core has merged its subqueries and CTEs? */
