@@ -83,5 +83,9 @@ SELECT reasons($$WITH s AS (SELECT 3 AS wanted)
     SELECT count(*) FROM sale_old JOIN sale_new USING (amount) WHERE sale_old.shop = (TABLE s) AND 1 / sale_new.shop > 0$$,
     'inlining');
 
+-- A long expression is not written into each condition.
+SELECT reasons(format('WITH s AS (SELECT coalesce(%s) AS since) ', string_agg('current_date', ', ')) || :'twice', 'inlining')
+FROM generate_series(1, 200);
+
 SET client_min_messages = warning;
 DROP SCHEMA one_row_ctes CASCADE;

@@ -141,6 +141,8 @@ SELECT * FROM try('WITH c AS MATERIALIZED (SELECT id, body FROM big WHERE id < 1
 -- A subquery that stock does not reach
 SELECT * FROM try(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (SELECT k FROM small) ELSE 1 END) FROM c');
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE v > 9 AND k = (SELECT min(1 / k) FROM small)');
+SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE v >= 0 OR EXISTS (
+    WITH RECURSIVE endless (done) AS (SELECT false UNION ALL TABLE endless) SELECT FROM endless WHERE done)');
 SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE k > (SELECT avg(k) FROM small)');
 
 -- Readers that run many times

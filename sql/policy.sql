@@ -38,7 +38,10 @@ SET size_policy.inline_above = 0;
 :all;
 SELECT verdict(:'costly', 'fusion', 'big_aggregates');
 
--- It cannot override a safety rule.
+-- It cannot override a setting, or a safety rule.
+SET shared_cte.enable_inlining = off;
+SELECT producers(:'twice');
+RESET shared_cte.enable_inlining;
 SELECT producers(q), verdict(q, 'inlining') FROM unnest(ARRAY[
     'WITH c AS (SELECT counted(k) k FROM t) SELECT k FROM c UNION SELECT k FROM c',
     'WITH c AS MATERIALIZED (SELECT k FROM t) SELECT k FROM c UNION SELECT k FROM c']) q;

@@ -63,6 +63,9 @@ SELECT * FROM try('(SELECT n FROM t INTERSECT SELECT 1.0000)', 'digits(n) = 2');
 SELECT * FROM try('(SELECT * FROM (SELECT n, count(*) FROM t GROUP BY n) g)', 'digits(n) = 2');
 SELECT * FROM try($$WITH c AS (SELECT id, n FROM t)
                     SELECT count(*) FROM c a JOIN c b USING (n) WHERE digits(a.n) = 2$$);
+CREATE FUNCTION days(interval) RETURNS float8 IMMUTABLE LEAKPROOF RETURN date_part('day', $1);
+SELECT * FROM try($$(SELECT span, count(*) FROM (VALUES (interval '1 day'), ('24 hours')) v (span) GROUP BY span)$$,
+                  'days(span) = 0');
 
 -- Integers are equal only if identical, unless the query says otherwise.
 CREATE FUNCTION by_parity(int, int) RETURNS int IMMUTABLE RETURN $1 % 2 - $2 % 2;

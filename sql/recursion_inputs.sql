@@ -129,6 +129,16 @@ FROM replace(walk('SELECT next, depth + 1 FROM r JOIN ' || :'risky' || ' USING (
 SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied FROM walk($$
     SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE next < link.id AND 1 / depth > 0$$) q;
 RESET enable_nestloop;
+-- Nor is an input read to its end if it may have none.
+SET enable_hashjoin = off;
+SET enable_hashagg = off;
+SET enable_sort = off;
+SELECT same_as_stock(walk($$
+    SELECT id, depth + 1 FROM r WHERE depth < 9 AND id IN (
+        WITH RECURSIVE endless (id) AS (SELECT 20 UNION ALL TABLE endless) TABLE endless)$$));
+RESET enable_hashjoin;
+RESET enable_hashagg;
+RESET enable_sort;
 RESET enable_mergejoin;
 RESET shared_cte.debug_ignore_costs;
 

@@ -124,6 +124,12 @@ REVOKE EXECUTE ON FUNCTION avg(int) FROM PUBLIC;
 SELECT * FROM try(beside('SELECT avg(id) FROM c'));
 ROLLBACK;
 
+-- Together, the readers may want more columns than a row can have.
+SELECT * FROM try('WITH c AS (SELECT * FROM sale) ' || (
+    SELECT string_agg(reader, ' UNION ALL ') FROM (
+        SELECT format('SELECT greatest(%s) FROM c', string_agg(format('count(*) FILTER (WHERE id > %s)', g), ', '))
+        FROM generate_series(1, 1700) g GROUP BY g % 2) r (reader)));
+
 -- On request
 SELECT * FROM try('WITH c AS MATERIALIZED (SELECT * FROM sale) SELECT sum(id) FROM c GROUP BY shop UNION ALL SELECT count(*) FROM c');
 SET shared_cte.enable_fusion = off;

@@ -126,6 +126,20 @@ class EitherOrder:
         self.assertIn("Gather", kinds_of_nodes(self.session, f"/*+ x */ {query}"))
         self.assertNotIn("Gather", kinds_of_nodes(self.session, query))
 
+    def test_a_hinted_loop_gets_no_cache(self):
+        query = """
+            WITH c AS MATERIALIZED (
+                SELECT p.kind FROM units u JOIN units p ON p.id = u.kind
+                WHERE u.parent % 2 = 0)
+            SELECT * FROM c"""
+        self.session.run(
+            """BEGIN; SET pg_hint_plan.enable_hint = on; SET enable_memoize = off;
+            SET enable_hashjoin = off; SET enable_mergejoin = off;
+            SET shared_cte.debug_ignore_costs = on;"""
+        )
+        self.assertIn("memoize", applied(self.session, query))
+        self.assertNotIn("memoize", applied(self.session, f"/*+ x */ {query}"))
+
     def test_a_hinted_statement_is_planned_once_and_keeps_its_lookups(self):
         self.session.run("SET pg_hint_plan.enable_hint = on;")
         self.assertEqual(times_planned(self.session, f"/*+ x */ {REWRITTEN}"), 1)

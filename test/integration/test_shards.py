@@ -483,6 +483,34 @@ class Subqueries(ShardTest):
         self.compare(query)
         self.assertIn("its server sorts the rows", self.refusals(query))
 
+    def test_keys_are_sent_one_by_one_if_fetching_all_could_show(self):
+        self.run_sql(
+            """SET shared_cte.debug_ignore_costs = on;
+            CREATE TABLE public.locked AS SELECT 1 AS id;
+            CREATE FUNCTION public.drifting() RETURNS int VOLATILE LANGUAGE plpgsql
+            AS 'BEGIN RETURN 0; END';"""
+        )
+        probes = """
+            SELECT (SELECT count(day::text) FROM {})
+            FROM (VALUES (1, 'a'), (2, 'b'), (3, 'c')) v (i, word) {}"""
+        for source, rest, reason in (
+            ("plain_sales WHERE shop = i AND day > drifting()", "", "volatile"),
+            ("plain_sales WHERE shop = i", ", locked FOR SHARE OF locked", "locked"),
+            ("plain_sales WHERE shop = i AND note < word", "", "compare text"),
+            ("plain_sales WHERE shop = i AND day / i > 0", "", "a condition may raise"),
+            ("sales WHERE shop = i AND 9 / id > 0", "", "fetching all its rows may"),
+            (
+                "sales WHERE shop = i AND id = pg_backend_pid() * 0 + 1",
+                "",
+                "does not connect",
+            ),
+        ):
+            with self.subTest(reason):
+                query = probes.format(source, rest)
+                stock, ours = self.compare(query)
+                self.assertEqual(ours, stock)
+                self.assertIn(reason, self.refusals(query))
+
     def test_a_view_is_fetched_as_its_owner(self):
         self.run_sql(
             """CREATE ROLE visitor;
@@ -513,6 +541,10 @@ class SameAnswer(ShardTest):
             shared + "SELECT min(word) FROM w UNION ALL SELECT max(word) FROM w",
             shared + "(SELECT word FROM w ORDER BY word LIMIT 1)"
             " UNION ALL (SELECT word FROM w ORDER BY word DESC LIMIT 1)",
+            shared + "SELECT array_agg(word ORDER BY word)::text FROM w WHERE id < 59"
+            " UNION ALL SELECT count(*)::text FROM w WHERE id = 1",
+            shared + "SELECT id, rank() OVER (ORDER BY word) FROM w WHERE id < 59"
+            " UNION ALL SELECT id, 0 FROM w WHERE id = 1",
             "WITH w AS (SELECT min(word), count(id::text) FROM words)"
             " SELECT min FROM w UNION ALL SELECT min FROM w",
             "SELECT (SELECT count(id::text) FROM words WHERE word < 'a'),"
@@ -690,6 +722,14 @@ class SameAnswer(ShardTest):
                 self.compare(
                     f"BEGIN; INSERT INTO {target} {rows} RETURNING *; ROLLBACK"
                 )
+
+    def test_a_statement_that_may_change_a_foreign_table_is_not_rewritten(self):
+        query = f"""
+            SELECT *, set_config('application_name', '', true)
+            FROM ({TWO_SHOPS.format(sales="sales")}) s"""
+        stock, ours = self.compare(query)
+        self.assertEqual(ours, stock)
+        self.assertIn("rows may change meanwhile", self.refusals(query))
 
     def test_writing_a_plain_local_table_changes_no_foreign_one(self):
         walk = WALK.format(start=1, table="chain", steps=20)
