@@ -94,6 +94,8 @@ SELECT * FROM try(:'anchor', :'previous' || 'SELECT a, (SELECT q.b FROM p q WHER
 SELECT * FROM try(:'anchor', :'previous' || 'SELECT a, b, n + 1 FROM p EXCEPT SELECT a, b, n FROM p', 'a = 3');
 SELECT * FROM try(:'anchor', :'previous' || $$SELECT a, b, n + 1 FROM (VALUES (1)) v
                                              LEFT JOIN p ON true WHERE coalesce(n, 9) < 9$$, 'a = 3');
+SELECT * FROM try('WITH RECURSIVE c (a, b, n) AS (SELECT i, i, 0 FROM generate_series(1, 10) i UNION (' || :'previous' ||
+                  'SELECT a, b, n + 1 FROM p UNION ALL SELECT 3, 0, 0)) SELECT * FROM c WHERE a = 3', 'c');
 
 -- Nor may side effects be lost, or equal values be parted.
 SELECT * FROM try(:'anchor', 'SELECT a, b, n + 1 FROM c WHERE n < 2 + 0 * random()', 'a = 3');

@@ -128,10 +128,11 @@ SELECT tried('WITH RECURSIVE n (id) AS (SELECT 1 UNION SELECT 2 FROM n)
               SELECT 1 IN (SELECT DISTINCT id FROM n), 2 IN (SELECT DISTINCT id FROM n)', '^reuse');
 SELECT twice('SELECT max(CASE WHEN now() IS NULL THEN v + # END) FROM (R) r',
              'SELECT max(v) AS v FROM (SELECT 12 / id AS v FROM t) s');
-SELECT tried('WITH m AS MATERIALIZED (SELECT 12 / (6 - id) AS v FROM t)
-              SELECT EXISTS (SELECT FROM (SELECT v FROM m WHERE v > 0 OFFSET 0) r WHERE v = 2),
-                     EXISTS (SELECT FROM (SELECT v FROM m WHERE v > 0 OFFSET 0) r WHERE v = 3)', '^reuse');
-SELECT twice('WITH m AS MATERIALIZED (R) SELECT v + # FROM m LIMIT 1', 'SELECT 12 / (6 - id) AS v FROM t WHERE k > 0');
+SELECT tried('WITH m AS MATERIALIZED (SELECT 12 / id AS v FROM t)
+              SELECT 1 IN (SELECT DISTINCT v FROM m), 2 IN (SELECT DISTINCT v FROM m)', '^reuse');
+SELECT twice('WITH m AS MATERIALIZED (SELECT v + # AS v FROM (R) r) SELECT 1 IN (TABLE m)');
+SELECT twice('WITH m AS MATERIALIZED (SELECT v + # AS v FROM (R) r) SELECT count(*) FROM m',
+             'SELECT sum(12 / id) AS v FROM t');
 
 -- A column that nobody refers to may still decide the rows.
 SELECT twice('SELECT sum(id) + # FROM (R) r', 'SELECT id, k FROM t ORDER BY k, id LIMIT 3');
@@ -151,9 +152,11 @@ SELECT above('SELECT count(*) FROM other WHERE 12 / id > (SELECT count(*) FROM (
 SELECT above('WITH m AS MATERIALIZED (SELECT z, # FROM (R) r) SELECT count(*) FROM m JOIN other ON id = z WHERE 12 / id > 0');
 SELECT above('SELECT max(v) FROM (R) r, (SELECT max(12 / id + #) AS v FROM other) s');
 SELECT above('SELECT 12 / id FROM (R) r JOIN other ON id = z ORDER BY id LIMIT 1 OFFSET #');
-SELECT tried(format('WITH changed AS (UPDATE other SET id = z FROM (%1$s) r WHERE 12 / id > z RETURNING 1)
-                     SELECT (SELECT count(*) FROM changed), (SELECT max(z) FROM (%1$s) r)',
-                    'SELECT DISTINCT z FROM t'), '^reuse');
+SELECT reasons(format('UPDATE other SET id = (SELECT max(z) FROM (%1$s) r) FROM (%1$s) r WHERE 12 / id > z',
+                      'SELECT DISTINCT z FROM t'), 'reuse');
+SELECT reasons(format('MERGE INTO other USING (%1$s) r ON 12 / id > z
+                       WHEN MATCHED THEN UPDATE SET id = (SELECT max(z) FROM (%1$s) r)',
+                      'SELECT DISTINCT z FROM t'), 'reuse');
 
 -- Core plans EXISTS for its first row, and an unused CTE not at all.
 SELECT tried('SELECT EXISTS (SELECT FROM t WHERE k = 1), EXISTS (SELECT FROM t WHERE k = 1)', '^reuse');

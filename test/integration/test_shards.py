@@ -487,14 +487,18 @@ class Subqueries(ShardTest):
         self.run_sql(
             """SET shared_cte.debug_ignore_costs = on;
             CREATE TABLE public.locked AS SELECT 1 AS id;
-            CREATE FUNCTION public.drifting() RETURNS int VOLATILE LANGUAGE plpgsql
+            CREATE FUNCTION public.drift() RETURNS int VOLATILE LANGUAGE plpgsql
             AS 'BEGIN RETURN 0; END';"""
         )
         probes = """
             SELECT (SELECT count(day::text) FROM {})
             FROM (VALUES (1, 'a'), (2, 'b'), (3, 'c')) v (i, word) {}"""
         for source, rest, reason in (
-            ("plain_sales WHERE shop = i AND day > drifting()", "", "volatile"),
+            (
+                "plain_sales WHERE shop = i AND day > drift()",
+                "",
+                "its scan calls a vol",
+            ),
             ("plain_sales WHERE shop = i", ", locked FOR SHARE OF locked", "locked"),
             ("plain_sales WHERE shop = i AND note < word", "", "compare text"),
             ("plain_sales WHERE shop = i AND day / i > 0", "", "a condition may raise"),
@@ -541,10 +545,6 @@ class SameAnswer(ShardTest):
             shared + "SELECT min(word) FROM w UNION ALL SELECT max(word) FROM w",
             shared + "(SELECT word FROM w ORDER BY word LIMIT 1)"
             " UNION ALL (SELECT word FROM w ORDER BY word DESC LIMIT 1)",
-            shared + "SELECT array_agg(word ORDER BY word)::text FROM w WHERE id < 59"
-            " UNION ALL SELECT count(*)::text FROM w WHERE id = 1",
-            shared + "SELECT id, rank() OVER (ORDER BY word) FROM w WHERE id < 59"
-            " UNION ALL SELECT id, 0 FROM w WHERE id = 1",
             "WITH w AS (SELECT min(word), count(id::text) FROM words)"
             " SELECT min FROM w UNION ALL SELECT min FROM w",
             "SELECT (SELECT count(id::text) FROM words WHERE word < 'a'),"
@@ -554,6 +554,13 @@ class SameAnswer(ShardTest):
         ):
             with self.subTest(query):
                 self.compare(query)
+
+        for column in "count(id ORDER BY word)", "rank() OVER (ORDER BY word)":
+            with self.subTest(column):
+                query = f"""{shared} SELECT {column} FROM w WHERE id < 59
+                            UNION ALL SELECT id FROM w WHERE id = 1"""
+                self.compare(query)
+                self.assertIn("the statement compares text", self.refusals(query))
 
         _, ours = self.compare(
             shared + "SELECT id FROM w WHERE word = 'a' UNION SELECT id FROM w"
@@ -666,10 +673,13 @@ class SameAnswer(ShardTest):
         for table in self.variants("sales", ["analysed", "estimated"])[1::2]:
             for clause in "LIMIT 2", "LIMIT i", "LIMIT 5 OFFSET 57":
                 with self.subTest(table=table, clause=clause):
-                    self.compare(
+                    query = (
                         f"SELECT ARRAY(SELECT id FROM {table} WHERE shop = i {clause})"
                         " FROM generate_series(1, 5) i"
                     )
+                    stock, _ = self.compare(query)
+                    if "LIMIT" in stock.remote_sql.pop():
+                        self.assertIn("applies a LIMIT", self.refusals(query))
         last_rows = "(SELECT * FROM plain_chain ORDER BY id DESC LIMIT 500)"
         _, ours = self.compare(WALK.format(start=1, table=last_rows, steps=3))
         self.assert_sent(ours, "LIMIT")
