@@ -61,6 +61,8 @@ SELECT absent('id NOT IN (SELECT id FROM c)');
 SELECT absent('id NOT IN (SELECT counted(id) FROM c)');
 SELECT absent('(id, k) NOT IN (SELECT id, k FROM c)');
 SELECT absent('id::numeric NOT IN (SELECT id FROM c)');
+SELECT absent('NOT id > ANY (SELECT id FROM c)');
+SELECT absent('NOT id <> ANY (SELECT id FROM c)');
 SELECT absent('3 / k NOT IN (SELECT id FROM c WHERE id > 9)');
 SELECT absent('quietly_counted(id) NOT IN (SELECT id FROM c)');
 SELECT absent('(k IN (SELECT id FROM log)) NOT IN (SELECT id > 0 FROM c)');

@@ -156,7 +156,7 @@ SELECT reasons(format('UPDATE other SET id = (SELECT max(z) FROM (%1$s) r) FROM 
                       'SELECT DISTINCT z FROM t'), 'reuse');
 SELECT reasons(format('MERGE INTO other USING (%1$s) r ON 12 / id > z
                        WHEN MATCHED THEN UPDATE SET id = (SELECT max(z) FROM (%1$s) r)',
-                      'SELECT DISTINCT z FROM t'), 'reuse');
+                      'SELECT max(z) AS z FROM t'), 'reuse');
 
 -- Core plans EXISTS for its first row, and an unused CTE not at all.
 SELECT tried('SELECT EXISTS (SELECT FROM t WHERE k = 1), EXISTS (SELECT FROM t WHERE k = 1)', '^reuse');

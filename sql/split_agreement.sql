@@ -57,6 +57,13 @@ SELECT by_index('(n)', 'SELECT n FROM t ORDER BY n LIMIT 2');
 SELECT DISTINCT reason FROM shared_cte_split(shared_cte_export(
     'SELECT count(*) FROM t WHERE k > (SELECT count(*) FROM divided)'), 2);
 
+-- Groups stay in one task, even if that leaves nothing to divide.
+CREATE TABLE nested (k int, id int) PARTITION BY LIST (k);
+CREATE TABLE nested_all PARTITION OF nested DEFAULT PARTITION BY HASH (id);
+CREATE TABLE nested_even PARTITION OF nested_all FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE nested_odd PARTITION OF nested_all FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+SELECT task, reason FROM shared_cte_split(shared_cte_export('SELECT k, count(*) FROM nested GROUP BY k'), 2);
+
 -- A declared length or precision must be the plan's.
 SELECT * FROM shared_cte_execute(shared_cte_export($$SELECT 'abc'::varchar(3)$$)) AS (v varchar(2));
 

@@ -832,6 +832,14 @@ class Export(ShardTest):
         )
         self.assertEqual((tasks.result, tasks.queries), (stock.result, ONCE_EACH))
 
+    def test_tasks_do_not_each_repeat_a_foreign_scan(self):
+        reasons = self.run_sql(
+            """SELECT reason FROM shared_cte_split(shared_cte_export(
+                'SELECT * FROM sales JOIN plain_chain USING (id)'), 3);"""
+        )
+        self.assertEqual(len(reasons), 1)
+        self.assertIn("every task would run a foreign scan", reasons[0])
+
 
 class DeadShard(ShardTest):
     """The last shard crashes while the coordinator waits for the rest of its rows."""
