@@ -44,6 +44,8 @@ typedef struct Chain
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+DEFINE_INTERRUPTIBLE_ALLOCATOR(chains)
+
 #define ST_SORT sort_chains
 #define ST_ELEMENT_TYPE Chain
 #define ST_COMPARE(a, b) (((a)->hash > (b)->hash) - ((a)->hash < (b)->hash))
@@ -56,18 +58,6 @@ typedef struct Chain
 
 /* A seek in a run takes about as long as merging this many entries. */
 #define SEEK_COST 32
-
-static inline void *
-chains_allocate(chains_hash *table, Size size)
-{
-	return allocate_interruptibly(table->ctx, size);
-}
-
-static inline void
-chains_free(chains_hash *table, void *data)
-{
-	pfree(data);
-}
 
 void
 index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner)

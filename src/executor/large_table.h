@@ -21,7 +21,7 @@ check_for_interrupts_before(uint32 *hash)
 	return hash;
 }
 
-/* For SH_USE_NONDEFAULT_ALLOCATOR; the first use of much memory is slow too. */
+/* The first use of much memory is slow too. */
 static inline void *
 allocate_interruptibly(MemoryContext memory, Size size)
 {
@@ -35,5 +35,16 @@ allocate_interruptibly(MemoryContext memory, Size size)
 	}
 	return data;
 }
+
+/* The functions that SH_USE_NONDEFAULT_ALLOCATOR asks for. */
+#define DEFINE_INTERRUPTIBLE_ALLOCATOR(prefix)                                         \
+	static inline void *prefix##_allocate(prefix##_hash *type, Size size)              \
+	{                                                                                  \
+		return allocate_interruptibly(type->ctx, size);                                \
+	}                                                                                  \
+	static inline void prefix##_free(prefix##_hash *type, void *pointer)               \
+	{                                                                                  \
+		pfree(pointer);                                                                \
+	}
 
 #endif /* SHARED_CTE_LARGE_TABLE_H */

@@ -69,6 +69,8 @@ typedef struct CacheEntry
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+DEFINE_INTERRUPTIBLE_ALLOCATOR(cache)
+
 typedef enum CallState
 {
 	CALL_NEW,
@@ -114,18 +116,6 @@ typedef struct MemoState
 	int64 bypasses;
 	size_t peak_memory;
 } MemoState;
-
-static inline void *
-cache_allocate(cache_hash *table, Size size)
-{
-	return allocate_interruptibly(table->ctx, size);
-}
-
-static inline void
-cache_free(cache_hash *table, void *data)
-{
-	pfree(data);
-}
 
 static void
 memoize_begin(CustomScanState *node, EState *estate, int eflags)

@@ -119,7 +119,8 @@ parallel_reader_end(CustomScanState *node)
 static void
 decide_on_workers(ParallelReaderState *state, ParallelContext *parallel)
 {
-	if (shm_toc_lookup(parallel->toc, KEY_LEADER_ALONE, true) != NULL)
+	if (state->publisher == NULL ||
+		shm_toc_lookup(parallel->toc, KEY_LEADER_ALONE, true) != NULL)
 		ReinitializeParallelWorkers(parallel, 0);
 	else if (state->publisher->rows >=
 			 intVal(private_field(&state->css, PARALLEL_READER_ENOUGH_ROWS)))
