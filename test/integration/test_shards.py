@@ -38,7 +38,7 @@ SELECT * FROM walk"""
 # If it expects one row in each step, stock sends the key even for a small table.
 BY_KEY = "SET recursive_worktable_factor = 1;"
 
-shards: Shards
+shards = None
 
 
 def setUpModule():
@@ -82,11 +82,9 @@ class ShardTest(ClusterTest):
         return [node for node in nodes if node["Node Type"] == "Foreign Scan"]
 
     def refusals(self, query):
-        return "\n".join(
-            self.run_sql(
-                f"SELECT detail FROM shared_cte_decisions($${query}$$) WHERE NOT applied;"
-            )
-        )
+        source = f"shared_cte_decisions($${query}$$)"
+        details = self.run_sql(f"SELECT detail FROM {source} WHERE NOT applied;")
+        return "\n".join(details)
 
     def create_remote(self, name, columns, definition, estimated=False):
         """A table or view on the first shard, and a foreign table for it."""
@@ -146,7 +144,8 @@ class Producers(ShardTest):
             with self.subTest(schema=schema, first=first):
                 stock, ours = self.compare(
                     f"PREPARE q (int) AS WITH s AS (SELECT * FROM {schema}.sales)"
-                    f" SELECT cents FROM s {first} UNION ALL SELECT day FROM s {second};"
+                    f" SELECT cents FROM s {first}"
+                    f" UNION ALL SELECT day FROM s {second};"
                     " EXECUTE q (1); DEALLOCATE q"
                 )
                 self.assertEqual((stock.rows_fetched, ours.queries), (SALES, ONCE_EACH))
@@ -198,7 +197,8 @@ class Producers(ShardTest):
         self.create_remote(
             "visits",
             "day date",
-            "TABLE visits AS SELECT date '2000-01-01' + generate_series(0, 2999) AS day",
+            "TABLE visits AS"
+            " SELECT date '2000-01-01' + generate_series(0, 2999) AS day",
         )
         self.run_sql("ANALYZE visits;")
         _, ours = self.compare(
@@ -364,7 +364,8 @@ class Recursions(ShardTest):
         ):
             with self.subTest(term):
                 stock, ours = self.compare(
-                    "WITH RECURSIVE walk (id, depth) AS (VALUES (5, 0), (5, 0), (NULL, 0)"
+                    "WITH RECURSIVE walk (id, depth)"
+                    " AS (VALUES (5, 0), (5, 0), (NULL, 0)"
                     f" UNION ALL {term} WHERE depth < 2) SELECT * FROM walk"
                 )
                 self.assertLessEqual(ours.rows_fetched, stock.rows_fetched)
@@ -414,7 +415,8 @@ class Recursions(ShardTest):
         self.create_remote(
             "ranked",
             "id int, parent int",
-            "VIEW ranked AS SELECT rank() OVER (ORDER BY id) id, parent FROM plain_chain",
+            "VIEW ranked AS"
+            " SELECT rank() OVER (ORDER BY id) id, parent FROM plain_chain",
         )
         self.run_sql(
             "SET enable_mergejoin = off; SET recursive_worktable_factor = 999999;"
@@ -437,7 +439,8 @@ class Subqueries(ShardTest):
         for subquery in (
             "SELECT (SELECT parent FROM {} WHERE id = i) FROM keys",
             "SELECT EXISTS (SELECT FROM {} WHERE parent = i AND id > i) FROM keys",
-            "SELECT * FROM keys, LATERAL (SELECT id FROM {} WHERE parent = i OFFSET 0) s",
+            "SELECT * FROM keys,"
+            " LATERAL (SELECT id FROM {} WHERE parent = i OFFSET 0) s",
             "SELECT (SELECT id FROM {} WHERE parent::text = i::text) FROM keys",
         ):
             for table in self.variants("chain", ["analysed"]):
@@ -465,7 +468,8 @@ class Subqueries(ShardTest):
         self.create_remote(
             "totals",
             "shop int, total bigint",
-            "VIEW totals AS SELECT parent shop, sum(id) total FROM plain_tree GROUP BY 1",
+            "VIEW totals AS"
+            " SELECT parent shop, sum(id) total FROM plain_tree GROUP BY 1",
         )
         query = """
             SELECT (SELECT total FROM totals WHERE shop = i)
@@ -630,7 +634,8 @@ class SameAnswer(ShardTest):
         _, ours = self.compare(WALK.format(start=2, table="tree", steps=3))
         self.assert_sent(ours, "parent = ANY")
         stock, ours = self.compare(
-            "SELECT (SELECT id FROM chain WHERE parent = i) FROM generate_series(1, 99) i"
+            "SELECT (SELECT id FROM chain WHERE parent = i)"
+            " FROM generate_series(1, 99) i"
         )
         self.assertLess(sum(ours.queries), sum(stock.queries))
 
@@ -751,7 +756,8 @@ class SameAnswer(ShardTest):
         self.create_remote(
             "fragile",
             "id int, parent int",
-            "VIEW fragile AS SELECT id, parent + 0 / (id - 1500) parent FROM plain_chain",
+            "VIEW fragile AS"
+            " SELECT id, parent + 0 / (id - 1500) parent FROM plain_chain",
             estimated=True,
         )
         query = CLIMB.format(start=100, table="fragile", steps=50)
@@ -786,8 +792,8 @@ class SameAnswer(ShardTest):
             f"""CREATE EXTENSION file_fdw SCHEMA public;
             CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
             CREATE TABLE public.counter (id int, parent int) PARTITION BY LIST (parent);
-            CREATE FOREIGN TABLE public.counting PARTITION OF counter DEFAULT SERVER files
-            OPTIONS (format 'csv', program
+            CREATE FOREIGN TABLE public.counting PARTITION OF counter DEFAULT
+            SERVER files OPTIONS (format 'csv', program
                      'echo >> {runs}; n=$(wc -l < {runs}); echo $((n + 1)),$n');
             SET shared_cte.debug_ignore_costs = on;"""
         )
@@ -796,7 +802,8 @@ class SameAnswer(ShardTest):
             (
                 WALK.format(start=1, table="{0}", steps=5),
                 "SELECT (SELECT count(*) FROM {0}), (SELECT count(*) FROM {0})",
-                "SELECT (SELECT id FROM {0} WHERE parent = i) FROM generate_series(1, 5) i",
+                "SELECT (SELECT id FROM {0} WHERE parent = i)"
+                " FROM generate_series(1, 5) i",
                 "SELECT (SELECT id + i FROM {0}) FROM (VALUES (1), (1), (1)) v (i)",
                 "WITH c AS (TABLE {0}) SELECT * FROM c a, c b",
             ),
