@@ -34,7 +34,7 @@ SETTINGS = {
     "jit": "off",
 }
 
-# {n} is from 1 to 3.  Between them they have every kind of node of ours.
+# {n} is from 1 to 3.  They have every kind of node of ours that needs no other server.
 STATEMENTS = {
     "Lookups and memoization": """
         WITH c AS (SELECT id, parent, name FROM nodes ORDER BY name),

@@ -10,6 +10,22 @@ from test.integration.cluster import ClusterTest, plan_nodes
 # The least that a leak can be is a chunk of 16 bytes.
 SLACK_PER_RUN = 4
 
+# The server is its own shard.
+REMOTE_SETUP = """
+    CREATE EXTENSION postgres_fdw;
+    SELECT format('CREATE SERVER self FOREIGN DATA WRAPPER postgres_fdw
+                   OPTIONS (host %L, port %L, dbname %L)',
+                  current_setting('unix_socket_directories'), current_setting('port'),
+                  current_database()) \\gexec
+    CREATE USER MAPPING FOR CURRENT_USER SERVER self;
+    CREATE FOREIGN TABLE far (id int, parent int) SERVER self
+    OPTIONS (table_name 'tree');
+    ANALYZE far;"""
+REMOTE = """
+    WITH RECURSIVE r (id) AS (
+        SELECT {n} UNION ALL SELECT far.id FROM r JOIN far ON parent = r.id
+    ) SELECT sum((SELECT parent FROM far WHERE id = r.id)) FROM r"""
+
 
 def our_nodes(nodes):
     return {
@@ -21,7 +37,7 @@ class Memory(ClusterTest):
     @classmethod
     def setUpClass(cls):
         cls.cluster = cls.start_cluster()
-        cls.cluster.run(endurance.SETUP)
+        cls.cluster.run(endurance.SETUP + REMOTE_SETUP)
 
     def setUp(self):
         self.session = self.connect(self.cluster)
@@ -34,7 +50,7 @@ class Memory(ClusterTest):
         missing = set(re.findall(r'\.CustomName = "(\w+)"', source))
         self.assertTrue(missing)
 
-        for name, statement in STATEMENTS.items():
+        for name, statement in {**STATEMENTS, "Remote": REMOTE}.items():
             with self.subTest(name):
                 before, after = endurance.repeat(self.session, statement, 1000)
                 growth = after.bytes_in_use - before.bytes_in_use
