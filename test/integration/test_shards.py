@@ -534,11 +534,15 @@ class Subqueries(ShardTest):
 
 class SameAnswer(ShardTest):
     def test_text_is_compared_where_stock_compares_it(self):
-        # The shard's order differs from that of the coordinator's default collation.
+        # The shard's order differs from that of the coordinator's default collation,
+        # unless the server was built without ICU.
+        [collation] = shards.monitors[0].run(
+            """SELECT coalesce(to_regcollation('"und-x-icu"'), '"POSIX"');"""
+        )
         self.create_remote(
             "words",
             "id int, word text",
-            'TABLE words AS SELECT i id, chr(65 + i % 58) COLLATE "und-x-icu" word'
+            f"TABLE words AS SELECT i id, chr(65 + i % 58) COLLATE {collation} word"
             " FROM generate_series(1, 5800) i",
         )
         self.run_sql("ANALYZE words; SET shared_cte.debug_ignore_costs = on;")
