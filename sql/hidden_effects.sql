@@ -40,6 +40,14 @@ SELECT tried($$WITH c AS (SELECT last_value FROM serial) TABLE c UNION ALL TABLE
 SELECT restarted($$WITH c AS MATERIALIZED (TABLE t)
                    SELECT nextval('serial') - (SELECT last_value FROM serial, c WHERE c.id = t.k + 1) FROM t$$);
 
+-- An identity column calls a sequence just as a serial one does.
+CREATE TABLE by_constant (n int DEFAULT 0, id int);
+CREATE TABLE by_serial (n serial, id int);
+CREATE TABLE by_identity (n int GENERATED ALWAYS AS IDENTITY, id int);
+SELECT target, verdict(format('WITH c AS (SELECT id FROM t WHERE now() IS NOT NULL)
+                               INSERT INTO %s (id) TABLE c UNION ALL TABLE c', target), 'inlining')
+FROM unnest(ARRAY['by_constant', 'by_serial', 'by_identity']) target;
+
 -- A filter that reads a setting stays with its readers if the statement may change one.
 SET effects.wanted = 1;
 CREATE FUNCTION want(value int) RETURNS text VOLATILE LANGUAGE plpgsql AS

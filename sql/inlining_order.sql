@@ -50,5 +50,9 @@ SELECT reading('SELECT row_number() OVER (PARTITION BY k) FROM d');
 SELECT reading('SELECT cardinality(array_agg(DISTINCT n)) FROM d');
 SELECT reading('SELECT FROM t WHERE id IN (SELECT id FROM d) LIMIT 1');
 
+-- Text made from two collations has none, so its type cannot say whether equal values differ.
+CREATE TABLE mixed AS SELECT 1 AS id, text 'a' COLLATE "C" AS a, text 'b' COLLATE "POSIX" AS b;
+SELECT tried('WITH c AS (TABLE mixed) SELECT max(x.a || y.b) FROM c x, c y WHERE x.id = 1 AND y.id = 1', '^inlining');
+
 SET client_min_messages = warning;
 DROP SCHEMA inlining_order CASCADE;

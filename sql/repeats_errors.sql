@@ -64,6 +64,11 @@ SELECT beside_count('SELECT count(*) FROM (F UNION ALL SELECT 1) u');
 SELECT beside_count('SELECT max(s) FROM other, (F) f');
 SELECT beside_count('SELECT (F) GROUP BY GROUPING SETS ((), ())');
 
+-- A CTE computes its rows on demand, so reading more of them may fail.
+SELECT tried('WITH m AS MATERIALIZED (SELECT id, 12 / (12 - id) AS v FROM t)
+              SELECT (SELECT id FROM m LIMIT 1), (SELECT (SELECT count(*) FROM m) FROM emptied),
+                     (SELECT (SELECT max(v) FROM m) FROM emptied)', '^fusion');
+
 -- A fused scan joins and sorts all rows before it applies any branch's conditions.
 CREATE FUNCTION arms(branch text) RETURNS text LANGUAGE sql AS $$
     SELECT tried(format('(%s) UNION ALL (%s)', replace(branch, '#', '1'), replace(branch, '#', '2')), '^fusion')
@@ -87,6 +92,11 @@ SELECT arms('SELECT count(*) FROM t WHERE id > # GROUP BY k IN (TABLE other)');
 SELECT arms('WITH w AS MATERIALIZED (TABLE other) SELECT count(*) FROM t WHERE id > # AND k IN (TABLE w)');
 SELECT arms('SELECT k, count(*) FROM t WHERE id > # GROUP BY k OFFSET 1');
 SELECT tried('SELECT count(*), (SELECT sum(id) FROM t WHERE k = 1), (SELECT sum(id) FROM t WHERE k = 2) FROM t', '^fusion');
+
+-- A subquery that has lost a part to one fusion does not join another.
+\set nested 'SELECT (SELECT count(*) FILTER (WHERE id > (SELECT 1) AND id > (SELECT 2) AND id > (SELECT 3)) FROM t),'
+\set nested :nested '(SELECT count(*) + (SELECT min(k) FROM t) FROM other), (SELECT count(*) FROM other)'
+SELECT same_as_stock(:'nested'), applied(:'nested');
 
 -- Two copies of R become one if stock reads each to its end.
 SET shared_cte.enable_fusion = off;

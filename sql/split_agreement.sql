@@ -56,6 +56,8 @@ SELECT by_index('(n)', 'SELECT n FROM t ORDER BY n LIMIT 2');
 -- The statement's rows must come from the arms that are divided.
 SELECT DISTINCT reason FROM shared_cte_split(shared_cte_export(
     'SELECT count(*) FROM t WHERE k > (SELECT count(*) FROM divided)'), 2);
+SELECT DISTINCT reason FROM shared_cte_split(shared_cte_export(
+    'WITH c AS MATERIALIZED (TABLE divided) SELECT t.id FROM t LEFT JOIN c ON false'), 2);
 
 -- Groups stay in one task, even if that leaves nothing to divide.
 CREATE TABLE nested (k int, id int) PARTITION BY LIST (k);

@@ -519,6 +519,20 @@ class Subqueries(ShardTest):
                 self.assertEqual(ours, stock)
                 self.assertIn(reason, self.refusals(query))
 
+    def test_arms_that_differ_are_not_spooled_as_one(self):
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+        for arm in (
+            "SELECT day FROM plain_sales WHERE shop = i + 1",
+            "SELECT -day FROM plain_sales WHERE shop = i",
+        ):
+            with self.subTest(arm):
+                query = f"""
+                    SELECT ARRAY(SELECT day FROM plain_sales WHERE shop = i
+                                 UNION ALL {arm})
+                    FROM generate_series(1, 8) i"""
+                self.compare(query)
+                self.assertIn("different conditions or columns", self.refusals(query))
+
     def test_a_view_is_fetched_as_its_owner(self):
         self.run_sql(
             """CREATE ROLE visitor;
@@ -533,19 +547,44 @@ class Subqueries(ShardTest):
 
 
 class SameAnswer(ShardTest):
-    def test_text_is_compared_where_stock_compares_it(self):
+    def create_words(self, name, estimated=False):
         # The shard's order differs from that of the coordinator's default collation,
         # unless the server was built without ICU.
         [collation] = shards.monitors[0].run(
             """SELECT coalesce(to_regcollation('"und-x-icu"'), '"POSIX"');"""
         )
         self.create_remote(
-            "words",
+            name,
             "id int, word text",
-            f"TABLE words AS SELECT i id, chr(65 + i % 58) COLLATE {collation} word"
+            f"TABLE {name} AS SELECT i id, chr(65 + i % 58) COLLATE {collation} word"
             " FROM generate_series(1, 5800) i",
+            estimated,
         )
-        self.run_sql("ANALYZE words; SET shared_cte.debug_ignore_costs = on;")
+        self.run_sql(f"ANALYZE {name}; SET shared_cte.debug_ignore_costs = on;")
+
+    def test_a_merge_join_does_not_trust_the_order_of_text_from_a_shard(self):
+        self.create_words("terms", estimated=True)
+        self.run_sql(
+            """CREATE TABLE public.letters (word text PRIMARY KEY);
+            INSERT INTO letters SELECT chr(65 + i) FROM generate_series(0, 57) i;
+            ANALYZE letters;
+            SET enable_hashjoin = off;
+            SET enable_nestloop = off;
+            SET enable_sort = off;"""
+        )
+        query = """
+            WITH w AS (SELECT * FROM terms)
+            SELECT id FROM w JOIN letters l ON l.word = {} WHERE id < 59
+            UNION ALL SELECT id FROM w WHERE id = 1"""
+        for key, sorted_here in ("w.word", False), ("w.id::text", True):
+            with self.subTest(key):
+                self.compare(query.format(key))
+                nodes = plan_nodes(shards.session, query.format(key))
+                is_inlined = all(node.get("CTE Name") != "w" for node in nodes)
+                self.assertEqual(is_inlined, sorted_here)
+
+    def test_text_is_compared_where_stock_compares_it(self):
+        self.create_words("words")
         shared = "WITH w AS (SELECT * FROM words) "
         for query in (
             shared + "SELECT id FROM w WHERE word < 'a' UNION SELECT id FROM w"
