@@ -228,5 +228,6 @@ assumptions_hold(List *made, ParamListInfo parameters)
 		else if (!parameter_is(castNode(Param, expression), property, parameters))
 			return false;
 	}
-	return computation.expressions == NIL || attempt(compute_all, &computation);
+	return computation.expressions == NIL ||
+		   attempt_evaluation(compute_all, &computation);
 }

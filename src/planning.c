@@ -201,7 +201,8 @@ plan_candidate(Planning *planning, Query *query)
 	query->queryId = 0;
 	stmt = plan_and_improve(planning, query, &takeover);
 	if (takeover != NULL)
-		elog(ERROR, "%s", takeover);
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg_internal("%s", takeover));
 	stmt->queryId = planning->original->queryId;
 	return stmt;
 }

@@ -101,7 +101,7 @@ advance_fetch(RemoteLookupState *state)
 	 */
 	if (GetCurrentSubTransactionId() != state->subtransaction)
 		return;
-	if (!attempt(fetch_in_subtransaction, state))
+	if (!attempt_evaluation(fetch_in_subtransaction, state))
 		give_up_fetching(state);
 	state->next_fetch_at = 2 * state->spent;
 }

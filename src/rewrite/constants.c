@@ -200,5 +200,5 @@ safe_constant(Planning *planning, Node *expression)
 	if (hazards != HAZARD_RAISES || runs_user_code(expression, NULL) ||
 		(has_parameter(expression, NULL) && !may_assume(IS_COMPUTABLE)))
 		return NULL;
-	return attempt(fold_and_evaluate, &trial) ? trial.result : NULL;
+	return attempt_evaluation(fold_and_evaluate, &trial) ? trial.result : NULL;
 }

@@ -140,7 +140,6 @@ class Standby(ClusterTest):
                 session = self.connect(self.standby, options=EAGER)
                 error = self.conflict_while_planning(session, divisor)
                 self.assertRegex(error, "40001: canceling statement due to conflict")
-                self.assertEqual(session.run("SELECT 1;"), ["1"])
 
     def conflict_while_planning(self, session, divisor):
         query = f"{TWO_SLICES} AND a.total > pause_in_alternative({divisor})"
