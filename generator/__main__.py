@@ -16,7 +16,7 @@ from generator import trial
 from generator.choices import Choices, Record, Unrecorded, shrink
 from generator.delivery import Statement
 from generator.model import Mode
-from generator.statements import write_statement
+from generator.statements import KINDS, write_statement
 from generator.trial import Difference, Settings, Trial
 from scripts.psql import Session, SessionLost, create_database
 
@@ -135,7 +135,8 @@ class Runner:
         for name in self.optimizations:
             print(f"  {name:<12} fired in {tally.fired[name]:>6}")
 
-        faults = [f"{n} never fired" for n in self.optimizations if not tally.fired[n]]
+        expected = [] if self.mode.kind else self.optimizations
+        faults = [f"{name} never fired" for name in expected if not tally.fired[name]]
         if tally.differences:
             faults.append(f"{tally.differences} statements differ from stock")
         if skipped > MOST_SKIPPED * (skipped + tally.compared):
@@ -161,7 +162,7 @@ def main() -> int:
     option("--first", type=positive, default=1, help="the statement to start at")
     option("--failures", type=positive, default=3, help="stop after this many")
     option("--shrink", type=positive, default=30, help="seconds to shrink each for")
-    option("--unguarded", action="store_true", help="also divide with no guard at all")
+    option("--kind", choices=[k.__name__ for k in KINDS], help="write only this kind")
     option("--quick", action="store_true", help="small statements, each run twice")
     options = parser.parse_args()
 
@@ -169,7 +170,7 @@ def main() -> int:
     with Session(trial.DATABASE) as session:
         session.run(trial.SCHEMA)
 
-    runner = Runner(options.shrink, Mode(options.unguarded, options.quick))
+    runner = Runner(options.shrink, Mode(options.quick, options.kind))
     for done, number in enumerate(
         range(options.first, options.first + options.count), 1
     ):

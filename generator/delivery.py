@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Optional
 
 from generator import expressions
 from generator.model import Mode, Scope, part
@@ -36,21 +37,44 @@ WRAPPERS = {
         " SELECT q::text FROM (\n{sql}\n) q $f$;",
         "SELECT * FROM s({values});",
     ),
+    "select into": (
+        "CREATE FUNCTION s({types}) RETURNS text LANGUAGE plpgsql AS $f$"
+        " DECLARE first record; BEGIN\n{sql}\nINTO first;"
+        " RETURN CASE WHEN found THEN first::text END; END $f$;",
+        "SELECT s({values}){unless_ordered};",
+    ),
+    "scalar function": (
+        "CREATE FUNCTION s({types}) RETURNS record LANGUAGE sql AS $f$\n{sql}\n$f$;",
+        "SELECT s({values})::text{unless_ordered};",
+    ),
 }
+# These stop reading before the last row.
+PARTIAL_DELIVERIES = ("select into", "scalar function", "partial fetch")
+
+
+@dataclass(frozen=True)
+class SpelledOrder:
+    """An order that a CTE or subquery gives, and that no outer ORDER BY repeats."""
+
+    directions: tuple[str, ...]  # of ASC and DESC, those that count as meant
+    to_client: bool  # or else each row has a label, and then a list of keys
+    # The statement with the opposite sort.  A plan that keeps the order gets both
+    # right, which one that is only lucky does not.
+    mirror: Optional[str]
 
 
 @dataclass
 class Statement:
     sql: str = ""
     before: list[str] = field(default_factory=list)
+    between: list[str] = field(default_factory=list)  # two executions
     after: list[str] = field(default_factory=list)  # shows the side effects
     settings: dict[str, str] = field(default_factory=dict)
-    delivery: str = "plain"
+    delivery: str = ""  # chosen last, unless the statement needs a certain one
     parameter_types: list[str] = field(default_factory=list)
     arguments: list[list[str]] = field(default_factory=list)  # for each execution
     ordered: bool = False
-    # Whether it raises depends on the plan, on stock too.
-    plan_may_raise: bool = False
+    spelled_order: Optional[SpelledOrder] = None
     mixture: int = 0  # seeds the choice of optimizations to try together
 
     def commands(self) -> list[str]:
@@ -61,6 +85,11 @@ class Statement:
                 f"DECLARE c SCROLL CURSOR FOR\n{self.sql};",
                 "MOVE 3 c; MOVE BACKWARD ALL c; FETCH ALL c; FETCH BACKWARD ALL c;",
             ]
+        if self.delivery == "partial fetch":
+            fetch = "FETCH 3 c;" if self.ordered else "MOVE 3 c;\n\\echo :ROW_COUNT"
+            return [f"DECLARE c CURSOR FOR\n{self.sql};", fetch]
+        if self.delivery == "updating cursor":
+            return [f"DECLARE c CURSOR FOR\n{self.sql};", *self.after]
 
         def filled(template: str, arguments: list[str]) -> str:
             types, values = ", ".join(self.parameter_types), ", ".join(arguments)
@@ -70,11 +99,13 @@ class Statement:
                 values=values,
                 optional_types=types and f" ({types})",
                 optional_values=values and f" ({values})",
+                # Any row may come first, so show only whether there is one.
+                unless_ordered="" if self.ordered else " IS NULL",
             )
 
         definition, call = WRAPPERS[self.delivery]
-        calls = [filled(call, arguments) for arguments in self.arguments]
-        return [filled(definition, []), *calls, *self.after]
+        first, second = (filled(call, arguments) for arguments in self.arguments)
+        return [filled(definition, []), first, *self.between, second, *self.after]
 
     def without_parameters(self) -> str:
         return re.sub(r"\$(\d+)", lambda m: self.arguments[0][int(m[1]) - 1], self.sql)
@@ -103,13 +134,18 @@ def choose_delivery(scope: Scope, statement: Statement, read_only: bool) -> None
     choose = scope.choose
     parameters = scope.draft.parameters or []
     statement.mixture = choose.between(0, 9999)
-    statement.delivery = choose.weighted(
+    partial = read_only * (10 if scope.draft.plan_may_raise else 1)
+    statement.delivery = statement.delivery or choose.weighted(
         {
             "plain": 90 * (not parameters),
             "cursor": 5 * (read_only and not parameters),
             "prepared": 4,
             "plpgsql": read_only and not statement.ordered,
             "sql": read_only and not statement.ordered,
+            # No statement of PL/pgSQL starts with a parenthesis.
+            "select into": partial * (not statement.sql.startswith("(")),
+            "scalar function": partial,
+            "partial fetch": partial * (not parameters),
         }
     )
     if statement.delivery in WRAPPERS:

@@ -83,7 +83,7 @@ def quotient(scope: Scope) -> Value:
 
 
 def unguarded(scope: Scope, operand: Value) -> Optional[str]:
-    """Now and then, a division that raises for one value of the operand."""
+    """Now and then, an expression that raises for some values of the operand."""
     if (
         not scope.draft.unguarded
         or operand.type != INT
@@ -91,6 +91,9 @@ def unguarded(scope: Scope, operand: Value) -> Optional[str]:
     ):
         return None
     scope.draft.unguarded -= 1
+    scope.draft.plan_may_raise = True
+    if scope.choose.chance(0.2):
+        return f"(({operand.sql} + {2**31 - scope.choose.between(3, 5)}) % 6)"
     return f"(6 / ({operand.sql} - {literal(scope, INT)}))"
 
 

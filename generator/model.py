@@ -113,8 +113,8 @@ TABLES = (
 class Mode:
     """The command line's options of the same names."""
 
-    unguarded: bool
     quick: bool
+    kind: Optional[str]
 
 
 @dataclass
@@ -133,7 +133,8 @@ class Draft:
     # How many more divisions to leave unguarded.  Whether one raises depends on the
     # rows that stock's plan reaches, and ours may reach no others.
     unguarded: int = 0
-    plan_may_raise: bool = False  # see Statement
+    # Whether the statement raises depends on the rows that the plan reaches.
+    plan_may_raise: bool = False
     names_used: int = 0
     readers: dict[int, int] = field(default_factory=dict)  # by id() of a Relation
 

@@ -123,10 +123,10 @@ def step(scope: Scope, work: Relation, ending: str, simple: bool) -> str:
 
 
 @part
-def recursive_cte(scope: Scope, name: str) -> "ctes.Cte":
+def recursive_cte(scope: Scope, name: str, ending: str = "") -> "ctes.Cte":
+    """ending is what keeps the recursion from going on for ever."""
     choose = scope.choose
-    # What keeps the recursion from going on for ever.
-    ending = choose.weighted(
+    ending = ending or choose.weighted(
         {"depth": 5, "tree": 3, "union": 3, "visited": 1.5, "cycle": 0.7}
     )
     union = "UNION" if ending == "union" or choose.chance(0.2) else "UNION ALL"

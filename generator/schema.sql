@@ -62,6 +62,35 @@ SELECT id, nullif(id / 3, 0) AS parent, a, n FROM sample WHERE id <= 30;
 ALTER TABLE tree ADD PRIMARY KEY (id);
 CREATE INDEX ON tree (parent);
 
+-- Each plan's first tier starts at the type's least value, and its last ends at the
+-- greatest.
+CREATE TABLE tiers AS
+SELECT plan * 5 + tier AS id, plan, tier, bounds.*
+FROM generate_series(0, 119) plan, generate_series(0, 4) tier,
+LATERAL (VALUES (tier * 10, tier * 10 + 9)) plain (lo, hi),
+LATERAL (SELECT
+    CASE tier WHEN 0 THEN -2147483648 ELSE lo END AS lo_int,
+    CASE tier WHEN 4 THEN 2147483647 ELSE hi END AS hi_int,
+    CASE tier WHEN 0 THEN -9223372036854775808 ELSE lo END AS lo_bigint,
+    CASE tier WHEN 4 THEN 9223372036854775807 ELSE hi END AS hi_bigint,
+    CASE tier WHEN 0 THEN '4714-11-24 BC' ELSE date '2000-01-01' + lo END AS lo_date,
+    CASE tier WHEN 4 THEN '5874897-12-31' ELSE date '2000-01-01' + hi END AS hi_date,
+    CASE tier WHEN 0 THEN '4714-11-24 BC'
+        ELSE (date '2000-01-01' + lo)::timestamp END AS lo_timestamp,
+    CASE tier WHEN 4 THEN '294276-12-31'
+        ELSE (date '2000-01-01' + hi)::timestamp END AS hi_timestamp,
+    CASE tier WHEN 0 THEN -1.7e308 ELSE lo END::float8 AS lo_float8,
+    CASE tier WHEN 4 THEN 1.7e308 ELSE hi END::float8 AS hi_float8,
+    circle('(0,0)', CASE tier WHEN 4 THEN 1e200 ELSE hi END) AS reach,
+    CASE tier WHEN 4 THEN ARRAY[[plan]] ELSE ARRAY[plan] END AS path) bounds
+ORDER BY hashint4(plan * 5 + tier);
+ALTER TABLE tiers ADD PRIMARY KEY (id);
+CREATE INDEX ON tiers (plan, lo_int);
+CREATE INDEX ON tiers (plan, lo_bigint);
+CREATE INDEX ON tiers (plan, lo_date);
+CREATE INDEX ON tiers (plan, lo_timestamp);
+CREATE INDEX ON tiers (plan, lo_float8);
+
 CREATE VIEW barrier WITH (security_barrier) AS
 SELECT id, a, n, s FROM indexed WHERE b <> 1;
 
@@ -75,10 +104,22 @@ AS $$ BEGIN RETURN x; END $$;
 CREATE FUNCTION never() RETURNS boolean STABLE PARALLEL SAFE LANGUAGE plpgsql
 AS $$ BEGIN RETURN false; END $$;
 
+-- Guards.  Each raises the SQLSTATE that it is given, if its test is true.
+CREATE FUNCTION guard(test boolean, code text) RETURNS boolean STABLE PARALLEL SAFE
+LANGUAGE plpgsql
+AS $$ BEGIN IF test THEN RAISE 'refused' USING ERRCODE = code; END IF; RETURN true; END $$;
+CREATE FUNCTION inlined_guard(test boolean, code text) RETURNS boolean STABLE
+RETURN guard(test, code);
+CREATE FUNCTION volatile_guard(test boolean, code text) RETURNS boolean VOLATILE
+LANGUAGE plpgsql AS $$ BEGIN RETURN guard(test, code); END $$;
+
+CREATE PROCEDURE for_each_row(c refcursor, command text) LANGUAGE plpgsql
+AS $$ BEGIN LOOP MOVE c; EXIT WHEN NOT found; EXECUTE command; END LOOP; END $$;
+
 -- A user who lacks a table, two columns and a function, and sees only some rows.
 DROP ROLE IF EXISTS shared_cte_visitor;
 CREATE ROLE shared_cte_visitor;
-GRANT SELECT ON few, repeats, parted, many, huge, barrier TO shared_cte_visitor;
+GRANT SELECT ON few, repeats, parted, many, huge, tiers, barrier TO shared_cte_visitor;
 GRANT SELECT (id, a, b, l, n, f) ON indexed TO shared_cte_visitor;
 GRANT SELECT (id, parent, a) ON tree TO shared_cte_visitor;
 GRANT CREATE ON SCHEMA public TO shared_cte_visitor;
@@ -88,4 +129,15 @@ REVOKE EXECUTE ON FUNCTION private FROM PUBLIC;
 ALTER TABLE repeats ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON repeats USING (a IN (SELECT id FROM few WHERE b > 0));
 
-VACUUM ANALYZE few, indexed, parted, many, huge, wide, tree;
+-- A user who may read every table, and call only some functions.
+DROP ROLE IF EXISTS shared_cte_clerk;
+CREATE ROLE shared_cte_clerk IN ROLE pg_read_all_data;
+GRANT CREATE ON SCHEMA public TO shared_cte_clerk;
+CREATE FUNCTION granted(x int) RETURNS int IMMUTABLE LANGUAGE plpgsql
+AS $$ BEGIN RETURN x; END $$;
+CREATE FUNCTION withheld(x int) RETURNS int IMMUTABLE LANGUAGE plpgsql
+AS $$ BEGIN RETURN x; END $$;
+REVOKE EXECUTE ON FUNCTION granted, withheld, int4or, int4and FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION granted, int4or TO shared_cte_clerk;
+
+VACUUM ANALYZE few, indexed, parted, many, huge, wide, tree, tiers;

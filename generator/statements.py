@@ -5,7 +5,13 @@ from dataclasses import replace
 from generator import (
     alike_readers,
     ctes,
+    cursors,
     expressions,
+    guards,
+    limits,
+    orders,
+    partial_reads,
+    privileges,
     queries,
     ranges,
     recursion,
@@ -254,36 +260,6 @@ def self_comparing(scope: Scope, statement: Statement) -> Relation:
     )
 
 
-def stopping_early(scope: Scope, statement: Statement) -> Relation:
-    """A CTE that never ends, or that raises, if it is read further than stock would."""
-    choose = scope.choose
-    if choose.chance(0.4):
-        body = "SELECT g % 6 + 1, g / 6 + 0 / (g - 300) FROM generate_series(0, 400) g"
-    else:
-        union = choose.pick(["UNION ALL", "UNION"])
-        join = choose.pick(
-            ["", " JOIN few ON few.id = step % 6 + 1", " JOIN tree ON tree.id = root"]
-            + [" LEFT JOIN indexed ON indexed.id + 0 = step"]
-        )
-        body = f"SELECT id, 0 FROM few {union} SELECT root, step + 1 FROM r{join}"
-    root, limit = choose.between(1, 6), choose.pick([3, 1, 20])
-    # Rows come step by step, so these do not depend on the order within a step.
-    readers = [
-        f"SELECT step FROM r LIMIT {limit}",
-        f"SELECT step FROM r WHERE root = {root} LIMIT {limit}",
-        f"SELECT step FROM r WHERE step % 2 = 1 AND root <= {root} LIMIT {limit}",
-        "SELECT (SELECT step FROM r WHERE step = t.id LIMIT 1) FROM tree t",
-        "SELECT (SELECT step FROM r WHERE root = t.id AND step > 2 LIMIT 1) FROM few t",
-        "SELECT step FROM few, LATERAL (SELECT * FROM r WHERE root = id LIMIT 2) l",
-        f"SELECT EXISTS (SELECT FROM r WHERE step = {limit})::int",
-        f"SELECT 1 FROM r JOIN indexed ON id = root LIMIT {limit}",
-        f"SELECT 1 FROM r x JOIN r y USING (root) WHERE x.step = 1 LIMIT {limit}",
-    ]
-    chosen = [f"({choose.pick(readers)})" for _ in range(choose.between(1, 3))]
-    sql = f"WITH RECURSIVE r (root, step) AS ({body})\n{' UNION ALL '.join(chosen)}"
-    return Relation(sql, [Value("c1", INT)], limit)
-
-
 def repeating(scope: Scope, statement: Statement) -> Relation:
     """Subqueries that are alike, over tables or over CTEs."""
 
@@ -293,8 +269,41 @@ def repeating(scope: Scope, statement: Statement) -> Relation:
     return ctes.with_clause(scope, main) if scope.choose.chance(0.25) else main(scope)
 
 
+def guarded_rows(scope: Scope, statement: Statement) -> Relation:
+    return guards.on_rows(scope, main_query)
+
+
+def guarded_once(scope: Scope, statement: Statement) -> Relation:
+    return guards.in_one_row(scope, main_query)
+
+
 def read_alike(scope: Scope, statement: Statement) -> Relation:
     return alike_readers.statement(scope)
+
+
+KINDS = {
+    selection: 72,
+    repeating: 18,
+    read_alike: 12,
+    ranges.probing_by_range: 5,
+    one_recursion: 9,
+    through_view: 8,
+    modifying: 7,
+    counting_calls: 2,
+    many_rows: 1,
+    self_comparing: 1.5,
+    partial_reads.stopping_early: 1.5,
+    partial_reads.first_rows: 2.5,
+    partial_reads.part_of_a_step: 1,
+    cursors.updating_cursor: 2,
+    guarded_rows: 4,
+    guarded_once: 3,
+    guards.unreached_effects: 1,
+    privileges.restricted_calls: 2.5,
+    orders.spelled_order: 8,
+    limits.at_limits: 6,
+    limits.recursion_at_limits: 2.5,
+}
 
 
 def write_statement(choose: Choices, mode: Mode) -> Statement:
@@ -310,28 +319,15 @@ def write_statement(choose: Choices, mode: Mode) -> Statement:
         draft, depth=choose.pick([0, 1, 1, 1, 1, 2] if mode.quick else [1, 2, 2, 3])
     )
     statement = Statement(settings=planner_settings(scope, mode))
-    # Which rows a parallel plan reaches depends on timing.
-    if (
-        mode.unguarded
-        and draft.tame
-        and "parallel_setup_cost" not in statement.settings
-    ):
-        draft.unguarded = 1
-    kinds = {
-        selection: 72,
-        repeating: 18,
-        read_alike: 12,
-        ranges.probing_by_range: 5,
-        one_recursion: 9,
-        through_view: 8,
-        modifying: 7,
-        counting_calls: 2,
-        many_rows: 0.1 if mode.quick else 1,
-        self_comparing: 1.5,
-        stopping_early: 1.5,
-    }
-    kind = choose.weighted(kinds)
+    draft.unguarded = int(draft.tame and choose.chance(0.3))
+
+    weights = (KINDS | {many_rows: 0.1}) if mode.quick else KINDS
+    kind = choose.weighted(
+        {k: weight for k, weight in weights.items() if mode.kind in (None, k.__name__)}
+    )
     statement.sql = kind(scope, statement).sql
-    statement.plan_may_raise = draft.plan_may_raise
+    if draft.plan_may_raise:
+        # Which rows workers reach depends on timing, so stock might only be lucky.
+        statement.settings["max_parallel_workers"] = "0"
     choose_delivery(scope, statement, read_only=not statement.after)
     return statement

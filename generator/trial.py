@@ -1,12 +1,13 @@
-"""Running one statement in every configuration, and judging the results."""
+"""Running one statement in every configuration, beside stock."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from typing import Optional
 
-from generator.delivery import NESTED_LOOPS, Statement
+from generator import oracle
+from generator.delivery import SpelledOrder, Statement
 from generator.model import Mode
 from scripts.psql import Reply, Session, SessionLost
 
@@ -22,17 +23,9 @@ QUICK_STOCK: Settings = {**STOCK, "statement_timeout": "60"}
 OURS: Settings = {"statement_timeout": "20000"}
 FORCED: Settings = {**OURS, "shared_cte.debug_ignore_costs": "on"}
 
-OTHER_STOCK_PLANS: list[Settings] = [
-    {**NESTED_LOOPS, "enable_nestloop": "on"},
-    {"enable_nestloop": "off", "enable_hashjoin": "on", "enable_mergejoin": "off"},
-    {"enable_nestloop": "off", "enable_hashjoin": "off", "enable_mergejoin": "on"},
-]
-
 # The configuration in which the statement is explained instead of compared.
 EXPLAINED = "explained"
 
-DATA_ERROR = "22"
-PERMISSION_ERROR = "42501"
 TIMEOUT = "57014"
 
 
@@ -127,21 +120,6 @@ class Difference:
         )
 
 
-def describe_rows(stock: list[str], ours: list[str]) -> str:
-    missing = list(stock)
-    extra = []
-    for row in ours:
-        if row in missing:
-            missing.remove(row)
-        else:
-            extra.append(row)
-    return "\n".join(
-        [f"{len(ours)} rows instead of {len(stock)}"]
-        + [f"missing: {row[:200]}" for row in missing[:5]]
-        + [f"extra: {row[:200]}" for row in extra[:5]]
-    )
-
-
 class Trial:
     """One statement, and what stock makes of it."""
 
@@ -152,48 +130,60 @@ class Trial:
 
     def run(self, settings: Settings, configuration: str = "") -> Reply:
         commands = commands_for(self.statement, configuration)
-        reply = self.session.send(script(self.statement, settings, commands))
-        if not self.statement.ordered:
-            reply.rows.sort()
+        return self.send(script(self.statement, settings, commands))
+
+    def send(self, commands: str) -> Reply:
+        reply = self.session.send(commands)
+        if reply.error and reply.error.startswith(TIMEOUT):
+            # The timeout may have met the script's own ROLLBACK.
+            self.session.send("ROLLBACK; DEALLOCATE ALL;")
         return reply
 
     @property
     def comparable(self) -> bool:
-        error = self.stock.error
-        return error is None or error.startswith((DATA_ERROR, PERMISSION_ERROR))
+        return self.stock.error is None or oracle.is_foreseen(self.stock.error)
 
     def is_new(self, error: str, configuration: str) -> bool:
         stock = (
             self.run(STOCK, configuration) if configuration == EXPLAINED else self.stock
         )
         if stock.error is not None:
-            # Where several things are wrong, it does not matter which is met first.
-            return not error.startswith((DATA_ERROR, stock.error[:5]))
-        if error.startswith(PERMISSION_ERROR):
+            return not oracle.may_replace(error, stock.error)
+        if error.startswith(oracle.PERMISSION_ERROR):
             # Stock forgets to check a subquery that a constant false has removed.
             plan = self.run(STOCK, EXPLAINED).rows
             return not any("One-Time Filter: false" in line for line in plan)
-        return not self.statement.plan_may_raise or not any(
-            self.run({**STOCK, **plan, **OURS}, configuration).error == error
-            for plan in OTHER_STOCK_PLANS
-        )
+        return True
 
-    def fault(
-        self, configuration: str, settings: Settings
-    ) -> Optional[tuple[str, str]]:
+    def stock_keeps(self, order: SpelledOrder) -> bool:
+        if not oracle.shows_order(order, self.stock.rows):
+            return False
+        if order.mirror is None:
+            return True
+        commands = replace(self.statement, sql=order.mirror).commands()
+        reply = self.send(script(self.statement, STOCK, commands))
+        return oracle.shows_order(oracle.opposite(order), reply.rows)
+
+    def fault(self, configuration: str, settings: Settings) -> Optional[oracle.Fault]:
         ours, stock = self.run(settings, configuration), self.stock
         if ours.warnings:
             return "a warning", "\n".join(ours.warnings[:3])
         if ours.error is not None:
             if self.is_new(ours.error, configuration):
                 return f"a new error, {ours.error[:5]}", ours.error
-        elif configuration == EXPLAINED:
             return None
-        elif stock.error is None and ours.rows != stock.rows:
-            return "different rows", describe_rows(stock.rows, ours.rows)
-        elif stock.error is not None and stock.error.startswith(PERMISSION_ERROR):
-            return "a lost permission check", stock.error
-        return None
+        if configuration == EXPLAINED:
+            return None
+        if stock.error is not None:
+            return oracle.lost_error(stock.error, ours.rows)
+
+        order = self.statement.spelled_order
+        if order is None:
+            return oracle.other_rows(stock.rows, ours.rows, self.statement.ordered)
+        if fault := oracle.other_keys(order, stock.rows, ours.rows):
+            return fault
+        fault = oracle.other_order(order, stock.rows, ours.rows)
+        return fault if fault and self.stock_keeps(order) else None
 
     def compare(self, configuration: str, settings: Settings) -> Optional[Difference]:
         try:
