@@ -36,7 +36,8 @@ include $(PGXS)
 
 -include $(SOURCES:.c=.d) $(wildcard test/module/*.d)
 
-all: $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES)
+installcheck: test-libraries
+test-libraries: $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES)
 $(EXAMPLE_OBJS): override CPPFLAGS := -Isrc/include $(filter-out -Isrc,$(CPPFLAGS))
 $(EXAMPLE_OBJS): override CFLAGS += -fvisibility=default
 $(EXAMPLE_OBJS): $(HEADERS)
@@ -57,7 +58,7 @@ $(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE_OBJS): server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 
-.PHONY: FORCE help demo test differential fuzz bench format lint dist deb
+.PHONY: FORCE test-libraries help demo test differential fuzz bench format lint dist deb
 help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
 	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 14
 demo: ## show a slow query without and with the extension

@@ -170,7 +170,7 @@ build_extension() {
 	mkdir "$build"
 	tar -c -C "$checkout" --mode=a+rX --exclude={.git,.mypy_cache,./dist,results,output_iso} \
 		--exclude={'*.[od]','*.so','*.pb-c.*','regression.*'} . | tar -x --no-same-owner -C "$build"
-	make_in_build -j "$(nproc)" all
+	make_in_build -j "$(nproc)" all test-libraries
 	make_in_build install DESTDIR="$destdir"
 }
 

@@ -111,6 +111,7 @@ class Packages(ClusterTest):
         self.copy_postgres()
         run("make", f"-j{os.cpu_count()}", cwd=source)
         run("make", "install", f"DESTDIR={self.root}", cwd=source)
+        self.assertEqual(list(source.rglob("*.so")), [source / "shared_cte.so"])
         shutil.rmtree(source)
 
     def assert_speeds_up_the_example(self):
@@ -174,6 +175,8 @@ class Packages(ClusterTest):
             [dependency.split()[0] for dependency in depends],
             [f"postgresql-{major}", "libc6", "libprotobuf-c1"],
         )
+        version = pg_config("--version").split()[1]
+        self.assertIn(f"postgresql-{major} (>= {version})", depends)
 
         # The copy has those, but no record of them.
         self.copy_postgres()
