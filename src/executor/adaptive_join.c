@@ -8,6 +8,7 @@
 
 #include "compat.h"
 #include "executor/hashjoin.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
 #include "executor/adaptive_join.h"
@@ -25,7 +26,9 @@ typedef struct AdaptiveJoinState
 	Plan *strategy_plans[STRATEGY_COUNT];
 	PlanState *strategies[STRATEGY_COUNT];
 	ExprState *witness_conditions;
-	KeyBatch *batch; /* NULL without STRATEGY_BATCH */
+	KeyBatch *batch;	/* NULL without STRATEGY_BATCH */
+	MemoryClaim claim;	/* for the hash tables that stock does not have */
+	size_t hash_memory; /* the most that one may take */
 
 	/* Since the input last changed */
 	bool witnessed;
@@ -117,6 +120,8 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 
 	adaptive_join_plan_load(&state->plan, plan->custom_private);
 	forget_input(state);
+	memory_claim_init(&state->claim, memory_budget(estate), estate->es_query_cxt);
+	state->hash_memory = get_hash_memory_limit();
 	state->eflags = eflags & ~EXEC_FLAG_REWIND;
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
 	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, state->eflags);
@@ -210,6 +215,32 @@ static Spool *
 spool_of(AdaptiveJoinState *state, JoinStrategy strategy)
 {
 	return lookup_spool(innerPlanState(state->strategies[strategy]));
+}
+
+static size_t
+added_hash_memory(AdaptiveJoinState *state, JoinStrategy strategy)
+{
+	HashJoinState *join = (HashJoinState *) state->strategies[strategy];
+
+	if (strategy == state->policy.stock || join == NULL || join->hj_HashTable == NULL)
+		return 0;
+	return join->hj_HashTable->spacePeak;
+}
+
+/* A hash join has built its table by the time that it first returns. */
+static void
+claim_hash_tables(AdaptiveJoinState *state)
+{
+	memory_claim_set(&state->claim, added_hash_memory(state, STRATEGY_HASH) +
+										added_hash_memory(state, STRATEGY_SCAN));
+}
+
+static JoinStrategy
+choose_strategy(AdaptiveJoinState *state)
+{
+	state->policy.short_of_memory =
+		memory_claim_limit(&state->claim) < state->hash_memory;
+	return join_policy_choose(&state->policy, state->rows_done, state->rows_expected);
 }
 
 static void
@@ -325,7 +356,7 @@ choose_first_strategy(AdaptiveJoinState *state)
 			return STRATEGY_BATCH;
 		}
 	}
-	return join_policy_choose(&state->policy, state->rows_done, state->rows_expected);
+	return choose_strategy(state);
 }
 
 static void
@@ -367,6 +398,8 @@ adaptive_join_exec(CustomScanState *node)
 	{
 		TupleTableSlot *row = ExecProcNode(state->join);
 
+		if (!state->returned_row)
+			claim_hash_tables(state);
 		if (!TupIsNull(row))
 		{
 			state->returned_row = true;
@@ -505,8 +538,7 @@ feed_probe(AdaptiveJoinState *state)
 	if (TupIsNull(row))
 		return NULL;
 
-	state->successor =
-		join_policy_choose(&state->policy, state->rows_done, state->rows_expected);
+	state->successor = choose_strategy(state);
 	if (state->successor == state->strategy || has_null_key(state, row))
 		return row;
 

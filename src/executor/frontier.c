@@ -157,6 +157,15 @@ frontier_next(Frontier *frontier, TupleTableSlot *slot)
 	return true;
 }
 
+size_t
+frontier_memory(const Frontier *frontier)
+{
+	int64 allowance = array_allowance();
+
+	return frontier->overflow != NULL ? 2 * allowance
+									  : Max(allowance - frontier->free_bytes, 0);
+}
+
 void
 frontier_rewind(Frontier *frontier)
 {

@@ -44,6 +44,9 @@ extern void frontier_add(Frontier *frontier, TupleTableSlot *row);
 /* Stores the next row, if any, in a virtual slot. */
 extern bool frontier_next(Frontier *frontier, TupleTableSlot *slot);
 
+/* About how much its rows take. */
+extern size_t frontier_memory(const Frontier *frontier);
+
 extern void frontier_rewind(Frontier *frontier);
 
 /* Drops the rows, and any temporary file. */

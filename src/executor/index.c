@@ -4,7 +4,7 @@
  *
  * The index holds no keys, so its caller must recheck each row.
  *
- * New entries go to a hash table.  When that outgrows hash_mem it is written out
+ * New entries go to a hash table.  When that outgrows its memory it is written out
  * as a sorted run, and runs of like size are merged, so that there are
  * logarithmically many.  A search visits the runs from oldest to newest and
  * then the table, which yields spool order.
@@ -60,9 +60,11 @@ DEFINE_INTERRUPTIBLE_ALLOCATOR(chains)
 #define SEEK_COST 32
 
 void
-index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner)
+index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner,
+		   MemoryBudget *budget)
 {
-	*index = (SpoolIndex){.parent = memory, .owner = owner};
+	*index =
+		(SpoolIndex){.parent = memory, .owner = owner, .memory_claim.budget = budget};
 }
 
 static size_t
@@ -105,24 +107,39 @@ index_clear(SpoolIndex *index)
 		.layout = index->layout + 1,
 		.parent = index->parent,
 		.memory = index->memory,
+		.memory_claim = index->memory_claim,
 		.owner = index->owner,
 		.peak_memory = index->peak_memory,
 		.peak_disk = index->peak_disk,
 	};
 }
 
-/* The table may have five eighths of hash_mem.  The rest is for the runs. */
+/* The table may have five eighths of the index's memory.  The rest is for the runs. */
 static size_t
-table_memory_limit(void)
+table_memory_limit(const SpoolIndex *index, bool optional)
 {
-	return Min(get_hash_memory_limit() / 8 * 5, (size_t) PG_INT32_MAX);
+	size_t limit =
+		Min(get_hash_memory_limit(), memory_claim_limit(&index->memory_claim));
+
+	/* An index that is not optional overdraws the budget, rather than crawl. */
+	if (!optional)
+		limit = Max(limit, SMALL_CLAIM);
+	return Min(limit / 8 * 5, (size_t) PG_INT32_MAX);
+}
+
+/* The claim covers the runs in advance, so that a large table can always spill. */
+static void
+update_claim(SpoolIndex *index)
+{
+	memory_claim_set(&index->memory_claim,
+					 Max(table_memory(index) / 5 * 8, index->memory_claim.bytes));
 }
 
 static IndexRun *
 create_run(SpoolIndex *index, uint64 count)
 {
 	return index_run_create(index->memory, index->owner, count,
-							get_hash_memory_limit() / 32);
+							index->memory_claim.bytes / 32);
 }
 
 static void
@@ -188,20 +205,25 @@ static void
 create_table(SpoolIndex *index)
 {
 	if (index->memory == NULL)
+	{
 		index->memory = AllocSetContextCreate(index->parent, "shared_cte index",
 											  ALLOCSET_DEFAULT_SIZES);
+		memory_claim_init(&index->memory_claim, index->memory_claim.budget,
+						  index->memory);
+	}
 	index->chains = chains_create(index->memory, INITIAL_CAPACITY / 2, NULL);
 	index->links =
 		MemoryContextAlloc(index->memory, INITIAL_CAPACITY * sizeof(ChainLink));
 	index->link_capacity = INITIAL_CAPACITY;
 	index->link_count = 1;
+	update_claim(index);
 }
 
 /* Makes room for one more link and one more chain, if memory allows. */
 static bool
-grow_table(SpoolIndex *index)
+grow_table(SpoolIndex *index, bool optional)
 {
-	size_t limit = table_memory_limit();
+	size_t limit = table_memory_limit(index, optional);
 	size_t left = limit - Min(limit, table_memory(index));
 
 	if (index->chains->members >= index->chains->grow_threshold)
@@ -212,6 +234,7 @@ grow_table(SpoolIndex *index)
 			return false;
 		chains_grow(index->chains, index->chains->size * 2);
 		left -= growth;
+		update_claim(index);
 	}
 
 	if (index->link_count == index->link_capacity)
@@ -223,6 +246,7 @@ grow_table(SpoolIndex *index)
 		index->link_capacity += extra;
 		index->links =
 			repalloc_huge(index->links, index->link_capacity * sizeof(ChainLink));
+		update_claim(index);
 	}
 	return true;
 }
@@ -241,14 +265,27 @@ claim_space_to_spill(SpoolIndex *index)
 }
 
 bool
-index_make_room(SpoolIndex *index, bool optional)
+index_make_room_in_memory(SpoolIndex *index, bool optional)
 {
 	if (unlikely(index->chains == NULL))
 		create_table(index);
-	if (likely(index->link_count < index->link_capacity &&
-			   index->chains->members < index->chains->grow_threshold) ||
-		grow_table(index))
+	return likely(index->link_count < index->link_capacity &&
+				  index->chains->members < index->chains->grow_threshold) ||
+		   grow_table(index, optional);
+}
+
+bool
+index_make_room(SpoolIndex *index, bool optional)
+{
+	MemoryClaim *claim = &index->memory_claim;
+
+	if (index_make_room_in_memory(index, optional))
 		return true;
+
+	/* With less than this, the runs would be too short to be worth their files. */
+	if (optional && memory_claim_limit(claim) < SMALL_CLAIM)
+		return false;
+	memory_claim_set(claim, Max(claim->bytes, SMALL_CLAIM));
 
 	index->is_full = index->is_full || !claim_space_to_spill(index);
 	if (index->is_full && optional)

@@ -31,6 +31,7 @@ typedef struct SpoolIndex
 
 	MemoryContext parent;
 	MemoryContext memory; /* NULL before the first entry */
+	MemoryClaim memory_claim;
 	ResourceOwner owner;
 	size_t peak_memory;
 	uint64 peak_disk;
@@ -50,13 +51,17 @@ typedef struct IndexCursor
 	RunCursor run;
 } IndexCursor;
 
-extern void index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner);
+extern void index_init(SpoolIndex *index, MemoryContext memory, ResourceOwner owner,
+					   MemoryBudget *budget);
 
 /*
  * Prepares for one more entry.  If the index is optional, this fails once it would
- * need more disk than temp_space.h grants.
+ * need more than memory_budget.h and temp_space.h grant.
  */
 extern bool index_make_room(SpoolIndex *index, bool optional);
+
+/* Likewise, but this fails rather than spill. */
+extern bool index_make_room_in_memory(SpoolIndex *index, bool optional);
 
 /* Rows must be added in spool order, each after index_make_room(). */
 extern void index_add(SpoolIndex *index, uint32 hash, RowId row);

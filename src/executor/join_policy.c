@@ -43,6 +43,13 @@
  */
 #define MAX_BATCHES 6
 
+static bool
+spool_fits(const JoinPolicy *policy)
+{
+	return policy->input_fits &&
+		   (policy->built[STRATEGY_LOOKUP] || !policy->short_of_memory);
+}
+
 /* What a strategy costs once and for all; zero if it is ready. */
 static double
 build_cost(const JoinPolicy *policy, JoinStrategy strategy)
@@ -54,7 +61,7 @@ build_cost(const JoinPolicy *policy, JoinStrategy strategy)
 	if (strategy == STRATEGY_LOOKUP)
 		return policy->input_cost +
 			   policy->input_rows *
-				   (policy->input_fits ? SPOOL_BUILD_COST : SPILLED_SPOOL_BUILD_COST);
+				   (spool_fits(policy) ? SPOOL_BUILD_COST : SPILLED_SPOOL_BUILD_COST);
 	return 0;
 }
 
@@ -80,7 +87,7 @@ pass_cost(const JoinPolicy *policy, JoinStrategy strategy, double rows)
 				   (policy->probes + 1);
 		case STRATEGY_LOOKUP:
 			return rows *
-				   (policy->input_fits ? SPOOL_PROBE_COST : SPILLED_SPOOL_PROBE_COST);
+				   (spool_fits(policy) ? SPOOL_PROBE_COST : SPILLED_SPOOL_PROBE_COST);
 		case STRATEGY_HASH:
 			if (policy->input_fits)
 				return rows * HASH_PROBE_COST;
@@ -95,10 +102,26 @@ pass_cost(const JoinPolicy *policy, JoinStrategy strategy, double rows)
 	pg_unreachable();
 }
 
+/*
+ * Core's hash join cannot be told to keep to less than hash_mem.  One that takes the
+ * place of core's join altogether takes that join's memory.
+ */
+static bool
+lacks_memory(const JoinPolicy *policy, JoinStrategy strategy)
+{
+	if (!policy->short_of_memory || strategy == policy->stock ||
+		!policy->available[policy->stock])
+		return false;
+	return strategy == STRATEGY_SCAN ||
+		   (strategy == STRATEGY_HASH &&
+			!(policy->built[strategy] && policy->input_fits));
+}
+
 static bool
 is_permitted(const JoinPolicy *policy, JoinStrategy strategy)
 {
 	return policy->available[strategy] && strategy != STRATEGY_BATCH &&
+		   !lacks_memory(policy, strategy) &&
 		   (policy->may_build || strategy == STRATEGY_INDEX ||
 			strategy == policy->stock);
 }

@@ -37,6 +37,8 @@ typedef struct JoinPolicy
 	bool size_is_guess; /* the input is foreign, and nothing is known of its size */
 	int remote_queries; /* that one batch takes */
 
+	bool short_of_memory; /* has the budget no room for another hash table? */
+
 	/* Since the input last changed */
 	bool may_build; /* is it safe to read all of the input? */
 	bool built[STRATEGY_COUNT];

@@ -14,6 +14,7 @@
 
 #include "executor/frontier.h"
 #include "executor/key_batch.h"
+#include "executor/memory_budget.h"
 
 struct KeyBatch
 {
@@ -29,6 +30,7 @@ struct KeyBatch
 	ExprContext *econtext;
 	ParamExecData *array;
 	MemoryContext array_context;
+	MemoryClaim claim; /* for the array and the rows */
 };
 
 KeyBatch *
@@ -48,6 +50,7 @@ key_batch_create(PlanState *join, Expr *key, int array_param)
 	batch->array = &join->state->es_param_exec_vals[array_param];
 	batch->array_context = AllocSetContextCreate(CurrentMemoryContext, "SharedCte keys",
 												 ALLOCSET_DEFAULT_SIZES);
+	memory_claim_init(&batch->claim, memory_budget(join->state), batch->array_context);
 	return batch;
 }
 
@@ -81,6 +84,15 @@ convert_key(const KeyBatch *batch, Datum *key)
 	}
 }
 
+static bool
+is_out_of_memory(KeyBatch *batch)
+{
+	size_t keys = MemoryContextMemAllocated(batch->array_context, false);
+
+	return keys > (size_t) work_mem * 1024 ||
+		   !memory_claim_try(&batch->claim, keys + frontier_memory(batch->rows));
+}
+
 bool
 key_batch_collect(KeyBatch *batch, TupleTableSlot *first, double limit)
 {
@@ -97,8 +109,7 @@ key_batch_collect(KeyBatch *batch, TupleTableSlot *first, double limit)
 		Datum key;
 
 		frontier_add(batch->rows, row);
-		if ((double) batch->rows->rows > limit ||
-			MemoryContextMemAllocated(batch->array_context, false) > work_mem * 1024L)
+		if ((double) batch->rows->rows > limit || is_out_of_memory(batch))
 			return false;
 
 		ResetExprContext(batch->econtext);

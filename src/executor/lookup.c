@@ -6,7 +6,7 @@
  * there, it expected a single pass, and may be right.  So the first pass stores
  * only as many rows as it can at a small share of the input's cost.  If there
  * are more it passes them through, and a second pass starts the input again.
- * If there is no room for them on disk, every pass does so, as on stock.
+ * If there is no room for them, in memory or on disk, every pass does so, as on stock.
  */
 #include "postgres.h"
 
@@ -47,13 +47,16 @@ lookup_begin(CustomScanState *node, EState *estate, int eflags)
 {
 	LookupState *state = (LookupState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+	LookupPlan lookup = lookup_plan_load(plan, private_field(node, LOOKUP_NODE_LOOKUP));
+
+	/* Only an eager lookup, or one in the place of a Material, goes without a trial. */
+	bool stock_stores = !lookup.eager &&
+						intVal(private_field(node, LOOKUP_NODE_TRIAL_ROWS)) == NO_TRIAL;
 
 	use_scan_slot(node, &TTSOpsMinimalTuple);
 	spool_init(&state->spool, wrapper_init_child(node, eflags & ~EXEC_FLAG_REWIND),
-			   list_length(plan->custom_scan_tlist));
-	search_init(&state->search, &state->spool,
-				lookup_plan_load(plan, private_field(node, LOOKUP_NODE_LOOKUP)),
-				&node->ss);
+			   list_length(plan->custom_scan_tlist), stock_stores);
+	search_init(&state->search, &state->spool, lookup, &node->ss);
 	begin_trial(state);
 	state->needs_witness =
 		intVal(private_field(node, LOOKUP_NODE_PURPOSE)) == LOOKUP_FOR_MEMBERSHIP;
@@ -95,6 +98,15 @@ fetch_witness(LookupState *state)
 	return spool_read(search->spool, &search->cursor, search->slot);
 }
 
+/* The stored rows have all been returned, and other spools may want their room. */
+static void
+start_passing_through(LookupState *state)
+{
+	spool_drop_rows(&state->spool);
+	state->passing_through = true;
+	state->trial_rows_left = 0;
+}
+
 static TupleTableSlot *
 lookup_exec(CustomScanState *node)
 {
@@ -105,7 +117,8 @@ lookup_exec(CustomScanState *node)
 		state->trial_rows_left--;
 	else if (state->trial_rows_left == 0)
 	{
-		state->passing_through = true;
+		if (!state->passing_through)
+			start_passing_through(state);
 		return spool_produce(&state->spool);
 	}
 
@@ -115,8 +128,8 @@ lookup_exec(CustomScanState *node)
 
 	if (state->spool.left_over != NULL)
 	{
-		state->out_of_room = state->passing_through = true;
-		state->trial_rows_left = 0;
+		state->out_of_room = true;
+		start_passing_through(state);
 	}
 	return state->spool.left_over;
 }

@@ -23,6 +23,7 @@
 
 #include "executor/large_table.h"
 #include "executor/memoize.h"
+#include "executor/memory_budget.h"
 #include "executor/scan_state.h"
 
 /*
@@ -96,6 +97,7 @@ typedef struct MemoState
 	Bitmapset *param_ids;
 
 	MemoryContext memory;
+	MemoryClaim claim;
 	cache_hash *cache; /* NULL when it is empty */
 
 	/* The call in progress */
@@ -142,6 +144,7 @@ memoize_begin(CustomScanState *node, EState *estate, int eflags)
 
 	state->memory = AllocSetContextCreate(CurrentMemoryContext, "shared_cte memoize",
 										  ALLOCSET_DEFAULT_SIZES);
+	memory_claim_init(&state->claim, memory_budget(estate), state->memory);
 	initStringInfo(&state->key);
 }
 
@@ -159,7 +162,7 @@ cache_is_full(MemoState *state)
 	size_t used = MemoryContextMemAllocated(state->memory, false);
 
 	state->peak_memory = Max(state->peak_memory, used);
-	return used > get_hash_memory_limit() / 2;
+	return used > get_hash_memory_limit() / 2 || !memory_claim_try(&state->claim, used);
 }
 
 /* Values are not detoasted: equal pointers will do, and unequal ones only miss. */

@@ -38,7 +38,8 @@ producer_begin(CustomScanState *node, EState *estate, int eflags)
 
 	state->child = wrapper_init_child(node, eflags);
 	spool_init(&state->spool, &node->ss.ps,
-			   ExecCleanTargetListLength(node->ss.ps.plan->targetlist));
+			   ExecCleanTargetListLength(node->ss.ps.plan->targetlist),
+			   !private_flag(node, PRODUCER_IS_ADDED));
 
 	/*
 	 * A recheck after a concurrent update has copies of all subplans, but must

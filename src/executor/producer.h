@@ -14,6 +14,7 @@ typedef enum ProducerField
 {
 	PRODUCER_CTE_NAME, /* String */
 	PRODUCER_PARAM_ID, /* Integer: the parameter that will point to the spool */
+	PRODUCER_IS_ADDED, /* Boolean, if present: stock has no such CTE */
 } ProducerField;
 
 extern const CustomScanMethods producer_methods;

@@ -96,12 +96,14 @@ prepare_indexes(RangeSearch *search)
 	}
 	search->memory = AllocSetContextCreate(
 		CurrentMemoryContext, "shared_cte range indexes", ALLOCSET_DEFAULT_SIZES);
+	memory_claim_init(&search->claim, memory_budget(search->econtext->ecxt_estate),
+					  search->memory);
 	MemoryContextSwitchTo(previous);
 }
 
 /* Makes room for as many rows as leave some memory for their keys' values. */
 static int64
-allocate_indexes(RangeSearch *search)
+allocate_indexes(RangeSearch *search, size_t limit)
 {
 	size_t row_size = sizeof(RowId);
 	int64 capacity;
@@ -109,8 +111,7 @@ allocate_indexes(RangeSearch *search)
 
 	foreach(cell, search->indexes)
 		row_size += range_index_entry_size(lfirst(cell));
-	capacity = Min(search->spool->row_count,
-				   (int64) (get_hash_memory_limit() / 4 * 3 / row_size));
+	capacity = Min(search->spool->row_count, (int64) (limit / 4 * 3 / row_size));
 
 	foreach(cell, search->indexes)
 		range_index_begin(lfirst(cell), search->memory, capacity);
@@ -139,7 +140,7 @@ index_row(RangeSearch *search, RowCursor *cursor)
 static void
 build_indexes(RangeSearch *search, RowCursor *cursor)
 {
-	size_t limit = get_hash_memory_limit();
+	size_t limit;
 	size_t used = 0;
 	int64 capacity;
 	ListCell *cell;
@@ -147,7 +148,8 @@ build_indexes(RangeSearch *search, RowCursor *cursor)
 	if (search->indexes == NIL)
 		prepare_indexes(search);
 	range_search_forget(search);
-	capacity = allocate_indexes(search);
+	limit = Min(get_hash_memory_limit(), memory_claim_limit(&search->claim));
+	capacity = allocate_indexes(search, limit);
 
 	search->first_row = NO_ROW;
 	for (cursor->next = 0; search->row_count < capacity && used < limit;
@@ -160,6 +162,7 @@ build_indexes(RangeSearch *search, RowCursor *cursor)
 	search->end = cursor->next;
 	search->out_of_memory = search->row_count < search->spool->row_count;
 	search->peak_memory = Max(search->peak_memory, used);
+	memory_claim_set(&search->claim, used);
 
 	foreach(cell, search->indexes)
 		range_index_sort(lfirst(cell));

@@ -34,6 +34,7 @@ typedef struct RangeSearch
 	ExprState *filter;
 	List *indexes; /* one for each arm */
 	MemoryContext memory;
+	MemoryClaim claim;
 
 	/* The indexes cover the rows before end. */
 	RowId end;

@@ -15,6 +15,8 @@
 #include "executor/explain_keys.h"
 #include "executor/frontier.h"
 #include "executor/recursion.h"
+#include "executor/scan_state.h"
+#include "executor/seen_rows.h"
 
 /* The planner's estimate is a guess, and a large table is slow to set up. */
 #define MAX_INITIAL_BUCKETS 1024
@@ -33,6 +35,9 @@ typedef struct RecursionState
 	/* Under UNION, the rows returned so far; otherwise NULL */
 	TupleHashTable seen;
 	MemoryContext seen_context;
+
+	/* In its place, under a UNION that was written as UNION ALL */
+	SeenRows *remembered;
 
 	/* Over all rescans */
 	int64 steps;
@@ -78,7 +83,7 @@ recursion_begin(CustomScanState *node, EState *estate, int eflags)
 {
 	RecursionState *state = (RecursionState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
-	RecursiveUnion *original = linitial_node(RecursiveUnion, plan->custom_private);
+	RecursiveUnion *original = private_field(node, RECURSION_ORIGINAL);
 
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
 	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, eflags);
@@ -91,8 +96,16 @@ recursion_begin(CustomScanState *node, EState *estate, int eflags)
 	state->work_table = frontier_create(ExecGetResultType(&node->ss.ps));
 	state->produced = frontier_create(ExecGetResultType(&node->ss.ps));
 	state->term_is_bare = is_bare_work_table(innerPlanState(node));
-	if (original->numCols > 0)
+	if (private_flag(node, RECURSION_MAY_KEEP_DUPLICATES))
+		state->remembered = seen_rows_create(&node->ss.ps, original);
+	else if (original->numCols > 0)
 		create_seen_table(state, original);
+}
+
+static inline bool
+drops_duplicates(const RecursionState *state)
+{
+	return state->seen != NULL || state->remembered != NULL;
 }
 
 static bool
@@ -100,7 +113,10 @@ is_duplicate(RecursionState *state, TupleTableSlot *row)
 {
 	bool is_new;
 
-	LookupTupleHashEntry(state->seen, row, &is_new, NULL);
+	if (state->remembered != NULL)
+		is_new = !seen_rows_offer(state->remembered, row);
+	else
+		LookupTupleHashEntry(state->seen, row, &is_new, NULL);
 	ResetExprContext(state->base.ss.ps.ps_ExprContext);
 	return !is_new;
 }
@@ -155,7 +171,7 @@ recursion_exec(CustomScanState *node)
 				return NULL;
 			begin_step(state);
 		}
-		else if (state->seen == NULL || !is_duplicate(state, row))
+		else if (!drops_duplicates(state) || !is_duplicate(state, row))
 		{
 			frontier_add(state->produced, row);
 			return row;
@@ -175,6 +191,8 @@ recursion_rescan(CustomScanState *node)
 
 	frontier_clear(state->work_table);
 	frontier_clear(state->produced);
+	if (state->remembered != NULL)
+		seen_rows_reset(state->remembered);
 	if (state->seen != NULL)
 	{
 		MemoryContextReset(state->seen_context);
@@ -189,6 +207,8 @@ recursion_end(CustomScanState *node)
 
 	frontier_clear(state->work_table);
 	frontier_clear(state->produced);
+	if (state->remembered != NULL)
+		seen_rows_reset(state->remembered);
 	ExecEndNode(outerPlanState(node));
 	ExecEndNode(innerPlanState(node));
 }
@@ -198,12 +218,14 @@ recursion_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	RecursionState *state = (RecursionState *) node;
 
-	ExplainPropertyText("Duplicates", state->seen != NULL ? "dropped" : "kept", es);
+	ExplainPropertyText("Duplicates", drops_duplicates(state) ? "dropped" : "kept", es);
 	if (es->analyze)
 	{
 		ExplainPropertyInteger("Steps", NULL, state->steps, es);
 		ExplainPropertyInteger("Largest Frontier", NULL,
 							   Max(state->largest_frontier, state->produced->rows), es);
+		if (state->remembered != NULL)
+			seen_rows_explain(state->remembered, es);
 	}
 }
 

@@ -9,9 +9,15 @@
 
 /*
  * SharedCteRecursion has the anchor as its lefttree and the recursive term as
- * its righttree.  custom_private holds the RecursiveUnion, without children.
+ * its righttree, and these in custom_private.
  */
 extern const CustomScanMethods recursion_methods;
+
+typedef enum RecursionField
+{
+	RECURSION_ORIGINAL,			   /* the RecursiveUnion, without children */
+	RECURSION_MAY_KEEP_DUPLICATES, /* Boolean, if present: it was a UNION ALL */
+} RecursionField;
 
 /* SharedCteWorkTable has no children, and these in custom_private. */
 extern const CustomScanMethods work_table_methods;

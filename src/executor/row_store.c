@@ -21,21 +21,27 @@
 #define MIN_BLOCK_SIZE ((size_t) 1024)
 #define MAX_BLOCK_SIZE ((size_t) 64 * 1024)
 
-#define WRITE_BLOCKS 4
+#define WRITE_BLOCKS Max(32 * 1024 / BLCKSZ, 1)
 
 /* How much of the file a cursor reads after a jump, and when it moves along. */
 #define JUMP_READ_SIZE ((size_t) 512)
-#define SEQUENTIAL_READ_SIZE ((size_t) 2 * BLCKSZ)
+#define SEQUENTIAL_READ_SIZE ((size_t) 16 * 1024)
+
+/* Those of a store that has spilled, and of one cursor. */
+#define BUFFER_BYTES ((size_t) WRITE_BLOCKS * BLCKSZ + SEQUENTIAL_READ_SIZE)
 
 void
-row_store_init(RowStore *store, int column_count)
+row_store_init(RowStore *store, int column_count, MemoryBudget *budget, bool budgeted)
 {
 	*store = (RowStore){
 		.memory = AllocSetContextCreate(CurrentMemoryContext, "shared_cte rows",
 										ALLOCSET_DEFAULT_SIZES),
 		.owner = CurrentResourceOwner,
 		.column_count = column_count,
+		.budgeted = budgeted,
 	};
+	memory_claim_init(&store->row_claim, budget, store->memory);
+	memory_claim_init(&store->buffer_claim, budget, store->memory);
 }
 
 void
@@ -51,6 +57,9 @@ row_store_clear(RowStore *store)
 		.column_count = store->column_count,
 		.reversible = store->reversible,
 		.optional = store->optional,
+		.budgeted = store->budgeted,
+		.row_claim = store->row_claim,
+		.buffer_claim = store->buffer_claim,
 	};
 }
 
@@ -59,14 +68,25 @@ memory_left(const RowStore *store)
 {
 	size_t limit = (size_t) work_mem * 1024;
 
+	if (store->budgeted)
+		limit = Min(limit, memory_claim_limit(&store->row_claim));
 	return limit - Min(limit, store->bytes_in_memory);
+}
+
+static void
+use_memory(RowStore *store, size_t bytes)
+{
+	store->bytes_in_memory += bytes;
+	if (store->budgeted)
+		memory_claim_set(&store->row_claim, store->bytes_in_memory);
 }
 
 static bool
 grow_row_array(RowStore *store)
 {
 	/* Ask for no more entries than there is room for rows of the size seen so far. */
-	size_t row_size = store->capacity ? store->bytes_in_memory / store->capacity : 1;
+	size_t row_size = store->capacity ? store->bytes_in_memory / store->capacity
+									  : sizeof(MinimalTuple);
 	uint64 extra = Min(Max(store->capacity, 32), memory_left(store) / row_size);
 	size_t size = (store->capacity + extra) * sizeof(MinimalTuple);
 
@@ -76,7 +96,7 @@ grow_row_array(RowStore *store)
 	store->rows = store->rows ? repalloc_huge(store->rows, size)
 							  : MemoryContextAlloc(store->memory, size);
 	store->capacity += extra;
-	store->bytes_in_memory += extra * sizeof(MinimalTuple);
+	use_memory(store, extra * sizeof(MinimalTuple));
 	return true;
 }
 
@@ -93,7 +113,7 @@ add_block(RowStore *store, size_t length)
 
 	store->free_space = MemoryContextAlloc(store->memory, size);
 	store->free_bytes = size;
-	store->bytes_in_memory += size;
+	use_memory(store, size);
 	return true;
 }
 
@@ -125,15 +145,24 @@ size_in_file(const RowStore *store, uint32 tuple_length)
 }
 
 static bool
+start_file(RowStore *store)
+{
+	if (store->optional && memory_claim_limit(&store->buffer_claim) < BUFFER_BYTES)
+		return false;
+	memory_claim_set(&store->buffer_claim, BUFFER_BYTES);
+	store->file = temp_file_create(store->memory, store->owner, WRITE_BLOCKS);
+	return true;
+}
+
+static bool
 append_to_file(RowStore *store, MinimalTuple tuple)
 {
 	uint64 file_size =
 		store->end - store->rows_in_memory + size_in_file(store, tuple->t_len);
 
-	if (!temp_space_claim(&store->claim, store->memory, file_size, store->optional))
+	if (!temp_space_claim(&store->claim, store->memory, file_size, store->optional) ||
+		(store->file == NULL && !start_file(store)))
 		return false;
-	if (store->file == NULL)
-		store->file = temp_file_create(store->memory, store->owner, WRITE_BLOCKS);
 
 	temp_file_append(store->file, &tuple->t_len, sizeof(uint32));
 	temp_file_append(store->file, (char *) tuple + MINIMAL_TUPLE_DATA_OFFSET,

@@ -7,6 +7,7 @@
 
 #include "executor/tuptable.h"
 
+#include "executor/memory_budget.h"
 #include "executor/temp_file.h"
 #include "temp_space.h"
 
@@ -24,7 +25,8 @@ typedef struct RowStore
 	int column_count;
 	TupleDesc narrowed; /* describes them, if the slots have more */
 	bool reversible;	/* set before the first row, if row_store_previous is needed */
-	bool optional; /* likewise, if stock would not store the rows; see temp_space.h */
+	bool optional;		/* likewise, if it may refuse rows; see temp_space.h */
+	bool budgeted;		/* do the rows take memory that stock would not use? */
 
 	MinimalTuple *rows;
 	uint64 rows_in_memory;
@@ -32,8 +34,10 @@ typedef struct RowStore
 	char *free_space; /* in the newest block of tuples */
 	size_t free_bytes;
 	size_t bytes_in_memory;
+	MemoryClaim row_claim;
 
-	TempFile *file; /* NULL until work_mem is used up */
+	TempFile *file; /* NULL until work_mem, or the budget, is used up */
+	MemoryClaim buffer_claim;
 	TempClaim *claim;
 	RowId end; /* the id that the next row will get */
 } RowStore;
@@ -55,7 +59,8 @@ typedef struct RowCursor
 } RowCursor;
 
 /* The store keeps the first column_count columns of the slots that it is given. */
-extern void row_store_init(RowStore *store, int column_count);
+extern void row_store_init(RowStore *store, int column_count, MemoryBudget *budget,
+						   bool budgeted);
 extern void row_store_clear(RowStore *store);
 
 /* False if the store is optional, and has no room for the row. */

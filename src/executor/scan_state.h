@@ -15,6 +15,14 @@ private_field(const CustomScanState *node, int field)
 	return list_nth(((CustomScan *) node->ss.ps.plan)->custom_private, field);
 }
 
+/* A Boolean item, which is false in a plan that was exported before it existed. */
+static inline bool
+private_flag(const CustomScanState *node, int field)
+{
+	return field < list_length(((CustomScan *) node->ss.ps.plan)->custom_private) &&
+		   boolVal(private_field(node, field));
+}
+
 /* For CreateCustomScanState.  slot_ops is a hint, which saves use_scan_slot work. */
 extern Node *create_scan_state(size_t size, const CustomExecMethods *methods,
 							   const TupleTableSlotOps *slot_ops);

@@ -11,10 +11,11 @@
 #include "executor/spool.h"
 
 void
-spool_init(Spool *spool, PlanState *producer, int column_count)
+spool_init(Spool *spool, PlanState *producer, int column_count, bool stock_stores)
 {
 	*spool = (Spool){.producer = producer};
-	row_store_init(&spool->store, column_count);
+	row_store_init(&spool->store, column_count, memory_budget(producer->state),
+				   !stock_stores);
 }
 
 static void
@@ -26,7 +27,7 @@ measure_store(Spool *spool)
 }
 
 void
-spool_clear(Spool *spool)
+spool_drop_rows(Spool *spool)
 {
 	ListCell *cell;
 
@@ -36,6 +37,12 @@ spool_clear(Spool *spool)
 		index_clear(lfirst(cell));
 	spool->generation++;
 	spool->row_count = 0;
+}
+
+void
+spool_clear(Spool *spool)
+{
+	spool_drop_rows(spool);
 	spool->started = false;
 	spool->finished = false;
 	spool->left_over = NULL;
@@ -97,7 +104,7 @@ spool_index(Spool *spool, int number)
 	{
 		SpoolIndex *index = palloc(sizeof(SpoolIndex));
 
-		index_init(index, memory, spool->store.owner);
+		index_init(index, memory, spool->store.owner, spool->store.row_claim.budget);
 		spool->indexes = lappend(spool->indexes, index);
 	}
 	MemoryContextSwitchTo(previous);

@@ -29,8 +29,16 @@ typedef struct Spool
 	uint64 peak_disk;
 } Spool;
 
-/* The spool keeps the producer's first column_count columns. */
-extern void spool_init(Spool *spool, PlanState *producer, int column_count);
+/*
+ * The spool keeps the producer's first column_count columns.  One that stands in for
+ * a tuplestore of stock's has work_mem for them; any other draws on the budget.
+ */
+extern void spool_init(Spool *spool, PlanState *producer, int column_count,
+					   bool stock_stores);
+
+/* Gives back the room that its rows take.  Only spool_produce() may go on from there.
+ */
+extern void spool_drop_rows(Spool *spool);
 
 /* Forgets all rows.  The caller sees to it that the producer starts again. */
 extern void spool_clear(Spool *spool);

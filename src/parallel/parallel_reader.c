@@ -134,7 +134,8 @@ static Publisher *
 collect_rows(PlanState *source)
 {
 	Publisher *publisher =
-		publisher_create(!contain_volatile_functions((Node *) source->plan->qual));
+		publisher_create(memory_budget(source->state),
+						 !contain_volatile_functions((Node *) source->plan->qual));
 
 	for (TupleTableSlot *slot = ExecProcNode(source); !TupIsNull(slot);
 		 slot = ExecProcNode(source))

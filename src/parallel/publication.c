@@ -28,6 +28,9 @@
 #define CHUNK_BYTES 32768
 #define CHUNK_SHARE 256
 
+/* About what a subscription needs to read the file. */
+#define READ_BUFFER_BYTES (2 * CHUNK_BYTES + BLCKSZ)
+
 struct Publication
 {
 	pg_atomic_uint64 next_chunk;
@@ -51,7 +54,7 @@ memory_limit(void)
 }
 
 Publisher *
-publisher_create(bool optional)
+publisher_create(MemoryBudget *budget, bool optional)
 {
 	MemoryContext memory = AllocSetContextCreate(
 		CurrentMemoryContext, "shared_cte publisher", ALLOCSET_DEFAULT_SIZES);
@@ -60,6 +63,7 @@ publisher_create(bool optional)
 
 	publisher->memory = memory;
 	publisher->optional = optional;
+	memory_claim_init(&publisher->memory_claim, budget, memory);
 	publisher->row_memory = AllocSetContextCreate(memory, "shared_cte published row",
 												  ALLOCSET_DEFAULT_SIZES);
 	initStringInfo(&publisher->bytes);
@@ -91,6 +95,7 @@ start_file(Publisher *publisher)
 	files = dsm_segment_address(publisher->file_owner);
 	SharedFileSetInit(files, publisher->file_owner);
 	publisher->file = BufFileCreateFileSet(&files->fs, FILE_NAME);
+	memory_claim_set(&publisher->memory_claim, publisher->size + READ_BUFFER_BYTES);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -100,7 +105,8 @@ append_row(Publisher *publisher, MinimalTuple row)
 	static char padding[MAXIMUM_ALIGNOF];
 	Size size = MAXALIGN(row->t_len);
 
-	if (publisher->file == NULL && publisher->size + size <= memory_limit())
+	if (publisher->file == NULL && publisher->size + size <= memory_limit() &&
+		memory_claim_try(&publisher->memory_claim, publisher->size + size))
 	{
 		enlargeStringInfo(&publisher->bytes, (int) size);
 		memcpy(publisher->bytes.data + publisher->bytes.len, row, row->t_len);

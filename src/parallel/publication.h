@@ -14,6 +14,7 @@
 #include "storage/buffile.h"
 #include "storage/dsm.h"
 
+#include "executor/memory_budget.h"
 #include "temp_space.h"
 
 /* The part in the Gather's shared memory. */
@@ -30,14 +31,15 @@ typedef struct Publisher
 	BufFile *file;
 	bool optional; /* may it refuse rows?  See temp_space.h. */
 	TempClaim *claim;
-	uint64 size;	  /* of all rows */
-	uint64 file_size; /* of those in the file */
+	MemoryClaim memory_claim; /* for the first rows, here or in shared memory */
+	uint64 size;			  /* of all rows */
+	uint64 file_size;		  /* of those in the file */
 	int64 rows;
 	uint64 chunk_start; /* the open chunk's offset, */
 	int64 chunk_rows;	/* and its number of rows */
 } Publisher;
 
-extern Publisher *publisher_create(bool optional);
+extern Publisher *publisher_create(MemoryBudget *budget, bool optional);
 
 /* False if there is no room for the row on disk. */
 extern bool publisher_add(Publisher *publisher, TupleTableSlot *slot);

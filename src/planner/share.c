@@ -239,7 +239,8 @@ wrap_producer(PlanEdit *edit, const PlannedCte *cte)
 	CustomScan *producer = plan_edit_wrap(edit, *link, &producer_methods);
 
 	producer->custom_private =
-		list_make2(makeString(pstrdup(cte->name)), makeInteger(cte->param_id));
+		list_make3(makeString(pstrdup(cte->name)), makeInteger(cte->param_id),
+				   makeBoolean(is_merged_cte(edit->planning, cte->name)));
 	*link = &producer->scan.plan;
 }
 

@@ -7,12 +7,14 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
 #include "parser/parsetree.h"
 
 #include "executor/recursion.h"
 #include "plan_walk.h"
 #include "recursion/plans.h"
 #include "recursion/recursion.h"
+#include "rewrite/duplicates.h"
 #include "settings.h"
 
 typedef struct Replacement
@@ -109,9 +111,18 @@ replace_work_table_scan(Plan **link, void *context)
 	return false;
 }
 
-static void
-replace_recursion(Plan **link)
+static bool
+was_union_all(PlanEdit *edit, const PlannedCte *cte)
 {
+	PlannerInfo *root = list_nth(edit->planning->core->subroots, cte->plan_id - 1);
+
+	return may_keep_duplicates(castNode(SetOperationStmt, root->parse->setOperations));
+}
+
+static void
+replace_recursion(PlanEdit *edit, const PlannedCte *cte)
+{
+	Plan **link = find_recursive_union(edit, cte);
 	RecursiveUnion *original = castNode(RecursiveUnion, *link);
 	CustomScan *scan = make_stand_in(*link, &recursion_methods);
 
@@ -120,7 +131,8 @@ replace_recursion(Plan **link)
 	scan->custom_scan_tlist =
 		passthrough_target_list(original->plan.targetlist, OUTER_VAR);
 	original->plan = (Plan){.type = T_RecursiveUnion};
-	scan->custom_private = list_make1(original);
+	scan->custom_private = list_make2(
+		original, makeBoolean(original->numCols > 0 && was_union_all(edit, cte)));
 	*link = &scan->scan.plan;
 }
 
@@ -128,30 +140,29 @@ void
 install_recursion_nodes(PlanEdit *edit)
 {
 	Replacement replacement = {.edit = edit};
-	List *links = NIL;
+	List *ctes = NIL;
 	ListCell *cell;
 
 	foreach(cell, settings.enable_recursion ? edit->ctes : NIL)
 	{
-		Plan **link = find_recursive_union(edit, lfirst(cell));
-
-		if (link != NULL)
-			links = lappend(links, link);
+		if (find_recursive_union(edit, lfirst(cell)) != NULL)
+			ctes = lappend(ctes, lfirst(cell));
 	}
-	if (links == NIL)
+	if (ctes == NIL)
 		return;
 
 	replacement.recursions =
 		palloc0(list_length(edit->stmt->paramExecTypes) * sizeof(RecursiveUnion *));
-	foreach(cell, links)
+	foreach(cell, ctes)
 	{
-		RecursiveUnion *recursion = *(RecursiveUnion **) lfirst(cell);
+		RecursiveUnion *recursion =
+			(RecursiveUnion *) *find_recursive_union(edit, lfirst(cell));
 
 		replacement.recursions[recursion->wtParam] = recursion;
 	}
 
 	/* A scan may be in a subplan: the term can have a WITH list of its own. */
 	statement_visit_plans(edit->stmt, replace_work_table_scan, &replacement);
-	foreach(cell, links)
-		replace_recursion(lfirst(cell));
+	foreach(cell, ctes)
+		replace_recursion(edit, lfirst(cell));
 }

@@ -6,6 +6,10 @@
  * exponentially many.  If nobody counts them, UNION gives the same result.  For a
  * walk that keeps a history (walk.c), we make a UNION that leaves those columns
  * out of its comparison, and so keeps the first row to reach each place.
+ *
+ * Stock remembers no rows for a UNION ALL, so we may remember only as many as there
+ * is room for (executor/seen_rows.c).  That is sound only as long as the recursive
+ * term keeps the conditions that make it end.
  */
 #include "postgres.h"
 
@@ -147,12 +151,25 @@ cost_obstacle(Cte *cte, const Step *step, const History *history)
 	return NULL;
 }
 
+/*
+ * The mark must travel with each copy of the Query, which has no field for us.  A
+ * recursive UNION is never sorted, and the parser never sets nulls_first for one.
+ */
+bool
+may_keep_duplicates(const SetOperationStmt *operation)
+{
+	return operation->all ||
+		   (operation->groupClauses != NIL &&
+			linitial_node(SortGroupClause, operation->groupClauses)->nulls_first);
+}
+
 /* A column that has no equality operator is not compared: see compare_places(). */
 static SortGroupClause *
-make_comparison(Oid type, bool compared)
+make_comparison(const SetOperationStmt *operation, Oid type, bool compared)
 {
 	SortGroupClause *clause = makeNode(SortGroupClause);
 
+	clause->nulls_first = may_keep_duplicates(operation);
 	clause->hashable = true;
 	if (compared)
 		get_sort_group_operators(type, false, false, false, &clause->sortop,
@@ -171,7 +188,7 @@ compare_columns(SetOperationStmt *operation, const History *history, List **comp
 		Oid type = list_nth_oid(operation->colTypes, i);
 		bool compared = !bms_is_member(i + 1, history->counters) &&
 						!bms_is_member(i + 1, history->paths);
-		SortGroupClause *clause = make_comparison(type, compared);
+		SortGroupClause *clause = make_comparison(operation, type, compared);
 
 		if (compared &&
 			(!clause->hashable ||
