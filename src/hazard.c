@@ -139,11 +139,11 @@ search_function(Oid function, void *context)
 		hazards |= HAZARD_ENDLESS;
 	if (form->prokind == PROKIND_AGGREGATE && function >= FirstGenbkiObjectId)
 		hazards |= aggregate_support_hazards(function);
-	if (seeks(search, HAZARD_GUARDED) &&
+	if (seeks(search, HAZARD_RESTRICTED) &&
 		!heap_attisnull(tuple, Anum_pg_proc_proacl, NULL) &&
 		object_aclcheck(ProcedureRelationId, function, ACL_ID_PUBLIC, ACL_EXECUTE) !=
 			ACLCHECK_OK)
-		hazards |= HAZARD_GUARDED;
+		hazards |= HAZARD_RESTRICTED;
 	if (form->pronargdefaults > 0)
 		search_default_arguments(search, tuple);
 	ReleaseSysCache(tuple);
@@ -491,7 +491,7 @@ hazard_phrase(Hazards hazards)
 		return "reads a foreign table whose source may differ each time";
 	if (hazards & HAZARD_VOLATILE)
 		return "calls a volatile function or takes a random sample";
-	if (hazards & HAZARD_GUARDED)
+	if (hazards & HAZARD_RESTRICTED)
 		return "calls a function that not every role may execute";
 	if (hazards & HAZARD_ENDLESS)
 		return "may never end";

@@ -20,7 +20,7 @@ typedef enum Hazard
 	HAZARD_LOCKS = 1 << 5,		/* locks rows */
 	HAZARD_MODIFIES = 1 << 6,	/* inserts, updates or deletes rows */
 	HAZARD_ENDLESS = 1 << 7,	/* may have no last row: it recurses or returns sets */
-	HAZARD_GUARDED = 1 << 8,	/* calls a function that not every role may execute */
+	HAZARD_RESTRICTED = 1 << 8, /* calls a function that not every role may execute */
 	HAZARD_CONFIGURES = 1 << 9, /* may change a setting, or a foreign table */
 	HAZARD_COLLATES = 1 << 10,	/* sorts or folds text by the default collation */
 

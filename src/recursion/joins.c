@@ -363,9 +363,9 @@ choose_strategies(JoinDraft *draft, const char *cte)
 }
 
 static bool
-calls_guarded_function(Node *expression, void *context)
+calls_restricted_function(Node *expression, void *context)
 {
-	return expression_hazards(expression, HAZARD_GUARDED) != 0;
+	return expression_hazards(expression, HAZARD_RESTRICTED) != 0;
 }
 
 /* The table that the strategies read, if they can be initialized on first use; or 0. */
@@ -381,9 +381,9 @@ table_for_lazy_start(JoinDraft *draft)
 		return 0;
 
 	/* The right to call a function is checked when its expression is initialized. */
-	if (plan_hazards(stmt, whole_input(&draft->sides), HAZARD_GUARDED) ||
+	if (plan_hazards(stmt, whole_input(&draft->sides), HAZARD_RESTRICTED) ||
 		plan_visit_expressions(stmt, &draft->sides.original->plan,
-							   calls_guarded_function, NULL))
+							   calls_restricted_function, NULL))
 		return 0;
 	return table.relid;
 }

@@ -66,7 +66,7 @@ describe_table_scan(Plan *plan, TableScan *scan)
 				return false;
 
 			/* Reading a function's results from an index needs no right to call it. */
-			if (expression_hazards((Node *) index_only->indextlist, HAZARD_GUARDED))
+			if (expression_hazards((Node *) index_only->indextlist, HAZARD_RESTRICTED))
 				return false;
 			scan->conditions = (List *) substitute_columns(
 				(Node *) list_concat_copy(index_only->recheckqual, plan->qual),

@@ -73,7 +73,7 @@ statement_has_effects(Analysis *analysis)
 const char *
 merging_obstacle(Analysis *analysis, QueryLevel *level)
 {
-	Hazards hazards = all_hazards(level, HAZARDS_OF_REPEATING | HAZARD_GUARDED);
+	Hazards hazards = all_hazards(level, HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
 
 	if (hazards != 0)
 		return psprintf("it %s", hazard_phrase(hazards));

@@ -112,7 +112,7 @@ combine_partials(Node *node, void *context)
 	if (combined != NULL)
 	{
 		if (expression_hazards((Node *) list_make3(call, combined, summary->partials),
-							   HAZARD_GUARDED))
+							   HAZARD_RESTRICTED))
 			summary->obstacle = "not every role may execute a reader's aggregate";
 		return combined;
 	}
@@ -311,7 +311,7 @@ summary_obstacle(Summary *summary, const Search *search)
 		return psprintf("the statement %s", obstacle);
 	if (sensitivity->is_volatile)
 		return "the statement calls a volatile function";
-	if ((hazards = cte_hazards(cte, HAZARD_GUARDED)) != 0)
+	if ((hazards = cte_hazards(cte, HAZARD_RESTRICTED)) != 0)
 		return psprintf("it %s", hazard_phrase(hazards));
 
 	foreach(cell, cte->readers)

@@ -70,8 +70,8 @@ keep_checks(PlannedStmt *chosen, PlannedStmt *stock)
 {
 	ListCell *cell;
 
-	if (plan_hazards(stock, stock->planTree, HAZARD_GUARDED) &&
-		!plan_hazards(chosen, chosen->planTree, HAZARD_GUARDED))
+	if (plan_hazards(stock, stock->planTree, HAZARD_RESTRICTED) &&
+		!plan_hazards(chosen, chosen->planTree, HAZARD_RESTRICTED))
 		return false;
 
 	foreach(cell, stock->rtable)

@@ -192,8 +192,9 @@ Node *
 safe_constant(Planning *planning, Node *expression)
 {
 	Trial trial = {.expression = expression, .parameters = planning->bound_params};
-	Hazards hazards = expression_hazards(
-		expression, HAZARD_VOLATILE | HAZARD_RAISES | HAZARD_ENDLESS | HAZARD_GUARDED);
+	Hazards hazards =
+		expression_hazards(expression, HAZARD_VOLATILE | HAZARD_RAISES |
+										   HAZARD_ENDLESS | HAZARD_RESTRICTED);
 
 	if (hazards == 0)
 		return expression;

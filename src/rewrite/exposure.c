@@ -29,7 +29,7 @@
 #include "rewrite/extent.h"
 #include "rewrite/filter.h"
 #include "rewrite/foreign.h"
-#include "rewrite/guards.h"
+#include "rewrite/guarded_calls.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/usage.h"
 #include "settings.h"

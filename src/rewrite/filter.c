@@ -19,7 +19,7 @@
 /* Down a chain of CTEs, an OR could otherwise double in size at every link. */
 #define MAX_TESTS_IN_OR 48
 
-#define HAZARDS_OF_TESTING (HAZARD_VOLATILE | HAZARD_RAISES | HAZARD_GUARDED)
+#define HAZARDS_OF_TESTING (HAZARD_VOLATILE | HAZARD_RAISES | HAZARD_RESTRICTED)
 
 typedef struct ColumnReplacement
 {

@@ -67,7 +67,7 @@ inlining_obstacle(const Sensitivity *sensitivity, Cte *cte)
 		return "it reads the recursive CTE that it is part of";
 
 	hazards = expression_hazards((Node *) cte->body->query,
-								 HAZARDS_OF_REPEATING | HAZARD_GUARDED);
+								 HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
 	if (hazards != 0)
 		return psprintf("it %s", hazard_phrase(hazards));
 
@@ -130,8 +130,8 @@ spooling_obstacle(const Sensitivity *sensitivity, Cte *cte)
 	const char *reason;
 
 	/* Core checks EXECUTE only for the columns that it keeps. */
-	if (cte_hazards(cte, HAZARD_GUARDED))
-		return psprintf("it %s", hazard_phrase(HAZARD_GUARDED));
+	if (cte_hazards(cte, HAZARD_RESTRICTED))
+		return psprintf("it %s", hazard_phrase(HAZARD_RESTRICTED));
 
 	reason = fencing_obstacle(sensitivity, cte);
 	return reason ? psprintf("the statement %s", reason) : NULL;

@@ -33,7 +33,8 @@
 #define MAX_JOINS_TO_KEY 2
 
 /* A second copy of a query with none of these cannot be noticed. */
-#define HAZARDS_OF_COPYING (HAZARDS_OF_READING_AHEAD | HAZARD_GUARDED | HAZARD_FOREIGN)
+#define HAZARDS_OF_COPYING                                                             \
+	(HAZARDS_OF_READING_AHEAD | HAZARD_RESTRICTED | HAZARD_FOREIGN)
 
 /* Does it refer to anything outside itself, or have rows that depend on its plan? */
 static bool

@@ -34,7 +34,7 @@ typedef struct Narrowing
 
 /* With none of these, nobody can tell that something was not computed. */
 #define HAZARDS_OF_REMOVING                                                            \
-	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_GUARDED)
+	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_RESTRICTED)
 
 /* Is this a CTE with a producer of its own, and one that this pass deals with? */
 extern bool is_narrowing_candidate(Narrowing *narrowing, const Cte *cte);

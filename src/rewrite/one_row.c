@@ -148,8 +148,8 @@ exceeds_nodes(Node *node, void *allowance)
 static const char *
 folding_obstacle(Planning *planning, Cte *cte, List *row)
 {
-	Hazards hazards =
-		expression_hazards((Node *) cte->body->query, HAZARD_VOLATILE | HAZARD_GUARDED);
+	Hazards hazards = expression_hazards((Node *) cte->body->query,
+										 HAZARD_VOLATILE | HAZARD_RESTRICTED);
 	ListCell *cell;
 
 	if (cte->expr->ctematerialized == CTEMaterializeAlways)

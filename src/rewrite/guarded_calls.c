@@ -1,5 +1,5 @@
 /*
- * guards.c
+ * guarded_calls.c
  *		Calls that could raise an error in general, but not where they stand.
  */
 #include "postgres.h"
@@ -12,7 +12,7 @@
 
 #include "assumption.h"
 #include "rewrite/constants.h"
-#include "rewrite/guards.h"
+#include "rewrite/guarded_calls.h"
 #include "rewrite/walk.h"
 
 typedef struct Guards

@@ -1,9 +1,9 @@
 /*
- * guards.h
+ * guarded_calls.h
  *		Calls that could raise an error in general, but not where they stand.
  */
-#ifndef SHARED_CTE_GUARDS_H
-#define SHARED_CTE_GUARDS_H
+#ifndef SHARED_CTE_GUARDED_CALLS_H
+#define SHARED_CTE_GUARDED_CALLS_H
 
 #include "rewrite/readers.h"
 
@@ -13,4 +13,4 @@
  */
 extern Node *without_guarded_calls(const QueryLevel *level, Node *expression);
 
-#endif /* SHARED_CTE_GUARDS_H */
+#endif /* SHARED_CTE_GUARDED_CALLS_H */
