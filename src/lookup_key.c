@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "hashing.h"
 #include "lookup_key.h"
 
 static bool
@@ -81,6 +82,8 @@ hashing_obstacle(OpExpr *equality, Oid *left_hash, Oid *right_hash)
 		!get_op_hash_functions(equality->opno, left_hash, right_hash) ||
 		!type_is_hashable(left) || !type_is_hashable(right))
 		return "the compared types have no hash function in common";
+	if (!hash_agrees_with_equality(equality->args, equality->inputcollid))
+		return "the hash function of the compared type ignores its collation";
 	if (!func_strict(equality->opfuncid))
 		return "the equality operator is not strict";
 	if (!OidIsValid(equality->inputcollid) && type_is_collatable(exprType(left)))

@@ -10,6 +10,7 @@
 #include "decision.h"
 #include "executor/notes.h"
 #include "generic_plan.h"
+#include "hashing.h"
 #include "neighbors.h"
 #include "plan_walk.h"
 #include "planner/caching.h"
@@ -251,7 +252,8 @@ yield_to_takeover(Planning *planning, PlannedStmt *stmt)
 /*
  * Hints name aliases and joins that a rewrite may dissolve, and leave the rest to
  * estimates that their author has seen.  An approximate index gives other rows than
- * a sort does, so any change of cost could change the result.
+ * a sort does, so any change of cost could change the result.  So it could if a hash
+ * join finds other rows than a nested loop.
  */
 static const char *
 rewriting_obstacle(const Planning *planning, Query *query)
@@ -260,6 +262,8 @@ rewriting_obstacle(const Planning *planning, Query *query)
 		return "the statement may have planner hints";
 	if (may_order_approximately(query))
 		return "the statement computes a distance that an index may only approximate";
+	if (result_depends_on_hashing(query))
+		return "the statement has a value whose hash function ignores its collation";
 	return NULL;
 }
 

@@ -12,6 +12,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "hashing.h"
 #include "recursion/plans.h"
 #include "recursion/scans.h"
 #include "recursion/sides.h"
@@ -113,6 +114,7 @@ as_key(Node *clause)
 	right = sides_used(lsecond(key->args));
 	if (left + right != USES_DRIVER + USES_INPUT || left == 0 || right == 0 ||
 		!func_strict(key->opfuncid) ||
+		!hash_agrees_with_equality(key->args, key->inputcollid) ||
 		!(op_hashjoinable(key->opno, exprType(linitial(key->args))) ||
 		  op_mergejoinable(key->opno, exprType(linitial(key->args)))))
 		return NULL;

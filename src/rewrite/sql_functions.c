@@ -18,6 +18,7 @@
 #include "utils/syscache.h"
 
 #include "attempt.h"
+#include "hashing.h"
 #include "neighbors.h"
 #include "rewrite/sql_functions.h"
 
@@ -65,7 +66,8 @@ expand_function(Expansion *expansion, RangeTblEntry *rte)
 	/* This puts named and default arguments in their places. */
 	call.functions = (List *) eval_const_expressions(root, (Node *) rte->functions);
 	call.subquery = inline_set_returning_function(root, &call);
-	if (call.subquery == NULL || may_order_approximately(call.subquery))
+	if (call.subquery == NULL || may_order_approximately(call.subquery) ||
+		result_depends_on_hashing(call.subquery))
 		return;
 
 	/* The function stays in the entry, since a whole-row Var takes its type from it. */
