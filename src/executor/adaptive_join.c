@@ -15,6 +15,7 @@
 #include "executor/key_batch.h"
 #include "executor/lookup.h"
 #include "executor/recursion.h"
+#include "executor/remote_fetch.h"
 #include "remote/tables.h"
 
 typedef struct AdaptiveJoinState
@@ -29,6 +30,8 @@ typedef struct AdaptiveJoinState
 	KeyBatch *batch;	/* NULL without STRATEGY_BATCH */
 	MemoryClaim claim;	/* for the hash tables that stock does not have */
 	size_t hash_memory; /* the most that one may take */
+	RemoteFetch batch_fetch;
+	RemoteFetch sounding; /* if policy.size_is_guess */
 
 	/* Since the input last changed */
 	bool witnessed;
@@ -145,6 +148,12 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 		if (explaining || state->plan.lazy_table == 0)
 			init_strategy(state, strategy);
 	}
+	if (state->batch != NULL)
+		remote_fetch_init(&state->batch_fetch,
+						  innerPlanState(state->strategies[STRATEGY_BATCH]));
+	if (state->policy.size_is_guess)
+		remote_fetch_init(&state->sounding,
+						  innerPlanState(state->strategies[STRATEGY_LOOKUP]));
 }
 
 static inline bool
@@ -186,9 +195,6 @@ start_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 	state->join = state->strategies[strategy];
 	state->join->chgParam =
 		bms_add_member(state->join->chgParam, state->plan.feed_param);
-	if (strategy == STRATEGY_BATCH)
-		state->join->chgParam =
-			bms_add_member(state->join->chgParam, state->plan.batch_param);
 	state->rows_before_strategy = state->rows_done;
 	state->handing_over = false;
 	state->returned_row = false;
@@ -276,9 +282,13 @@ sound_input(AdaptiveJoinState *state)
 {
 	JoinPolicy *policy = &state->policy;
 	Spool *spool = spool_of(state, STRATEGY_LOOKUP);
+	double rows = 2 * policy->remote_queries * ROWS_PER_REMOTE_QUERY;
 
 	policy->size_is_guess = false;
-	spool_fill(spool, 2 * policy->remote_queries * ROWS_PER_REMOTE_QUERY);
+	if (policy->may_build)
+		spool_fill(spool, rows);
+	else
+		remote_fetch_advance(&state->sounding, rows);
 	state->witnessed = spool->rows > 0 && state->witness_conditions == NULL;
 	if (spool->finished)
 	{
@@ -327,17 +337,22 @@ expected_rows(AdaptiveJoinState *state)
 }
 
 /*
- * A semi join may leave replies on their way.  In some releases, an Append that is
- * restarted then miscounts its asynchronous scans if two share a server, and ends
- * early.
+ * Returns false if another strategy must join these rows, as when a key has a
+ * character that a server's encoding lacks.
  */
-static void
-finish_last_batch(AdaptiveJoinState *state)
+static bool
+fetch_batch(AdaptiveJoinState *state)
 {
-	Spool *spool = spool_of(state, STRATEGY_BATCH);
+	RemoteFetch *fetch = &state->batch_fetch;
+	PlanState *lookup = fetch->lookup;
 
-	if (spool->started && IsA(spool->producer, AppendState))
-		spool_fill(spool, HUGE_VAL);
+	lookup->chgParam = bms_add_member(lookup->chgParam, state->plan.batch_param);
+	ExecReScan(lookup);
+	remote_fetch_compute_parameters(fetch);
+	if (remote_fetch_advance(fetch, HUGE_VAL) && lookup_spool(lookup)->finished)
+		return true;
+	state->policy.available[STRATEGY_BATCH] = false;
+	return false;
 }
 
 static JoinStrategy
@@ -350,11 +365,8 @@ choose_first_strategy(AdaptiveJoinState *state)
 		TupleTableSlot *first = state->waiting_row;
 
 		state->waiting_row = NULL;
-		if (key_batch_collect(state->batch, first, limit))
-		{
-			finish_last_batch(state);
+		if (key_batch_collect(state->batch, first, limit) && fetch_batch(state))
 			return STRATEGY_BATCH;
-		}
 	}
 	return choose_strategy(state);
 }
@@ -472,7 +484,7 @@ adaptive_join_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 
 	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
-		if (state->policy.available[strategy])
+		if (state->plan.policy.available[strategy])
 			names = lappend(names, pstrdup(strategy_names[strategy]));
 	}
 	ExplainPropertyList("Strategies", names, es);
@@ -483,7 +495,7 @@ adaptive_join_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 
 		if (state->join != NULL && state->strategy == strategy)
 			rows += state->rows_done - state->rows_before_strategy;
-		if (state->policy.available[strategy])
+		if (state->plan.policy.available[strategy])
 			ExplainPropertyInteger(
 				psprintf("Rows Joined by %s", strategy_names[strategy]), NULL, rows,
 				es);

@@ -5,15 +5,15 @@
  *
  * The fetch begins once the queries have cost as much as it is estimated to.  If the
  * table turns out to be larger, the queries go on, and the fetch advances beside them
- * at a fraction of their cost.  The spool is used only when it is complete.
+ * at a fraction of their cost.  The spool is used only when it is complete.  If the
+ * fetch fails, only the queries go on.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "compat.h"
 
-#include "attempt.h"
 #include "executor/lookup.h"
+#include "executor/remote_fetch.h"
 #include "executor/remote_lookup.h"
 #include "executor/scan_state.h"
 
@@ -26,10 +26,8 @@
 typedef struct RemoteLookupState
 {
 	CustomScanState css;
-	Spool *spool;
+	RemoteFetch fetch;
 	PlanState *source; /* of this pass; NULL until it starts */
-	SubTransactionId subtransaction;
-	bool fetch_failed;
 
 	/* In rows fetched */
 	double spent; /* on asking for keys */
@@ -50,70 +48,30 @@ remote_lookup_begin(CustomScanState *node, EState *estate, int eflags)
 	node->ss.ps.resultopsset = true;
 	node->ss.ps.resultopsfixed = false;
 
-	state->spool = lookup_spool(innerPlanState(innerPlanState(node)));
-	state->subtransaction = GetCurrentSubTransactionId();
+	remote_fetch_init(&state->fetch, innerPlanState(innerPlanState(node)));
 	state->next_fetch_at = intVal(private_field(node, REMOTE_LOOKUP_FETCH_COST));
 }
 
-static void
-fetch(RemoteLookupState *state)
-{
-	double estimate = intVal(private_field(&state->css, REMOTE_LOOKUP_FETCH_COST));
-
-	spool_fill(state->spool,
-			   ESTIMATE_SLACK * estimate + FETCH_SHARE * (state->spent - estimate));
-}
-
-static void
-fetch_in_subtransaction(void *argument)
-{
-	RemoteLookupState *state = argument;
-	PlanState *scan = state->spool->producer;
-
-	/* postgres_fdw sets a remote savepoint only when a scan begins. */
-	ExecEndNode(ExecInitNode(scan->plan, scan->state, 0));
-	fetch(state);
-}
-
-static void
-give_up_fetching(RemoteLookupState *state)
-{
-	Instrumentation *measured = state->spool->producer->instrument;
-
-	/* The error has left the scan's clock running, which core would complain of. */
-	if (measured != NULL)
-		INSTR_TIME_SET_ZERO(measured->starttime);
-	state->fetch_failed = true;
-}
-
+/* Each part costs the servers a savepoint, so the parts grow. */
 static void
 advance_fetch(RemoteLookupState *state)
 {
-	if (!boolVal(private_field(&state->css, REMOTE_LOOKUP_MAY_FAIL)))
-	{
-		fetch(state);
-		return;
-	}
+	double estimate = intVal(private_field(&state->css, REMOTE_LOOKUP_FETCH_COST));
 
-	/*
-	 * A cursor may be read within a later savepoint.  Were we to make the server set
-	 * that too, rolling back to it would close the remote cursors of other scans.
-	 */
-	if (GetCurrentSubTransactionId() != state->subtransaction)
-		return;
-	if (!attempt_evaluation(fetch_in_subtransaction, state))
-		give_up_fetching(state);
-	state->next_fetch_at = 2 * state->spent;
+	remote_fetch_advance(&state->fetch, ESTIMATE_SLACK * estimate +
+											FETCH_SHARE * (state->spent - estimate));
+	state->next_fetch_at = (1 + FETCH_SHARE) * state->spent;
 }
 
 static void
 begin_pass(RemoteLookupState *state)
 {
-	if (!state->spool->finished && !state->fetch_failed &&
-		state->spent > state->next_fetch_at)
+	Spool *spool = lookup_spool(state->fetch.lookup);
+
+	if (!spool->finished && state->spent > state->next_fetch_at)
 		advance_fetch(state);
 
-	if (state->spool->finished && !state->fetch_failed)
+	if (spool->finished)
 	{
 		state->source = innerPlanState(state);
 		state->local_lookups++;
@@ -152,15 +110,8 @@ remote_lookup_rescan(CustomScanState *node)
 static void
 remote_lookup_end(CustomScanState *node)
 {
-	RemoteLookupState *state = (RemoteLookupState *) node;
-
 	ExecEndNode(outerPlanState(node));
-
-	/* The failed scan would try to close a cursor that the server has rolled back. */
-	if (state->fetch_failed)
-		spool_clear(state->spool);
-	else
-		ExecEndNode(innerPlanState(node));
+	ExecEndNode(innerPlanState(node));
 }
 
 static void

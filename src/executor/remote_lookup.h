@@ -16,7 +16,7 @@ typedef enum RemoteLookupField
 {
 	REMOTE_LOOKUP_KEY_COST,	  /* Integer: of asking for one key */
 	REMOTE_LOOKUP_FETCH_COST, /* Integer: of fetching the table, as estimated */
-	REMOTE_LOOKUP_MAY_FAIL, /* Boolean: might that raise an error that stock avoids? */
+	REMOTE_LOOKUP_MAY_FAIL,	  /* Boolean: true, and false only in older exports */
 } RemoteLookupField;
 
 extern const CustomScanMethods remote_lookup_methods;

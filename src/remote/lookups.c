@@ -71,6 +71,19 @@ fetches_only_part(PlanEdit *edit, Plan *input)
 	return sends_changing_value(edit, input) || pruning_of(edit, input) != NULL;
 }
 
+static bool
+is_behind_postgres_fdw(PlanEdit *edit, Plan *input)
+{
+	ListCell *cell;
+
+	foreach(cell, remote_scans(edit, input))
+	{
+		if (!is_postgres_fdw_server(lfirst_node(ForeignScan, cell)->fs_server))
+			return false;
+	}
+	return true;
+}
+
 static const char *
 spooling_obstacle(PlanEdit *edit, Plan *input)
 {
@@ -82,6 +95,8 @@ spooling_obstacle(PlanEdit *edit, Plan *input)
 		return "its rows may be locked or rechecked";
 	if (prunes_at_start(pruning_of(edit, input)))
 		return "stock does not connect to the servers of some partitions";
+	if (fetches_only_part(edit, input) && !is_behind_postgres_fdw(edit, input))
+		return "its wrapper is not postgres_fdw";
 	if (fetches_only_part(edit, input) && !remote_work_is_known(edit, input))
 		return "it may be a view, which could take any time to compute in full";
 	return NULL;
@@ -97,16 +112,16 @@ cost_of_fetching(PlanEdit *edit, Plan *whole)
 }
 
 static Plan *
-make_remote_lookup(PlanEdit *edit, Plan *input, Plan *whole, Plan *local, bool may_fail)
+make_remote_lookup(PlanEdit *edit, Plan *input, Plan *whole, Plan *local)
 {
 	CustomScan *node = plan_edit_wrap(edit, input, &remote_lookup_methods);
 	int queries = pruning_of(edit, input) ? 1 : list_length(remote_scans(edit, input));
 	double fetch_cost = settings.debug_ignore_costs ? 0 : cost_of_fetching(edit, whole);
 
 	node->scan.plan.righttree = local;
-	node->custom_private = list_make3(
-		makeInteger((int) (queries * ROWS_PER_REMOTE_QUERY)),
-		makeInteger((int) Min(fetch_cost, PG_INT32_MAX)), makeBoolean(may_fail));
+	node->custom_private =
+		list_make3(makeInteger((int) (queries * ROWS_PER_REMOTE_QUERY)),
+				   makeInteger((int) Min(fetch_cost, PG_INT32_MAX)), makeBoolean(true));
 	return &node->scan.plan;
 }
 
@@ -116,7 +131,6 @@ spool_remote_lookup(PlanEdit *edit, Plan **link)
 	Plan *input = *link;
 	const char *obstacle = spooling_obstacle(edit, input);
 	bool reads_more = fetches_only_part(edit, input);
-	bool may_fail;
 	SplitScan split;
 	Plan *local;
 
@@ -124,16 +138,8 @@ spool_remote_lookup(PlanEdit *edit, Plan **link)
 		(obstacle = split_remote_input(edit, input, &split)) != NULL)
 		return obstacle;
 
-	may_fail = reads_more && plan_hazards(edit->stmt, split.scan, HAZARD_RAISES);
-
-	/* A savepoint cannot be released while an asynchronous scan awaits its reply. */
-	if (may_fail && !IsA(input, ForeignScan))
-		return "fetching all its rows may raise an error";
-
 	obstacle = look_up_split_scan_quietly(edit, input, &split, true, &local);
 	if (obstacle == NULL)
-		*link = reads_more
-					? make_remote_lookup(edit, input, split.scan, local, may_fail)
-					: local;
+		*link = reads_more ? make_remote_lookup(edit, input, split.scan, local) : local;
 	return obstacle;
 }

@@ -12,6 +12,7 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
+#include "foreign/fdwapi.h"
 #include "foreign/foreign.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
@@ -32,18 +33,24 @@ static HTAB *known_tables;
 static uint64 catalog_epoch;
 
 static bool
-has_handler(Oid table, const char *name)
+has_handler(Oid server_id, const char *name)
 {
-	ForeignServer *server = GetForeignServer(GetForeignTable(table)->serverid);
+	ForeignServer *server = GetForeignServer(server_id);
 	char *handler = get_func_name(GetForeignDataWrapper(server->fdwid)->fdwhandler);
 
 	return handler != NULL && strcmp(handler, name) == 0;
 }
 
 bool
+is_postgres_fdw_server(Oid server)
+{
+	return has_handler(server, "postgres_fdw_handler");
+}
+
+bool
 is_postgres_fdw_table(Oid table)
 {
-	return has_handler(table, "postgres_fdw_handler");
+	return is_postgres_fdw_server(GetForeignServerIdByRelId(table));
 }
 
 /* The table's option overrides its server's. */
@@ -106,8 +113,9 @@ foreign_table_hazards(Oid table)
 		return hazards;
 
 	hazards |= HAZARD_OPAQUE | HAZARD_RAISES;
-	if (is_postgres_fdw_table(table) || (has_handler(table, "file_fdw_handler") &&
-										 find_option(table, "program") == NULL))
+	if (is_postgres_fdw_table(table) ||
+		(has_handler(GetForeignServerIdByRelId(table), "file_fdw_handler") &&
+		 find_option(table, "program") == NULL))
 		return hazards;
 	return hazards | HAZARD_UNREPEATABLE | HAZARD_VOLATILE;
 }

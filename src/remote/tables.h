@@ -24,6 +24,8 @@ extern Hazards foreign_read_hazards(const RangeTblEntry *rte);
 /* Are all of a table's rows, with its descendants', behind postgres_fdw? */
 extern bool is_wholly_remote(const RangeTblEntry *rte);
 
+extern bool is_postgres_fdw_server(Oid server);
+
 /* For a foreign table. */
 extern bool is_postgres_fdw_table(Oid table);
 

@@ -53,6 +53,10 @@ def setUpModule():
     for name, parent, size in ("chain", "i - 1", CHAIN), ("tree", "(i + 1) / 3", TREE):
         rows = f"SELECT i, {parent} FROM generate_series(1, {size}) i"
         shards.create_table(name, "id int, parent int", rows, "id", "parent")
+    shards.monitors[0].run(
+        "CREATE FUNCTION snooze() RETURNS text STABLE LANGUAGE plpgsql"
+        " AS 'BEGIN RETURN pg_sleep(60); END';"
+    )
 
 
 def tearDownModule():
@@ -80,6 +84,9 @@ class ShardTest(ClusterTest):
     def scans(self, query):
         nodes = plan_nodes(shards.session, query)
         return [node for node in nodes if node["Node Type"] == "Foreign Scan"]
+
+    def plan(self, query):
+        return plan_nodes(shards.session, query, "COSTS OFF")
 
     def refusals(self, query):
         source = f"shared_cte_decisions($${query}$$)"
@@ -506,7 +513,6 @@ class Subqueries(ShardTest):
             ("plain_sales WHERE shop = i", ", locked FOR SHARE OF locked", "locked"),
             ("plain_sales WHERE shop = i AND note < word", "", "compare text"),
             ("plain_sales WHERE shop = i AND day / i > 0", "", "a condition may raise"),
-            ("sales WHERE shop = i AND 9 / id > 0", "", "fetching all its rows may"),
             (
                 "sales WHERE shop = i AND id = pg_backend_pid() * 0 + 1",
                 "",
@@ -856,6 +862,109 @@ class SameAnswer(ShardTest):
                     f"COPY (SELECT WHERE false) TO '{runs}'; {query.format(table)};"
                     f" SELECT length(pg_read_file('{runs}'))"
                 )
+
+
+class FailingFetches(ShardTest):
+    """Queries that stock does not make fail, or meet the failures of those it does."""
+
+    def setUp(self):
+        super().setUp()
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+
+    def assert_fetch_failed(self, query):
+        self.compare(query)
+        nodes = plan_nodes(shards.session, query)
+        self.assertEqual({n.get("Local Lookups") for n in nodes}, {None, 0})
+        self.assertTrue(any(n.get("Producer Executions") for n in nodes))
+
+    def test_a_row_that_stock_never_asks_for_may_be_unreadable(self):
+        for monitor in shards.monitors:
+            monitor.run("CREATE TABLE tags (id int, key int, tag text);")
+        shards.declare_table("analysed", "tags", "id int, key int, tag varchar(2)")
+        self.run_sql(
+            """INSERT INTO tags SELECT i, i, 'ok' FROM generate_series(1, 900) i;
+            ANALYZE tags;"""
+        )
+        shards.monitors[1].run("UPDATE tags SET tag = 'too long' WHERE key > 800;")
+        query = "SELECT (SELECT tag FROM tags WHERE key = i) FROM generate_series({}) i"
+        self.assert_fetch_failed(query.format("1, 40"))
+        reply = shards.session.send(query.format("780, 820") + ";")
+        self.assertEqual(reply.error[:5], "22001")
+
+    def test_or_fail_a_condition(self):
+        self.assert_fetch_failed(
+            "SELECT (SELECT id FROM chain WHERE parent = i AND 9 / (id - 900) < 1)"
+            " FROM generate_series(1, 40) i"
+        )
+
+    def test_a_shard_may_time_out(self):
+        self.create_remote(
+            "sluggish",
+            "id int, parent int",
+            "VIEW sluggish AS SELECT id, parent + CASE WHEN id = 900"
+            " THEN length(snooze()) ELSE 0 END parent FROM plain_chain",
+            estimated=True,
+        )
+        self.run_sql(
+            "ALTER SERVER shard0 OPTIONS (options '-c statement_timeout=500');"
+        )
+        self.addCleanup(self.run_sql, "ALTER SERVER shard0 OPTIONS (DROP options);")
+        self.assert_fetch_failed(CLIMB.format(start=50, table="sluggish", steps=40))
+
+        # Our own timeout is another matter.
+        self.run_sql("SET statement_timeout = 200;")
+        reply = shards.session.send(
+            CLIMB.format(start=50, table="sluggish", steps=40) + ";"
+        )
+        self.run_sql("RESET statement_timeout;")
+        self.assertRegex(reply.error, "57014: .* statement timeout")
+
+    def test_the_error_of_another_scan_is_not_taken_for_that_of_the_fetch(self):
+        # The first fetch begins while the second partition waits for its server.
+        shards.monitors[1].run(
+            "CREATE TABLE early AS SELECT generate_series(1, 9) id, 'ok' tag;"
+        )
+        shards.monitors[0].run(
+            """CREATE VIEW late AS SELECT 100 id, 'too long' tag FROM pg_sleep(0.3);
+            CREATE VIEW parents AS TABLE plain_chain;"""
+        )
+        self.run_sql(
+            """CREATE TABLE public.mixed (id int, tag varchar(2))
+            PARTITION BY RANGE (id);
+            CREATE FOREIGN TABLE public.early PARTITION OF mixed
+            FOR VALUES FROM (0) TO (100) SERVER shard1;
+            CREATE FOREIGN TABLE public.late PARTITION OF mixed DEFAULT SERVER shard0;
+            CREATE TABLE public.routed (id int, parent int) PARTITION BY RANGE (id);
+            CREATE FOREIGN TABLE public.routed1 PARTITION OF routed
+            FOR VALUES FROM (0) TO (100) SERVER shard2 OPTIONS (table_name 'chain');
+            CREATE FOREIGN TABLE public.routed2 PARTITION OF routed DEFAULT
+            SERVER shard0 OPTIONS (table_name 'parents');"""
+        )
+        query = "SELECT tag, (SELECT parent FROM routed WHERE id = m.id) FROM mixed m"
+        self.assertIn("SharedCteRemoteLookup", str(self.plan(query)))
+        for enabled in "off", "on":
+            self.run_sql(f"SET shared_cte.enabled = {enabled};")
+            self.assertEqual(shards.session.send(f"{query};").error[:5], "22001")
+
+    def test_nor_is_that_of_an_initplan(self):
+        # Only the last key finds a row, and so needs the value.
+        query = """
+            SELECT (SELECT max(id::text) FROM plain_chain
+                    WHERE parent = i AND id::text <>
+                    (SELECT (1 / (2 - n))::text FROM generate_series(2, 3) n LIMIT 1))
+            FROM generate_series(-5, 0) i"""
+        self.assertIn("SharedCteRemoteLookup", str(self.plan(query)))
+        for enabled in "off", "on":
+            self.run_sql(f"SET shared_cte.enabled = {enabled};")
+            self.assertEqual(shards.session.send(f"{query};").error[:5], "22012")
+
+    def test_a_spool_may_run_out_of_disk(self):
+        self.run_sql("SET work_mem = '64kB'; SET temp_file_limit = 0;")
+        self.run_sql("RESET shared_cte.debug_ignore_costs;")
+        self.assert_fetch_failed(
+            "SELECT (SELECT note FROM plain_sales WHERE id = i)"
+            " FROM generate_series(1, 60) i"
+        )
 
 
 class Export(ShardTest):

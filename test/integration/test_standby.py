@@ -161,6 +161,34 @@ class Standby(ClusterTest):
         self.wait_for_replay()
         return error
 
+    def test_a_conflict_breaks_off_a_fetch_from_a_foreign_server(self):
+        # The server is the primary, where a scan of all rows waits for a lock.
+        self.replicate(
+            f"""CREATE EXTENSION postgres_fdw;
+            CREATE SERVER home FOREIGN DATA WRAPPER postgres_fdw
+            OPTIONS (host '{self.primary.home}', port '5432', dbname 'postgres');
+            CREATE USER MAPPING FOR postgres SERVER home;
+            CREATE FUNCTION pass(id int) RETURNS int STABLE LANGUAGE plpgsql AS $$
+            BEGIN
+                PERFORM pg_advisory_xact_lock_shared(2) WHERE id = 9;
+                RETURN id;
+            END $$;
+            CREATE VIEW gated AS SELECT id, public.pass(id) FROM orders;
+            CREATE FOREIGN TABLE far (id int, pass int) SERVER home
+            OPTIONS (table_name 'gated', use_remote_estimate 'true');
+            CREATE TABLE near AS SELECT generate_series(1, 5) AS id;"""
+        )
+        gate = self.connect(self.primary)
+        gate.run("SELECT pg_advisory_lock(2);")
+        session = self.connect(self.standby, options=EAGER)
+        session.submit("SELECT (SELECT pass FROM far WHERE id = near.id) FROM near;")
+        wait_until(lambda: gate.run("SELECT 1 FROM pg_locks WHERE NOT granted;"))
+
+        self.replicate("DROP TABLE near;")
+        self.assertRegex(
+            session.receive().error, "40001: canceling statement due to conflict"
+        )
+
     def test_an_alternative_does_not_wait_for_a_lock_that_recovery_holds(self):
         self.replicate(
             """CREATE TABLE busy ();
