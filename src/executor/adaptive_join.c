@@ -13,6 +13,7 @@
 
 #include "executor/adaptive_join.h"
 #include "executor/key_batch.h"
+#include "executor/lazy_start.h"
 #include "executor/lookup.h"
 #include "executor/recursion.h"
 #include "executor/remote_fetch.h"
@@ -26,6 +27,7 @@ typedef struct AdaptiveJoinState
 	int eflags;
 	Plan *strategy_plans[STRATEGY_COUNT];
 	PlanState *strategies[STRATEGY_COUNT];
+	List *held_indexes; /* of those that are initialized on first use */
 	ExprState *witness_conditions;
 	KeyBatch *batch;	/* NULL without STRATEGY_BATCH */
 	MemoryClaim claim;	/* for the hash tables that stock does not have */
@@ -147,6 +149,9 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 		state->strategy_plans[strategy] = list_nth(plan->custom_plans, position++);
 		if (explaining || state->plan.lazy_table == 0)
 			init_strategy(state, strategy);
+		else
+			state->held_indexes = hold_indexes(state->held_indexes,
+											   state->strategy_plans[strategy], estate);
 	}
 	if (state->batch != NULL)
 		remote_fetch_init(&state->batch_fetch,
@@ -474,6 +479,7 @@ adaptive_join_end(CustomScanState *node)
 		ExecEndNode(lfirst(cell));
 	ExecEndNode(outerPlanState(node));
 	ExecEndNode(innerPlanState(node));
+	release_indexes(((AdaptiveJoinState *) node)->held_indexes);
 }
 
 static void

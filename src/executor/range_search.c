@@ -20,6 +20,7 @@
 
 #include "compat.h"
 #include "executor/explain_keys.h"
+#include "executor/lazy_start.h"
 #include "executor/range_search.h"
 
 /* All in units of one row of a scan */
@@ -43,12 +44,38 @@ compare_rows(const void *a, const void *b)
 	return *(const RowId *) a != *(const RowId *) b;
 }
 
+static void
+prepare_indexes(RangeSearch *search)
+{
+	MemoryContext previous =
+		MemoryContextSwitchTo(search->econtext->ecxt_per_query_memory);
+	ListCell *cell;
+
+	search->filter = ExecInitQual(search->plan.filter, NULL);
+	foreach(cell, search->plan.arms)
+	{
+		List *arm = lfirst(cell);
+
+		search->indexes =
+			lappend(search->indexes, range_index_create(linitial(arm), lsecond(arm),
+														search->plan.extreme));
+	}
+	search->memory = AllocSetContextCreate(
+		CurrentMemoryContext, "shared_cte range indexes", ALLOCSET_DEFAULT_SIZES);
+	memory_claim_init(&search->claim, memory_budget(search->econtext->ecxt_estate),
+					  search->memory);
+	MemoryContextSwitchTo(previous);
+}
+
 RangeSearch *
 range_search_create(RangePlan plan, Spool *spool, ExprContext *econtext)
 {
 	RangeSearch *search = palloc(sizeof(RangeSearch));
 
 	*search = (RangeSearch){.plan = plan, .spool = spool, .econtext = econtext};
+	if (!may_start_lazily((Node *) plan.filter) ||
+		!may_start_lazily((Node *) plan.arms))
+		prepare_indexes(search);
 	return search;
 }
 
@@ -76,29 +103,6 @@ range_search_end_pass(RangeSearch *search, int64 rows)
 	if (!search->is_listing)
 		search->usual_rows += ((double) rows - search->usual_rows) / 8;
 	search->is_listing = false;
-}
-
-static void
-prepare_indexes(RangeSearch *search)
-{
-	MemoryContext previous =
-		MemoryContextSwitchTo(search->econtext->ecxt_per_query_memory);
-	ListCell *cell;
-
-	search->filter = ExecInitQual(search->plan.filter, NULL);
-	foreach(cell, search->plan.arms)
-	{
-		List *arm = lfirst(cell);
-
-		search->indexes =
-			lappend(search->indexes, range_index_create(linitial(arm), lsecond(arm),
-														search->plan.extreme));
-	}
-	search->memory = AllocSetContextCreate(
-		CurrentMemoryContext, "shared_cte range indexes", ALLOCSET_DEFAULT_SIZES);
-	memory_claim_init(&search->claim, memory_budget(search->econtext->ecxt_estate),
-					  search->memory);
-	MemoryContextSwitchTo(previous);
 }
 
 /* Makes room for as many rows as leave some memory for their keys' values. */

@@ -18,6 +18,7 @@
 #include "nodes/makefuncs.h"
 #include "utils/ruleutils.h"
 
+#include "executor/lazy_start.h"
 #include "executor/search.h"
 #include "lookup_key.h"
 
@@ -103,6 +104,18 @@ choose_index(Search *search, bool filtered)
 														: search->plan.index);
 }
 
+static void
+prepare_expressions(Search *search)
+{
+	MemoryContext previous =
+		MemoryContextSwitchTo(search->econtext->ecxt_per_query_memory);
+
+	search->hasher = key_hasher_create(search->plan.clauses);
+	search->filter = ExecInitQual(search->plan.filter, NULL);
+	search->matches = palloc(sizeof(IndexCursor));
+	MemoryContextSwitchTo(previous);
+}
+
 void
 search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node)
 {
@@ -116,7 +129,12 @@ search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node)
 	search->econtext->ecxt_scantuple = search->slot;
 
 	if (plan.clauses != NIL)
+	{
 		choose_index(search, plan.index == NO_INDEX);
+		if (!may_start_lazily((Node *) plan.clauses) ||
+			!may_start_lazily((Node *) plan.filter))
+			prepare_expressions(search);
+	}
 	if (plan.ranges.arms != NIL)
 		search->ranges = range_search_create(plan.ranges, spool, search->econtext);
 }
@@ -148,18 +166,6 @@ consider_filtering(Search *search)
 
 	choose_index(search, true);
 	search->index->credit += cost;
-}
-
-static void
-prepare_expressions(Search *search)
-{
-	MemoryContext previous =
-		MemoryContextSwitchTo(search->econtext->ecxt_per_query_memory);
-
-	search->hasher = key_hasher_create(search->plan.clauses);
-	search->filter = ExecInitQual(search->plan.filter, NULL);
-	search->matches = palloc(sizeof(IndexCursor));
-	MemoryContextSwitchTo(previous);
 }
 
 static void

@@ -13,6 +13,7 @@
 
 #include "decision.h"
 #include "executor/adaptive_join.h"
+#include "executor/lazy_start.h"
 #include "plan_walk.h"
 #include "planner/joins.h"
 #include "recursion/gathers.h"
@@ -363,9 +364,16 @@ choose_strategies(JoinDraft *draft, const char *cte)
 }
 
 static bool
-calls_restricted_function(Node *expression, void *context)
+expression_must_start(Node *expression, void *context)
 {
-	return expression_hazards(expression, HAZARD_RESTRICTED) != 0;
+	return !may_start_lazily(expression);
+}
+
+static bool
+plan_must_start(Plan **link, void *stmt)
+{
+	return plan_visit_expressions(stmt, *link, expression_must_start, NULL) ||
+		   plan_visit_children(*link, plan_must_start, stmt);
 }
 
 /* The table that the strategies read, if they can be initialized on first use; or 0. */
@@ -373,6 +381,7 @@ static Index
 table_for_lazy_start(JoinDraft *draft)
 {
 	PlannedStmt *stmt = draft->edit->stmt;
+	Plan *input = whole_input(&draft->sides);
 	TableScan table;
 
 	/* Readers of a CTE, and subplans, expect to meet when the statement starts. */
@@ -380,10 +389,9 @@ table_for_lazy_start(JoinDraft *draft)
 		!describe_table_scan(draft->sides.input, &table))
 		return 0;
 
-	/* The right to call a function is checked when its expression is initialized. */
-	if (plan_hazards(stmt, whole_input(&draft->sides), HAZARD_RESTRICTED) ||
+	if (plan_must_start(&input, stmt) ||
 		plan_visit_expressions(stmt, &draft->sides.original->plan,
-							   calls_restricted_function, NULL))
+							   expression_must_start, NULL))
 		return 0;
 	return table.relid;
 }
