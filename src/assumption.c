@@ -9,6 +9,7 @@
 #include "executor/executor.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/numeric.h"
 
 #include "assumption.h"
@@ -60,14 +61,27 @@ names_calendar_unit(const char *name)
 }
 
 static bool
+is_written_in_ascii(Value value)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(value.type, &output, &is_varlena);
+	return pg_is_ascii(OidOutputFunctionCall(output, value.datum));
+}
+
+static bool
 is_about_text(Property property)
 {
-	return property == IS_CALENDAR_UNIT || property == IS_LIKE_PATTERN;
+	return property == IS_CALENDAR_UNIT || property == IS_LIKE_PATTERN ||
+		   property == IS_ASCII;
 }
 
 static bool
 applies_to_type(Property property, Oid type)
 {
+	if (property == IS_ASCII)
+		return true;
 	if (is_about_text(property))
 		return type == TEXTOID || type == VARCHAROID;
 	return type == INT2OID || type == INT4OID || type == INT8OID || type == NUMERICOID;
@@ -95,6 +109,8 @@ has_property(Value value, Property property)
 			return names_calendar_unit(TextDatumGetCString(value.datum));
 		case IS_LIKE_PATTERN:
 			return !pg_str_endswith(TextDatumGetCString(value.datum), "\\");
+		case IS_ASCII:
+			return is_written_in_ascii(value);
 		case IS_COMPUTABLE:
 			return true;
 	}

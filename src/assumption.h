@@ -22,6 +22,7 @@ typedef enum Property
 	IS_CALENDAR_UNIT, /* one that both dates and timestamps have, or null */
 	IS_LIKE_PATTERN,  /* one that LIKE accepts, or null */
 	IS_COMPUTABLE,	  /* an expression that raises no error */
+	IS_ASCII,		  /* a value of any type that is written so, or null */
 } Property;
 
 typedef enum Boldness

@@ -29,7 +29,7 @@
 #include "infallible.h"
 #include "neighbors.h"
 #include "plan_walk.h"
-#include "remote/collations.h"
+#include "remote/portability.h"
 #include "table_hazards.h"
 
 /* Each search function returns true once all that was wanted has been found. */
@@ -324,7 +324,7 @@ search_expression(Node *node, void *context)
 	if (node == NULL || IsA(node, Var))
 		return false;
 	if (report(search, own_hazards(search, node)) ||
-		(seeks(search, HAZARD_COLLATES) && uses_default_collation(node) &&
+		(seeks(search, HAZARD_COLLATES) && may_differ_remotely(node) &&
 		 report(search, HAZARD_COLLATES)))
 		return true;
 
@@ -504,7 +504,7 @@ hazard_phrase(Hazards hazards)
 	if (hazards & HAZARD_OPAQUE)
 		return "reads a foreign table that may be a view or a file";
 	if (hazards & HAZARD_COLLATES)
-		return "compares text by a collation that a foreign server may not share";
+		return "handles text in a way that may differ on a foreign server";
 	if (hazards & HAZARD_FOREIGN)
 		return "reads a foreign table whose rows may change meanwhile";
 	return "calls a stable function";

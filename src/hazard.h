@@ -22,7 +22,7 @@ typedef enum Hazard
 	HAZARD_ENDLESS = 1 << 7,	/* may have no last row: it recurses or returns sets */
 	HAZARD_RESTRICTED = 1 << 8, /* calls a function that not every role may execute */
 	HAZARD_CONFIGURES = 1 << 9, /* may change a setting, or a foreign table */
-	HAZARD_COLLATES = 1 << 10,	/* sorts or folds text by the default collation */
+	HAZARD_COLLATES = 1 << 10,	/* depends on a server's collation or encoding */
 
 	/* Reads a foreign table, */
 	HAZARD_FOREIGN = 1 << 11,

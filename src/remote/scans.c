@@ -37,6 +37,12 @@ entry_of(PlanEdit *edit, const ForeignScan *scan)
 	return rt_fetch(scan->scan.scanrelid, edit->stmt->rtable);
 }
 
+const char *
+remote_sql(const ForeignScan *scan)
+{
+	return strVal(list_nth(scan->fdw_private, REMOTE_SQL));
+}
+
 /*
  * A finished plan has no other trace of what follows the remote query's WHERE.  A
  * literal may have these words too, which at worst leaves the scan as it is.
@@ -44,7 +50,7 @@ entry_of(PlanEdit *edit, const ForeignScan *scan)
 static bool
 has_clause(const ForeignScan *scan, const char *words)
 {
-	return strstr(strVal(list_nth(scan->fdw_private, REMOTE_SQL)), words) != NULL;
+	return strstr(remote_sql(scan), words) != NULL;
 }
 
 List *

@@ -10,6 +10,9 @@
 
 #include "recursion/scans.h"
 
+/* What a scan by postgres_fdw asks its server. */
+extern const char *remote_sql(const ForeignScan *scan);
+
 /* The ForeignScans of an input; NIL if the plan is anything else. */
 extern List *remote_scans(PlanEdit *edit, Plan *plan);
 

@@ -12,7 +12,7 @@
 #include "decision.h"
 #include "executor/producer.h"
 #include "planner/effort.h"
-#include "remote/collations.h"
+#include "remote/portability.h"
 #include "rewrite/checks.h"
 #include "rewrite/contest.h"
 #include "settings.h"
@@ -192,6 +192,7 @@ judge(Contest *contest, Query *query, Bar bar)
 	Entry entry = {.planning = planning, .query = query};
 	Appraisal appraisal;
 	const char *overrun;
+	const char *unportable;
 	bool planned;
 
 	if (!contest_is_open(contest) && bar != BAR_IMPOSED)
@@ -221,8 +222,8 @@ judge(Contest *contest, Query *query, Bar bar)
 		ExecSupportsBackwardScan(contest->stock->planTree) &&
 		!ExecSupportsBackwardScan(entry.stmt->planTree))
 		return "a cursor could no longer scroll backward";
-	if (merges_remote_text(entry.stmt) && !merges_remote_text(contest->stock))
-		return "that would rely on the order in which a foreign server sorts text";
+	if ((unportable = portability_obstacle(entry.stmt, contest->stock)) != NULL)
+		return unportable;
 	if (adds_checks(entry.stmt, contest->stock))
 		return "that would check permissions for a part that PostgreSQL leaves out";
 	if (!keep_checks(entry.stmt, contest->stock))

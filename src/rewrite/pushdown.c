@@ -9,6 +9,7 @@
 
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "remote/portability.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/typcache.h"
 
@@ -140,10 +141,14 @@ may_expose_errors(Push *push)
 static Node *
 test_if_portable(Node *test, void *context)
 {
-	if (!expression_hazards(test, HAZARD_COLLATES))
+	Push *push = context;
+
+	if (expression_hazards(test, HAZARD_COLLATES))
+		push->obstacle = psprintf("a filter %s", hazard_phrase(HAZARD_COLLATES));
+	else if (has_unportable_value(test))
+		push->obstacle = "a filter has text that a foreign server's encoding may lack";
+	else
 		return test;
-	((Push *) context)->obstacle =
-		psprintf("a filter %s", hazard_phrase(HAZARD_COLLATES));
 	return NULL;
 }
 

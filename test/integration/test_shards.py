@@ -613,7 +613,7 @@ class SameAnswer(ShardTest):
                 query = f"""{shared} SELECT {column} FROM w WHERE id < 59
                             UNION ALL SELECT id FROM w WHERE id = 1"""
                 self.compare(query)
-                self.assertIn("the statement compares text", self.refusals(query))
+                self.assertIn("the statement handles text", self.refusals(query))
 
         _, ours = self.compare(
             shared + "SELECT id FROM w WHERE word = 'a' UNION SELECT id FROM w"
@@ -862,6 +862,118 @@ class SameAnswer(ShardTest):
                     f"COPY (SELECT WHERE false) TO '{runs}'; {query.format(table)};"
                     f" SELECT length(pg_read_file('{runs}'))"
                 )
+
+
+class Encodings(ShardTest):
+    """Databases of the first shard that are not in the coordinator's UTF8."""
+
+    @classmethod
+    def setUpClass(cls):
+        server = shards.servers[0]
+        for name, encoding in ("latin", "LATIN2"), ("raw", "SQL_ASCII"):
+            server.run(
+                f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0;"
+            )
+            with server.session(name) as session:
+                session.run(
+                    """SET client_encoding = UTF8;
+                    CREATE TABLE towns AS
+                    SELECT i id, 'n' || i AS name, 'n' || i / 2 parent
+                    FROM generate_series(2, 20000) i
+                    UNION ALL VALUES (-1, 'Łó', 'ż'), (-2, 'ż', 'n3'), (-3, 'ó', 'Łó');
+                    CREATE INDEX ON towns (name);
+                    ANALYZE towns;"""
+                )
+            shards.session.run(
+                f"""CREATE SERVER {name} FOREIGN DATA WRAPPER postgres_fdw
+                OPTIONS (host '{server.home}', port '5432', dbname '{name}');
+                CREATE USER MAPPING FOR postgres SERVER {name};
+                CREATE FOREIGN TABLE public.{name} (id int, name text, parent text)
+                SERVER {name} OPTIONS (table_name 'towns');
+                CREATE FOREIGN TABLE public.{name}_c (id int, name text COLLATE "C")
+                SERVER {name} OPTIONS (table_name 'towns');
+                ANALYZE public.{name}, public.{name}_c;"""
+            )
+
+    def setUp(self):
+        super().setUp()
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+
+    def two_readers(self, table, condition):
+        return f"""
+            WITH t AS (SELECT * FROM {table})
+            SELECT id FROM t WHERE {condition} UNION ALL SELECT id FROM t WHERE id = 2"""
+
+    def test_functions_of_bytes_and_time_zones_stay_here(self):
+        self.run_sql(
+            """CREATE FUNCTION public.size_of(text) RETURNS int
+            RETURN octet_length($1);"""
+        )
+        for table, condition in (
+            ("latin", "md5(name) = 'x' OR md5(name) = (SELECT md5('ż'))"),
+            ("latin", "octet_length(name) = 4"),
+            ("latin", "size_of(name) = 4"),
+            ("latin", "chr(380 + id * 0) = name"),
+            ("latin_c", "name > 'Łó'"),
+            ("latin", "to_timestamp(id) AT TIME ZONE 'IST' = '1970-01-01 02:00:03'"),
+            ("raw", "length(name) = 1"),
+            ("raw", "name LIKE '_'"),
+        ):
+            with self.subTest(condition):
+                query = self.two_readers(table, condition)
+                stock, ours = self.compare(query)
+                self.assertEqual(ours.rows_fetched, stock.rows_fetched)
+                self.assertIn("may differ on a foreign server", self.refusals(query))
+
+    def test_a_value_that_the_encoding_lacks_is_not_sent(self):
+        self.run_sql(
+            """CREATE TABLE public.asked AS VALUES ('Ω'), ('n7');
+            ANALYZE asked;
+            SET test.note = 'Ω';"""
+        )
+        for condition in (
+            "name = 'Ω'",
+            "name IN ('n7', 'Ω')",
+            "name = current_setting('test.note')",
+            "name IN (TABLE asked)",
+            "name = (SELECT column1 FROM asked WHERE column1 <> 'n7' LIMIT 1)",
+        ):
+            with self.subTest(condition):
+                self.compare(self.two_readers("latin", condition))
+        query = self.two_readers("latin", "name = 'Ω'")
+        self.assertIn("encoding may lack", self.refusals(query))
+        self.compare(
+            """WITH t AS (SELECT * FROM latin)
+            SELECT (SELECT id FROM t WHERE name = column1) FROM asked
+            UNION ALL SELECT id FROM t WHERE id = 2"""
+        )
+
+    def test_a_generic_plan_sends_a_parameter_if_it_is_in_ascii(self):
+        self.run_sql("SET plan_cache_mode = force_generic_plan;")
+        query = self.two_readers("latin", "name = $1")
+        for value, is_sent in ("n7", True), ("Ω", False), ("ż", False):
+            with self.subTest(value):
+                _, ours = self.compare(
+                    f"PREPARE q (text) AS {query}; EXECUTE q ('{value}'); DEALLOCATE q"
+                )
+                self.assertEqual(ours.rows_fetched == 2, is_sent)
+
+    def test_a_value_that_stock_sends_is_no_obstacle(self):
+        source = "latin WHERE parent <> 'ż'"
+        _, ours = self.compare(self.two_readers(source, "id = 3"))
+        self.assertEqual(ours.rows_fetched, 2)
+
+    def test_a_batch_is_sent_unless_the_encoding_lacks_a_key(self):
+        for roots, is_sent in ("('ż')", True), ("('ż'), ('Ω')", False):
+            with self.subTest(roots):
+                query = f"""
+                    WITH RECURSIVE walk (name) AS (
+                        VALUES {roots} UNION ALL
+                        SELECT t.name FROM walk JOIN latin t ON t.parent = walk.name)
+                    SELECT * FROM walk"""
+                _, ours = self.compare(query)
+                self.assertIn("'Batch'", str(self.plan(query)))
+                self.assertEqual(ours.rows_fetched == 2, is_sent)
 
 
 class FailingFetches(ShardTest):
