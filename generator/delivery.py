@@ -155,5 +155,5 @@ def choose_delivery(scope: Scope, statement: Statement, read_only: bool) -> None
         ]
         mode = choose.pick(["custom", "generic"])
         statement.settings["plan_cache_mode"] = f"force_{mode}_plan"
-    if read_only and choose.chance(0.05):
+    if read_only and not statement.between and choose.chance(0.05):
         statement.before.append("SET LOCAL ROLE shared_cte_visitor;")

@@ -15,23 +15,24 @@ DATA_ERROR = "22"
 PERMISSION_ERROR = "42501"
 CURSOR_NOT_UPDATABLE = "24000"
 INTERNAL_ERROR = "XX"
-# The errors that rows can cause.
-ROW_ERRORS = (DATA_ERROR, ROW_ERROR, *ONE_ROW_ERRORS)
+# The grammar means some statements to raise these on stock.
+FORESEEN = (
+    DATA_ERROR,
+    PERMISSION_ERROR,
+    CURSOR_NOT_UPDATABLE,
+    ROW_ERROR,
+    *ONE_ROW_ERRORS,
+)
 
 # With fewer changes of key than this, rows can be in order by chance.
 FEWEST_STEPS = 3
-
-
-def is_foreseen(error: str) -> bool:
-    """Whether the grammar means some statements to raise this on stock."""
-    return error.startswith((*ROW_ERRORS, PERMISSION_ERROR, CURSOR_NOT_UPDATABLE))
 
 
 def may_replace(ours: str, stock: str) -> bool:
     """Where several things are wrong, it does not matter which is met first."""
     if ours.startswith(INTERNAL_ERROR):
         return False
-    return ours.startswith((*ROW_ERRORS, stock[:5]))
+    return ours.startswith((*FORESEEN, stock[:5]))
 
 
 def lost_error(stock: str, rows: list[str]) -> Optional[Fault]:

@@ -141,7 +141,7 @@ class Trial:
 
     @property
     def comparable(self) -> bool:
-        return self.stock.error is None or oracle.is_foreseen(self.stock.error)
+        return self.stock.error is None or self.stock.error.startswith(oracle.FORESEEN)
 
     def is_new(self, error: str, configuration: str) -> bool:
         stock = (
