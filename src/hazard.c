@@ -467,6 +467,8 @@ plan_expression_hazards(PlannedStmt *stmt, Node *expression, Hazards wanted)
 {
 	Search search = {.wanted = wanted, .stmt = stmt};
 
+	/* Nearly every loop over a statement's conditions comes through here. */
+	CHECK_FOR_INTERRUPTS();
 	search_expression(expression, &search);
 	return search.found;
 }

@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
+#include "expression_set.h"
 #include "repeats/branch.h"
 #include "repeats/fuse.h"
 #include "repeats/lift.h"
@@ -98,22 +99,22 @@ divide_conditions(List *branches)
 	ListCell *cell;
 
 	foreach(cell, branches)
-		common = list_intersection(common, ((Branch *) lfirst(cell))->conditions);
+		common = expressions_among(common, ((Branch *) lfirst(cell))->conditions);
 
 	foreach(cell, branches)
 	{
 		Branch *branch = lfirst(cell);
-		Node *own = conjunction(list_difference(branch->conditions, common));
+		Node *own = conjunction(expressions_except(branch->conditions, common));
 
 		branch->filter = guarded(own, branch->raising);
 		if (own == NULL)
 			wants_all = true;
 		else
-			alternatives = list_append_unique(alternatives, own);
+			alternatives = lappend(alternatives, own);
 	}
 
 	if (!wants_all)
-		common = lappend(common, make_orclause(alternatives));
+		common = lappend(common, make_orclause(distinct_expressions(alternatives)));
 	return copyObject(conjunction(common));
 }
 

@@ -11,6 +11,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
+#include "expression_set.h"
 #include "hazard.h"
 #include "rewrite/constants.h"
 #include "rewrite/equality.h"
@@ -92,12 +93,12 @@ filter_and(List *filters)
 		if (filter_passes_nothing(lfirst(cell)))
 			return makeBoolConst(false, false);
 		if (!IsA(lfirst(cell), Const))
-			kept = list_append_unique(kept, lfirst(cell));
+			kept = lappend(kept, lfirst(cell));
 	}
-	return kept == NIL ? NULL : (Node *) make_ands_explicit(kept);
+	return kept == NIL ? NULL : (Node *) make_ands_explicit(distinct_expressions(kept));
 }
 
-/* "a = 1" as "a IN (1)", or NULL if it has no such form. */
+/* "a = 1" as "a IN (1)", or NULL if it has no such form.  A list is not copied. */
 static ScalarArrayOpExpr *
 as_in_list(Node *test)
 {
@@ -109,7 +110,7 @@ as_in_list(Node *test)
 	if (IsA(test, ScalarArrayOpExpr))
 		return in->useOr && IsA(lsecond(in->args), ArrayExpr) &&
 					   !lsecond_node(ArrayExpr, in->args)->multidims
-				   ? copyObject(in)
+				   ? in
 				   : NULL;
 	if (!is_equality(test))
 		return NULL;
@@ -134,11 +135,14 @@ as_in_list(Node *test)
 	return in;
 }
 
-/* One list for "a OR b", which costs one test and one index scan, or NULL. */
-static Node *
-merge_in_lists(Node *a, Node *b)
+/*
+ * Makes *a one list for "a OR b", which costs one test and one index scan, if it can.
+ * The lists that are ours to extend are in *merged, and may have duplicates.
+ */
+static bool
+merge_in_lists(Node **a, Node *b, List **merged)
 {
-	ScalarArrayOpExpr *first = as_in_list(a);
+	ScalarArrayOpExpr *first = as_in_list(*a);
 	ScalarArrayOpExpr *second = first ? as_in_list(b) : NULL;
 	ArrayExpr *values;
 
@@ -146,12 +150,18 @@ merge_in_lists(Node *a, Node *b)
 		first->inputcollid != second->inputcollid ||
 		!equal(linitial(first->args), linitial(second->args)) ||
 		exprType(lsecond(first->args)) != exprType(lsecond(second->args)))
-		return NULL;
+		return false;
 
+	if (!list_member_ptr(*merged, first))
+	{
+		first = copyObject(first);
+		*merged = lappend(*merged, first);
+		*a = (Node *) first;
+	}
 	values = lsecond_node(ArrayExpr, first->args);
-	values->elements = list_concat_unique(
-		values->elements, lsecond_node(ArrayExpr, second->args)->elements);
-	return (Node *) first;
+	values->elements =
+		list_concat(values->elements, lsecond_node(ArrayExpr, second->args)->elements);
+	return true;
 }
 
 static bool
@@ -159,27 +169,23 @@ implies(Node *strong, Node *weak)
 {
 	if (IsA(strong, OpExpr) && IsA(weak, OpExpr) && !is_equality(weak))
 		return predicate_implied_by(list_make1(weak), list_make1(strong), false);
-	return list_difference(filter_conjuncts(weak), filter_conjuncts(strong)) == NIL;
+	return expressions_except(filter_conjuncts(weak), filter_conjuncts(strong)) == NIL;
 }
 
 static List *
-add_alternative(List *alternatives, Node *alternative)
+add_alternative(List *alternatives, Node *alternative, List **merged)
 {
 	ListCell *cell;
 
 	foreach(cell, alternatives)
 	{
-		Node *merged;
-
+		CHECK_FOR_INTERRUPTS();
 		if (implies(alternative, lfirst(cell)))
 			return alternatives;
 		if (implies(lfirst(cell), alternative))
 			alternatives = foreach_delete_current(alternatives, cell);
-		else if ((merged = merge_in_lists(lfirst(cell), alternative)) != NULL)
-		{
-			lfirst(cell) = merged;
+		else if (merge_in_lists((Node **) &lfirst(cell), alternative, merged))
 			return alternatives;
-		}
 	}
 	return lappend(alternatives, alternative);
 }
@@ -189,21 +195,31 @@ static Node *
 or_of_remainders(List *disjuncts, List *common)
 {
 	List *alternatives = NIL;
+	List *merged = NIL;
 	Node *result;
 	ListCell *cell;
 
 	foreach(cell, disjuncts)
 	{
 		Node *rest =
-			filter_and(list_difference(filter_conjuncts(lfirst(cell)), common));
+			filter_and(expressions_except(filter_conjuncts(lfirst(cell)), common));
 		ListCell *part;
 
 		if (rest == NULL)
 			return NULL;
 		foreach(part, add_operands(NIL, rest, OR_EXPR))
-			alternatives = add_alternative(alternatives, lfirst(part));
-		if (list_length(alternatives) > MAX_TESTS_IN_OR)
-			return NULL;
+		{
+			alternatives = add_alternative(alternatives, lfirst(part), &merged);
+			if (list_length(alternatives) > MAX_TESTS_IN_OR)
+				return NULL;
+		}
+	}
+
+	foreach(cell, merged)
+	{
+		ArrayExpr *values = lsecond(lfirst_node(ScalarArrayOpExpr, cell)->args);
+
+		values->elements = distinct_expressions(values->elements);
 	}
 
 	result = list_length(alternatives) == 1 ? linitial(alternatives)
@@ -230,7 +246,7 @@ filter_or(List *filters)
 
 	common = filter_conjuncts(linitial(disjuncts));
 	for_each_from(cell, disjuncts, 1)
-		common = list_intersection(common, filter_conjuncts(lfirst(cell)));
+		common = expressions_among(common, filter_conjuncts(lfirst(cell)));
 	return filter_and(lappend(list_copy(common), or_of_remainders(disjuncts, common)));
 }
 
@@ -248,9 +264,9 @@ filter_map(Node *filter, TestMapper map, void *context)
 		return filter_and(list_make1(map(filter, context)));
 
 	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
 	foreach(cell, ((BoolExpr *) filter)->args)
 	{
+		CHECK_FOR_INTERRUPTS();
 		operands = lappend(operands, filter_map(lfirst(cell), map, context));
 		if (is_orclause(filter) && llast(operands) == NULL)
 			return NULL;
@@ -266,7 +282,7 @@ collect_columns(Node *node, void *context)
 	if (node == NULL)
 		return false;
 	if (IsA(node, Var))
-		*columns = list_append_unique(*columns, node);
+		*columns = lappend(*columns, node);
 	return expression_tree_walker(node, collect_columns, columns);
 }
 
@@ -275,8 +291,9 @@ filter_columns(Node *filter)
 {
 	List *columns = NIL;
 
+	CHECK_FOR_INTERRUPTS();
 	collect_columns(filter, &columns);
-	return columns;
+	return list_length(columns) > 1 ? distinct_expressions(columns) : columns;
 }
 
 int

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "remote/portability.h"
@@ -14,6 +15,7 @@
 #include "utils/typcache.h"
 
 #include "decision.h"
+#include "expression_set.h"
 #include "planner/narrowed.h"
 #include "rewrite/bounds.h"
 #include "rewrite/conditions.h"
@@ -31,6 +33,9 @@
 
 /* So that a share can be divided by. */
 #define LEAST_SHARE 1e-9
+
+/* A proof tries each premise in turn, and cannot be cancelled. */
+#define MAX_PREMISES 32
 
 /* The work on one CTE. */
 typedef struct Push
@@ -68,64 +73,107 @@ test_if_steady(Node *test, void *context)
 	return NULL;
 }
 
-/* Repeating a condition would cost a test, and make core count it twice. */
-static bool
-is_implied(Push *push, Query *query, Node *conjunct)
+/* The query's conditions on any of these columns, as premises for a proof. */
+static List *
+known_about(Push *push, List *conditions, List *columns)
 {
-	List *conditions = conditions_on(query, 0, NIL);
 	List *relevant = NIL;
 	Node *known;
 	ListCell *cell;
 
-	if (list_member(conditions, conjunct))
-		return true;
 	foreach(cell, conditions)
 	{
-		if (list_intersection(filter_columns(lfirst(cell)), filter_columns(conjunct)) !=
-			NIL)
+		if (expressions_among(filter_columns(lfirst(cell)), columns) != NIL)
 			relevant = lappend(relevant, lfirst(cell));
 	}
-	known = filter_map((Node *) make_ands_explicit(relevant), test_if_harmless,
-					   push->narrowing->planning);
-	return known != NULL && !expression_hazards(conjunct, HAZARD_SUBQUERY) &&
+	known =
+		filter_map((Node *) make_ands_explicit(list_truncate(relevant, MAX_PREMISES)),
+				   test_if_harmless, push->narrowing->planning);
+	return known ? make_ands_implicit((Expr *) eval_const_expressions(NULL, known))
+				 : NIL;
+}
+
+/* Repeating a condition would cost a test, and make core count it twice. */
+static bool
+follows_from(Node *conjunct, List *known)
+{
+	return known != NIL && !expression_hazards(conjunct, HAZARD_SUBQUERY) &&
 		   predicate_implied_by(
 			   make_ands_implicit((Expr *) eval_const_expressions(NULL, conjunct)),
-			   make_ands_implicit((Expr *) eval_const_expressions(NULL, known)), false);
+			   known, false);
+}
+
+static bool
+is_implied(Push *push, Query *query, Node *conjunct)
+{
+	List *conditions = conditions_on(query, 0, NIL);
+
+	return list_member(conditions, conjunct) ||
+		   follows_from(conjunct,
+						known_about(push, conditions, filter_columns(conjunct)));
+}
+
+static List *
+if_selective(Push *push, QueryLevel *level, List *conjuncts)
+{
+	if (conjuncts == NIL || is_selective(level, (Node *) make_ands_explicit(conjuncts)))
+		return conjuncts;
+	push->obstacle = "its readers' filters would remove few rows";
+	return NIL;
 }
 
 /* A range's bounds are judged together, since either alone may remove little. */
 static List *
-selective_conjuncts(Push *push, QueryLevel *level, Node *where)
+selective_on_same_columns(Push *push, QueryLevel *level, List *conjuncts, List *known)
 {
-	List *candidates = NIL;
+	List *comparisons = NIL;
 	List *selective = NIL;
 	ListCell *cell;
 
-	foreach(cell, filter_conjuncts(where))
+	foreach(cell, conjuncts)
 	{
-		if (is_implied(push, level->query, lfirst(cell)))
+		CHECK_FOR_INTERRUPTS();
+		if (follows_from(lfirst(cell), known))
 			push->already_filtered = true;
+		else if (IsA(lfirst(cell), OpExpr))
+			comparisons = lappend(comparisons, lfirst(cell));
 		else
-			candidates = lappend(candidates, lfirst(cell));
+			selective = list_concat(
+				selective, if_selective(push, level, list_make1(lfirst(cell))));
 	}
-	foreach(cell, candidates)
-	{
-		List *related = NIL;
-		ListCell *other;
+	return list_concat(selective, if_selective(push, level, comparisons));
+}
 
-		foreach(other, candidates)
+static List *
+selective_conjuncts(Push *push, QueryLevel *level, Node *where)
+{
+	List *conditions = conditions_on(level->query, 0, NIL);
+	List *conjuncts = filter_conjuncts(where);
+	List *candidates = expressions_except(conjuncts, conditions);
+	List *columns = NIL; /* of each candidate */
+	List *selective = NIL;
+	ListCell *cell;
+
+	push->already_filtered |= list_length(candidates) < list_length(conjuncts);
+	foreach(cell, candidates)
+		columns = lappend(columns, filter_columns(lfirst(cell)));
+
+	foreach(cell, distinct_expressions(columns))
+	{
+		List *group = NIL;
+
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; i < list_length(candidates); i++)
 		{
-			if (other == cell ||
-				(IsA(lfirst(cell), OpExpr) && IsA(lfirst(other), OpExpr) &&
-				 equal(filter_columns(lfirst(cell)), filter_columns(lfirst(other)))))
-				related = lappend(related, lfirst(other));
+			if (equal(list_nth(columns, i), lfirst(cell)))
+				group = lappend(group, list_nth(candidates, i));
 		}
-		if (is_selective(level, (Node *) make_ands_explicit(related)))
-			selective = lappend(selective, lfirst(cell));
-		else
-			push->obstacle = "its readers' filters would remove few rows";
+		selective = list_concat(
+			selective,
+			selective_on_same_columns(push, level, group,
+									  known_about(push, conditions, lfirst(cell))));
 	}
-	return selective;
+	return expressions_among(candidates, selective);
 }
 
 static bool

@@ -221,6 +221,7 @@ filter_selectivity(PlannerInfo *root, Node *filter)
 	List *comparisons = NIL;
 	ListCell *cell;
 
+	CHECK_FOR_INTERRUPTS();
 	if (is_orclause(filter))
 	{
 		foreach(cell, ((BoolExpr *) filter)->args)
