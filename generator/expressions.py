@@ -82,12 +82,12 @@ def quotient(scope: Scope) -> Value:
     return combined("CASE WHEN {0} <> 0 THEN 6 / {0} ELSE 0 END", INT, divisor)
 
 
-def unguarded(scope: Scope, operand: Value) -> Optional[str]:
+def unguarded(scope: Scope, operand: Value, probability: float) -> Optional[str]:
     """Now and then, an expression that raises for some values of the operand."""
     if (
         not scope.draft.unguarded
         or operand.type != INT
-        or not scope.choose.chance(0.25)
+        or not scope.choose.chance(probability)
     ):
         return None
     scope.draft.unguarded -= 1
@@ -132,7 +132,7 @@ def value(scope: Scope, type: Type) -> Value:
     )
     if kind == "column":
         result = column(scope, type)
-        division = unguarded(scope, result)
+        division = unguarded(scope, result, 0.1)
         return Value(division, type) if division else result
     if kind == "constant":
         return constant(scope, type)
@@ -167,7 +167,7 @@ def restriction(scope: Scope, subject: Optional[Value] = None) -> str:
     """A test of one column against constants: the kind that can be pushed down."""
     choose = scope.choose
     subject = subject or any_column(scope)
-    if division := unguarded(scope, subject):
+    if division := unguarded(scope, subject, 0.5):
         return f"{division} {choose.pick(['<>', '=', '<'])} 2"
     kind = choose.weighted(
         {

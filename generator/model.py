@@ -130,7 +130,7 @@ class Draft:
     tame: bool
     # None if the statement takes no parameters.
     parameters: Optional[list[Type]] = None
-    # How many more divisions to leave unguarded.  Whether one raises depends on the
+    # How many more expressions to leave unguarded.  Whether one raises depends on the
     # rows that stock's plan reaches, and ours may reach no others.
     unguarded: int = 0
     # Whether the statement raises depends on the rows that the plan reaches.
