@@ -29,7 +29,9 @@
 #include "infallible.h"
 #include "neighbors.h"
 #include "plan_walk.h"
+#include "remote/coverage.h"
 #include "remote/portability.h"
+#include "remote/tables.h"
 #include "table_hazards.h"
 
 /* Each search function returns true once all that was wanted has been found. */
@@ -390,6 +392,8 @@ foreign_scan_hazards(const PlannedStmt *stmt, const ForeignScan *scan)
 		return HAZARDS_OF_DRIFTING | HAZARD_OPAQUE | HAZARD_RAISES;
 	for (int relid = -1; (relid = bms_next_member(scan->fs_relids, relid)) >= 0;)
 		hazards |= reading_hazards(rt_fetch(relid, rtable));
+	if (is_postgres_fdw_server(scan->fs_server) && fetches_text(stmt, scan))
+		hazards |= HAZARD_RAISES;
 
 	/* The server locks each row that it sends, and there may be no LockRows above. */
 	foreach(cell, stmt->rowMarks)

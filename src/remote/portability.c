@@ -25,6 +25,7 @@
 #include "assumption.h"
 #include "hazard.h"
 #include "plan_walk.h"
+#include "remote/coverage.h"
 #include "remote/portability.h"
 #include "remote/scans.h"
 #include "remote/tables.h"
@@ -331,6 +332,7 @@ portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock)
 {
 	List *scans = NIL;
 	List *stock_scans = NIL;
+	List *drained;
 	ListCell *cell;
 
 	statement_visit_plans(stmt, collect_scan, &scans);
@@ -341,10 +343,13 @@ portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock)
 		return "that would rely on the order in which a foreign server sorts text";
 
 	statement_visit_plans(stock, collect_scan, &stock_scans);
+	drained = drained_remote_scans(stock);
 	foreach(cell, scans)
 	{
 		if (sends_new_text(lfirst(cell), stock_scans))
 			return "that would send text that a foreign server's encoding may lack";
+		if (fetches_more_text(stmt, lfirst(cell), stock, drained))
+			return "that might fetch text that stock does not, and be unable to convert it";
 	}
 	return NULL;
 }

@@ -43,6 +43,12 @@ remote_sql(const ForeignScan *scan)
 	return strVal(list_nth(scan->fdw_private, REMOTE_SQL));
 }
 
+List *
+remote_columns(const ForeignScan *scan)
+{
+	return list_nth(scan->fdw_private, REMOTE_COLUMNS);
+}
+
 /*
  * A finished plan has no other trace of what follows the remote query's WHERE.  A
  * literal may have these words too, which at worst leaves the scan as it is.
@@ -146,7 +152,7 @@ make_query(PlanEdit *edit, const ForeignScan *scan, List *others, List *conditio
 	List *columns = copyObject(others);
 	ListCell *cell;
 
-	foreach(cell, (List *) list_nth(scan->fdw_private, REMOTE_COLUMNS))
+	foreach(cell, remote_columns(scan))
 	{
 		Var *column = makeVar((int) scan->scan.scanrelid, (AttrNumber) lfirst_int(cell),
 							  InvalidOid, -1, InvalidOid, 0);

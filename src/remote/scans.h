@@ -13,6 +13,9 @@
 /* What a scan by postgres_fdw asks its server. */
 extern const char *remote_sql(const ForeignScan *scan);
 
+/* The numbers of those that it fetches: in its table, or else in fdw_scan_tlist. */
+extern List *remote_columns(const ForeignScan *scan);
+
 /* The ForeignScans of an input; NIL if the plan is anything else. */
 extern List *remote_scans(PlanEdit *edit, Plan *plan);
 

@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "planning.h"
 #include "remote/tables.h"
 
 /* A table can have thousands of partitions, and is asked about many times. */
@@ -108,8 +109,9 @@ foreign_table_hazards(Oid table)
 	Hazards hazards = HAZARD_FOREIGN | HAZARD_STABLE;
 	FormData_pg_class class = class_of(table);
 
-	/* A shard is a table, and so is whatever ANALYZE has found to have pages. */
-	if (is_postgres_fdw_table(table) && (class.relispartition || class.relpages > 0))
+	/* ANALYZE finds pages in a table, and only rows in a view.  A shard is a table. */
+	if (is_postgres_fdw_table(table) &&
+		(class.relpages > 0 || (class.relispartition && class.reltuples <= 0)))
 		return hazards;
 
 	hazards |= HAZARD_OPAQUE | HAZARD_RAISES;
@@ -168,8 +170,8 @@ create_cache(void)
 	CacheRegisterSyscacheCallback(FOREIGNDATAWRAPPEROID, note_wrapper_change, 0);
 }
 
-Hazards
-foreign_read_hazards(const RangeTblEntry *rte)
+static Hazards
+source_hazards(const RangeTblEntry *rte)
 {
 	KnownTable found = {.table = rte->relid, .epoch = catalog_epoch};
 	KnownTable *known;
@@ -190,6 +192,31 @@ foreign_read_hazards(const RangeTblEntry *rte)
 	known = hash_search(known_tables, &found.table, HASH_ENTER, NULL);
 	*known = found;
 	return found.hazards;
+}
+
+/* DECLARE and OPEN ask for a fast start, and PL/pgSQL's FOR loops for no workers. */
+static bool
+is_planning_cursor(void)
+{
+	Planning *planning = current_planning();
+
+	return planning != NULL && ((planning->cursor_options & CURSOR_OPT_FAST_PLAN) ||
+								!(planning->cursor_options & CURSOR_OPT_PARALLEL_OK));
+}
+
+/*
+ * Between two fetches the session may change a foreign table, which only the remote
+ * queries that begin later will see.  Or it may roll back to a savepoint, which closes
+ * those that have begun since.  So a cursor must begin each just when stock does.
+ */
+Hazards
+foreign_read_hazards(const RangeTblEntry *rte)
+{
+	Hazards hazards = source_hazards(rte);
+
+	if (hazards != 0 && is_planning_cursor())
+		hazards |= HAZARD_UNREPEATABLE | HAZARD_VOLATILE | HAZARD_RAISES;
+	return hazards;
 }
 
 bool

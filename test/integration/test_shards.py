@@ -707,20 +707,37 @@ class SameAnswer(ShardTest):
             [f"{i}|{899 if i == 40 else i - 1}" for i in range(1, 51)],
         )
 
-    def test_a_held_cursor_and_a_generic_plan_get_all_their_rows(self):
+    def test_a_generic_plan_gets_all_its_rows_each_time(self):
         self.run_sql("SET plan_cache_mode = force_generic_plan;")
         for query, table in (WALK, "chain"), (CLIMB, "estimated.plain_chain"):
+            with self.subTest(table):
+                walk = query.format(start="$1", table=table, steps=20)
+                stock, ours = self.compare(
+                    f"PREPARE q (int) AS {walk};"
+                    " EXECUTE q (99); EXECUTE q (77); DEALLOCATE q"
+                )
+                self.assertLess(sum(ours.queries), sum(stock.queries))
+
+    def test_a_cursor_sees_the_changes_between_its_fetches(self):
+        self.run_sql("SET shared_cte.debug_ignore_costs = on;")
+        change = "UPDATE plain_chain SET parent = 5 WHERE id = 80"
+        for query in (
+            CLIMB.format(start=99, table="plain_chain", steps=30),
+            WALK.format(start=60, table="plain_chain", steps=30),
+            "WITH c AS (TABLE plain_chain) SELECT * FROM c WHERE id < 9"
+            " UNION ALL SELECT * FROM c WHERE id = 80",
+        ):
             for script in (
-                "BEGIN; DECLARE c CURSOR WITH HOLD FOR {}; FETCH 3 FROM c; COMMIT;"
-                " FETCH ALL FROM c; CLOSE c",
-                "PREPARE q (int) AS {}; EXECUTE q (99); EXECUTE q (77); DEALLOCATE q",
+                f"DECLARE c CURSOR FOR {query}; FETCH 3 FROM c; {change};"
+                " FETCH ALL FROM c",
+                f"""CREATE FUNCTION pg_temp.loop() RETURNS SETOF text
+                LANGUAGE plpgsql AS $$ DECLARE r record; BEGIN
+                    FOR r IN {query} LOOP {change}; RETURN NEXT r::text; END LOOP;
+                END $$; SELECT pg_temp.loop()""",
             ):
-                with self.subTest(table=table, script=script):
-                    start = "$1" if "PREPARE" in script else 99
-                    stock, ours = self.compare(
-                        script.format(query.format(start=start, table=table, steps=20))
-                    )
-                    self.assertLess(sum(ours.queries), sum(stock.queries))
+                with self.subTest(script):
+                    stock, ours = self.compare(f"BEGIN; {script}; ROLLBACK")
+                    self.assertEqual(ours, stock)
 
     def test_a_limit_that_a_shard_applies_is_kept(self):
         self.run_sql("SET shared_cte.debug_ignore_costs = on;")
@@ -815,11 +832,15 @@ class SameAnswer(ShardTest):
         lookups = [n.get("Remote Lookups") for n in plan_nodes(shards.session, query)]
         self.assertIn(50, lookups)
 
-    def test_a_cursor_over_a_view_outlives_a_savepoint(self):
-        query = CLIMB.format(start=99, table="estimated.plain_chain", steps=50)
+    def test_a_cursor_outlives_a_savepoint(self):
+        self.run_sql(
+            "SET enable_mergejoin = off; SET recursive_worktable_factor = 999999;"
+        )
+        query = WALK.format(start=2, table="plain_tree", steps=50)
+        self.assertIn("'Batch'", str(self.plan(query)))
         self.compare(
             f"BEGIN; DECLARE c CURSOR FOR {query}; FETCH 3 FROM c;"
-            " SAVEPOINT s; FETCH 5 FROM c; FETCH 20 FROM c; ROLLBACK TO s;"
+            " SAVEPOINT s; TABLE plain_chain LIMIT 1; FETCH 20 FROM c; ROLLBACK TO s;"
             " FETCH ALL FROM c; COMMIT"
         )
 
@@ -830,10 +851,15 @@ class SameAnswer(ShardTest):
             "VIEW dice AS SELECT (random() * 1e12)::bigint roll FROM plain_chain",
         )
         self.run_sql("SET shared_cte.debug_ignore_costs = on;")
-        _, ours = self.compare(
-            "SELECT (SELECT max(roll) FROM dice) = (SELECT max(roll) FROM dice)"
+        query = "SELECT (SELECT max(roll) FROM dice) = (SELECT max(roll) FROM dice)"
+        self.assertEqual(self.compare(query)[1].result, ["f"])
+
+        self.run_sql(
+            """CREATE TABLE public.games (roll bigint) PARTITION BY LIST (roll);
+            ALTER TABLE games ATTACH PARTITION dice DEFAULT;
+            ANALYZE dice;"""
         )
-        self.assertEqual(ours.result, ["f"])
+        self.assertEqual(self.compare(query)[1].result, ["f"])
 
     def test_a_program_runs_as_often_as_on_stock(self):
         runs = shards.coordinator.home / "runs"
@@ -962,6 +988,39 @@ class Encodings(ShardTest):
         source = "latin WHERE parent <> 'ż'"
         _, ours = self.compare(self.two_readers(source, "id = 3"))
         self.assertEqual(ours.rows_fetched, 2)
+
+    def test_no_text_is_fetched_that_stock_does_not_reach(self):
+        shards.servers[0].run(
+            """CREATE TABLE legacy AS
+            SELECT i id, i % 10 kind, i / 2 parent, 'ok' AS name
+            FROM generate_series(1, 5000) i;""",
+            "raw",
+        )
+        self.run_sql(
+            """CREATE FOREIGN TABLE public.legacy
+            (id int, kind int, parent int, name text) SERVER raw;
+            ANALYZE legacy;"""
+        )
+        shards.servers[0].run(
+            """DELETE FROM legacy WHERE id >= 900;
+            INSERT INTO legacy VALUES (900, 0, 450, chr(233));""",
+            "raw",
+        )
+        readers = """
+            WITH t AS (TABLE legacy) SELECT {0} FROM t WHERE kind = 0
+            UNION ALL SELECT {0} FROM t WHERE id = 1 LIMIT 1"""
+        self.compare(readers.format("name"))
+        self.assertIn("unable to convert", self.refusals(readers.format("name")))
+        self.assertTrue(applied(shards.session, readers.format("id")) - {"sharing"})
+
+        # One scan for both would fetch the names of the second kind.
+        self.compare(
+            """SELECT (SELECT count(coalesce(name, '')) FROM legacy WHERE kind = 1),
+                      (SELECT count(id::text) FROM legacy WHERE kind = 0)"""
+        )
+        self.compare(
+            "SELECT (SELECT name FROM legacy WHERE id = i) FROM generate_series(1, 9) i"
+        )
 
     def test_a_batch_is_sent_unless_the_encoding_lacks_a_key(self):
         for roots, is_sent in ("('ż')", True), ("('ż'), ('Ω')", False):
