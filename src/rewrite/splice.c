@@ -122,6 +122,7 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 {
 	Query *query = level->query;
 	Node **clause = &query->jointree->quals;
+	List *added = NIL;
 	List *written = NIL;
 	ListCell *cell;
 
@@ -142,10 +143,14 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 			if (estimate_may_mislead(level, conjunct))
 				conjunct = hide_selectivity(conjunct);
 		}
-		*clause = make_and_qual(*clause, conjunct);
+		added = lappend(added, conjunct);
 		query->hasSubLinks |= checkExprHasSubLink(conjunct);
 		written = lappend(written, is_remote ? lfirst(cell) : conjunct);
 	}
+
+	/* All at once, or each would lengthen the search for the next one's joins. */
+	if (added != NIL)
+		*clause = make_and_qual(*clause, (Node *) make_ands_explicit(added));
 	return (Node *) make_ands_explicit(written);
 }
 
