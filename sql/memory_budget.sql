@@ -74,6 +74,23 @@ SELECT same_as_stock(:'q'), (total(:'q', 'Memoize', 'Cache Hits')).nodes > 0,
 RESET shared_cte.enable_lookup;
 RESET shared_cte.debug_ignore_costs;
 
+-- The spools of repeated subqueries are ours, and so are the copies for workers.
+SET shared_cte.debug_ignore_costs = on;
+SELECT times(8, 'SELECT count(*) FROM (SELECT id, count(*) FROM item WHERE k <> %1$s GROUP BY id) a
+                 JOIN (SELECT id, count(*) FROM item WHERE k <> %1$s GROUP BY id) b USING (id)', ' UNION ALL ') AS q \gset
+SELECT same_as_stock(:'q'), amount <= 1024, nodes > 3, (total(:'q', 'Producer', 'Spool Disk')).nodes > 0
+FROM total(:'q', 'Producer', 'Spool Memory');
+
+SET max_parallel_workers_per_gather = 2;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SELECT 'WITH ' || times(10, 'c%s AS MATERIALIZED (SELECT k FROM item)', ', ')
+       || ' SELECT ' || times(10, '(SELECT sum(k) FROM c%s)', ' + ') AS q \gset
+SELECT same_as_stock(:'q', true), amount <= 1024, nodes > 3, (total(:'q', 'ParallelReader', 'Published Disk')).nodes > 0
+FROM total(:'q', 'ParallelReader', 'Published Memory');
+SET max_parallel_workers_per_gather = 0;
+RESET shared_cte.debug_ignore_costs;
+
 -- A rescan gives memory back: the twentieth index has as much room as the first.
 \set q 'SELECT sum((WITH c AS MATERIALIZED (SELECT k + n AS k FROM item WHERE id < 2000) SELECT sum((SELECT count(*) FROM c WHERE c.k = probe.k)) FROM probe)) FROM generate_series(1, 20) n'
 SELECT same_as_stock(:'q'), facts(:'q', 'Producer', 'Index Builds', 'Index Disk');
