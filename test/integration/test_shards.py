@@ -928,7 +928,8 @@ class Encodings(ShardTest):
     def two_readers(self, table, condition):
         return f"""
             WITH t AS (SELECT * FROM {table})
-            SELECT id FROM t WHERE {condition} UNION ALL SELECT id FROM t WHERE id = 2"""
+            SELECT id FROM t WHERE {condition}
+            UNION ALL SELECT id FROM t WHERE id = 2"""
 
     def test_functions_of_bytes_and_time_zones_stay_here(self):
         self.run_sql(
