@@ -1119,13 +1119,15 @@ class FailingFetches(ShardTest):
             self.assertEqual(shards.session.send(f"{query};").error[:5], "22001")
 
     def test_nor_is_that_of_an_initplan(self):
-        # Only the last key finds a row, and so needs the value.
-        query = """
-            SELECT (SELECT max(id::text) FROM plain_chain
-                    WHERE parent = i AND id::text <>
-                    (SELECT (1 / (2 - n))::text FROM generate_series(2, 3) n LIMIT 1))
-            FROM generate_series(-5, 0) i"""
-        self.assertIn("SharedCteRemoteLookup", str(self.plan(query)))
+        # Run on after its error, the subquery would return its second row.
+        value = "SELECT (1 / (2 - n))::text FROM generate_series(2, 3) n LIMIT 1"
+        query = f"""
+            WITH RECURSIVE walk (id) AS (
+                SELECT 5 UNION ALL
+                SELECT n.id FROM walk JOIN plain_tree n ON n.parent = walk.id
+                WHERE n.id::text <> ({value}))
+            SELECT * FROM walk"""
+        self.assertIn("'Batch'", str(self.plan(query)))
         for enabled in "off", "on":
             self.run_sql(f"SET shared_cte.enabled = {enabled};")
             self.assertEqual(shards.session.send(f"{query};").error[:5], "22012")
