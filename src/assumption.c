@@ -1,6 +1,6 @@
 /*
  * assumption.c
- *		What is known about a constant, or assumed about a generic plan's parameter.
+ *		What is known about a constant, or assumed about an execution.
  */
 #include "postgres.h"
 
@@ -105,6 +105,12 @@ has_property(Value value, Property property)
 			return compare_number(value, 0) == 0;
 		case IS_ONE:
 			return compare_number(value, 1) == 0;
+		case IS_SMALL_STEP:
+			return compare_number(value, -SMALL_STEP) >= 0 &&
+				   compare_number(value, SMALL_STEP) <= 0;
+		case IS_SMALL_START:
+			return compare_number(value, -SMALL_START) >= 0 &&
+				   compare_number(value, SMALL_START) <= 0;
 		case IS_CALENDAR_UNIT:
 			return names_calendar_unit(TextDatumGetCString(value.datum));
 		case IS_LIKE_PATTERN:
@@ -112,6 +118,7 @@ has_property(Value value, Property property)
 		case IS_ASCII:
 			return is_written_in_ascii(value);
 		case IS_COMPUTABLE:
+		case IS_READ_TO_END:
 			return true;
 	}
 	pg_unreachable();
@@ -160,12 +167,19 @@ value_is(Node *node, Property property)
 	return true;
 }
 
+static Boldness
+boldness_of(Property property)
+{
+	if (property == IS_ZERO || property == IS_ONE)
+		return ASSUME_ANYTHING;
+	return property == IS_READ_TO_END ? ASSUME_WHOLE_READ : ASSUME_THE_USUAL;
+}
+
 bool
 may_assume(Property property)
 {
 	Planning *planning = current_planning();
-	Boldness needed =
-		property == IS_ZERO || property == IS_ONE ? ASSUME_ANYTHING : ASSUME_THE_USUAL;
+	Boldness needed = boldness_of(property);
 	Assumptions *assumptions;
 
 	if (planning == NULL)
@@ -188,6 +202,39 @@ assume(Node *expression, Property property)
 		list_append_unique(assumptions->made, list_make2(copyObject(expression),
 														 makeInteger((int) property)));
 	MemoryContextSwitchTo(context);
+}
+
+/*
+ * SELECT INTO, an SQL function and a driver's fetch size all stop early, and the
+ * planner is not told.  A cursor is expected to.  An executor that has data to modify
+ * cannot be exchanged for another.
+ */
+bool
+statement_is_read_to_end(void)
+{
+	Planning *planning = current_planning();
+
+	if (planning->for_export)
+		return true;
+	if ((planning->cursor_options & CURSOR_OPT_FAST_PLAN) ||
+		planning->as_written->hasModifyingCTE || !may_assume(IS_READ_TO_END))
+		return false;
+
+	assume(NULL, IS_READ_TO_END);
+	return true;
+}
+
+bool
+assumes_whole_read(List *made)
+{
+	ListCell *cell;
+
+	foreach(cell, made)
+	{
+		if (intVal(lsecond(lfirst(cell))) == IS_READ_TO_END)
+			return true;
+	}
+	return false;
 }
 
 static bool
@@ -241,7 +288,8 @@ assumptions_hold(List *made, ParamListInfo parameters)
 
 		if (property == IS_COMPUTABLE)
 			computation.expressions = lappend(computation.expressions, expression);
-		else if (!parameter_is(castNode(Param, expression), property, parameters))
+		else if (property != IS_READ_TO_END &&
+				 !parameter_is(castNode(Param, expression), property, parameters))
 			return false;
 	}
 	return computation.expressions == NIL ||

@@ -236,9 +236,20 @@ rte_group_keys(const RangeTblEntry *rte)
 #if PG_VERSION_NUM >= 180000
 #define set_operation_columns cmpColIdx
 #define run_executor_once(query) ExecutorRun(query, ForwardScanDirection, 0)
+#define EXECUTE_ONCE_PARAMETER
+#define EXECUTE_ONCE_ARGUMENT
 #else
 #define set_operation_columns dupColIdx
 #define run_executor_once(query) ExecutorRun(query, ForwardScanDirection, 0, true)
+#define EXECUTE_ONCE_PARAMETER , bool execute_once
+#define EXECUTE_ONCE_ARGUMENT , execute_once
+#endif
+
+/* EXPLAIN (GENERIC_PLAN), which has no values for parameters, came in 16. */
+#if PG_VERSION_NUM >= 160000
+#define explains_generic_plan(flags) (((flags) &EXEC_FLAG_EXPLAIN_GENERIC) != 0)
+#else
+#define explains_generic_plan(flags) false
 #endif
 
 /* The nodes within SQL/JSON expressions that are not expressions themselves. */

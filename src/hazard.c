@@ -8,13 +8,11 @@
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_operator.h"
 #include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -22,6 +20,7 @@
 #include "utils/typcache.h"
 
 #include "assumption.h"
+#include "calls.h"
 #include "compat.h"
 #include "executor/recursion.h"
 #include "executor/reader.h"
@@ -135,6 +134,8 @@ search_function(Oid function, void *context)
 	if ((hazards & HAZARD_VOLATILE) &&
 		(function >= FirstGenbkiObjectId || function == F_SET_CONFIG))
 		hazards |= HAZARD_CONFIGURES;
+	if ((hazards & HAZARD_STABLE) && function >= FirstUnpinnedObjectId)
+		hazards |= HAZARD_GUARDS;
 	if (!form->proleakproof)
 		hazards |= HAZARD_LEAKS;
 	if (form->proretset && function != F_UNNEST_ANYARRAY)
@@ -143,8 +144,7 @@ search_function(Oid function, void *context)
 		hazards |= aggregate_support_hazards(function);
 	if (seeks(search, HAZARD_RESTRICTED) &&
 		!heap_attisnull(tuple, Anum_pg_proc_proacl, NULL) &&
-		object_aclcheck(ProcedureRelationId, function, ACL_ID_PUBLIC, ACL_EXECUTE) !=
-			ACLCHECK_OK)
+		is_restricted_function(function))
 		hazards |= HAZARD_RESTRICTED;
 	if (form->pronargdefaults > 0)
 		search_default_arguments(search, tuple);
@@ -189,7 +189,7 @@ implied_comparison_hazards(MinMaxExpr *expression)
 		return HAZARD_RAISES | HAZARD_LEAKS;
 	if (comparison == F_NUMERIC_CMP)
 		return HAZARD_LEAKS;
-	return get_func_leakproof(comparison) ? 0 : HAZARD_RAISES | HAZARD_LEAKS;
+	return function_is_infallible(comparison) ? 0 : HAZARD_RAISES | HAZARD_LEAKS;
 }
 
 static Hazards
@@ -200,6 +200,44 @@ sublink_hazards(SubLinkType type)
 		type == CTE_SUBLINK)
 		return HAZARD_SUBQUERY;
 	return HAZARD_SUBQUERY | HAZARD_RAISES;
+}
+
+/*
+ * The parser makes sure that a key can be compared, except for the fields of an
+ * anonymous record, as in ORDER BY ROW(id, json_column), and for a collation that
+ * a UNION ALL left open.
+ */
+static bool
+key_may_raise(Oid type, Oid collation)
+{
+	return type == RECORDOID || type == RECORDARRAYOID ||
+		   (!OidIsValid(collation) && type_is_collatable(type));
+}
+
+static Hazards
+sort_key_hazards(const TargetEntry *entry)
+{
+	Node *key = (Node *) entry->expr;
+
+	return entry->ressortgroupref != 0 &&
+				   key_may_raise(exprType(key), exprCollation(key))
+			   ? HAZARD_RAISES
+			   : 0;
+}
+
+static Hazards
+set_operation_hazards(const SetOperationStmt *operation)
+{
+	ListCell *type;
+	ListCell *collation;
+
+	forboth(type, operation->groupClauses ? operation->colTypes : NIL, collation,
+			operation->colCollations)
+	{
+		if (key_may_raise(lfirst_oid(type), lfirst_oid(collation)))
+			return HAZARD_RAISES;
+	}
+	return 0;
 }
 
 static bool
@@ -279,16 +317,17 @@ own_hazards(const Search *search, Node *node)
 		case T_RowCompareExpr:
 		case T_RowExpr:
 		case T_ScalarArrayOpExpr:
-		case T_SetOperationStmt:
-		case T_TargetEntry:
+		case T_SortGroupClause:
 		case T_Var:
 		case T_WindowFunc:
 			return 0;
 		case T_ArrayExpr:
 			return ((ArrayExpr *) node)->multidims ? HAZARD_RAISES : 0;
-		case T_SortGroupClause:
-			/* An anonymous record may have a field that cannot be compared. */
-			return ((SortGroupClause *) node)->eqop == RECORD_EQ_OP ? HAZARD_RAISES : 0;
+		case T_TargetEntry:
+			return seeks(search, HAZARD_RAISES) ? sort_key_hazards((TargetEntry *) node)
+												: 0;
+		case T_SetOperationStmt:
+			return set_operation_hazards((SetOperationStmt *) node);
 		case T_MinMaxExpr:
 			return implied_comparison_hazards((MinMaxExpr *) node);
 		case T_SQLValueFunction:
@@ -499,6 +538,8 @@ hazard_phrase(Hazards hazards)
 		return "calls a volatile function or takes a random sample";
 	if (hazards & HAZARD_RESTRICTED)
 		return "calls a function that not every role may execute";
+	if (hazards & HAZARD_GUARDS)
+		return "has a column that may guard its data by raising an error";
 	if (hazards & HAZARD_ENDLESS)
 		return "may never end";
 	if (hazards & HAZARD_RAISES)

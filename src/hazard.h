@@ -23,11 +23,12 @@ typedef enum Hazard
 	HAZARD_RESTRICTED = 1 << 8, /* calls a function that not every role may execute */
 	HAZARD_CONFIGURES = 1 << 9, /* may change a setting, or a foreign table */
 	HAZARD_COLLATES = 1 << 10,	/* depends on a server's collation or encoding */
+	HAZARD_GUARDS = 1 << 11,	/* calls a stable function that is not built in */
 
 	/* Reads a foreign table, */
-	HAZARD_FOREIGN = 1 << 11,
-	HAZARD_OPAQUE = 1 << 12,	   /* that may stand for a view or a file, */
-	HAZARD_UNREPEATABLE = 1 << 13, /* or for anything, and so is HAZARD_VOLATILE too */
+	HAZARD_FOREIGN = 1 << 12,
+	HAZARD_OPAQUE = 1 << 13,	   /* that may stand for a view or a file, */
+	HAZARD_UNREPEATABLE = 1 << 14, /* or for anything, and so is HAZARD_VOLATILE too */
 } Hazard;
 
 typedef bits32 Hazards;

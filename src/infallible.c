@@ -2,12 +2,14 @@
  * infallible.c
  *		Which calls cannot raise an error, whatever the values of their arguments.
  *
- * The catalogs say only whether a function is leakproof, which implies this but
- * leaves out such everyday functions as numeric comparison.  Running out of
- * memory or disk does not count as raising.
+ * The catalogs say only whether a function is leakproof.  That leaves out such
+ * everyday functions as numeric comparison, and allows an error whose message shows
+ * no argument.  Running out of memory or disk does not count as raising.
  */
 #include "postgres.h"
 
+#include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -89,6 +91,30 @@ is_listed(Oid function)
 	return false;
 }
 
+/* circle_lt() computes areas, which overflow, and an oidvector can be malformed. */
+static bool
+takes_shape_or_vector(Oid function)
+{
+	Oid *types;
+	int count;
+	char category;
+	bool is_preferred;
+
+	get_func_signature(function, &types, &count);
+	if (count == 0)
+		return false;
+	get_type_category_preferred(types[0], &category, &is_preferred);
+	return category == TYPCATEGORY_GEOMETRIC || category == TYPCATEGORY_ARRAY;
+}
+
+bool
+function_is_infallible(Oid function)
+{
+	return is_listed(function) ||
+		   (function < FirstGenbkiObjectId && get_func_leakproof(function) &&
+			!takes_shape_or_vector(function));
+}
+
 static bool
 is_collatable(Node *node, void *context)
 {
@@ -154,8 +180,7 @@ aggregate_only_compares(Oid function)
 {
 	Oid comparison = extreme_aggregate_order(function);
 
-	return OidIsValid(comparison) && (is_listed(get_opcode(comparison)) ||
-									  get_func_leakproof(get_opcode(comparison)));
+	return OidIsValid(comparison) && function_is_infallible(get_opcode(comparison));
 }
 
 static bool
@@ -209,7 +234,7 @@ call_is_infallible(Oid function, Node *call)
 	if (function == F_STARTS_WITH)
 		return has_deterministic_collation(call);
 
-	return (is_listed(function) || get_func_leakproof(function) ||
+	return (function_is_infallible(function) ||
 			arguments_rule_out_errors(function, call)) &&
 		   !lacks_collation(call);
 }

@@ -9,6 +9,9 @@
 
 #include "assumption.h"
 
+/* Whatever the call, if it has a collation where it needs one. */
+extern bool function_is_infallible(Oid function);
+
 /* call is the node that calls the function: a FuncExpr, an Aggref and so on. */
 extern bool call_is_infallible(Oid function, Node *call);
 

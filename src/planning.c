@@ -9,7 +9,7 @@
 
 #include "decision.h"
 #include "executor/notes.h"
-#include "generic_plan.h"
+#include "fallback.h"
 #include "hashing.h"
 #include "neighbors.h"
 #include "plan_walk.h"
@@ -26,6 +26,7 @@
 typedef struct Inquiry
 {
 	const char *query_string; /* compared by address, to skip nested statements */
+	bool for_export;
 	List *decisions;
 } Inquiry;
 
@@ -91,17 +92,15 @@ core_may_inline(const CommonTableExpr *cte)
 /*
  * Core plans or inlines a copy of a CTE, and edits the CTE itself only to inline an
  * earlier one into it.  So the bulk of a typical statement need not be copied,
- * unless another extension's planner is going to see it.
+ * unless another extension's planner is going to see it, or we may narrow a recursion.
  */
 void
 keep_original(Planning *planning, Query *query)
 {
 	Query outline = *query;
-	bool is_edited = next_planner != standard_planner;
+	bool is_edited = next_planner != standard_planner ||
+					 (planning->has_recursion && planning->original == NULL);
 	ListCell *cell;
-
-	if (is_edited)
-		planning->as_written = planning->original;
 
 	outline.cteList = NIL;
 	planning->original = copyObject(&outline);
@@ -114,6 +113,8 @@ keep_original(Planning *planning, Query *query)
 			lappend(planning->original->cteList, is_edited ? copyObject(cte) : cte);
 		is_edited |= core_may_inline(cte);
 	}
+	if (planning->as_written == NULL)
+		planning->as_written = planning->original;
 }
 
 static PlannedStmt *
@@ -218,7 +219,7 @@ static bool
 plan_is_changed(const Planning *planning, PlannedStmt *stmt)
 {
 	return any_applied(planning->decisions) ||
-		   (plan_has_cte(stmt) && statement_visit_plans(stmt, links_to_our_node, NULL));
+		   statement_visit_plans(stmt, links_to_our_node, NULL);
 }
 
 static void
@@ -232,9 +233,9 @@ static PlannedStmt *
 fall_back_to_stock(Planning *planning)
 {
 	refuse_everything(planning, "the changed plan failed validation");
-	if (planning->original == NULL)
+	if (planning->as_written == NULL)
 		return planning->original_plan;
-	return plan_without_us(planning, copyObject(planning->original));
+	return plan_without_us(planning, copyObject(planning->as_written));
 }
 
 /* The plan can stay unless it has our rewrites, or may have our paths for readers. */
@@ -242,10 +243,9 @@ static PlannedStmt *
 yield_to_takeover(Planning *planning, PlannedStmt *stmt)
 {
 	refuse_everything(planning, planning->takeover);
-	if (planning->as_written != NULL)
-		return plan_without_us(planning, planning->as_written);
-	if (planning->original != NULL && plan_has_cte(stmt))
-		return plan_without_us(planning, planning->original);
+	if (planning->as_written != NULL &&
+		(planning->as_written != planning->original || plan_has_cte(stmt)))
+		return plan_without_us(planning, copyObject(planning->as_written));
 	return stmt;
 }
 
@@ -304,7 +304,7 @@ plan_with_rewrites(Planning *planning, Query *query)
 static bool
 may_carry_fallback(const Planning *planning)
 {
-	return !may_scroll_by_chance(planning) && !planning->wants_refusals &&
+	return !may_scroll_by_chance(planning) && !planning->for_export &&
 		   planner_hook == shared_cte_planner;
 }
 
@@ -332,7 +332,8 @@ plan_statement(Planning *planning, Query *query)
 	}
 
 	planning->settings = settings;
-	planning->has_cte = prospect == PROSPECT_CTE;
+	planning->has_cte = prospect >= PROSPECT_CTE;
+	planning->has_recursion = prospect == PROSPECT_RECURSION;
 	planning->has_hints = may_have_hints(query, planning->query_string);
 	if (prospect == PROSPECT_CORRELATION)
 		return finish_plan(planning, plan_first(planning, query));
@@ -343,8 +344,8 @@ plan_statement(Planning *planning, Query *query)
 
 	if (planning->bound_params != NULL)
 		bind_parameters(query, planning->bound_params);
-	else if (may_carry_fallback(planning) && has_parameter((Node *) query, NULL))
-		return plan_generically(planning, query, plan_with_rewrites);
+	if (may_carry_fallback(planning))
+		return plan_with_fallbacks(planning, query, plan_with_rewrites);
 	return plan_with_rewrites(planning, query);
 }
 
@@ -361,6 +362,7 @@ shared_cte_planner(Query *query, const char *query_string, int cursor_options,
 		.wants_refusals = open_inquiry && open_inquiry->query_string == query_string,
 	};
 
+	planning.for_export = planning.wants_refusals && open_inquiry->for_export;
 	innermost_planning = settings.enabled ? &planning : NULL;
 	PG_TRY();
 	{
@@ -381,10 +383,11 @@ shared_cte_planner(Query *query, const char *query_string, int cursor_options,
 }
 
 PlannedStmt *
-plan_with_decisions(Query *query, const char *query_string, List **decisions)
+plan_with_decisions(Query *query, const char *query_string, bool for_export,
+					List **decisions)
 {
 	Inquiry *outer = open_inquiry;
-	Inquiry inquiry = {.query_string = query_string};
+	Inquiry inquiry = {.query_string = query_string, .for_export = for_export};
 	PlannedStmt *stmt;
 
 	open_inquiry = &inquiry;

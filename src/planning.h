@@ -24,16 +24,14 @@ typedef struct Planning
 	ParamListInfo bound_params;
 
 	/*
-	 * What to fall back to if our plan fails validation.  The planner scribbles
-	 * on its Query, so original is a copy, which must not be modified.  It is NULL
-	 * if the statement has nothing to rewrite, and then original_plan is a copy
-	 * of core's plan, once we have begun to edit that.
+	 * The planner scribbles on its Query, so these are copies, which must not be
+	 * modified: the statement as it was written, and with the rewrites that face no
+	 * contest.  They are NULL if it has nothing to rewrite, and then original_plan is
+	 * a copy of core's plan, once we have begun to edit that.
 	 */
+	Query *as_written;
 	Query *original;
 	PlannedStmt *original_plan;
-
-	/* If original has been rewritten already, and another planner may need this. */
-	Query *as_written;
 
 	/* The planning by core that the next planner began with; NULL until it has. */
 	struct PlannerGlobal *core;
@@ -53,6 +51,7 @@ typedef struct Planning
 
 	/* Was it written with a CTE, or with a function that may bring one in? */
 	bool has_cte;
+	bool has_recursion;
 
 	/* Of the original; NULL until somebody needs it. */
 	struct Sensitivity *sensitivity;
@@ -65,6 +64,9 @@ typedef struct Planning
 
 	/* Does the first plan compute every row and column before it returns one? */
 	bool sorts_last;
+
+	/* Has core found a part whose conditions pass nothing, and left it out? */
+	bool has_dead_part;
 
 	/* The names of the CTEs that stand for repeated subqueries; no other has one. */
 	List *merged_ctes;
@@ -79,11 +81,12 @@ typedef struct Planning
 	/* The NarrowedCtes of the form that was narrowed last; see planner/narrowed.h. */
 	List *narrowed;
 
-	/* About the parameters that have no values. */
+	/* About what cannot be known until the plan is run. */
 	Assumptions assumptions;
 
 	/* Does somebody want to know why an optimization was not applied? */
 	bool wants_refusals;
+	bool for_export;
 } Planning;
 
 extern void planning_install_hook(void);
@@ -96,7 +99,7 @@ extern bool may_scroll_by_chance(const Planning *planning);
 
 extern bool is_merged_cte(const Planning *planning, const char *name);
 
-/* Sets planning->original.  Call it again if the Query is then rewritten. */
+/* Sets planning->original, and as_written on the first call. */
 extern void keep_original(Planning *planning, Query *query);
 
 /*
@@ -108,8 +111,11 @@ extern PlannedStmt *plan_first(Planning *planning, Query *query);
 /* Likewise for an alternative, within attempt(): here a takeover is an error. */
 extern PlannedStmt *plan_candidate(Planning *planning, Query *query);
 
-/* Plan a statement through all planner hooks, and report every Decision. */
+/*
+ * Plan a statement through all planner hooks, and report every Decision.  A plan for
+ * export is read to its end, and cannot carry another to fall back to.
+ */
 extern PlannedStmt *plan_with_decisions(Query *query, const char *query_string,
-										List **decisions);
+										bool for_export, List **decisions);
 
 #endif /* SHARED_CTE_PLANNING_H */

@@ -15,7 +15,7 @@
 #include "executor/reader.h"
 #include "executor/recursion.h"
 #include "executor/remote_lookup.h"
-#include "generic_plan.h"
+#include "fallback.h"
 #include "parallel/parallel.h"
 #include "parallel/parallel_reader.h"
 #include "planner/effort.h"
@@ -46,7 +46,7 @@ _PG_init(void)
 	adaptive_join_register();
 
 	planning_install_hook();
-	generic_plan_install_hook();
+	fallback_install_hooks();
 	duplicates_install_hook();
 	narrowed_install_hook();
 	effort_install_hooks();

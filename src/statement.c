@@ -75,14 +75,8 @@ check_privileges(PlannedStmt *stmt, const char *sql, ParamListInfo parameters)
 	FreeQueryDesc(query);
 }
 
-List *
-plan_statement_text(const char *sql, List **decisions)
-{
-	return plan_parameterized_text(sql, NIL, decisions);
-}
-
-List *
-plan_parameterized_text(const char *sql, List *types, List **decisions)
+static List *
+plan_text(const char *sql, List *types, bool for_export, List **decisions)
 {
 	ParamListInfo parameters = makeParamList(list_length(types));
 	Oid *type_array = palloc(list_length(types) * sizeof(Oid));
@@ -126,7 +120,7 @@ plan_parameterized_text(const char *sql, List *types, List **decisions)
 
 		/* As in the plan cache: the planner does not note a function that it folds. */
 		extract_query_dependencies((Node *) query, &relations, &others, &has_policies);
-		stmt = plan_with_decisions(query, sql, &own_decisions);
+		stmt = plan_with_decisions(query, sql, for_export, &own_decisions);
 		stmt->relationOids = list_concat(stmt->relationOids, relations);
 		stmt->invalItems = list_concat(stmt->invalItems, others);
 
@@ -137,4 +131,18 @@ plan_parameterized_text(const char *sql, List *types, List **decisions)
 
 	error_context_stack = callback.previous;
 	return plans;
+}
+
+List *
+plan_statement_text(const char *sql, List **decisions)
+{
+	return plan_text(sql, NIL, false, decisions);
+}
+
+List *
+plan_text_for_export(const char *sql, List *types)
+{
+	List *decisions;
+
+	return plan_text(sql, types, true, &decisions);
 }

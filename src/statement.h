@@ -14,6 +14,6 @@
 extern List *plan_statement_text(const char *sql, List **decisions);
 
 /* Likewise, for any values of $1, $2 and so on, whose types have these OIDs. */
-extern List *plan_parameterized_text(const char *sql, List *types, List **decisions);
+extern List *plan_text_for_export(const char *sql, List *types);
 
 #endif /* SHARED_CTE_STATEMENT_H */

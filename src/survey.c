@@ -143,8 +143,9 @@ survey_query(Survey *survey, Query *query)
 	{
 		CommonTableExpr *cte = lfirst(cell);
 
-		note_prospect(survey,
-					  picks_arbitrary_paths(cte) ? PROSPECT_ARBITRARY : PROSPECT_CTE);
+		note_prospect(survey, cte->cterecursive ? PROSPECT_RECURSION : PROSPECT_CTE);
+		if (picks_arbitrary_paths(cte))
+			note_prospect(survey, PROSPECT_ARBITRARY);
 		survey_query(survey, castNode(Query, cte->ctequery));
 	}
 	foreach(cell, query->rtable)

@@ -13,6 +13,7 @@ typedef enum Prospect
 	PROSPECT_CORRELATION, /* a subquery may run for each of some rows */
 	PROSPECT_REPEATS,	  /* two subqueries may do the same work */
 	PROSPECT_CTE,		  /* it has a CTE, or a function that may bring one in */
+	PROSPECT_RECURSION,	  /* a CTE that is recursive */
 	PROSPECT_ARBITRARY,	  /* and the order of rows picks a recursion's paths */
 } Prospect;
 

@@ -62,8 +62,7 @@ static Dag *
 plan_and_encode(const char *sql, List *parameter_types)
 {
 	EncodeRequest request = {.parameter_types = parameter_types};
-	List *decisions;
-	List *plans = plan_parameterized_text(sql, parameter_types, &decisions);
+	List *plans = plan_text_for_export(sql, parameter_types);
 
 	if (list_length(plans) != 1)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

@@ -11,6 +11,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
+#include "calls.h"
 #include "decision.h"
 #include "executor/adaptive_join.h"
 #include "executor/lazy_start.h"
@@ -412,6 +413,9 @@ make_adaptive_join(JoinDraft *draft)
 	}
 
 	draft->plan.lazy_table = table_for_lazy_start(draft);
+	if (draft->plan.lazy_table != 0)
+		depend_on_functions(draft->edit->stmt,
+							functions_in_plan_node(draft->edit->stmt, original));
 	join->scan.plan.lefttree = draft->sides.driver;
 	join->scan.plan.righttree = draft->witness;
 	join->custom_exprs = witness_conditions(draft);

@@ -139,7 +139,8 @@ is_read_to_end(const Analysis *analysis, const QueryLevel *level)
 
 	check_stack_depth();
 	if (level->parent == NULL)
-		return analysis->sensitivity->extents->top == EXTENT_WHOLE;
+		return analysis->sensitivity->extents->if_read_to_end == NULL ||
+			   statement_is_read_to_end();
 	if (level->sublink != NULL)
 		return level->sublink->subLinkType == EXPR_SUBLINK ||
 			   level->sublink->subLinkType == ARRAY_SUBLINK;
@@ -279,12 +280,6 @@ is_computed_in_full(const Analysis *analysis, const QueryLevel *level,
 	return is_taken_as_it_is(analysis, level) &&
 		   (!follows_aggregation || restriction_on(level) == RESTRICTS_NOTHING) &&
 		   (entry == NULL || entry->ressortgroupref != 0 || is_kept(level, column));
-}
-
-bool
-may_want_no_rows(const Query *query)
-{
-	return query->limitCount != NULL && !value_is(query->limitCount, IS_POSITIVE);
 }
 
 static bool

@@ -29,9 +29,6 @@ extern bool joins_single_rows(const QueryLevel *level);
 /* Does it read all of its FROM before it returns a row? */
 extern bool reads_input_first(const QueryLevel *level);
 
-/* Has it a LIMIT that may be zero? */
-extern bool may_want_no_rows(const Query *query);
-
 /* Has it an IN or EXISTS condition, which core may turn into a join? */
 extern bool has_sublink_join(const Query *query);
 

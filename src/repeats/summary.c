@@ -32,6 +32,7 @@
 #include "rewrite/descend.h"
 #include "rewrite/equality.h"
 #include "rewrite/filter.h"
+#include "rewrite/guard_columns.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/narrowing.h"
 #include "rewrite/raising_columns.h"
@@ -313,6 +314,8 @@ summary_obstacle(Summary *summary, const Search *search)
 		return "the statement calls a volatile function";
 	if ((hazards = cte_hazards(cte, HAZARD_RESTRICTED)) != 0)
 		return psprintf("it %s", hazard_phrase(hazards));
+	if (guard_columns(cte->body) != NULL)
+		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
 
 	foreach(cell, cte->readers)
 	{

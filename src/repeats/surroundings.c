@@ -101,16 +101,14 @@ order_dependence_within(const QueryLevel *level)
 
 /* A producer's rows may come in another order than those of a subquery fitted in. */
 static const char *
-order_dependence(const Analysis *analysis, const QueryLevel *level, bool keeps_plan)
+order_dependence(const Analysis *analysis, const QueryLevel *level)
 {
-	const char *dependence;
+	const char *dependence = order_dependence_within(level);
 	ItemColumn item;
 
-	if (keeps_plan && is_taken_as_it_is(analysis, level))
-		return NULL;
-	dependence = order_dependence_within(level);
 	if (has_one_row_at_most(level))
 		return dependence;
+
 	for (; dependence == NULL && find_consumer(level, &item); level = item.level)
 	{
 		if (!analysis->ignores_order[item.level->index])
@@ -133,8 +131,8 @@ safe_to_replace(const Analysis *analysis, List *members, bool keeps_plan,
 	{
 		QueryLevel *level = lfirst(cell);
 
-		reason = order_dependence(analysis, level, keeps_plan);
-		if (reason != NULL)
+		reason = order_dependence(analysis, level);
+		if (reason != NULL && !(keeps_plan && is_taken_as_it_is(analysis, level)))
 		{
 			*obstacle = psprintf("the statement %s", reason);
 			continue;

@@ -10,8 +10,8 @@
 
 #include "parser/parsetree.h"
 
+#include "calls.h"
 #include "compat.h"
-#include "hazard.h"
 #include "rewrite/checks.h"
 
 static bool
@@ -65,13 +65,31 @@ keep_dependencies(PlannedStmt *chosen, const PlannedStmt *other)
 	chosen->transientPlan |= other->transientPlan;
 }
 
+/* The executor checks each function of a plan as it starts, called or not. */
+static bool
+keep_function_checks(PlannedStmt *chosen, PlannedStmt *stock)
+{
+	List *ours = functions_in_plan(chosen);
+	List *stocks = functions_in_plan(stock);
+	List *differing = list_concat(list_difference_oid(stocks, ours),
+								  list_difference_oid(ours, stocks));
+	ListCell *cell;
+
+	foreach(cell, differing)
+	{
+		if (is_restricted_function(lfirst_oid(cell)))
+			return false;
+	}
+	depend_on_functions(chosen, differing);
+	return true;
+}
+
 bool
 keep_checks(PlannedStmt *chosen, PlannedStmt *stock)
 {
 	ListCell *cell;
 
-	if (plan_hazards(stock, stock->planTree, HAZARD_RESTRICTED) &&
-		!plan_hazards(chosen, chosen->planTree, HAZARD_RESTRICTED))
+	if (!keep_function_checks(chosen, stock))
 		return false;
 
 	foreach(cell, stock->rtable)

@@ -12,7 +12,7 @@
 /*
  * Give the plan of a rewritten statement each check on a table, column or view,
  * and each dependency, that only stock's plan has.  Returns false, and the plan
- * must not be used, if it has lost an EXECUTE check.
+ * must not be used, if it has lost or gained an EXECUTE check.
  */
 extern bool keep_checks(PlannedStmt *chosen, PlannedStmt *stock);
 

@@ -18,6 +18,7 @@
 #include "postgres.h"
 
 #include "assumption.h"
+#include "calls.h"
 #include "decision.h"
 #include "repeats/merge.h"
 #include "repeats/policy.h"
@@ -276,7 +277,7 @@ sorts_last(const Plan *plan)
 		return sorts_last(outerPlan(plan)) && count != NULL &&
 			   value_is(count, IS_POSITIVE);
 	}
-	if (IsA(plan, GatherMerge))
+	if (IsA(plan, GatherMerge) || IsA(plan, Unique))
 		return sorts_last(outerPlan(plan)) &&
 			   !expression_hazards((Node *) plan->targetlist, HAZARD_RAISES);
 	return IsA(plan, Sort);
@@ -292,7 +293,7 @@ choose_plan(Planning *planning, Query *query)
 	keep_original(planning, query);
 
 	/* The estimated cost of a recursion says nothing, so this faces no contest. */
-	if (planning->has_cte && narrow_recursions(planning, query))
+	if (planning->has_recursion && narrow_recursions(planning, query))
 		keep_original(planning, query);
 	first_decisions = list_copy(planning->decisions);
 
@@ -300,6 +301,9 @@ choose_plan(Planning *planning, Query *query)
 	first = plan_first(planning, query);
 	if (planning->takeover != NULL)
 		return first;
+	if (planning->original != planning->as_written)
+		depend_on_functions(first,
+							functions_in_expression((Node *) planning->as_written));
 
 	contest_begin(&search.contest, planning, first);
 	planning->sorts_last = sorts_last(search.contest.stock->planTree);

@@ -5,9 +5,13 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "assumption.h"
 #include "attempt.h"
@@ -18,6 +22,7 @@ typedef struct Trial
 {
 	Node *expression;
 	ParamListInfo parameters;
+	bool may_run_user_code;
 	Node *result;
 } Trial;
 
@@ -105,27 +110,107 @@ resists_folding(Node *node, void *context)
 	}
 }
 
-bool
-core_evaluates(Node *constant, bool is_estimated)
+static bool
+is_time_type(Oid type)
 {
-	return !resists_folding(constant, NULL) &&
-		   (is_estimated || !contain_mutable_functions(constant));
+	return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID ||
+		   type == TIMEOID || type == TIMETZOID || type == INTERVALOID;
 }
 
 static bool
-is_user_function(Oid function, void *context)
+returns_other_than_time(Oid function, void *context)
 {
-	return function >= FirstUnpinnedObjectId;
+	return function >= FirstUnpinnedObjectId ||
+		   !is_time_type(get_func_rettype(function));
 }
 
 static bool
-runs_user_code(Node *node, void *context)
+computes_other_than_time(Node *node, void *context)
 {
-	if (node == NULL)
-		return false;
+	return node != NULL &&
+		   (check_functions_in_node(node, returns_other_than_time, NULL) ||
+			expression_tree_walker(node, computes_other_than_time, NULL));
+}
+
+/*
+ * Does one trial hold for every execution of a cached plan?  "now() - interval '1 day'"
+ * will not fail tomorrow, but current_setting('app.tenant') may.
+ */
+static bool
+fails_always_or_never(Node *constant)
+{
+	return !has_parameter(constant, NULL) &&
+		   (!contain_mutable_functions(constant) ||
+			!computes_other_than_time(constant, NULL));
+}
+
+/* Being stable is no promise of that: txid_current() assigns a transaction id. */
+static bool
+only_reads_clock_or_settings(Oid function)
+{
+	Oid *types;
+	int count;
+	Oid result;
+
+	switch (function)
+	{
+		case F_ANYTEXTCAT:
+		case F_ARRAY_IN:
+		case F_ARRAY_TO_STRING_ANYARRAY_TEXT:
+		case F_CONCAT:
+		case F_CONCAT_WS:
+		case F_CURRENT_DATABASE:
+		case F_CURRENT_SETTING_TEXT:
+		case F_CURRENT_SETTING_TEXT_BOOL:
+		case F_ENUM_IN:
+		case F_FORMAT_TEXT_ANY:
+		case F_NOW:
+		case F_PLAINTO_TSQUERY_TEXT:
+		case F_STATEMENT_TIMESTAMP:
+		case F_TEXTANYCAT:
+		case F_TO_NUMBER:
+		case F_TO_TSQUERY_TEXT:
+		case F_TRANSACTION_TIMESTAMP:
+		case F_WEBSEARCH_TO_TSQUERY_TEXT:
+			return true;
+		default:
+			result = get_func_signature(function, &types, &count);
+			if (count > 0 && (types[0] == TEXTOID || types[0] == CSTRINGOID) &&
+				is_time_type(result))
+				return true;
+			return count > 0 &&
+				   (is_time_type(types[0]) || is_time_type(types[count - 1]));
+	}
+}
+
+static bool
+function_resists_trial(Oid function, void *context)
+{
+	const Trial *trial = context;
+
+	if (function >= FirstUnpinnedObjectId)
+		return !trial->may_run_user_code;
+	return func_volatile(function) != PROVOLATILE_IMMUTABLE &&
+		   !only_reads_clock_or_settings(function);
+}
+
+/* The checks of a domain run in a cast to it, or in the input of an array of it. */
+static bool
+checks_domain(Node *node)
+{
 	return IsA(node, CoerceToDomain) ||
-		   check_functions_in_node(node, is_user_function, context) ||
-		   expression_tree_walker(node, runs_user_code, context);
+		   (IsA(node, CoerceViaIO) &&
+			get_element_type(exprType(node)) >= FirstGenbkiObjectId);
+}
+
+/* Could computing it when stock does not have an effect, besides an error? */
+static bool
+resists_trial(Node *node, void *context)
+{
+	return node != NULL &&
+		   (checks_domain(node) ||
+			check_functions_in_node(node, function_resists_trial, context) ||
+			expression_tree_walker(node, resists_trial, context));
 }
 
 bool
@@ -177,29 +262,51 @@ fold_and_evaluate(void *argument)
 	Trial *trial = argument;
 	Node *folded = fold(trial->expression, trial->parameters);
 
-	if (has_parameter(folded, NULL))
+	if (!IsA(folded, Const) && !has_parameter(folded, NULL))
+		(void) evaluate_expr((Expr *) folded, exprType(folded), exprTypmod(folded),
+							 exprCollation(folded));
+	if (!fails_always_or_never(folded))
 	{
 		fix_opfuncids(folded);
 		assume(folded, IS_COMPUTABLE);
 	}
-	else if (!IsA(folded, Const))
-		(void) evaluate_expr((Expr *) folded, exprType(folded), exprTypmod(folded),
-							 exprCollation(folded));
 	trial->result = folded;
+}
+
+static Node *
+try_constant(Trial *trial, Hazards forbidden)
+{
+	Node *expression = trial->expression;
+	Hazards hazards = expression_hazards(
+		expression, forbidden | HAZARD_VOLATILE | HAZARD_RAISES | HAZARD_ENDLESS);
+
+	if (hazards == 0)
+		return expression;
+	if (hazards != HAZARD_RAISES || resists_trial(expression, trial) ||
+		(!fails_always_or_never(expression) && !may_assume(IS_COMPUTABLE)))
+		return NULL;
+	return attempt(fold_and_evaluate, trial) ? trial->result : NULL;
 }
 
 Node *
 safe_constant(Planning *planning, Node *expression)
 {
 	Trial trial = {.expression = expression, .parameters = planning->bound_params};
-	Hazards hazards =
-		expression_hazards(expression, HAZARD_VOLATILE | HAZARD_RAISES |
-										   HAZARD_ENDLESS | HAZARD_RESTRICTED);
 
-	if (hazards == 0)
-		return expression;
-	if (hazards != HAZARD_RAISES || runs_user_code(expression, NULL) ||
-		(has_parameter(expression, NULL) && !may_assume(IS_COMPUTABLE)))
-		return NULL;
-	return attempt_evaluation(fold_and_evaluate, &trial) ? trial.result : NULL;
+	return try_constant(&trial, HAZARD_RESTRICTED);
+}
+
+bool
+is_proven_constant(Node *node, bool is_estimated)
+{
+	Trial trial = {.expression = node, .parameters = current_planning()->bound_params};
+
+	if (!is_constant_expression(node))
+		return false;
+
+	/* Core folds what is immutable, and computes the rest if an estimate needs it. */
+	trial.may_run_user_code = !resists_folding(node, NULL) &&
+							  (is_estimated || !contain_mutable_functions(node));
+	return (trial.may_run_user_code && fails_always_or_never(node)) ||
+		   try_constant(&trial, 0) != NULL;
 }

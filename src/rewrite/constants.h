@@ -14,16 +14,16 @@ extern bool is_constant_expression(Node *expression);
 extern bool is_computed_constant(Node *node);
 
 /*
- * Does core compute such an expression while it plans?  It folds one that is
- * immutable, and also a stable one if it needs its value for an estimate.  It
- * never checks a domain, and plans generically without parameters.
+ * Is it such an expression, and known not to raise an error?  is_estimated says that
+ * core needs its value for an estimate, and so runs even a user's stable function.
  */
-extern bool core_evaluates(Node *constant, bool is_estimated);
+extern bool is_proven_constant(Node *node, bool is_estimated);
 
 /*
  * An equivalent of such an expression that is safe to evaluate where stock would
  * not, or NULL.  If it could raise, it is tried now, and folded as far as the
- * plan cache allows.  If it needs a parameter, it is tried before each execution.
+ * plan cache allows.  If it needs a parameter or a setting, it is tried again before
+ * each execution.
  */
 extern Node *safe_constant(Planning *planning, Node *expression);
 

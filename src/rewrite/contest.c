@@ -227,7 +227,7 @@ judge(Contest *contest, Query *query, Bar bar)
 	if (adds_checks(entry.stmt, contest->stock))
 		return "that would check permissions for a part that PostgreSQL leaves out";
 	if (!keep_checks(entry.stmt, contest->stock))
-		return "that would skip the permission check on a function";
+		return "that would skip or add the permission check on a function";
 
 	contest->best = entry.stmt;
 	contest->appraisal = appraisal;

@@ -205,7 +205,7 @@ other_hazards(const Survey *survey, const QueryLevel *level)
 
 		if (survey->usage == NULL || clauses.commandType != CMD_SELECT ||
 			bms_is_member(entry->resno, survey->usage[level->index].computed))
-			columns = lappend(columns, entry->expr);
+			columns = lappend(columns, entry);
 	}
 
 	foreach(cell, filter_conjuncts(clauses.havingQual))

@@ -13,9 +13,12 @@
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 
+#include "assumption.h"
 #include "rewrite/conditions.h"
 #include "rewrite/extent.h"
 #include "rewrite/filter.h"
+
+static Extent known_extent(const Extents *extents, const QueryLevel *level);
 
 QueryLevel *
 child_level(const QueryLevel *level, const Query *query)
@@ -142,7 +145,7 @@ item_extent(const Extents *extents, const QueryLevel *level, Index rtindex)
 		 (query->hasSubLinks &&
 		  expression_hazards(query->jointree->quals, HAZARD_SUBQUERY))))
 		return EXTENT_UNKNOWN;
-	extent = level_extent(extents, level);
+	extent = known_extent(extents, level);
 	return extent == EXTENT_WHOLE && is_gated(query) ? EXTENT_WHOLE_IF_RUN : extent;
 }
 
@@ -159,15 +162,19 @@ blocks(Query *query)
 			   Aggref);
 }
 
-Extent
-level_extent(const Extents *extents, const QueryLevel *level)
+bool
+may_want_no_rows(const Query *query)
+{
+	return query->limitCount != NULL && !value_is(query->limitCount, IS_POSITIVE);
+}
+
+/* How much of the level's result its consumer asks for. */
+static Extent
+result_extent(const Extents *extents, const QueryLevel *level)
 {
 	SubLink *sublink = level->sublink;
 
 	check_stack_depth();
-	if (level->query->limitCount != NULL && !blocks(level->query) &&
-		!(level->parent == NULL && extents->top_limit_is_late))
-		return EXTENT_UNKNOWN;
 	if (level->parent == NULL)
 		return extents->top;
 	if (level->body_of != NULL)
@@ -178,9 +185,35 @@ level_extent(const Extents *extents, const QueryLevel *level)
 	if ((sublink->subLinkType != EXPR_SUBLINK &&
 		 sublink->subLinkType != ARRAY_SUBLINK) ||
 		!level->in_select_list ||
-		level_extent(extents, level->parent) == EXTENT_UNKNOWN)
+		known_extent(extents, level->parent) == EXTENT_UNKNOWN)
 		return EXTENT_UNKNOWN;
 	return EXTENT_WHOLE_IF_RUN;
+}
+
+static Extent
+known_extent(const Extents *extents, const QueryLevel *level)
+{
+	Query *query = level->query;
+	Extent extent;
+
+	if (query->limitCount != NULL && !blocks(query) &&
+		!(level->parent == NULL && extents->top_limit_is_late))
+		return EXTENT_UNKNOWN;
+
+	/* "SELECT count(*) FROM c LIMIT 0" reads nothing for the other readers of c. */
+	extent = result_extent(extents, level);
+	return extent == EXTENT_WHOLE && may_want_no_rows(query) ? EXTENT_WHOLE_IF_RUN
+															 : extent;
+}
+
+Extent
+level_extent(const Extents *extents, const QueryLevel *level)
+{
+	Extent known = known_extent(extents, level);
+	Extent hoped =
+		extents->if_read_to_end ? known_extent(extents->if_read_to_end, level) : known;
+
+	return hoped > known && statement_is_read_to_end() ? hoped : known;
 }
 
 static Extent
@@ -207,20 +240,35 @@ cte_extent(const Extents *extents, const Cte *cte)
 	return least;
 }
 
-Extents *
-find_extents(Inventory *inventory, const Planning *planning)
+static Extents *
+extents_below(Extent top, Inventory *inventory, const Planning *planning)
 {
-	Extents *extents = palloc(sizeof(Extents));
+	Extents *extents = palloc0(sizeof(Extents));
 
-	extents->top =
-		(planning->cursor_options & CURSOR_OPT_FAST_PLAN) && !planning->sorts_last
-			? EXTENT_UNKNOWN
-			: EXTENT_WHOLE;
+	/* The one reader that takes all rows may be in a part that core leaves out. */
+	extents->top = planning->has_dead_part ? Min(top, EXTENT_WHOLE_IF_RUN) : top;
 	extents->top_limit_is_late = planning->sorts_last;
 	extents->ctes = palloc0(list_length(inventory->ctes) * sizeof(Extent));
 	for (int i = list_length(inventory->ctes) - 1; i >= 0; i--)
 		extents->ctes[i] = cte_extent(extents, list_nth(inventory->ctes, i));
 	return extents;
+}
+
+Extents *
+find_extents(Inventory *inventory, const Planning *planning)
+{
+	Query *statement = inventory->top->query;
+	Extents *whole = extents_below(EXTENT_WHOLE, inventory, planning);
+	Extents *partial;
+
+	/* Whoever wants one row of these has all of them computed. */
+	if (statement->commandType != CMD_SELECT || blocks(statement) ||
+		planning->sorts_last)
+		return whole;
+
+	partial = extents_below(EXTENT_UNKNOWN, inventory, planning);
+	partial->if_read_to_end = whole;
+	return partial;
 }
 
 bool

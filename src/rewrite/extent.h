@@ -19,13 +19,17 @@ typedef enum Extent
 typedef struct Extents
 {
 	Extent top;
-	bool top_limit_is_late; /* it applies once all rows have been computed */
-	Extent *ctes;			/* by Cte.index */
+	bool top_limit_is_late;			/* it applies once all rows have been computed */
+	Extent *ctes;					/* by Cte.index */
+	struct Extents *if_read_to_end; /* NULL unless that is in doubt */
 } Extents;
 
 extern Extents *find_extents(Inventory *inventory, const Planning *planning);
 
-/* How many of the rows that pass the level's conditions are computed? */
+/*
+ * How many of the rows that pass the level's conditions are computed?  The answer may
+ * rest on an assumption, so ask only if it matters.
+ */
 extern Extent level_extent(const Extents *extents, const QueryLevel *level);
 
 /* The level of one of the level's subqueries. */
@@ -36,6 +40,9 @@ extern QueryLevel *source_level(const QueryLevel *level, const RangeTblEntry *rt
 
 /* The range table index of the query's only FROM item, or 0. */
 extern Index sole_from_item(const Query *query);
+
+/* Has it a LIMIT that may be zero? */
+extern bool may_want_no_rows(const Query *query);
 
 /* Has it a condition on none of its columns, which may keep it from reading any row? */
 extern bool is_gated(Query *query);

@@ -15,11 +15,11 @@
 #include "rewrite/guarded_calls.h"
 #include "rewrite/walk.h"
 
-typedef struct Guards
+typedef struct Tested
 {
 	List *nonzero; /* expressions that the enclosing CASEs have tested */
 	bool in_recursion;
-} Guards;
+} Tested;
 
 static Node *drop_guarded_calls(Node *node, void *context);
 
@@ -37,57 +37,57 @@ compared_with_zero(Expr *condition, Oid comparison, Expr *case_argument)
 }
 
 static Node *
-drop_from_case(CaseExpr *original, Guards guards)
+drop_from_case(CaseExpr *original, Tested tested)
 {
 	CaseExpr *choice = makeNode(CaseExpr);
 	ListCell *cell;
 
 	*choice = *original;
-	choice->arg = (Expr *) drop_guarded_calls((Node *) original->arg, &guards);
+	choice->arg = (Expr *) drop_guarded_calls((Node *) original->arg, &tested);
 	choice->args = NIL;
 	foreach(cell, original->args)
 	{
 		Expr *test = lfirst_node(CaseWhen, cell)->expr;
 		Expr *result = lfirst_node(CaseWhen, cell)->result;
 		CaseWhen *when = makeNode(CaseWhen);
-		Guards inside = guards;
+		Tested inside = tested;
 
 		inside.nonzero = list_concat_copy(
-			guards.nonzero,
+			tested.nonzero,
 			list_concat(compared_with_zero(test, F_NUMERIC_GT, original->arg),
 						compared_with_zero(test, F_NUMERIC_NE, original->arg)));
-		when->expr = (Expr *) drop_guarded_calls((Node *) test, &guards);
+		when->expr = (Expr *) drop_guarded_calls((Node *) test, &tested);
 		when->result = (Expr *) drop_guarded_calls((Node *) result, &inside);
 		choice->args = lappend(choice->args, when);
-		guards.nonzero = list_concat_copy(
-			guards.nonzero, compared_with_zero(test, F_NUMERIC_EQ, original->arg));
+		tested.nonzero = list_concat_copy(
+			tested.nonzero, compared_with_zero(test, F_NUMERIC_EQ, original->arg));
 	}
 	choice->defresult =
-		(Expr *) drop_guarded_calls((Node *) original->defresult, &guards);
+		(Expr *) drop_guarded_calls((Node *) original->defresult, &tested);
 	return (Node *) choice;
 }
 
 static bool
-is_nonzero(Node *divisor, const Guards *guards)
+is_nonzero(Node *divisor, const Tested *tested)
 {
 	NullIfExpr *nullif = (NullIfExpr *) divisor;
 
-	return list_member(guards->nonzero, divisor) ||
+	return list_member(tested->nonzero, divisor) ||
 		   (IsA(divisor, NullIfExpr) && nullif->opfuncid == F_NUMERIC_EQ &&
 			value_is(lsecond(nullif->args), IS_ZERO));
 }
 
 static bool
-is_guarded(Oid function, List *arguments, const Guards *guards)
+is_guarded(Oid function, List *arguments, const Tested *tested)
 {
 	/* A depth takes more steps to overflow than there is space for. */
 	if (integer_step_sign(function) != 0)
-		return guards->in_recursion && is_constant_expression(lsecond(arguments));
+		return tested->in_recursion && is_constant_expression(lsecond(arguments));
 
 	switch (function)
 	{
 		case F_NUMERIC_DIV:
-			return is_nonzero(lsecond(arguments), guards);
+			return is_nonzero(lsecond(arguments), tested);
 
 		/* So does a path. */
 		case F_INT8INC:
@@ -95,7 +95,7 @@ is_guarded(Oid function, List *arguments, const Guards *guards)
 		case F_ARRAY_PREPEND:
 		case F_ARRAY_CAT:
 		case F_TEXTANYCAT:
-			return guards->in_recursion;
+			return tested->in_recursion;
 
 		case F_SUBSTR_TEXT_INT4_INT4:
 		case F_SUBSTRING_TEXT_INT4_INT4:
@@ -123,7 +123,7 @@ is_guarded(Oid function, List *arguments, const Guards *guards)
 static Node *
 drop_guarded_calls(Node *node, void *context)
 {
-	Guards *guards = context;
+	Tested *tested = context;
 	Oid function = InvalidOid;
 	List *arguments = NIL;
 	CoalesceExpr *stand_in;
@@ -132,12 +132,12 @@ drop_guarded_calls(Node *node, void *context)
 	if (node == NULL || IsA(node, Query))
 		return node;
 	if (IsA(node, CaseExpr))
-		return drop_from_case((CaseExpr *) node, *guards);
+		return drop_from_case((CaseExpr *) node, *tested);
 
 	/* An aggregate's arguments are computed whichever branch is taken. */
 	if (IsA(node, Aggref) || IsA(node, WindowFunc))
 		return expression_tree_mutator(node, drop_guarded_calls,
-									   &(Guards){.in_recursion = guards->in_recursion});
+									   &(Tested){.in_recursion = tested->in_recursion});
 
 	if (IsA(node, OpExpr))
 	{
@@ -149,22 +149,22 @@ drop_guarded_calls(Node *node, void *context)
 		function = ((FuncExpr *) node)->funcid;
 		arguments = ((FuncExpr *) node)->args;
 	}
-	if (!is_guarded(function, arguments, guards))
-		return expression_tree_mutator(node, drop_guarded_calls, guards);
+	if (!is_guarded(function, arguments, tested))
+		return expression_tree_mutator(node, drop_guarded_calls, tested);
 
 	stand_in = makeNode(CoalesceExpr);
 	stand_in->coalescetype = exprType(node);
 	stand_in->coalescecollid = exprCollation(node);
-	stand_in->args = (List *) drop_guarded_calls((Node *) arguments, guards);
+	stand_in->args = (List *) drop_guarded_calls((Node *) arguments, tested);
 	return (Node *) stand_in;
 }
 
 Node *
 without_guarded_calls(const QueryLevel *level, Node *expression)
 {
-	Guards guards = {0};
+	Tested tested = {0};
 
 	for (; level != NULL; level = level->parent)
-		guards.in_recursion |= level->body_of && level->body_of->expr->cterecursive;
-	return drop_guarded_calls(expression, &guards);
+		tested.in_recursion |= level->body_of && level->body_of->expr->cterecursive;
+	return drop_guarded_calls(expression, &tested);
 }

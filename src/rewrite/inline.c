@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 #include "rewrite/rewriteManip.h"
 
+#include "rewrite/guard_columns.h"
 #include "rewrite/inline.h"
 #include "rewrite/row_order.h"
 
@@ -68,6 +69,8 @@ inlining_obstacle(const Sensitivity *sensitivity, Cte *cte)
 
 	hazards = expression_hazards((Node *) cte->body->query,
 								 HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
+	if (hazards == 0 && guard_columns(cte->body) != NULL)
+		hazards = HAZARD_GUARDS;
 	if (hazards != 0)
 		return psprintf("it %s", hazard_phrase(hazards));
 

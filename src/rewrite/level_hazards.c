@@ -141,8 +141,7 @@ fixes_primary_key(const QueryLevel *level, OpExpr *test, Node *operand, Node *va
 			   lookup_type_cache(exprType(key), TYPECACHE_BTREE_OPFAMILY)->btree_opf);
 }
 
-/* SELECT ... FROM item WHERE id = outer.id */
-static bool
+bool
 looks_up_primary_key(const QueryLevel *level)
 {
 	ListCell *cell;
@@ -186,7 +185,7 @@ row_hazards(const QueryLevel *level, Node *node)
 {
 	Hazards hazards;
 
-	if (IsA(node, List) || IsA(node, TargetEntry))
+	if (IsA(node, List))
 		return 0;
 	hazards = node_hazards(node, HAZARDS_OF_REPLANNING);
 	if (hazards != HAZARD_RAISES)
@@ -201,15 +200,6 @@ row_hazards(const QueryLevel *level, Node *node)
 				   : hazards;
 	}
 	return is_numeric_arithmetic(node) ? 0 : hazards;
-}
-
-/* Has any error in a constant shown already?  We try those that core does not. */
-bool
-is_proven_constant(Node *node, bool is_estimated)
-{
-	return is_constant_expression(node) &&
-		   (core_evaluates(node, is_estimated) ||
-			safe_constant(current_planning(), node) != NULL);
 }
 
 /* These estimators answer without a look at the operands. */

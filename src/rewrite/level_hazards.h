@@ -19,10 +19,10 @@ extern LevelHazards level_hazards(const QueryLevel *level);
 /* The hazards of one node of an expression of the level, without its arguments'. */
 extern Hazards row_hazards(const QueryLevel *level, Node *node);
 
-/* Is it a constant that will not raise?  For is_estimated, see core_evaluates(). */
-extern bool is_proven_constant(Node *node, bool is_estimated);
-
 extern bool has_one_row_at_most(const QueryLevel *level);
+
+/* Is it "SELECT ... FROM item WHERE id = value"?  Each run has one row at most. */
+extern bool looks_up_primary_key(const QueryLevel *level);
 
 /* Could an expression of the level, or its subqueries, raise or never end? */
 extern bool may_raise(const QueryLevel *level, Node *expression);

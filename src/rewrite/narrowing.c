@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "rewrite/foreign.h"
+#include "rewrite/guard_columns.h"
 #include "rewrite/narrowing.h"
 
 bool
@@ -22,6 +23,8 @@ narrowing_obstacle(Cte *cte)
 		return "it is declared MATERIALIZED";
 	if (cte->body->query->commandType != CMD_SELECT)
 		return "it modifies data";
+	if (is_guard_row(cte))
+		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
 
 	/* Once narrowed, more of it may be left to the server, or less. */
 	if (cte_reads_foreign_table(cte) && cte_hazards(cte, HAZARD_COLLATES))

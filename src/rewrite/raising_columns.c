@@ -14,6 +14,7 @@
 #include "rewrite/rewriteManip.h"
 
 #include "compat.h"
+#include "rewrite/constants.h"
 #include "rewrite/extent.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/raising_columns.h"

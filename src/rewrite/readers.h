@@ -15,6 +15,15 @@
 typedef struct Cte Cte;
 typedef struct QueryLevel QueryLevel;
 
+/* Private to guard_columns.c */
+typedef struct Guards
+{
+	bool knows_any;
+	bool any;
+	bool knows_columns;
+	Bitmapset *columns;
+} Guards;
+
 /* A Query, and where it stands.  Below the top, one of the last three is set. */
 struct QueryLevel
 {
@@ -27,6 +36,8 @@ struct QueryLevel
 	List *children;		/* the QueryLevels whose parent this is */
 
 	bool in_select_list; /* of the parent */
+
+	Guards guards;
 
 	Cte *body_of;	  /* it defines this CTE of the parent */
 	SubLink *sublink; /* it is in an expression of the parent */

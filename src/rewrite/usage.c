@@ -12,6 +12,7 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
+#include "rewrite/guard_columns.h"
 #include "rewrite/usage.h"
 
 typedef struct Walk
@@ -226,7 +227,8 @@ use_level(Walk walk, QueryLevel *level)
 					 ? entry->ressortgroupref != 0
 					 : (query->hasTargetSRFs &&
 						expression_returns_set((Node *) entry->expr)) ||
-						   removal_hazards(walk.narrowing, (Node *) entry->expr))
+						   removal_hazards(walk.narrowing, (Node *) entry->expr) ||
+						   bms_is_member(entry->resno, guard_columns(level)))
 			use_output(walk, level, entry->resno);
 		else if (entry->ressortgroupref != 0)
 			use_entry(walk, level, entry);

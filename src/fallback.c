@@ -1,14 +1,16 @@
 /*
- * generic_plan.c
- *		Plans that are made before the values of their parameters are known.
+ * fallback.c
+ *		Plans that rest on assumptions, and the plans that they fall back to.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
 #include "nodes/extensible.h"
+#include "utils/memutils.h"
 
+#include "compat.h"
 #include "executor/notes.h"
-#include "generic_plan.h"
+#include "fallback.h"
 #include "hazard.h"
 #include "planner/effort.h"
 #include "rewrite/appraise.h"
@@ -28,6 +30,7 @@ static const CustomScanMethods guard_methods = {
 };
 
 static ExecutorStart_hook_type next_executor_start;
+static ExecutorRun_hook_type next_executor_run;
 
 static bool
 locks_as_much(const PlannedStmt *stmt, const RangeTblEntry *other)
@@ -114,17 +117,17 @@ plan_text(const PlannedStmt *stmt)
 }
 
 PlannedStmt *
-plan_generically(Planning *planning, Query *query, Planner planner)
+plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 {
 	const Planning start = *planning;
-	PlannedStmt *stmt = planner(planning, copyObject(query));
+	PlannedStmt *stmt = planner(planning, query);
 	char *text = NULL;
 
 	while (planning->assumptions.wanted != ASSUME_NOTHING &&
 		   !has_stood_aside(planning) && repays_planning_again(planning, stmt))
 	{
 		Boldness boldness = planning->assumptions.wanted;
-		Query *copy = copyObject(query);
+		Query *copy = copyObject(planning->as_written);
 		PlannedStmt *bolder;
 		char *bolder_text;
 
@@ -150,25 +153,78 @@ plan_generically(Planning *planning, Query *query, Planner planner)
 	return stmt;
 }
 
-static void
-start_executor(QueryDesc *query, int flags)
+/* The boldest plan, of this one and its fallbacks, whose assumptions hold. */
+static PlannedStmt *
+applicable_plan(PlannedStmt *stmt, ParamListInfo parameters, bool is_read_in_part)
 {
 	CustomScan *guard;
 
-	/* There are no values only for EXPLAIN (GENERIC_PLAN). */
-	while (query->params != NULL && (guard = find_guard(query->plannedstmt)) != NULL &&
-		   !assumptions_hold(list_nth(guard->custom_private, GUARD_ASSUMPTIONS),
-							 query->params))
-		query->plannedstmt = list_nth(guard->custom_private, GUARD_FALLBACK);
+	while ((guard = find_guard(stmt)) != NULL)
+	{
+		List *assumptions = list_nth(guard->custom_private, GUARD_ASSUMPTIONS);
 
+		if (!(is_read_in_part && assumes_whole_read(assumptions)) &&
+			assumptions_hold(assumptions, parameters))
+			break;
+		stmt = list_nth(guard->custom_private, GUARD_FALLBACK);
+	}
+	return stmt;
+}
+
+static void
+start_executor(QueryDesc *query, int flags)
+{
+	if (!explains_generic_plan(flags))
+		query->plannedstmt = applicable_plan(query->plannedstmt, query->params, false);
 	next_executor_start(query, flags);
 }
 
+/*
+ * Exchanges an executor that has not run yet for that of another plan.  The portal and
+ * other extensions have pointers into the first one's memory, so that stays.
+ */
+static void
+restart_executor(QueryDesc *query, PlannedStmt *stmt)
+{
+	QueryDesc unused = *query;
+	MemoryContext memory = unused.estate->es_query_cxt;
+	MemoryContext caller = MemoryContextSwitchTo(MemoryContextGetParent(memory));
+
+	query->plannedstmt = stmt;
+	query->estate = NULL;
+	standard_ExecutorStart(query, unused.estate->es_top_eflags);
+	MemoryContextSwitchTo(caller);
+
+	MemoryContextSetParent(memory, query->estate->es_query_cxt);
+	unused.estate->es_query_cxt = AllocSetContextCreate(
+		memory, "shared_cte unused executor", ALLOCSET_SMALL_SIZES);
+	unused.totaltime = NULL;
+	standard_ExecutorFinish(&unused);
+	standard_ExecutorEnd(&unused);
+}
+
+/* Only now does the caller say how many rows it wants. */
+static void
+run_executor(QueryDesc *query, ScanDirection direction,
+			 uint64 count EXECUTE_ONCE_PARAMETER)
+{
+	CustomScan *guard =
+		count > 0 && !query->already_executed ? find_guard(query->plannedstmt) : NULL;
+
+	if (guard != NULL &&
+		assumes_whole_read(list_nth(guard->custom_private, GUARD_ASSUMPTIONS)))
+		restart_executor(query,
+						 applicable_plan(query->plannedstmt, query->params, true));
+	next_executor_run(query, direction, count EXECUTE_ONCE_ARGUMENT);
+}
+
 void
-generic_plan_install_hook(void)
+fallback_install_hooks(void)
 {
 	RegisterCustomScanMethods(&guard_methods);
 	next_executor_start =
 		ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
 	ExecutorStart_hook = start_executor;
+	next_executor_run = ExecutorRun_hook ? ExecutorRun_hook : standard_ExecutorRun;
+	ExecutorRun_hook = run_executor;
 }
