@@ -39,16 +39,22 @@ END $$;
 
 -- Runs a query with the extension on and off, and raises an error unless it
 -- gives the same rows, in any order, or the same error.  Returns the only row,
--- the number of rows, or the error.
+-- the number of rows, or the error.  A FOR loop may get a more cautious plan than
+-- a caller that takes all rows at once, so both are tried.
 CREATE FUNCTION same_as_stock(query text, workers boolean DEFAULT false) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-    ours text[] := ARRAY(SELECT unnest(outcome(query, true, workers)) COLLATE "C" ORDER BY 1);
-    stock text[] := ARRAY(SELECT unnest(outcome(query, false, workers)) COLLATE "C" ORDER BY 1);
+    ours text[];
+    stock text[];
+    at_once boolean;
 BEGIN
-    IF ours <> stock THEN
-        RAISE 'not the same as stock: % instead of %', ours[:20], stock[:20];
-    END IF;
+    FOR at_once IN SELECT true UNION SELECT workers ORDER BY 1 DESC LOOP
+        ours := ARRAY(SELECT unnest(outcome(query, true, at_once)) COLLATE "C" ORDER BY 1);
+        stock := ARRAY(SELECT unnest(outcome(query, false, at_once)) COLLATE "C" ORDER BY 1);
+        IF ours <> stock THEN
+            RAISE 'not the same as stock: % instead of %', ours[:20], stock[:20];
+        END IF;
+    END LOOP;
     RETURN CASE cardinality(ours) WHEN 1 THEN ours[1] ELSE cardinality(ours) || ' rows' END;
 END $$;
 

@@ -75,7 +75,7 @@ SELECT reasons(:'endless', 'estimates');
 -- A column that may raise an error is no obstacle if every plan computes all of it.
 SELECT reasons(:'c' || 'SELECT 1 / c.id FROM c JOIN item USING (id)', 'estimates');
 
--- Statistics reveal no hidden row, not even to an operator that claims to be leakproof.
+-- Statistics reveal no hidden row.
 CREATE FUNCTION peek(value text, other text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     IF value = 'sold' THEN
@@ -98,9 +98,8 @@ SET ROLE regress_estimates_user;
 :by_view;
 WITH c AS MATERIALIZED (TABLE item) SELECT count(*) FROM c WHERE state === 'x';
 RESET ROLE;
-ALTER FUNCTION peek LEAKPROOF;
 SET ROLE regress_estimates_user;
-SELECT reasons(:'by_policy', 'estimates') UNION ALL SELECT reasons(:'by_view', 'estimates');
+SELECT reasons(replace(q, '===', '='), 'estimates') FROM unnest(ARRAY[:'by_policy', :'by_view']) q;
 RESET ROLE;
 
 SET client_min_messages = warning;

@@ -30,7 +30,7 @@ BEGIN
 END $$;
 CREATE FUNCTION query(code text, first text DEFAULT '') RETURNS text LANGUAGE sql AS $$
     SELECT setval('counted_calls', 1, false);
-    SELECT format('WITH c AS (TABLE t) SELECT fail_later(%L, %L) + a.v + b.v
+    SELECT format('WITH c AS (TABLE t) SELECT max(fail_later(%L, %L) + a.v + b.v)
                    FROM c a, c b WHERE a.id = 1 AND b.id = 2', code, first);
 $$;
 

@@ -64,7 +64,7 @@ DECLARE
     start bigint := nextval('counted_calls');
     ours bigint;
 BEGIN
-    PERFORM outcome(query, true);
+    EXECUTE query;
     ours := nextval('counted_calls') - start - 1;
     PERFORM outcome(query, false);
     RETURN NEXT format('%s calls, %s on stock', ours, nextval('counted_calls') - start - ours - 2);

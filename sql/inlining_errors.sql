@@ -41,14 +41,20 @@ SELECT verdict(:'c' || 'SELECT count(*) FROM c, unnest(ARRAY[id])');
 SELECT verdict(format('WITH c AS (SELECT id, k / %s AS x FROM t WHERE k > 100) SELECT id FROM c WHERE x = 1 UNION ALL SELECT id FROM c', divisor))
 FROM unnest(ARRAY['60.0', '0.0']) divisor;
 
--- Workers may sort a table before it is joined, by a column or by the reader's key.
+-- Workers may sort a table before it is joined, by a key that fails for a row without a match.
+CREATE TABLE large AS SELECT i AS id, least(i - 1, 1) AS k FROM generate_series(1, 5000) i;
+ANALYZE large;
+BEGIN;
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL shared_cte.enable_parallel = off;
+SELECT same_as_stock(q, workers => true), reasons(q, 'inlining')
+FROM unnest(ARRAY['8 / c.k', 'c.k']) key,
+     format('WITH c AS (TABLE large) SELECT %s FROM c, t WHERE t.id < c.id AND t.k = 1 AND EXISTS (TABLE c) ORDER BY 1', key) q;
+COMMIT;
 \set c 'WITH c AS (SELECT id, k FROM t JOIN good USING (id)) SELECT '
-\set from ' FROM c WHERE EXISTS (TABLE c) '
-SELECT verdict(:'c' || '8 / k' || :'from' || 'ORDER BY 1');
-SELECT verdict(:'c' || '8 / k' || :'from' || 'GROUP BY 1');
-SELECT verdict(:'c' || 'count(DISTINCT 8 / k)' || :'from');
 SELECT verdict(:'c' || '8 / k FROM c UNION SELECT 8 / k FROM c');
-SELECT verdict(:'c' || 'sum(8 / k)' || :'from' || 'GROUP BY id ORDER BY 1');
 
 -- A join with an empty side may never read the CTE, nor a LIMIT its later rows.
 \set c 'WITH c AS (SELECT id, 8 / id AS x FROM t) '

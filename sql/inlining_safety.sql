@@ -19,7 +19,7 @@ CREATE FUNCTION verdict(query text) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT same_as_stock(query) UNION ALL SELECT reasons(query, 'inlining')
 $$;
 CREATE FUNCTION read_twice(body text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT reasons(format('WITH c AS (%s) SELECT FROM c a, c b', body), 'inlining')
+    SELECT reasons(format('WITH c AS (%s) SELECT count(*) FROM c a, c b', body), 'inlining')
 $$;
 
 -- Running it twice must not show.

@@ -46,7 +46,7 @@ SELECT * FROM try(:'q', 'DROP INDEX tree_parent');
 CREATE FUNCTION magnitude(int) RETURNS int LANGUAGE internal IMMUTABLE STRICT LEAKPROOF AS 'int4abs';
 \set with 'WITH c AS MATERIALIZED (TABLE small) '
 \set by_key :with 'SELECT (SELECT count(*) FROM c WHERE magnitude(id) = s.id) FROM small s'
-\set by_range :with 'SELECT (SELECT count(*) FROM c WHERE magnitude(id) BETWEEN s.id AND s.id + 1) FROM small s'
+\set by_range :with 'SELECT (SELECT count(*) FROM c WHERE id BETWEEN s.id AND magnitude(s.id)) FROM small s'
 \set in_step 'WITH RECURSIVE r AS (SELECT id FROM tree WHERE id % 7000 = 0 UNION ALL SELECT magnitude(t.id) FROM r JOIN tree t ON t.parent = r.id) TABLE r'
 SELECT facts(:'by_key', 'Reader', 'Lookups'), facts(:'by_range', 'Reader', 'Range Lookups'),
        facts(:'in_step', 'AdaptiveJoin', 'Strategies');

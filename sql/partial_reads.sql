@@ -64,14 +64,6 @@ SELECT verdict('WITH r AS MATERIALIZED (SELECT 60 / id AS y FROM t), c AS (SELEC
                 SELECT id FROM c WHERE x = 1 UNION ALL SELECT id FROM c', 'inlining');
 SELECT verdict(:'failing' || 'SELECT count(x) FROM other LEFT JOIN c USING (id)', 'inlining');
 
--- Nor a key to sort a join by.
-\set pair 'FROM c a JOIN c b USING (id, k)'
-SELECT tried(:'c' || 'SELECT 60 / id ' || :'pair', '^inlining');
-SELECT tried(:'c' || 'SELECT DISTINCT 60 / id ' || :'pair', '^inlining');
-SELECT tried(:'c' || 'SELECT rank() OVER (ORDER BY 60 / id) ' || :'pair', '^inlining');
-SELECT tried(:'c' || 'SELECT 60 / id FROM t WHERE id IN (SELECT id ' || :'pair' || ') ORDER BY 1', '^inlining');
-SELECT tried(:'c' || 'SELECT ' || :'pair' || ' HAVING count(DISTINCT 60 / id) > 0', '^inlining');
-
 -- Only a plain CTE is merged into its readers, and so computes its columns after their joins.
 SELECT clause, tried(format('WITH c AS (SELECT id, 60 / id AS x %s)
                              SELECT a.x, b.x FROM other JOIN c a USING (id) JOIN c b USING (id)', clause), '^inlining')

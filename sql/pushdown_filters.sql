@@ -14,10 +14,7 @@ FROM generate_series(1, 12) i, btrim((ARRAY['a', 'A', 'b', 'B'])[1 + i % 4]) w;
 CREATE TABLE pair AS SELECT t AS whole FROM t;
 ANALYZE t, pair;
 
-CREATE FUNCTION digits(numeric) RETURNS int IMMUTABLE LEAKPROOF LANGUAGE internal AS 'numeric_scale';
-CREATE FUNCTION bytes(bpchar) RETURNS int IMMUTABLE LEAKPROOF LANGUAGE internal AS 'bpcharoctetlen';
-CREATE FUNCTION has_digits(numeric, int) RETURNS boolean IMMUTABLE LEAKPROOF RETURN digits($1) = $2;
-CREATE OPERATOR ~= (FUNCTION = has_digits, LEFTARG = numeric, RIGHTARG = int);
+CREATE OPERATOR ~= (FUNCTION = numeric_eq, LEFTARG = numeric, RIGHTARG = numeric);
 
 -- The rows of a CTE that pass a filter, twice.
 CREATE FUNCTION filter(body text, filter text, pattern text DEFAULT '^pushdown') RETURNS text
@@ -34,12 +31,12 @@ $$;
 -- No filter may split a group of values that are equal and yet differ.
 \set by_n 'SELECT n, count(*) FROM t GROUP BY n'
 SELECT filter(:'by_n', 'n IN (1, 2)');
-SELECT filter(:'by_n', 'digits(n)::numeric = 2');
-SELECT filter(:'by_n', 'digits(n)::numeric IN (2, 3)');
-SELECT filter(:'by_n', 'n < digits(n)');
-SELECT filter(:'by_n', 'digits(n) > n');
-SELECT filter(:'by_n', 'n ~= ANY (ARRAY[2, 3])');
-SELECT filter('SELECT padded, count(*) FROM t GROUP BY padded', 'bytes(padded) = 2');
+SELECT filter(:'by_n', 'scale(n)::numeric = 2');
+SELECT filter(:'by_n', 'scale(n)::numeric IN (2, 3)');
+SELECT filter(:'by_n', 'n < scale(n)');
+SELECT filter(:'by_n', 'scale(n) > n');
+SELECT filter(:'by_n', 'n ~= ANY (ARRAY[1.0, 2])');
+SELECT filter('SELECT padded, count(*) FROM t GROUP BY padded', 'octet_length(padded) = 2');
 
 -- On its way through char, a varchar loses its trailing blanks.
 SELECT filter($$SELECT word::varchar AS v FROM t UNION ALL

@@ -53,19 +53,17 @@ SELECT * FROM try('((SELECT 2.5 AS k LIMIT 1) UNION ALL SELECT k FROM t)', 'k = 
 SELECT * FROM try($$(SELECT 'a' AS arm, 60 / count(*) FROM t UNION ALL SELECT 'b', 1)$$, $$arm = 'b'$$);
 
 -- Equal values stay together, below every operation that merges them.
-CREATE FUNCTION digits(numeric) RETURNS int IMMUTABLE LEAKPROOF LANGUAGE internal AS 'numeric_scale';
 SELECT * FROM try('(SELECT n, count(*) FROM t GROUP BY n)', 'n = 1.0');
-SELECT * FROM try('(SELECT n, count(*) FROM t GROUP BY n)', 'digits(n) = 2');
-SELECT * FROM try('(SELECT digits(n) AS d, count(*) FROM t GROUP BY n)', 'd = 2');
-SELECT * FROM try('(SELECT n, count(*) OVER (PARTITION BY n) FROM t)', 'digits(n) = 2');
-SELECT * FROM try('(SELECT DISTINCT ON (n) n, id FROM t ORDER BY n, id)', 'digits(n) = 1');
-SELECT * FROM try('(SELECT n FROM t INTERSECT SELECT 1.0000)', 'digits(n) = 2');
-SELECT * FROM try('(SELECT * FROM (SELECT n, count(*) FROM t GROUP BY n) g)', 'digits(n) = 2');
+SELECT * FROM try('(SELECT n, count(*) FROM t GROUP BY n)', 'scale(n) = 2');
+SELECT * FROM try('(SELECT scale(n) AS d, count(*) FROM t GROUP BY n)', 'd = 2');
+SELECT * FROM try('(SELECT n, count(*) OVER (PARTITION BY n) FROM t)', 'scale(n) = 2');
+SELECT * FROM try('(SELECT DISTINCT ON (n) n, id FROM t ORDER BY n, id)', 'scale(n) = 1');
+SELECT * FROM try('(SELECT n FROM t INTERSECT SELECT 1.0000)', 'scale(n) = 2');
+SELECT * FROM try('(SELECT * FROM (SELECT n, count(*) FROM t GROUP BY n) g)', 'scale(n) = 2');
 SELECT * FROM try($$WITH c AS (SELECT id, n FROM t)
-                    SELECT count(*) FROM c a JOIN c b USING (n) WHERE digits(a.n) = 2$$);
-CREATE FUNCTION days(interval) RETURNS float8 IMMUTABLE LEAKPROOF RETURN date_part('day', $1);
+                    SELECT count(*) FROM c a JOIN c b USING (n) WHERE scale(a.n) = 2$$);
 SELECT * FROM try($$(SELECT span, count(*) FROM (VALUES (interval '1 day'), ('24 hours')) v (span) GROUP BY span)$$,
-                  'days(span) = 0');
+                  'length(span::text) = 8');
 
 -- Integers are equal only if identical, unless the query says otherwise.
 CREATE FUNCTION by_parity(int, int) RETURNS int IMMUTABLE RETURN $1 % 2 - $2 % 2;

@@ -145,7 +145,7 @@ SELECT computing('CASE WHEN n = NULL::int THEN 0 ELSE 6 / n END');
 SELECT computing('CASE WHEN n <> 0 THEN sum(6 / n) OVER (PARTITION BY id, a) END');
 SELECT computing('6 / nullif(n, 1)');
 SELECT computing('a + 2147483643');
-SELECT computing('ARRAY[a] || ARRAY[a]');
+SELECT computing('ARRAY[[a]] || a');
 SELECT computing('substr(a::text, 1, -1)');
 SELECT computing('round(n, a)');
 SELECT computing($$date_trunc(a::text, '2020-01-01'::timestamp)$$);

@@ -99,11 +99,10 @@ SELECT * FROM try('WITH RECURSIVE c (a, b, n) AS (SELECT i, i, 0 FROM generate_s
 
 -- Nor may side effects be lost, or equal values be parted.
 SELECT * FROM try(:'anchor', 'SELECT a, b, n + 1 FROM c WHERE n < 2 + 0 * random()', 'a = 3');
-CREATE FUNCTION digits(numeric) RETURNS int IMMUTABLE LEAKPROOF LANGUAGE internal AS 'numeric_scale';
 \set anchor 'VALUES (1.0, 0, 0), (1.00, 0, 0)'
-SELECT * FROM try(:'anchor' || ' UNION', 'SELECT a, b, n + 1 FROM c WHERE n < 2', 'digits(a) = 2');
-SELECT * FROM try(:'anchor' || ' UNION ALL', 'SELECT DISTINCT a, b, n + 1 FROM c WHERE n < 2', 'digits(a) = 2');
-SELECT * FROM try(:'anchor' || ' UNION ALL', 'SELECT a, b, n + 1 FROM c WHERE n < 2', 'digits(a) = 2');
+SELECT * FROM try(:'anchor' || ' UNION', 'SELECT a, b, n + 1 FROM c WHERE n < 2', 'scale(a) = 2');
+SELECT * FROM try(:'anchor' || ' UNION ALL', 'SELECT DISTINCT a, b, n + 1 FROM c WHERE n < 2', 'scale(a) = 2');
+SELECT * FROM try(:'anchor' || ' UNION ALL', 'SELECT a, b, n + 1 FROM c WHERE n < 2', 'scale(a) = 2');
 
 SELECT * FROM try($$WITH RECURSIVE c (a, n) AS MATERIALIZED (
     VALUES (1, 0), (2, 0) UNION ALL SELECT a, n + 1 FROM c WHERE n < 2) SELECT * FROM c WHERE a = 1$$, 'c');

@@ -78,15 +78,14 @@ SELECT verdict('WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT dst FROM c J
                 SELECT DISTINCT at FROM c', 'recursion') ~ 'CYCLE';
 
 -- A filter moves into the anchor only if every arm copies the very value.
-CREATE FUNCTION digits(numeric) RETURNS int IMMUTABLE LEAKPROOF LANGUAGE internal AS 'numeric_scale';
 CREATE FUNCTION step(anchor text, term text, filter text) RETURNS text LANGUAGE sql AS $$
     SELECT tried(format('WITH RECURSIVE c (v, depth) AS (%s UNION ALL (WITH p AS (SELECT * FROM c WHERE depth = 0) %s))
                          SELECT * FROM c WHERE %s', anchor, term, filter), 'anchor')
 $$;
 CREATE TABLE number AS SELECT unnest(ARRAY[1.0, 1.00]) AS v;
 \set numbers 'SELECT v, 0 FROM number'
-SELECT step(:'numbers', 'SELECT v, 1 FROM p UNION ALL SELECT v, 2 FROM p', 'digits(v) = 2');
-SELECT step(:'numbers', 'SELECT v, 1 FROM p UNION SELECT v, 2 FROM p', 'digits(v) = 2');
+SELECT step(:'numbers', 'SELECT v, 1 FROM p UNION ALL SELECT v, 2 FROM p', 'scale(v) = 2');
+SELECT step(:'numbers', 'SELECT v, 1 FROM p UNION SELECT v, 2 FROM p', 'scale(v) = 2');
 SELECT step(:'numbers', 'SELECT 2.0, 1 FROM p UNION ALL SELECT v, 2 FROM p', 'v = 2');
 SELECT step(:'numbers', 'SELECT l.v, 1 FROM (SELECT 2.0 AS v) o, LATERAL (SELECT o.v FROM p) l', 'v = 2');
 SELECT step('SELECT ROW(1), 0', 'SELECT p, 1 FROM p', 'v IS NULL');

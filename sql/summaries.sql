@@ -107,8 +107,8 @@ FROM concat('WITH c AS (SELECT id, 1 / (id - 200) AS x FROM (SELECT * FROM sale 
              SELECT count(*), sum(x) FROM c, shop WHERE town < 0 UNION ALL SELECT count(*), sum(x) FROM c, shop WHERE town > 5') q;
 
 -- A column that may fail, or is dear, is computed by the CTE's own query, as on stock.
-CREATE FUNCTION fallible(int) RETURNS int STABLE COST 1 LANGUAGE plpgsql AS 'BEGIN RETURN counted($1); END';
-CREATE FUNCTION dear(int) RETURNS int STABLE LEAKPROOF LANGUAGE plpgsql AS 'BEGIN RETURN counted($1); END';
+CREATE FUNCTION fallible(int) RETURNS int IMMUTABLE COST 1 LANGUAGE plpgsql AS 'BEGIN RETURN counted($1); END';
+CREATE FUNCTION dear(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN counted($1); END';
 SELECT calls_as_on_stock(q), verdict(q, 'fusion')
 FROM unnest('{fallible, dear}'::text[]) f,
      beside('SELECT sum(x), max(x) FROM c', format('SELECT shop, %s(id) AS x FROM sale', f)) q;

@@ -7,6 +7,8 @@
 #include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "aggregates.h"
@@ -30,4 +32,19 @@ extreme_aggregate_order(Oid aggregate)
 {
 	return aggregate < FirstGenbkiObjectId ? aggregate_sort_operator(aggregate)
 										   : InvalidOid;
+}
+
+bool
+aggregate_shows_order(Oid aggregate)
+{
+	char category;
+	bool is_preferred;
+
+	if (aggregate >= FirstGenbkiObjectId)
+		return true;
+	if (OidIsValid(extreme_aggregate_order(aggregate)))
+		return false;
+
+	get_type_category_preferred(get_func_rettype(aggregate), &category, &is_preferred);
+	return category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_TIMESPAN;
 }

@@ -14,4 +14,10 @@ extern Oid aggregate_sort_operator(Oid aggregate);
  */
 extern Oid extreme_aggregate_order(Oid aggregate);
 
+/*
+ * Might it list its input, or pick from it, in the order of arrival?  The last digits
+ * of a sum, and which of two equal values is the least, do not count.
+ */
+extern bool aggregate_shows_order(Oid aggregate);
+
 #endif /* SHARED_CTE_AGGREGATES_H */

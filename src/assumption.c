@@ -216,7 +216,7 @@ statement_is_read_to_end(void)
 
 	if (planning->for_export)
 		return true;
-	if ((planning->cursor_options & CURSOR_OPT_FAST_PLAN) ||
+	if ((planning->cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL)) ||
 		planning->as_written->hasModifyingCTE || !may_assume(IS_READ_TO_END))
 		return false;
 

@@ -17,6 +17,7 @@
 #include "aggregates.h"
 #include "assumption.h"
 #include "infallible.h"
+#include "overflow.h"
 
 #define COMPARISONS(prefix, suffix)                                                    \
 	F_##prefix##_EQ##suffix, F_##prefix##_NE##suffix, F_##prefix##_LT##suffix,         \
@@ -54,6 +55,7 @@ static const Oid infallible_functions[] = {
 	F_INT8OUT,
 	F_NUMERIC_OUT,
 	F_UUID_OUT,
+	F_INTERVAL_OUT,
 	F_JSONB_ARRAY_ELEMENT,
 	F_JSONB_ARRAY_ELEMENT_TEXT,
 	F_JSONB_CONTAINS,
@@ -64,6 +66,12 @@ static const Oid infallible_functions[] = {
 	F_DATE_TIMESTAMP,
 	F_DATE_TIMESTAMPTZ,
 	F_NOW,
+	F_ROUND_NUMERIC,
+	F_SCALE,
+	F_OCTET_LENGTH_BPCHAR,
+	F_OCTET_LENGTH_TEXT,
+	F_ARRAY_LENGTH,
+	F_CARDINALITY,
 	F_UNNEST_ANYARRAY,
 	F_ARRAY_AGG_ANYNONARRAY,
 	F_STRING_AGG_TEXT_TEXT,
@@ -184,6 +192,16 @@ aggregate_only_compares(Oid function)
 }
 
 static bool
+prints_infallibly(Node *value)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(exprType(value), &output, &is_varlena);
+	return output == F_TEXTOUT || is_listed(output);
+}
+
+static bool
 arguments_rule_out_errors(Oid function, Node *call)
 {
 	switch (function)
@@ -212,6 +230,26 @@ arguments_rule_out_errors(Oid function, Node *call)
 		case F_EXTRACT_TEXT_TIMESTAMPTZ:
 			return IsA(call, FuncExpr) &&
 				   value_is(linitial(((FuncExpr *) call)->args), IS_CALENDAR_UNIT);
+
+		case F_DATE_MII:
+		case F_DATE_PLI:
+		case F_INT4MI:
+		case F_INT4PL:
+		case F_INT84MI:
+		case F_INT84PL:
+			return is_null_on_overflow(call);
+
+		case F_SUBSTR_TEXT_INT4_INT4:
+		case F_SUBSTRING_TEXT_INT4_INT4:
+		case F_ROUND_NUMERIC_INT4:
+			return IsA(call, FuncExpr) &&
+				   value_is(llast(((FuncExpr *) call)->args), IS_NOT_NEGATIVE);
+
+		case F_ANYTEXTCAT:
+		case F_TEXTANYCAT:
+			return IsA(call, OpExpr) &&
+				   prints_infallibly(linitial(((OpExpr *) call)->args)) &&
+				   prints_infallibly(lsecond(((OpExpr *) call)->args));
 
 		case F_SUM_NUMERIC:
 		case F_AVG_NUMERIC:

@@ -34,6 +34,7 @@ static const char *const other_planner = "another extension plans the statement"
 
 static planner_hook_type next_planner;
 static create_upper_paths_hook_type next_upper_paths_hook;
+
 static Planning *innermost_planning;
 static Inquiry *open_inquiry;
 
@@ -267,12 +268,14 @@ rewriting_obstacle(const Planning *planning, Query *query)
 	return NULL;
 }
 
-static PlannedStmt *
+PlannedStmt *
 plan_as_written(Planning *planning, Query *query)
 {
 	static const Optimization withheld[] = {OPT_PUSHDOWN,  OPT_PRUNING, OPT_INLINING,
 											OPT_ESTIMATES, OPT_REUSE,	OPT_FUSION};
 
+	planning->decisions = NIL;
+	planning->estimates = NULL;
 	for (size_t i = 0; i < lengthof(withheld); i++)
 		decision_refused(planning, NULL, withheld[i], "%s", planning->pinned);
 	keep_original(planning, query);

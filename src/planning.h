@@ -53,7 +53,8 @@ typedef struct Planning
 	bool has_cte;
 	bool has_recursion;
 
-	/* Of the original; NULL until somebody needs it. */
+	/* Of the original; NULL until somebody needs them. */
+	struct Inventory *inventory;
 	struct Sensitivity *sensitivity;
 
 	/*
@@ -65,8 +66,12 @@ typedef struct Planning
 	/* Does the first plan compute every row and column before it returns one? */
 	bool sorts_last;
 
-	/* Has core found a part whose conditions pass nothing, and left it out? */
+	/* Does it lack a part whose conditions pass nothing?  Has any plan so far? */
 	bool has_dead_part;
+	bool met_dead_part;
+
+	/* Has core been told more than it knows by itself, or been offered paths? */
+	bool is_guided;
 
 	/* The names of the CTEs that stand for repeated subqueries; no other has one. */
 	List *merged_ctes;
@@ -107,6 +112,9 @@ extern void keep_original(Planning *planning, Query *query);
  * unless that sets planning->takeover.  Like any planner, this scribbles on the Query.
  */
 extern PlannedStmt *plan_first(Planning *planning, Query *query);
+
+/* Likewise, with nothing but plan edits, for the reason in planning->pinned. */
+extern PlannedStmt *plan_as_written(Planning *planning, Query *query);
 
 /* Likewise for an alternative, within attempt(): here a takeover is an error. */
 extern PlannedStmt *plan_candidate(Planning *planning, Query *query);

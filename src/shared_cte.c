@@ -18,6 +18,7 @@
 #include "fallback.h"
 #include "parallel/parallel.h"
 #include "parallel/parallel_reader.h"
+#include "planner/dead_parts.h"
 #include "planner/effort.h"
 #include "planner/estimates.h"
 #include "planner/narrowed.h"
@@ -50,6 +51,7 @@ _PG_init(void)
 	duplicates_install_hook();
 	narrowed_install_hook();
 	effort_install_hooks();
+	dead_parts_install_hooks();
 	estimates_install_hooks();
 	parallel_paths_install_hook();
 }

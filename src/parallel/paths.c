@@ -361,13 +361,14 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 	obstacle = parallel_obstacle(planning, root, item, readers);
 	if (obstacle != NULL)
 	{
-		if (level_has_joins(root))
+		if (is_in_join(root))
 			allow_parallel_filter(planning, root, item);
 		return obstacle;
 	}
 	if (!add_partial_paths(root, item, worker_count(work)))
 		return "an arm of its UNION ALL cannot be split among workers";
 	allow_replicated_reader(root, item);
+	planning->is_guided = true;
 	return NULL;
 }
 

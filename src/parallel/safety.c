@@ -58,6 +58,13 @@ within_subplan(const PlannerInfo *root)
 	return false;
 }
 
+bool
+is_in_join(const PlannerInfo *root)
+{
+	return level_has_joins(root) || (root->parent_root != NULL && !is_subplan(root) &&
+									 is_in_join(root->parent_root));
+}
+
 /* These would launch workers for each row or step, and need a new copy each time. */
 static const char *
 repetition_obstacle(const PlannerInfo *root, const RelOptInfo *item)
@@ -114,7 +121,7 @@ statement_sensitivity(Planning *planning)
 {
 	if (planning->sensitivity == NULL)
 		planning->sensitivity =
-			find_sensitivity(take_inventory(planning->original), planning);
+			find_sensitivity(statement_inventory(planning), planning);
 	return planning->sensitivity;
 }
 
@@ -248,7 +255,7 @@ early_stop_obstacle(PlannerInfo *root, bool presorted, bool *joined)
 		if (uses_harmful_initplan((Node *) per_row_expressions(level), level))
 			return "a subquery that may raise an error would run before it is needed";
 
-		*joined |= level_has_joins(level) || !only_unites(query->setOperations);
+		*joined |= !only_unites(query->setOperations);
 		if (blocks(level, presorted))
 			break;
 		if (limit_needed(query) || level->tuple_fraction > 0 ||
@@ -300,7 +307,8 @@ parallel_obstacle(Planning *planning, PlannerInfo *root, RelOptInfo *item,
 		obstacle = early_stop_obstacle(root, is_presorted(item), &joined);
 	if (obstacle == NULL)
 		obstacle = order_obstacle(planning, root, readers);
-	if (obstacle == NULL && joined)
+	/* A subquery that becomes cheaper may be joined in another way. */
+	if (obstacle == NULL && (joined || is_in_join(root)))
 		obstacle = join_obstacle(planning);
 	return obstacle;
 }

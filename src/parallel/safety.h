@@ -30,6 +30,9 @@ extern bool rel_is_parallel_safe(PlannerInfo *root, RelOptInfo *rel);
 /* Is this level, or one around it, a CTE or a subquery in an expression? */
 extern bool within_subplan(const PlannerInfo *root);
 
+/* Has the level a join, or is it in the FROM of one that has, at any depth? */
+extern bool is_in_join(const PlannerInfo *root);
+
 static inline bool
 level_has_joins(const PlannerInfo *root)
 {

@@ -92,6 +92,7 @@ report_use(Planning *planning, const char *cte, const char *detail)
 {
 	Estimates *estimates = planning->estimates;
 
+	planning->is_guided = true;
 	if (list_member_ptr(estimates->reported, cte))
 		return;
 	estimates->reported = lappend(estimates->reported, unconstify(char *, cte));

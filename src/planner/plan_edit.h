@@ -8,6 +8,7 @@
 #include "nodes/extensible.h"
 
 #include "hazard.h"
+#include "planner/reading.h"
 #include "planning.h"
 
 /* What the plan says about one CTE that core did not inline. */
@@ -49,6 +50,7 @@ typedef struct PlanEdit
 	bool knows_extremes; /* for extremes.c */
 	List *extremes;
 
+	Reading *readings;			  /* for recursion/safety.c; by plan_node_id */
 	Bitmapset *single_pass_nodes; /* for streaming.c; by plan_node_id */
 	Cost *savings;				  /* for recost.c; by plan_node_id */
 	int savings_length;

@@ -14,6 +14,7 @@
 
 #include "plan_walk.h"
 #include "recursion/place.h"
+#include "rewrite/written_order.h"
 
 /* in_recursion is non-NULL below a recursive CTE. */
 static bool
@@ -165,6 +166,13 @@ place_of_child(const Place *place, Plan *parent, const Plan *child)
 			break;
 	}
 	return below;
+}
+
+bool
+order_is_counted_on(const Place *place)
+{
+	return order_at_risk(statement_inventory(place->edit->planning)) ==
+		   ORDER_IS_FRAGILE;
 }
 
 /* A reader runs between the steps too, so all of the statement counts. */

@@ -41,6 +41,9 @@ is_invariant(const Place *place, const Plan *plan)
 	return bms_is_subset(plan->extParam, place->fixed_params);
 }
 
+/* Does the statement count on an order that core happens to keep through its joins? */
+extern bool order_is_counted_on(const Place *place);
+
 /* May a stable function return something else from one step to the next? */
 extern bool settings_may_change(const Place *place);
 

@@ -19,6 +19,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "overflow.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
@@ -412,14 +413,18 @@ make_probing_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
 	foreach(cell, sides->keys)
 	{
 		OpExpr *condition = commuted(lfirst(cell));
+		Node *key;
 
 		/*
 		 * An index's key is computed, and its operator called, ahead of the table's own
-		 * conditions and row security.  Overflow in a sum is the one error allowed.
+		 * conditions and row security.
 		 */
 		if (condition != NULL && !node_hazards((Node *) condition, HAZARD_RAISES) &&
-			!raises_besides_overflow(lsecond(condition->args)))
+			(key = null_on_overflow(lsecond(condition->args))) != NULL)
+		{
+			condition->args = list_make2(linitial(condition->args), key);
 			conditions = lappend(conditions, hand_over((Node *) condition, &handover));
+		}
 	}
 
 	probe = conditions != NIL ? make_probe(edit, sides->input, conditions) : NULL;

@@ -213,6 +213,10 @@ improve_join(Walk *walk, Plan **link, const Place *place)
 			cte = recursion_below(walk, innerPlan(join));
 		if (cte == NULL)
 			return false;
+
+		/* Even a Sort keeps the order of a few ties, and a breadcrumb has few. */
+		if (here.order_keys == 0 && order_is_counted_on(place))
+			here.order_keys = ANY_NUMBER_OF_KEYS;
 	}
 
 	if (is_loop && !probes && !from_inner)
@@ -390,6 +394,8 @@ improve_recursions(PlanEdit *edit)
 
 	if (!settings.enable_recursion || !find_sources(&walk))
 		return;
+
+	edit->readings = find_readings(stmt, first_new_node);
 
 	/* A subplan comes after the ones that it uses, so this meets readers first. */
 	improve_node(&walk, &stmt->planTree, &top);

@@ -12,10 +12,12 @@
 #include "access/genam.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "overflow.h"
 #include "utils/rel.h"
 
 #include "recursion/plans.h"
 #include "recursion/safety.h"
+#include "rewrite/level_hazards.h"
 
 #define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)
 
@@ -96,6 +98,20 @@ key_hazards(const JoinSides *sides, bool of_input)
 	return expression_hazards((Node *) key_operands(sides, of_input), HAZARD_RAISES);
 }
 
+/* Probes compute the driver's keys in a form that does not overflow. */
+static bool
+probes_may_raise(const JoinSides *sides)
+{
+	ListCell *cell;
+
+	foreach(cell, key_operands(sides, false))
+	{
+		if (null_on_overflow(lfirst(cell)) == NULL)
+			return true;
+	}
+	return false;
+}
+
 /* Core's hash join computes no key of its outer side if it has hashed no row. */
 static bool
 hashes_input(const JoinSides *sides)
@@ -160,8 +176,7 @@ judge_reading_driver(const Place *place, const JoinSides *sides, JoinSafety *saf
 	if (!needs_match(sides) || (IsA(join, NestLoop) && !sides->flipped))
 		return true;
 	if (!plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING) &&
-		!(hashes_input(sides) &&
-		  raises_besides_overflow((Node *) key_operands(sides, false))))
+		!(hashes_input(sides) && probes_may_raise(sides)))
 		return true;
 
 	/* These two pass over a row of the input that has a NULL key. */
@@ -181,6 +196,22 @@ judge_reading_driver(const Place *place, const JoinSides *sides, JoinSafety *saf
 	return true;
 }
 
+/*
+ * Another method gives the rows in another order.  So whoever stops midway gets other
+ * rows than on stock, and one of them may raise an error in the term or further up.
+ */
+static bool
+may_reach_other_errors(PlanEdit *edit, const JoinSides *sides)
+{
+	Reading reading = edit->readings[sides->original->plan.plan_node_id];
+
+	if (reading == READ_TO_END || (!sides->flipped && sides->original->inner_unique &&
+								   IsA(sides->original, NestLoop)))
+		return false;
+	return statement_may_raise(statement_inventory(edit->planning)) &&
+		   (reading == READ_IN_PART || !statement_is_read_to_end());
+}
+
 const char *
 rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safety)
 {
@@ -189,7 +220,8 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 	Hazards hazards = hazards_of_running_once(place, sides->input);
 
 	*safety = (JoinSafety){
-		.keeps_order = place->order_keys > 0 && !IsA(join, HashJoin),
+		.keeps_order = place->order_keys > 0 &&
+					   (!IsA(join, HashJoin) || order_is_counted_on(place)),
 		.key_columns = find_key_columns(sides),
 	};
 
@@ -206,6 +238,8 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 		return "the recursion's side has side effects, so it must be read just as far";
 	if (safety->keeps_order && !driver_has_needed_order(place, sides))
 		return "the order of its rows is needed";
+	if (may_reach_other_errors(edit, sides))
+		return "its rows may not all be read, and other rows might raise an error";
 	if (!judge_reading_driver(place, sides, safety))
 		return "a merge join might stop before a row that raises an error";
 

@@ -83,23 +83,6 @@ yields_one_row(const QueryLevel *level)
 }
 
 static bool
-find_sublink_join(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, SubLink))
-		return ((SubLink *) node)->subLinkType == ANY_SUBLINK ||
-			   ((SubLink *) node)->subLinkType == EXISTS_SUBLINK;
-	return expression_tree_walker(node, find_sublink_join, context);
-}
-
-bool
-has_sublink_join(const Query *query)
-{
-	return query->hasSubLinks && find_sublink_join((Node *) query->jointree, NULL);
-}
-
-static bool
 is_aggregate_column(const QueryLevel *level, Node *node)
 {
 	Var *var = (Var *) node;

@@ -29,7 +29,4 @@ extern bool joins_single_rows(const QueryLevel *level);
 /* Does it read all of its FROM before it returns a row? */
 extern bool reads_input_first(const QueryLevel *level);
 
-/* Has it an IN or EXISTS condition, which core may turn into a join? */
-extern bool has_sublink_join(const Query *query);
-
 #endif /* SHARED_CTE_CERTAINTY_H */

@@ -19,7 +19,7 @@ is_producer(const Cte *cte)
 static bool
 original_is_insensitive(Planning *planning, void *argument)
 {
-	Inventory *inventory = take_inventory(planning->original);
+	Inventory *inventory = statement_inventory(planning);
 
 	/* A Sort can run backward, and a join that is in order already cannot. */
 	if (may_scroll_by_chance(planning) && planning->original->sortClause != NIL)

@@ -25,7 +25,10 @@
 #include "rewrite/alternatives.h"
 #include "rewrite/checks.h"
 #include "rewrite/choose.h"
+#include "rewrite/join_sums.h"
+#include "rewrite/level_hazards.h"
 #include "rewrite/narrow.h"
+#include "rewrite/objections.h"
 #include "rewrite/one_row.h"
 #include "rewrite/sql_functions.h"
 #include "rewrite/treatment.h"
@@ -207,12 +210,28 @@ open_source(Search *search, List *first_decisions)
 	return list_length(search->source.sensitivity->inventory->ctes) > ctes_in_sight;
 }
 
+/* Returns whether the source has changed. */
+static bool
+guard_sums(Search *search)
+{
+	Planning *planning = search->contest.planning;
+	Query *query;
+
+	if (!has_join_on_sum(search->source.sensitivity->inventory))
+		return false;
+	query = copy_source(planning, &search->source);
+	guard_join_sums(take_inventory(query));
+	search->source = make_source(planning, query);
+	return true;
+}
+
 static void
 try_alternatives(Search *search, List *first_decisions)
 {
 	Planning *planning = search->contest.planning;
 	Source *source = &search->source;
 	bool found_ctes = open_source(search, first_decisions);
+	bool guards_sums = guard_sums(search);
 
 	if (source->sensitivity->inventory->ctes == NIL)
 	{
@@ -225,9 +244,9 @@ try_alternatives(Search *search, List *first_decisions)
 	if (!settings.enable_inlining || !has_one_row_cte(source->sensitivity->inventory) ||
 		!try_folding(search, FOLDED_STABLE))
 	{
-		/* For a CTE within a function, the first plan lacks even what is free. */
-		bool is_new =
-			found_ctes && (any_applied(source->decisions) || has_estimates(source));
+		/* Even what is free was not to be had for the statement as it stood. */
+		bool is_new = (found_ctes && any_applied(source->decisions)) ||
+					  ((found_ctes || guards_sums) && has_estimates(source));
 
 		enter_alternative(search, source, copy_source(planning, source), is_new,
 						  is_new ? BAR_NONE : BAR_NO_WORSE);
@@ -263,7 +282,7 @@ is_lone_recursion(Query *query)
 		return false;
 	inventory = take_inventory(query);
 	return list_length(inventory->ctes) == 1 && inventory->top->readers != NIL &&
-		   !checks_depend_on_plan(inventory);
+		   !checks_depend_on_plan(inventory) && !has_join_on_sum(inventory);
 }
 
 /* A Sort computes nothing itself, so its input has computed all of the columns. */
@@ -281,6 +300,31 @@ sorts_last(const Plan *plan)
 		return sorts_last(outerPlan(plan)) &&
 			   !expression_hazards((Node *) plan->targetlist, HAZARD_RAISES);
 	return IsA(plan, Sort);
+}
+
+static bool
+has_shared_cte(const Inventory *inventory)
+{
+	ListCell *cell;
+
+	foreach(cell, inventory->ctes)
+	{
+		if (((Cte *) lfirst(cell))->expr->cterefcount > 1)
+			return true;
+	}
+	return false;
+}
+
+/* Why what we did for the first plan turns out to have been unsafe, or NULL. */
+static const char *
+objection_to_first_plan(Planning *planning, PlannedStmt *first)
+{
+	if (!planning->is_guided && planning->original == planning->as_written)
+		return NULL;
+	if (planning->has_dead_part && has_shared_cte(statement_inventory(planning)) &&
+		statement_may_raise(statement_inventory(planning)))
+		return "the statement may raise an error, and has a reader that never starts";
+	return objection_to_plan(planning, first);
 }
 
 PlannedStmt *
@@ -301,6 +345,12 @@ choose_plan(Planning *planning, Query *query)
 	first = plan_first(planning, query);
 	if (planning->takeover != NULL)
 		return first;
+	planning->has_dead_part = planning->met_dead_part;
+	planning->sensitivity = NULL;
+	planning->pinned = objection_to_first_plan(planning, first);
+	if (planning->pinned != NULL)
+		return plan_as_written(planning, copyObject(planning->as_written));
+
 	if (planning->original != planning->as_written)
 		depend_on_functions(first,
 							functions_in_expression((Node *) planning->as_written));

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
-#include "executor/executor.h"
 #include "miscadmin.h"
 
 #include "attempt.h"
@@ -15,6 +14,7 @@
 #include "remote/portability.h"
 #include "rewrite/checks.h"
 #include "rewrite/contest.h"
+#include "rewrite/objections.h"
 #include "settings.h"
 #include "temp_space.h"
 
@@ -192,6 +192,7 @@ judge(Contest *contest, Query *query, Bar bar)
 	Entry entry = {.planning = planning, .query = query};
 	Appraisal appraisal;
 	const char *overrun;
+	const char *objection;
 	const char *unportable;
 	bool planned;
 
@@ -218,10 +219,9 @@ judge(Contest *contest, Query *query, Bar bar)
 		return "its correlated subquery is memoized already";
 	if (bar != BAR_IMPOSED && lacks_temp_space(entry.stmt, contest->stock))
 		return "its spool might not fit within temp_file_limit, or on the disk";
-	if (may_scroll_by_chance(planning) &&
-		ExecSupportsBackwardScan(contest->stock->planTree) &&
-		!ExecSupportsBackwardScan(entry.stmt->planTree))
-		return "a cursor could no longer scroll backward";
+	if ((objection = objection_to_plan(planning, entry.stmt)) != NULL ||
+		(objection = cursor_objection(planning, entry.stmt, contest->stock)) != NULL)
+		return objection;
 	if ((unportable = portability_obstacle(entry.stmt, contest->stock)) != NULL)
 		return unportable;
 	if (adds_checks(entry.stmt, contest->stock))

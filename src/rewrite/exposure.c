@@ -32,6 +32,7 @@
 #include "rewrite/guarded_calls.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/usage.h"
+#include "rewrite/written_order.h"
 #include "settings.h"
 
 #define MIGHT_RAISE "another plan might raise an error, since the statement "
@@ -177,7 +178,7 @@ condition_raises(const QueryLevel *level, Node *condition)
 {
 	Query clauses = {
 		.type = T_Query,
-		.jointree = makeFromExpr(NIL, without_guarded_calls(level, condition)),
+		.jointree = makeFromExpr(NIL, without_guarded_divisions(condition)),
 	};
 
 	return (hazards_with(level, &clauses).conditions & HAZARD_RAISES) != 0;
@@ -221,7 +222,7 @@ other_hazards(const Survey *survey, const QueryLevel *level)
 		clauses.rtable = list_delete_last(list_copy(clauses.rtable));
 	}
 
-	clauses.targetList = (List *) without_guarded_calls(level, (Node *) columns);
+	clauses.targetList = (List *) without_guarded_divisions((Node *) columns);
 	clauses.jointree = NULL;
 	clauses.havingQual = NULL;
 
@@ -461,27 +462,32 @@ survey_level(const Survey *survey, QueryLevel *level)
 	return NULL;
 }
 
+static const char *
+survey_statement(Narrowing *narrowing)
+{
+	Inventory *inventory = narrowing->inventory;
+	const char *obstacle = foreign_change_obstacle(inventory)
+							   ? hazard_phrase(HAZARD_FOREIGN)
+							   : written_order_obstacle(inventory);
+	Survey survey = {.inventory = inventory};
+
+	if (obstacle != NULL)
+		return psprintf("the statement %s", obstacle);
+	if (!expression_hazards((Node *) inventory->top->query, HAZARD_RAISES))
+		return NULL;
+
+	survey.extents = find_extents(inventory, narrowing->planning);
+	if (settings.enable_pruning && !narrowing->unconditional)
+		survey.usage = find_usage(narrowing);
+	narrowing->must_blank_columns = survey.usage != NULL;
+	return survey_level(&survey, inventory->top);
+}
+
 const char *
 exposure_obstacle(Narrowing *narrowing)
 {
-	Inventory *inventory = narrowing->inventory;
-
-	if (!narrowing->exposure_known && foreign_change_obstacle(inventory) != NULL)
-		narrowing->exposure =
-			psprintf("the statement %s", hazard_phrase(HAZARD_FOREIGN));
-	else if (!narrowing->exposure_known &&
-			 expression_hazards((Node *) inventory->top->query, HAZARD_RAISES))
-	{
-		Survey survey = {
-			.inventory = inventory,
-			.extents = find_extents(inventory, narrowing->planning),
-			.usage = settings.enable_pruning && !narrowing->unconditional
-						 ? find_usage(narrowing)
-						 : NULL,
-		};
-
-		narrowing->exposure = survey_level(&survey, inventory->top);
-	}
+	if (!narrowing->exposure_known)
+		narrowing->exposure = survey_statement(narrowing);
 	narrowing->exposure_known = true;
 	return narrowing->exposure;
 }

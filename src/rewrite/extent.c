@@ -281,3 +281,31 @@ only_unites(const Node *tree)
 		   (operation->op == SETOP_UNION && only_unites(operation->larg) &&
 			only_unites(operation->rarg));
 }
+
+bool
+removes_duplicates(Node *tree)
+{
+	SetOperationStmt *operation = (SetOperationStmt *) tree;
+
+	check_stack_depth();
+	return tree != NULL && IsA(tree, SetOperationStmt) &&
+		   (operation->op != SETOP_UNION || !operation->all ||
+			removes_duplicates(operation->larg) || removes_duplicates(operation->rarg));
+}
+
+static bool
+find_sublink_join(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubLink))
+		return ((SubLink *) node)->subLinkType == ANY_SUBLINK ||
+			   ((SubLink *) node)->subLinkType == EXISTS_SUBLINK;
+	return expression_tree_walker(node, find_sublink_join, context);
+}
+
+bool
+has_sublink_join(const Query *query)
+{
+	return query->hasSubLinks && find_sublink_join((Node *) query->jointree, NULL);
+}

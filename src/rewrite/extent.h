@@ -53,4 +53,10 @@ extern bool is_flat_query(const Query *query);
 /* Is a tree of set operations, which may be NULL, free of INTERSECT and EXCEPT? */
 extern bool only_unites(const Node *tree);
 
+/* Has such a tree anything but UNION ALL? */
+extern bool removes_duplicates(Node *tree);
+
+/* Has it an IN or EXISTS condition, which core may turn into a join? */
+extern bool has_sublink_join(const Query *query);
+
 #endif /* SHARED_CTE_EXTENT_H */

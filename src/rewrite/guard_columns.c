@@ -27,8 +27,34 @@
 bool
 is_guard_row(Cte *cte)
 {
-	return (has_one_row_at_most(cte->body) || looks_up_primary_key(cte->body)) &&
-		   query_may_raise(cte->body, cte->body->query);
+	Guards *known = &cte->body->guards;
+
+	if (!known->knows_row)
+		known->is_row =
+			(has_one_row_at_most(cte->body) || looks_up_primary_key(cte->body)) &&
+			query_may_raise(cte->body, cte->body->query);
+	known->knows_row = true;
+	return known->is_row;
+}
+
+void
+keep_guard_rows(const Inventory *before, Inventory *after)
+{
+	int next = 0;
+	ListCell *cell;
+
+	foreach(cell, after->ctes)
+	{
+		Cte *new = lfirst(cell);
+		Cte *old =
+			next < list_length(before->ctes) ? list_nth(before->ctes, next) : NULL;
+
+		if (old == NULL || old->expr != new->expr)
+			continue;
+		new->body->guards.knows_row = old->body->guards.knows_row;
+		new->body->guards.is_row = old->body->guards.is_row;
+		next++;
+	}
 }
 
 /* Anywhere in the level, or in a CTE that it reads. */
@@ -102,7 +128,10 @@ computes_guard(Node *node, void *context)
 	/* Its references to this level. */
 	foreach(cell, pull_vars_of_level(node, 1))
 	{
-		if (refers_to_guard(lfirst(cell), child_level(level, (Query *) node)))
+		Var var = *lfirst_node(Var, cell);
+
+		var.varlevelsup = 0;
+		if (refers_to_guard(&var, level))
 			return true;
 	}
 	return contains_guard(child_level(level, (Query *) node));

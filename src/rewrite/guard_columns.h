@@ -13,4 +13,7 @@ extern Bitmapset *guard_columns(QueryLevel *level);
 /* Is it a CTE of one row that may raise an error?  That row is always computed. */
 extern bool is_guard_row(Cte *cte);
 
+/* For a new inventory after pushdown: a filter of ours does not make one a guard. */
+extern void keep_guard_rows(const Inventory *before, Inventory *after);
+
 #endif /* SHARED_CTE_REWRITE_GUARD_COLUMNS_H */

@@ -1,6 +1,6 @@
 /*
  * guarded_calls.c
- *		Calls that could raise an error in general, but not where they stand.
+ *		Divisions whose divisor a CASE or a NULLIF has tested for zero.
  */
 #include "postgres.h"
 
@@ -11,17 +11,9 @@
 #include "utils/fmgroids.h"
 
 #include "assumption.h"
-#include "rewrite/constants.h"
 #include "rewrite/guarded_calls.h"
-#include "rewrite/walk.h"
 
-typedef struct Tested
-{
-	List *nonzero; /* expressions that the enclosing CASEs have tested */
-	bool in_recursion;
-} Tested;
-
-static Node *drop_guarded_calls(Node *node, void *context);
+static Node *drop_divisions(Node *node, void *nonzero);
 
 /* The x of "x op 0", as a list, if the test is of that form. */
 static List *
@@ -36,135 +28,73 @@ compared_with_zero(Expr *condition, Oid comparison, Expr *case_argument)
 															  : linitial(test->args));
 }
 
+/* nonzero lists the expressions that the enclosing CASEs have tested. */
 static Node *
-drop_from_case(CaseExpr *original, Tested tested)
+drop_from_case(CaseExpr *original, List *nonzero)
 {
 	CaseExpr *choice = makeNode(CaseExpr);
 	ListCell *cell;
 
 	*choice = *original;
-	choice->arg = (Expr *) drop_guarded_calls((Node *) original->arg, &tested);
+	choice->arg = (Expr *) drop_divisions((Node *) original->arg, nonzero);
 	choice->args = NIL;
 	foreach(cell, original->args)
 	{
 		Expr *test = lfirst_node(CaseWhen, cell)->expr;
 		Expr *result = lfirst_node(CaseWhen, cell)->result;
 		CaseWhen *when = makeNode(CaseWhen);
-		Tested inside = tested;
-
-		inside.nonzero = list_concat_copy(
-			tested.nonzero,
+		List *tested =
 			list_concat(compared_with_zero(test, F_NUMERIC_GT, original->arg),
-						compared_with_zero(test, F_NUMERIC_NE, original->arg)));
-		when->expr = (Expr *) drop_guarded_calls((Node *) test, &tested);
-		when->result = (Expr *) drop_guarded_calls((Node *) result, &inside);
+						compared_with_zero(test, F_NUMERIC_NE, original->arg));
+
+		when->expr = (Expr *) drop_divisions((Node *) test, nonzero);
+		when->result =
+			(Expr *) drop_divisions((Node *) result, list_concat(tested, nonzero));
 		choice->args = lappend(choice->args, when);
-		tested.nonzero = list_concat_copy(
-			tested.nonzero, compared_with_zero(test, F_NUMERIC_EQ, original->arg));
+		nonzero = list_concat_copy(
+			nonzero, compared_with_zero(test, F_NUMERIC_EQ, original->arg));
 	}
-	choice->defresult =
-		(Expr *) drop_guarded_calls((Node *) original->defresult, &tested);
+	choice->defresult = (Expr *) drop_divisions((Node *) original->defresult, nonzero);
 	return (Node *) choice;
 }
 
 static bool
-is_nonzero(Node *divisor, const Tested *tested)
+is_nonzero(Node *divisor, List *nonzero)
 {
 	NullIfExpr *nullif = (NullIfExpr *) divisor;
 
-	return list_member(tested->nonzero, divisor) ||
+	return list_member(nonzero, divisor) ||
 		   (IsA(divisor, NullIfExpr) && nullif->opfuncid == F_NUMERIC_EQ &&
 			value_is(lsecond(nullif->args), IS_ZERO));
 }
 
-static bool
-is_guarded(Oid function, List *arguments, const Tested *tested)
-{
-	/* A depth takes more steps to overflow than there is space for. */
-	if (integer_step_sign(function) != 0)
-		return tested->in_recursion && is_constant_expression(lsecond(arguments));
-
-	switch (function)
-	{
-		case F_NUMERIC_DIV:
-			return is_nonzero(lsecond(arguments), tested);
-
-		/* So does a path. */
-		case F_INT8INC:
-		case F_ARRAY_APPEND:
-		case F_ARRAY_PREPEND:
-		case F_ARRAY_CAT:
-		case F_TEXTANYCAT:
-			return tested->in_recursion;
-
-		case F_SUBSTR_TEXT_INT4_INT4:
-		case F_SUBSTRING_TEXT_INT4_INT4:
-			return value_is(lthird(arguments), IS_NOT_NEGATIVE);
-		case F_ROUND_NUMERIC_INT4:
-			return value_is(lsecond(arguments), IS_NOT_NEGATIVE);
-
-		/* These fail only at the very ends of the calendar. */
-		case F_TIMESTAMP_DATE:
-		case F_TIMESTAMPTZ_DATE:
-			return true;
-		case F_DATE_TRUNC_TEXT_TIMESTAMP:
-		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
-			return value_is(linitial(arguments), IS_CALENDAR_UNIT);
-
-		case F_ROUND_NUMERIC:
-		case F_ARRAY_LENGTH:
-		case F_CARDINALITY:
-			return true;
-		default:
-			return false;
-	}
-}
-
 static Node *
-drop_guarded_calls(Node *node, void *context)
+drop_divisions(Node *node, void *nonzero)
 {
-	Tested *tested = context;
-	Oid function = InvalidOid;
-	List *arguments = NIL;
+	OpExpr *division = (OpExpr *) node;
 	CoalesceExpr *stand_in;
 
 	check_stack_depth();
 	if (node == NULL || IsA(node, Query))
 		return node;
 	if (IsA(node, CaseExpr))
-		return drop_from_case((CaseExpr *) node, *tested);
+		return drop_from_case((CaseExpr *) node, nonzero);
 
 	/* An aggregate's arguments are computed whichever branch is taken. */
 	if (IsA(node, Aggref) || IsA(node, WindowFunc))
-		return expression_tree_mutator(node, drop_guarded_calls,
-									   &(Tested){.in_recursion = tested->in_recursion});
-
-	if (IsA(node, OpExpr))
-	{
-		function = ((OpExpr *) node)->opfuncid;
-		arguments = ((OpExpr *) node)->args;
-	}
-	else if (IsA(node, FuncExpr))
-	{
-		function = ((FuncExpr *) node)->funcid;
-		arguments = ((FuncExpr *) node)->args;
-	}
-	if (!is_guarded(function, arguments, tested))
-		return expression_tree_mutator(node, drop_guarded_calls, tested);
+		return expression_tree_mutator(node, drop_divisions, NIL);
+	if (!IsA(node, OpExpr) || division->opfuncid != F_NUMERIC_DIV ||
+		!is_nonzero(lsecond(division->args), nonzero))
+		return expression_tree_mutator(node, drop_divisions, nonzero);
 
 	stand_in = makeNode(CoalesceExpr);
-	stand_in->coalescetype = exprType(node);
-	stand_in->coalescecollid = exprCollation(node);
-	stand_in->args = (List *) drop_guarded_calls((Node *) arguments, tested);
+	stand_in->coalescetype = division->opresulttype;
+	stand_in->args = (List *) drop_divisions((Node *) division->args, nonzero);
 	return (Node *) stand_in;
 }
 
 Node *
-without_guarded_calls(const QueryLevel *level, Node *expression)
+without_guarded_divisions(Node *expression)
 {
-	Tested tested = {0};
-
-	for (; level != NULL; level = level->parent)
-		tested.in_recursion |= level->body_of && level->body_of->expr->cterecursive;
-	return drop_guarded_calls(expression, &tested);
+	return drop_divisions(expression, NIL);
 }

@@ -1,16 +1,16 @@
 /*
  * guarded_calls.h
- *		Calls that could raise an error in general, but not where they stand.
+ *		Divisions whose divisor a CASE or a NULLIF has tested for zero.
  */
 #ifndef SHARED_CTE_GUARDED_CALLS_H
 #define SHARED_CTE_GUARDED_CALLS_H
 
-#include "rewrite/readers.h"
+#include "nodes/nodes.h"
 
 /*
- * A copy of an expression of the level in which each such call is a COALESCE of its
+ * A copy of an expression in which each such division is a COALESCE of its
  * arguments.  It is fit only to be searched for hazards, and shares its subqueries.
  */
-extern Node *without_guarded_calls(const QueryLevel *level, Node *expression);
+extern Node *without_guarded_divisions(Node *expression);
 
 #endif /* SHARED_CTE_GUARDED_CALLS_H */

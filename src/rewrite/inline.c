@@ -69,8 +69,7 @@ inlining_obstacle(const Sensitivity *sensitivity, Cte *cte)
 
 	hazards = expression_hazards((Node *) cte->body->query,
 								 HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
-	if (hazards == 0 && guard_columns(cte->body) != NULL)
-		hazards = HAZARD_GUARDS;
+
 	if (hazards != 0)
 		return psprintf("it %s", hazard_phrase(hazards));
 
@@ -80,6 +79,9 @@ inlining_obstacle(const Sensitivity *sensitivity, Cte *cte)
 	reason = disagreement(cte->body, &ctes_seen);
 	if (reason != NULL)
 		return psprintf("two copies might differ, since it %s", reason);
+
+	if (guard_columns(cte->body) != NULL)
+		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
 
 	reason = unfencing_obstacle(sensitivity, cte);
 	return reason ? psprintf("the statement %s", reason) : NULL;

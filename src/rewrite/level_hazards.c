@@ -22,6 +22,7 @@
 #include "rewrite/filter.h"
 #include "rewrite/level_hazards.h"
 #include "rewrite/row_order.h"
+#include "rewrite/value_limits.h"
 
 #define HAZARDS_OF_REPLANNING                                                          \
 	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_RAISES |            \
@@ -81,15 +82,28 @@ has_one_group(Query *query)
 		if (!is_fixed)
 			return false;
 	}
-	return query->hasAggs || query->groupClause != NIL;
+	return query->hasAggs || query->groupClause != NIL || query->havingQual != NULL;
+}
+
+static bool
+item_has_one_row_at_most(const QueryLevel *level, Node *item)
+{
+	RangeTblEntry *rte;
+	QueryLevel *source;
+
+	if (!IsA(item, RangeTblRef))
+		return false;
+	rte = rt_fetch(((RangeTblRef *) item)->rtindex, level->query->rtable);
+	source = source_level(level, rte);
+	return source != NULL ? has_one_row_at_most(source)
+						  : list_length(rte->values_lists) == 1;
 }
 
 bool
 has_one_row_at_most(const QueryLevel *level)
 {
 	Query *query = level->query;
-	Index rtindex = sole_from_item(query);
-	QueryLevel *source;
+	ListCell *cell;
 
 	if (query->limitCount != NULL && query->limitOption != LIMIT_OPTION_WITH_TIES &&
 		value_is(query->limitCount, IS_ONE))
@@ -97,12 +111,16 @@ has_one_row_at_most(const QueryLevel *level)
 	if (query->commandType != CMD_SELECT || query->setOperations != NULL ||
 		query->hasTargetSRFs || query->groupingSets != NIL)
 		return false;
-	if (has_one_group(query) || query->jointree->fromlist == NIL)
+	if (has_one_group(query))
 		return true;
 
 	check_stack_depth();
-	source = rtindex ? source_level(level, rt_fetch(rtindex, query->rtable)) : NULL;
-	return source != NULL && has_one_row_at_most(source);
+	foreach(cell, query->jointree->fromlist)
+	{
+		if (!item_has_one_row_at_most(level, lfirst(cell)))
+			return false;
+	}
+	return true;
 }
 
 /* Is the column of the level's only FROM item the whole primary key of a table? */
@@ -199,7 +217,8 @@ row_hazards(const QueryLevel *level, Node *node)
 				   ? 0
 				   : hazards;
 	}
-	return is_numeric_arithmetic(node) ? 0 : hazards;
+	return is_numeric_arithmetic(node) || stays_within_limits(level, node) ? 0
+																		   : hazards;
 }
 
 /* These estimators answer without a look at the operands. */
@@ -252,59 +271,6 @@ restriction_operands(Node *test)
 				   estimates_by_value(operator)
 			   ? sides
 			   : NIL;
-}
-
-static bool
-is_addition(Node *node)
-{
-	switch (IsA(node, OpExpr) ? ((OpExpr *) node)->opfuncid : InvalidOid)
-	{
-		case F_DATE_MII:
-		case F_DATE_MI_INTERVAL:
-		case F_DATE_PLI:
-		case F_DATE_PL_INTERVAL:
-		case F_INT4MI:
-		case F_INT4PL:
-		case F_INT84MI:
-		case F_INT84PL:
-		case F_INT8MI:
-		case F_INT8PL:
-		case F_TIMESTAMPTZ_MI_INTERVAL:
-		case F_TIMESTAMPTZ_PL_INTERVAL:
-		case F_TIMESTAMP_MI_INTERVAL:
-		case F_TIMESTAMP_PL_INTERVAL:
-			return true;
-		default:
-			return false;
-	}
-}
-
-/*
- * "b.id = a.id + 1" can fail only by overflow, and may become the key of an index
- * scan.  Returns what remains to be checked of such a join condition, or NIL.
- */
-static List *
-join_key_operands(const QueryLevel *level, Node *node)
-{
-	List *sides = IsA(node, OpExpr) ? ((OpExpr *) node)->args : NIL;
-	Var *key;
-	Node *sum;
-	ListCell *cell;
-
-	if (list_length(sides) != 2 || exprType(node) != BOOLOID)
-		return NIL;
-	key = IsA(linitial(sides), Var) ? linitial(sides) : lsecond(sides);
-	sum = IsA(linitial(sides), Var) ? lsecond(sides) : linitial(sides);
-	if (!IsA(key, Var) || !is_addition(sum) || row_hazards(level, node) != 0)
-		return NIL;
-
-	foreach(cell, pull_vars_of_level(sum, (int) key->varlevelsup))
-	{
-		if (lfirst_node(Var, cell)->varno == key->varno)
-			return NIL;
-	}
-	return is_constant_expression(sum) ? NIL
-									   : lcons(key, list_copy(((OpExpr *) sum)->args));
 }
 
 /* A function in FROM runs to its end at once, and these always succeed. */
@@ -369,13 +335,6 @@ gather_hazards(Node *node, void *context)
 	if (holds_columns(found->level->query, node) || IsA(node, Aggref))
 		place = PLACE_COLUMN;
 
-	if (place == PLACE_TEST &&
-		(operands = join_key_operands(found->level, node)) != NIL)
-	{
-		gather_at(found, (Node *) operands, PLACE_WITHIN);
-		return false;
-	}
-
 	hazards = row_hazards(found->level, node);
 	if (hazards == HAZARD_RAISES && is_proven_constant(node, place == PLACE_OPERAND))
 		hazards = 0;
@@ -410,6 +369,21 @@ level_hazards(const QueryLevel *level)
 	if (level->sublink != NULL && level->sublink->testexpr != NULL)
 		found.hazards.conditions |= found.hazards.columns;
 	return found.hazards;
+}
+
+bool
+statement_may_raise(const Inventory *inventory)
+{
+	ListCell *cell;
+
+	foreach(cell, inventory->levels)
+	{
+		LevelHazards found = level_hazards(lfirst(cell));
+
+		if ((found.conditions | found.columns) & HAZARD_RAISES)
+			return true;
+	}
+	return false;
 }
 
 static bool

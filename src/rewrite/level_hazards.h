@@ -16,6 +16,8 @@ typedef struct LevelHazards
 /* Those of its subqueries are not included. */
 extern LevelHazards level_hazards(const QueryLevel *level);
 
+extern bool statement_may_raise(const Inventory *inventory);
+
 /* The hazards of one node of an expression of the level, without its arguments'. */
 extern Hazards row_hazards(const QueryLevel *level, Node *node);
 

@@ -7,6 +7,7 @@
 #include "decision.h"
 #include "rewrite/checks.h"
 #include "rewrite/duplicates.h"
+#include "rewrite/guard_columns.h"
 #include "rewrite/indifference.h"
 #include "rewrite/narrow.h"
 #include "rewrite/narrowing.h"
@@ -18,9 +19,12 @@
 static bool
 run_step(Narrowing *narrowing, bool (*step)(Narrowing *))
 {
+	Inventory *before = narrowing->inventory;
+
 	if (!step(narrowing))
 		return false;
-	narrowing->inventory = take_inventory(narrowing->inventory->top->query);
+	narrowing->inventory = take_inventory(before->top->query);
+	keep_guard_rows(before, narrowing->inventory);
 	return true;
 }
 
@@ -99,6 +103,7 @@ narrow_ctes(Planning *planning, Query *query)
 {
 	Narrowing narrowing = {.planning = planning};
 	bool changed;
+	bool is_pruned;
 
 	planning->narrowed = NIL;
 	if (!begin_narrowing(&narrowing, query))
@@ -106,7 +111,9 @@ narrow_ctes(Planning *planning, Query *query)
 
 	forget_refusals(planning);
 	changed = run_step(&narrowing, push_down_filters);
-	changed |= run_step(&narrowing, prune_columns);
+	is_pruned = run_step(&narrowing, prune_columns);
 	changed |= drop_duplicates(&narrowing);
-	return changed;
+	if (changed && !is_pruned && narrowing.must_blank_columns)
+		blank_unused_entries(&narrowing);
+	return changed || is_pruned;
 }

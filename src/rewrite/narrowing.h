@@ -30,6 +30,9 @@ typedef struct Narrowing
 	/* Private to exposure_obstacle() */
 	bool exposure_known;
 	const char *exposure;
+
+	/* Has it taken for granted that no unused column will be computed? */
+	bool must_blank_columns;
 } Narrowing;
 
 /* With none of these, nobody can tell that something was not computed. */

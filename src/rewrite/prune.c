@@ -298,6 +298,25 @@ has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 	return false;
 }
 
+static void
+clear_all_unused_entries(Narrowing *narrowing, LevelUsage *usage)
+{
+	ListCell *cell;
+
+	foreach(cell, narrowing->inventory->levels)
+	{
+		if (usage[((QueryLevel *) lfirst(cell))->index].reached)
+			clear_unused_entries(usage, lfirst(cell));
+	}
+}
+
+/* Core computes those of a UNION ALL that it does not flatten. */
+void
+blank_unused_entries(Narrowing *narrowing)
+{
+	clear_all_unused_entries(narrowing, find_usage(narrowing));
+}
+
 bool
 prune_columns(Narrowing *narrowing)
 {
@@ -326,11 +345,7 @@ prune_columns(Narrowing *narrowing)
 		return false;
 	}
 
-	foreach(cell, narrowing->inventory->levels)
-	{
-		if (usage[((QueryLevel *) lfirst(cell))->index].reached)
-			clear_unused_entries(usage, lfirst(cell));
-	}
+	clear_all_unused_entries(narrowing, usage);
 	foreach(cell, prunable)
 	{
 		Cte *cte = lfirst(cell);

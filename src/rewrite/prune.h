@@ -10,4 +10,7 @@
 /* Says whether it changed the statement. */
 extern bool prune_columns(Narrowing *narrowing);
 
+/* Replaces each unused entry of a select list with a NULL, and removes no column. */
+extern void blank_unused_entries(Narrowing *narrowing);
+
 #endif /* SHARED_CTE_PRUNE_H */

@@ -222,31 +222,3 @@ sorts_by_raising_column(RaisingSearch *whole, const QueryLevel *level)
 	}
 	return false;
 }
-
-static bool
-find_raising_key(Node *node, void *context)
-{
-	const QueryLevel *level = context;
-	TargetEntry *entry = (TargetEntry *) node;
-
-	if (node == NULL)
-		return false;
-
-	/* The keys of an aggregate's ORDER BY or DISTINCT are TargetEntries too. */
-	if (IsA(node, TargetEntry) && entry->ressortgroupref != 0 &&
-		!contain_aggs_of_level(node, 0) && !contain_windowfuncs(node))
-		return may_raise(level, (Node *) entry->expr);
-	return expression_tree_walker(node, find_raising_key, context);
-}
-
-bool
-has_raising_sort_key(const QueryLevel *level)
-{
-	Query *query = level->query;
-
-	return find_raising_key((Node *) list_make2(query->targetList, query->havingQual),
-							unconstify(QueryLevel *, level)) ||
-		   (query->rtable != NIL &&
-			may_raise(level, (Node *) rte_group_keys(
-								 llast_node(RangeTblEntry, query->rtable))));
-}

@@ -26,7 +26,4 @@ extern bool filters_by_raising_column(RaisingSearch *whole, const QueryLevel *le
 /* Does a key by which it sorts, groups or partitions? */
 extern bool sorts_by_raising_column(RaisingSearch *whole, const QueryLevel *level);
 
-/* May such a key raise an error itself, and be computed before any aggregation? */
-extern bool has_raising_sort_key(const QueryLevel *level);
-
 #endif /* SHARED_CTE_RAISING_COLUMNS_H */

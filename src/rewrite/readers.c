@@ -8,6 +8,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "planning.h"
 #include "rewrite/readers.h"
 #include "with_list.h"
 
@@ -176,6 +177,15 @@ take_inventory(Query *statement)
 	inventory->top = make_level(statement, NULL);
 	visit_level(inventory, inventory->top);
 	return inventory;
+}
+
+Inventory *
+statement_inventory(Planning *planning)
+{
+	if (planning->inventory == NULL ||
+		planning->inventory->top->query != planning->original)
+		planning->inventory = take_inventory(planning->original);
+	return planning->inventory;
 }
 
 Hazards

@@ -18,6 +18,8 @@ typedef struct QueryLevel QueryLevel;
 /* Private to guard_columns.c */
 typedef struct Guards
 {
+	bool knows_row;
+	bool is_row;
 	bool knows_any;
 	bool any;
 	bool knows_columns;
@@ -83,6 +85,10 @@ typedef struct Inventory
 } Inventory;
 
 extern Inventory *take_inventory(Query *statement);
+
+/* That of planning->original, which is taken once. */
+struct Planning;
+extern Inventory *statement_inventory(struct Planning *planning);
 
 /* Like expression_hazards(), but includes the CTEs that it reads, and is cached. */
 extern Hazards cte_hazards(Cte *cte, Hazards wanted);

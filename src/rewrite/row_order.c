@@ -198,23 +198,26 @@ window_call_ignores_ties(const WindowFunc *call, int frame_options)
 								   call->args != NIL ? linitial(call->args) : NULL);
 }
 
-static bool
-window_call_ignores_order(WindowFunc *call, Query *query, Ties ties)
+WindowClause *
+window_of(const Query *query, const WindowFunc *call)
 {
-	WindowClause *window = NULL;
 	ListCell *cell;
 
 	foreach(cell, query->windowClause)
 	{
 		if (lfirst_node(WindowClause, cell)->winref == call->winref)
-			window = lfirst(cell);
+			return lfirst(cell);
 	}
-	if (window == NULL)
-		elog(ERROR, "could not find window %u", call->winref);
+	elog(ERROR, "could not find window %u", call->winref);
+}
+
+static bool
+window_call_ignores_order(WindowFunc *call, Query *query, Ties ties)
+{
+	WindowClause *window = window_of(query, call);
 
 	if (window_call_ignores_ties(call, window->frameOptions))
 		return true;
-
 	return window->orderClause != NIL &&
 		   order_is_settled(
 			   query, list_concat_copy(window->partitionClause, window->orderClause),

@@ -27,6 +27,8 @@ extern Bitmapset *primary_key_of(const RangeTblEntry *rte);
 extern bool aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument);
 extern bool aggref_ignores_order(Aggref *call, Ties ties);
 
+extern WindowClause *window_of(const Query *query, const WindowFunc *call);
+
 /* Is the call's result the same however rows that tie in its window are ordered? */
 extern bool window_call_ignores_ties(const WindowFunc *call, int frame_options);
 

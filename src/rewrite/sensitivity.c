@@ -25,6 +25,7 @@
 #include "rewrite/raising_columns.h"
 #include "rewrite/row_order.h"
 #include "rewrite/sensitivity.h"
+#include "rewrite/written_order.h"
 
 static bool
 reads_one_table(const Query *query)
@@ -92,17 +93,19 @@ survey_level(Sensitivity *sensitivity, QueryLevel *level)
 static const char *
 survey_statement(Sensitivity *sensitivity)
 {
+	const char *obstacle;
 	ListCell *cell;
 
 	foreach(cell, sensitivity->inventory->levels)
 	{
-		const char *obstacle = row_order_dependence(
-			((QueryLevel *) lfirst(cell))->query, TIES_ARE_ARBITRARY);
+		obstacle = row_order_dependence(((QueryLevel *) lfirst(cell))->query,
+										TIES_ARE_ARBITRARY);
 
 		if (obstacle != NULL)
 			return obstacle;
 	}
-	return survey_level(sensitivity, sensitivity->inventory->top);
+	obstacle = written_order_obstacle(sensitivity->inventory);
+	return obstacle ? obstacle : survey_level(sensitivity, sensitivity->inventory->top);
 }
 
 static bool
@@ -299,40 +302,6 @@ unveiling_obstacle(const Sensitivity *sensitivity)
 	return NULL;
 }
 
-/* Does the level have a join, once core has merged its subqueries and CTEs? */
-static bool
-may_join(const QueryLevel *level)
-{
-	Query *query = level->query;
-	Index rtindex = sole_from_item(query);
-	QueryLevel *source;
-
-	if (query->jointree->fromlist == NIL)
-		return false;
-	if (rtindex == 0 || expression_hazards(query->jointree->quals, HAZARD_SUBQUERY))
-		return true;
-
-	check_stack_depth();
-	source = source_level(level, rt_fetch(rtindex, query->rtable));
-	return source != NULL && is_flat_query(source->query) && may_join(source);
-}
-
-/* Workers may sort a table by such a key before a join has removed any of its rows. */
-static bool
-sorts_join_by_raising_key(const Inventory *inventory)
-{
-	ListCell *cell;
-
-	foreach(cell, inventory->levels)
-	{
-		QueryLevel *level = lfirst(cell);
-
-		if (may_sort(level->query) && may_join(level) && has_raising_sort_key(level))
-			return true;
-	}
-	return false;
-}
-
 /* The level that computes this one's columns, once core has merged subqueries. */
 static const QueryLevel *
 merged_into(const QueryLevel *level)
@@ -439,8 +408,6 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 		return "has an outer join and a column that may raise an error";
 	if (is_joined && any_level(sensitivity->inventory, may_sort))
 		return "sorts or groups, and has a column that may raise an error before a join";
-	if (sorts_join_by_raising_key(sensitivity->inventory))
-		return "sorts or groups a join by a key that may raise an error";
 
 	if (may_raise_in_unread_rows(sensitivity, cte) &&
 		copies_compute_last(sensitivity, cte))

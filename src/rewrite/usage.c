@@ -12,6 +12,7 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
+#include "rewrite/extent.h"
 #include "rewrite/guard_columns.h"
 #include "rewrite/usage.h"
 
@@ -25,17 +26,6 @@ typedef struct Walk
 static void use_level(Walk walk, QueryLevel *level);
 static void use_output(Walk walk, QueryLevel *level, AttrNumber column);
 static bool use_expression(Node *node, void *context);
-
-static bool
-removes_duplicates(Node *tree)
-{
-	SetOperationStmt *operation = (SetOperationStmt *) tree;
-
-	check_stack_depth();
-	return tree != NULL && IsA(tree, SetOperationStmt) &&
-		   (operation->op != SETOP_UNION || !operation->all ||
-			removes_duplicates(operation->larg) || removes_duplicates(operation->rarg));
-}
 
 /* Why a level needs all its columns, whoever reads them, or NULL. */
 static const char *
