@@ -62,13 +62,16 @@ def sorted_query(scope: Scope, source: Relation) -> Relation:
 
 
 @part
-def reading(scope: Scope, source: Relation) -> tuple[sources.Input, list[Value]]:
+def reading(
+    scope: Scope, source: Relation, alone: bool
+) -> tuple[sources.Input, list[Value]]:
     """A FROM clause with the source in it, and the source's columns."""
     choose = scope.choose
     rows = sources.aliased(scope, source)
     columns = [value for value in rows.scope.local if value.type == INT]
     link = choose.pick(columns).sql
-    how = choose.weighted({"alone": 1, "by key": 6, "any join": 1, "semi join": 2})
+    joins = {"": 1, "by key": 6, "any join": 1, "semi join": 2}
+    how = "" if alone else choose.weighted(joins)
     if how == "by key":
         join = choose.pick(["JOIN", "JOIN", "LEFT JOIN"])
         table = choose.pick(["indexed", "many", "huge"])
@@ -114,13 +117,15 @@ def spelled_order(scope: Scope, statement: Statement) -> Relation:
             keyword = "MATERIALIZED " * choose.chance(0.2)
             definitions.append(ctes.Cte(source, body.sql, keyword))
 
-    rows, (key, *others) = reading(scope, source)
-    group = choose.pick(others).sql
-    aggregate = choose.pick(AGGREGATES).format(key.sql)
-    keys = f"SELECT {key.sql} AS key {rows.sql}"
     consumer = choose.pick(
         ["aggregate", "client", "groups", "array", "arrays", "window", "serial"]
     )
+    # Without an ORDER BY, the client has no claim to the order of a join's rows.
+    alone = origin == "recursion" and consumer == "client"
+    rows, (key, *others) = reading(scope, source, alone)
+    group = choose.pick(others).sql
+    aggregate = choose.pick(AGGREGATES).format(key.sql)
+    keys = f"SELECT {key.sql} AS key {rows.sql}"
     if consumer == "arrays":
         rows.conditions.append(f"{group} = outside.id")
     if consumer == "serial":
