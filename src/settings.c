@@ -70,7 +70,7 @@ settings_define(void)
 				  "Enables computing similar subqueries' aggregates in one scan.");
 	DEFINE_SWITCH(
 		error_on_invalid_plan, false,
-		"Raises an error, not a warning, if a changed plan fails validation.");
+		"Raises an error if a changed plan fails validation, or planning it fails internally.");
 	DEFINE_SWITCH(
 		debug_ignore_costs, false,
 		"Applies each enabled optimization wherever it is safe, for testing.");

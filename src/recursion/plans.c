@@ -228,22 +228,6 @@ is_sum_or_difference(Node *node)
 	return strcmp(name, "+") == 0 || strcmp(name, "-") == 0;
 }
 
-static bool
-find_other_error(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (node_hazards(node, HAZARD_RAISES) && !is_sum_or_difference(node))
-		return true;
-	return expression_tree_walker(node, find_other_error, context);
-}
-
-bool
-raises_besides_overflow(Node *expression)
-{
-	return find_other_error(expression, NULL);
-}
-
 typedef struct Origin
 {
 	PlanEdit *edit;

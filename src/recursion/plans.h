@@ -50,9 +50,6 @@ extern Bitmapset *expression_params(Node *expression);
 /* Is it a built-in + or - of integers, dates or the like? */
 extern bool is_sum_or_difference(Node *node);
 
-/* May the expression raise an error other than the overflow of one of those? */
-extern bool raises_besides_overflow(Node *expression);
-
 /*
  * EXPLAIN finds the names of an anonymous record's fields only below core's own
  * scans, and fails otherwise.  This gives them names in a custom_scan_tlist.

@@ -13,6 +13,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "overflow.h"
 #include "planner/joins.h"
 #include "recursion/plans.h"
 #include "recursion/rejoin.h"
@@ -77,7 +78,7 @@ make_batch_condition(PlanEdit *edit, const JoinSides *sides, OpExpr *key, int *p
 
 	array_type = get_array_type(type);
 	if (!server_hashes_keys(equality) || !OidIsValid(array_type) ||
-		array_type == RECORDARRAYOID || raises_besides_overflow(value) ||
+		array_type == RECORDARRAYOID || null_on_overflow(value) == NULL ||
 		expression_params((Node *) key) != NULL)
 		return NULL;
 
@@ -114,8 +115,8 @@ make_batch_join(PlanEdit *edit, const JoinSides *sides, Plan *driver,
 	/* A single batch would seldom be the last. */
 	foreach(cell, join_policy_batch_limit(&trial) >= 1 ? sides->keys : NIL)
 	{
-		RemoteBatch batch = {
-			.key = copyObjectImpl(linitial(lfirst_node(OpExpr, cell)->args))};
+		RemoteBatch batch = {.key = copyObjectImpl(null_on_overflow(
+								 linitial(lfirst_node(OpExpr, cell)->args)))};
 		Expr *condition = make_batch_condition(edit, sides, lfirst(cell), &batch.param);
 		Plan *input =
 			condition ? restrict_remote_input(edit, sides->input, condition) : NULL;

@@ -230,7 +230,10 @@ combine_scans(PlanEdit *edit, Plan *input, List *scans)
 	return &append->plan;
 }
 
-/* Here it would be tested on rows that the server's index may have kept from it. */
+/*
+ * Here it would be tested on rows that the server's index may have kept from it.  An
+ * operand without columns, like "$1 + 1", the server computes for every query.
+ */
 static bool
 may_raise_locally(Node *condition)
 {
@@ -241,9 +244,8 @@ may_raise_locally(Node *condition)
 
 	foreach(cell, ((OpExpr *) condition)->args)
 	{
-		if (contain_var_clause(lfirst(cell))
-				? expression_hazards(lfirst(cell), HAZARD_RAISES) != 0
-				: raises_besides_overflow(lfirst(cell)))
+		if (contain_var_clause(lfirst(cell)) &&
+			expression_hazards(lfirst(cell), HAZARD_RAISES))
 			return true;
 	}
 	return false;

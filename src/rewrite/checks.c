@@ -13,6 +13,7 @@
 #include "calls.h"
 #include "compat.h"
 #include "rewrite/checks.h"
+#include "rewrite/foreign.h"
 
 static bool
 covers(RTEPermissionInfo *present, RTEPermissionInfo *required)
@@ -161,6 +162,9 @@ bool
 checks_depend_on_plan(Inventory *inventory)
 {
 	ListCell *cell;
+
+	if (reads_foreign_table(inventory->top))
+		return true;
 
 	foreach(cell, inventory->levels)
 	{

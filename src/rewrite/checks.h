@@ -23,8 +23,9 @@ extern void keep_dependencies(PlannedStmt *chosen, const PlannedStmt *other);
 extern bool adds_checks(PlannedStmt *chosen, PlannedStmt *stock);
 
 /*
- * Could core leave out a table's check if a column or a row were not needed?
- * If not, the statement can be narrowed without stock's plan to compare with.
+ * Could core leave out a table's check if a column or a row were not needed, or a
+ * foreign server be asked for other rows?  If not, the statement can be narrowed
+ * without stock's plan to compare with.
  */
 extern bool checks_depend_on_plan(Inventory *inventory);
 
