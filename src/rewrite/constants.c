@@ -301,7 +301,8 @@ is_proven_constant(Node *node, bool is_estimated)
 {
 	Trial trial = {.expression = node, .parameters = current_planning()->bound_params};
 
-	if (!is_constant_expression(node))
+	if (IsA(node, SetOperationStmt) || IsA(node, TargetEntry) ||
+		!is_constant_expression(node))
 		return false;
 
 	/* Core folds what is immutable, and computes the rest if an estimate needs it. */
