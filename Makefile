@@ -4,7 +4,7 @@ PROTO = proto/shared_cte
 DATA = shared_cte--1.0.sql $(PROTO).proto
 PGFILEDESC = "shared_cte - faster WITH and WITH RECURSIVE queries"
 
-SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
+SOURCES := $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 OBJS = $(SOURCES:.c=.o) $(PROTO).pb-c.o
 HEADERS = src/include/shared_cte.h
 PG_CPPFLAGS = -Isrc -Iproto
@@ -18,8 +18,8 @@ ISOLATION := $(sort $(basename $(notdir $(wildcard specs/*.spec))))
 
 # A library that only the tests load, from where it is built.
 TEST_MODULE = test/module/shared_cte_test
-TEST_MODULE_OBJS = $(patsubst %.c,%.o,$(wildcard test/module/*.c)) src/plan_walk.o \
-	$(filter-out %/report.o,$(filter src/verify/%,$(OBJS)))
+TEST_MODULE_OBJS = $(patsubst %.c,%.o,$(wildcard test/module/*.c)) src/base/plan_walker.o \
+	$(filter src/verify/%,$(OBJS))
 EXTRA_CLEAN += $(TEST_MODULE)$(DLSUFFIX) test/module/*.[od]
 
 # The examples, which the tests load likewise.  They see only the installed header.
@@ -50,7 +50,7 @@ $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES):
 PROTOC ?= $(firstword $(wildcard $(bindir)/protoc) protoc)
 %.pb-c.c %.pb-c.h: %.proto server.d
 	$(PROTOC) --proto_path=$(<D) --c_out=$(<D) $<
-$(filter src/dag/%,$(OBJS)): $(PROTO).pb-c.h
+$(filter src/export/% src/api/%,$(OBJS)): $(PROTO).pb-c.h
 .SECONDARY: $(PROTO).pb-c.c
 
 # Objects are for one server only.  This file changes when the server does.

@@ -4,27 +4,27 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "fmgr.h"
 
+#include "base/settings.h"
+#include "context/planning.h"
+#include "cost/estimates.h"
+#include "cost/planning_effort.h"
+#include "cost/pushed_filters.h"
 #include "executor/adaptive_join.h"
 #include "executor/lookup.h"
 #include "executor/memoize.h"
 #include "executor/notes.h"
+#include "executor/parallel_reader.h"
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
 #include "executor/remote_lookup.h"
-#include "fallback.h"
-#include "parallel/parallel.h"
-#include "parallel/parallel_reader.h"
-#include "planner/dead_parts.h"
-#include "planner/effort.h"
-#include "planner/estimates.h"
-#include "planner/narrowed.h"
-#include "planning.h"
-#include "rewrite/duplicates.h"
-#include "settings.h"
+#include "paths/parallel_paths.h"
+#include "paths/dummy_relations.h"
+#include "rewrite/narrowing/duplicate_elimination.h"
+#include "search/fallback.h"
 
 PG_MODULE_MAGIC;
 

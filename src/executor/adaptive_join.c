@@ -6,18 +6,18 @@
 
 #include <math.h>
 
-#include "compat.h"
+#include "base/compat.h"
 #include "executor/hashjoin.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
+#include "base/foreign_servers.h"
 #include "executor/adaptive_join.h"
 #include "executor/key_batch.h"
 #include "executor/lazy_start.h"
 #include "executor/lookup.h"
 #include "executor/recursion.h"
 #include "executor/remote_fetch.h"
-#include "remote/tables.h"
 
 typedef struct AdaptiveJoinState
 {

@@ -16,8 +16,8 @@
  * With STRATEGY_BATCH, the last of custom_exprs is not a condition but the driver's
  * key.  That strategy and STRATEGY_LOOKUP are nested loops over a SharedCteLookup.
  */
-#ifndef SHARED_CTE_ADAPTIVE_JOIN_H
-#define SHARED_CTE_ADAPTIVE_JOIN_H
+#ifndef SHARED_CTE_EXECUTOR_ADAPTIVE_JOIN_H
+#define SHARED_CTE_EXECUTOR_ADAPTIVE_JOIN_H
 
 #include "nodes/extensible.h"
 
@@ -63,4 +63,4 @@ extern const CustomScanMethods feed_methods;
 
 extern void adaptive_join_register(void);
 
-#endif /* SHARED_CTE_ADAPTIVE_JOIN_H */
+#endif /* SHARED_CTE_EXECUTOR_ADAPTIVE_JOIN_H */

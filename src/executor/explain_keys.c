@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "utils/builtins.h"
 
 #include "executor/explain_keys.h"

@@ -6,8 +6,8 @@
  * first rows are kept as arrays of Datums, which saves forming and deforming a
  * tuple for each; only a large frontier goes on into a tuplestore.
  */
-#ifndef SHARED_CTE_FRONTIER_H
-#define SHARED_CTE_FRONTIER_H
+#ifndef SHARED_CTE_EXECUTOR_FRONTIER_H
+#define SHARED_CTE_EXECUTOR_FRONTIER_H
 
 #include "executor/tuptable.h"
 #include "utils/tuplestore.h"
@@ -52,4 +52,4 @@ extern void frontier_rewind(Frontier *frontier);
 /* Drops the rows, and any temporary file. */
 extern void frontier_clear(Frontier *frontier);
 
-#endif /* SHARED_CTE_FRONTIER_H */
+#endif /* SHARED_CTE_EXECUTOR_FRONTIER_H */

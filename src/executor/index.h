@@ -2,8 +2,8 @@
  * index.h
  *		From a hash value to the rows of a spool that have it, in spool order.
  */
-#ifndef SHARED_CTE_INDEX_H
-#define SHARED_CTE_INDEX_H
+#ifndef SHARED_CTE_EXECUTOR_INDEX_H
+#define SHARED_CTE_EXECUTOR_INDEX_H
 
 #include "nodes/pg_list.h"
 
@@ -77,4 +77,4 @@ extern void index_search(SpoolIndex *index, IndexCursor *cursor, uint32 hash);
 /* False if there is no further row so far; it may be called again later. */
 extern bool index_next(SpoolIndex *index, IndexCursor *cursor, RowId *row);
 
-#endif /* SHARED_CTE_INDEX_H */
+#endif /* SHARED_CTE_EXECUTOR_INDEX_H */

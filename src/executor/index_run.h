@@ -2,8 +2,8 @@
  * index_run.h
  *		The part of an index that has spilled: a sorted file of entries.
  */
-#ifndef SHARED_CTE_INDEX_RUN_H
-#define SHARED_CTE_INDEX_RUN_H
+#ifndef SHARED_CTE_EXECUTOR_INDEX_RUN_H
+#define SHARED_CTE_EXECUTOR_INDEX_RUN_H
 
 #include "executor/row_store.h"
 
@@ -53,4 +53,4 @@ extern void run_cursor_seek(RunCursor *cursor, IndexRun *run, RunEntry target);
 /* The entry at the cursor, or NULL at the end.  Increment position to move on. */
 extern const RunEntry *run_cursor_peek(RunCursor *cursor);
 
-#endif /* SHARED_CTE_INDEX_RUN_H */
+#endif /* SHARED_CTE_EXECUTOR_INDEX_RUN_H */

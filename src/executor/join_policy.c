@@ -12,8 +12,8 @@
 
 #include "miscadmin.h"
 
+#include "base/foreign_servers.h"
 #include "executor/join_policy.h"
-#include "remote/tables.h"
 
 #define TOLERATED_LOSS (1.0 / 3)
 

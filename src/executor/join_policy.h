@@ -5,8 +5,8 @@
  * A pass is one execution of the join; inside a recursion, a step.  Costs are in
  * units of cpu_tuple_cost.
  */
-#ifndef SHARED_CTE_JOIN_POLICY_H
-#define SHARED_CTE_JOIN_POLICY_H
+#ifndef SHARED_CTE_EXECUTOR_JOIN_POLICY_H
+#define SHARED_CTE_EXECUTOR_JOIN_POLICY_H
 
 /* Only the first gives way to another in the middle of a pass. */
 typedef enum JoinStrategy
@@ -71,4 +71,4 @@ extern void join_policy_charge(JoinPolicy *policy, JoinStrategy strategy, double
 /* Accounts for one row that STRATEGY_INDEX has joined, at a measured cost. */
 extern void join_policy_charge_probe(JoinPolicy *policy, double cost);
 
-#endif /* SHARED_CTE_JOIN_POLICY_H */
+#endif /* SHARED_CTE_EXECUTOR_JOIN_POLICY_H */

@@ -2,8 +2,8 @@
  * key_batch.h
  *		Reading a join's rows ahead, to ask a server for all their keys at once.
  */
-#ifndef SHARED_CTE_KEY_BATCH_H
-#define SHARED_CTE_KEY_BATCH_H
+#ifndef SHARED_CTE_EXECUTOR_KEY_BATCH_H
+#define SHARED_CTE_EXECUTOR_KEY_BATCH_H
 
 #include "nodes/execnodes.h"
 
@@ -24,4 +24,4 @@ extern TupleTableSlot *key_batch_next(KeyBatch *batch);
 /* Forgets the rows, and drops any temporary file. */
 extern void key_batch_clear(KeyBatch *batch);
 
-#endif /* SHARED_CTE_KEY_BATCH_H */
+#endif /* SHARED_CTE_EXECUTOR_KEY_BATCH_H */

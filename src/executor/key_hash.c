@@ -12,8 +12,8 @@
 #include "utils/date.h"
 #include "utils/lsyscache.h"
 
+#include "base/lookup_key.h"
 #include "executor/key_hash.h"
-#include "lookup_key.h"
 
 /* One side of one equality. */
 typedef struct Operand

@@ -2,8 +2,8 @@
  * key_hash.h
  *		Hashing the two sides of a lookup's equalities, so that equal values agree.
  */
-#ifndef SHARED_CTE_KEY_HASH_H
-#define SHARED_CTE_KEY_HASH_H
+#ifndef SHARED_CTE_EXECUTOR_KEY_HASH_H
+#define SHARED_CTE_EXECUTOR_KEY_HASH_H
 
 #include "nodes/execnodes.h"
 
@@ -23,4 +23,4 @@ extern KeyHasher *key_hasher_create(List *clauses);
 extern KeyOutcome hash_row_keys(KeyHasher *hasher, ExprContext *econtext, uint32 *hash);
 extern KeyOutcome hash_probe(KeyHasher *hasher, ExprContext *econtext, uint32 *hash);
 
-#endif /* SHARED_CTE_KEY_HASH_H */
+#endif /* SHARED_CTE_EXECUTOR_KEY_HASH_H */

@@ -6,8 +6,8 @@
  * for interrupts.  It does ask for the hash of each entry that it moves.  The table
  * is unusable after an error, so it must belong to the statement that has failed.
  */
-#ifndef SHARED_CTE_LARGE_TABLE_H
-#define SHARED_CTE_LARGE_TABLE_H
+#ifndef SHARED_CTE_EXECUTOR_LARGE_TABLE_H
+#define SHARED_CTE_EXECUTOR_LARGE_TABLE_H
 
 #include "miscadmin.h"
 
@@ -47,4 +47,4 @@ allocate_interruptibly(MemoryContext memory, Size size)
 		pfree(pointer);                                                                \
 	}
 
-#endif /* SHARED_CTE_LARGE_TABLE_H */
+#endif /* SHARED_CTE_EXECUTOR_LARGE_TABLE_H */

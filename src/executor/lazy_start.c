@@ -9,9 +9,9 @@
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 
+#include "base/function_calls.h"
+#include "base/plan_walker.h"
 #include "executor/lazy_start.h"
-#include "hazard.h"
-#include "plan_walk.h"
 
 typedef struct Holding
 {
@@ -71,8 +71,14 @@ may_use_droppable_object(Node *node, void *context)
 bool
 may_start_lazily(Node *expression)
 {
-	return !may_use_droppable_object(expression, NULL) &&
-		   !expression_hazards(expression, HAZARD_RESTRICTED);
+	ListCell *cell;
+
+	foreach(cell, functions_in_expression(expression))
+	{
+		if (is_restricted_function(lfirst_oid(cell)))
+			return false;
+	}
+	return !may_use_droppable_object(expression, NULL);
 }
 
 static Oid

@@ -6,8 +6,8 @@
  * Stock has by then opened all its indexes, and looked up and checked all its
  *functions.
  */
-#ifndef SHARED_CTE_LAZY_START_H
-#define SHARED_CTE_LAZY_START_H
+#ifndef SHARED_CTE_EXECUTOR_LAZY_START_H
+#define SHARED_CTE_EXECUTOR_LAZY_START_H
 
 #include "nodes/execnodes.h"
 
@@ -18,4 +18,4 @@ extern bool may_start_lazily(Node *expression);
 extern List *hold_indexes(List *held, Plan *plan, EState *estate);
 extern void release_indexes(List *held);
 
-#endif /* SHARED_CTE_LAZY_START_H */
+#endif /* SHARED_CTE_EXECUTOR_LAZY_START_H */

@@ -2,8 +2,8 @@
  * lookup.h
  *		SharedCteLookup: spools its input, and looks rows up in it.
  */
-#ifndef SHARED_CTE_LOOKUP_H
-#define SHARED_CTE_LOOKUP_H
+#ifndef SHARED_CTE_EXECUTOR_LOOKUP_H
+#define SHARED_CTE_EXECUTOR_LOOKUP_H
 
 #include "nodes/extensible.h"
 
@@ -43,4 +43,4 @@ extern const CustomScanMethods lookup_methods;
 /* Between passes, a node above may fill the spool of an eager lookup. */
 extern Spool *lookup_spool(PlanState *node);
 
-#endif /* SHARED_CTE_LOOKUP_H */
+#endif /* SHARED_CTE_EXECUTOR_LOOKUP_H */

@@ -2,8 +2,8 @@
  * memoize.h
  *		SharedCteMemoize: runs a correlated subquery once for each distinct key.
  */
-#ifndef SHARED_CTE_MEMOIZE_H
-#define SHARED_CTE_MEMOIZE_H
+#ifndef SHARED_CTE_EXECUTOR_MEMOIZE_H
+#define SHARED_CTE_EXECUTOR_MEMOIZE_H
 
 #include "nodes/extensible.h"
 
@@ -25,4 +25,4 @@ typedef enum MemoizeField
 
 extern const CustomScanMethods memoize_methods;
 
-#endif /* SHARED_CTE_MEMOIZE_H */
+#endif /* SHARED_CTE_EXECUTOR_MEMOIZE_H */

@@ -5,8 +5,8 @@
  * Whatever grows with the data has a claim, and asks before it grows.  If it is
  * refused, it spills or does without.  Like work_mem, the budget is for one process.
  */
-#ifndef SHARED_CTE_MEMORY_BUDGET_H
-#define SHARED_CTE_MEMORY_BUDGET_H
+#ifndef SHARED_CTE_EXECUTOR_MEMORY_BUDGET_H
+#define SHARED_CTE_EXECUTOR_MEMORY_BUDGET_H
 
 #include "nodes/execnodes.h"
 
@@ -54,4 +54,4 @@ memory_claim_try(MemoryClaim *claim, size_t bytes)
 	return true;
 }
 
-#endif /* SHARED_CTE_MEMORY_BUDGET_H */
+#endif /* SHARED_CTE_EXECUTOR_MEMORY_BUDGET_H */

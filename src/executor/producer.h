@@ -2,8 +2,8 @@
  * producer.h
  *		SharedCteProducer: the top of a CTE's plan, which owns its spool.
  */
-#ifndef SHARED_CTE_PRODUCER_H
-#define SHARED_CTE_PRODUCER_H
+#ifndef SHARED_CTE_EXECUTOR_PRODUCER_H
+#define SHARED_CTE_EXECUTOR_PRODUCER_H
 
 #include "nodes/extensible.h"
 
@@ -22,4 +22,4 @@ extern const CustomScanMethods producer_methods;
 /* The spool that a producer has published, for a reader that is being initialized. */
 extern Spool *producer_spool(EState *estate, int param_id);
 
-#endif /* SHARED_CTE_PRODUCER_H */
+#endif /* SHARED_CTE_EXECUTOR_PRODUCER_H */

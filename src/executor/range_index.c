@@ -19,8 +19,8 @@
 #include "utils/lsyscache.h"
 #include "utils/sortsupport.h"
 
+#include "base/range_test.h"
 #include "executor/range_index.h"
-#include "range_test.h"
 
 typedef struct Column
 {

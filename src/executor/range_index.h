@@ -2,8 +2,8 @@
  * range_index.h
  *		Rows of a spool in the order of some keys, in memory.
  */
-#ifndef SHARED_CTE_RANGE_INDEX_H
-#define SHARED_CTE_RANGE_INDEX_H
+#ifndef SHARED_CTE_EXECUTOR_RANGE_INDEX_H
+#define SHARED_CTE_EXECUTOR_RANGE_INDEX_H
 
 #include "nodes/execnodes.h"
 
@@ -48,4 +48,4 @@ extern void range_index_sort(RangeIndex *index);
 extern bool range_index_search(RangeIndex *index, ExprContext *econtext,
 							   Candidates *candidates);
 
-#endif /* SHARED_CTE_RANGE_INDEX_H */
+#endif /* SHARED_CTE_EXECUTOR_RANGE_INDEX_H */

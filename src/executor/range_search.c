@@ -18,7 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/ruleutils.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "executor/explain_keys.h"
 #include "executor/lazy_start.h"
 #include "executor/range_search.h"

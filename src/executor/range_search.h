@@ -2,8 +2,8 @@
  * range_search.h
  *		Finding a spool's rows by ranges, lists and OR, through sorted indexes.
  */
-#ifndef SHARED_CTE_RANGE_SEARCH_H
-#define SHARED_CTE_RANGE_SEARCH_H
+#ifndef SHARED_CTE_EXECUTOR_RANGE_SEARCH_H
+#define SHARED_CTE_EXECUTOR_RANGE_SEARCH_H
 
 #include "executor/range_index.h"
 #include "executor/spool.h"
@@ -80,4 +80,4 @@ range_search_next(RangeSearch *search, RowId *row)
 /* context is for deparse_expression. */
 extern void range_search_explain(RangeSearch *search, List *context, ExplainState *es);
 
-#endif /* SHARED_CTE_RANGE_SEARCH_H */
+#endif /* SHARED_CTE_EXECUTOR_RANGE_SEARCH_H */

@@ -2,8 +2,8 @@
  * reader.h
  *		SharedCteReader: takes the place of a CteScan.
  */
-#ifndef SHARED_CTE_READER_H
-#define SHARED_CTE_READER_H
+#ifndef SHARED_CTE_EXECUTOR_READER_H
+#define SHARED_CTE_EXECUTOR_READER_H
 
 #include "nodes/extensible.h"
 
@@ -37,4 +37,4 @@ reader_producer_id(const Plan *plan)
 	return 0;
 }
 
-#endif /* SHARED_CTE_READER_H */
+#endif /* SHARED_CTE_EXECUTOR_READER_H */

@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"

@@ -2,8 +2,8 @@
  * recursion.h
  *		The plan nodes that stand in for RecursiveUnion and WorkTableScan.
  */
-#ifndef SHARED_CTE_RECURSION_H
-#define SHARED_CTE_RECURSION_H
+#ifndef SHARED_CTE_EXECUTOR_RECURSION_H
+#define SHARED_CTE_EXECUTOR_RECURSION_H
 
 #include "nodes/extensible.h"
 
@@ -33,4 +33,4 @@ extern void recursion_register(void);
 /* The number of rows in the work table of a recursion that is in a step. */
 extern int64 recursion_frontier_rows(EState *estate, int work_table_param);
 
-#endif /* SHARED_CTE_RECURSION_H */
+#endif /* SHARED_CTE_EXECUTOR_RECURSION_H */

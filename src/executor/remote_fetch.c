@@ -19,11 +19,11 @@
 #include "executor/nodeSubplan.h"
 #include "optimizer/clauses.h"
 
-#include "attempt.h"
+#include "base/attempt.h"
+#include "base/foreign_servers.h"
+#include "base/plan_walker.h"
 #include "executor/lookup.h"
 #include "executor/remote_fetch.h"
-#include "recursion/plans.h"
-#include "remote/tables.h"
 
 typedef struct Advance
 {

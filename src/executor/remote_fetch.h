@@ -5,8 +5,8 @@
  * Any such query may fail: at a row or key that an encoding cannot convert, in a view,
  * or by the server's own timeout.
  */
-#ifndef SHARED_CTE_REMOTE_FETCH_H
-#define SHARED_CTE_REMOTE_FETCH_H
+#ifndef SHARED_CTE_EXECUTOR_REMOTE_FETCH_H
+#define SHARED_CTE_EXECUTOR_REMOTE_FETCH_H
 
 #include "nodes/execnodes.h"
 
@@ -29,4 +29,4 @@ extern void remote_fetch_compute_parameters(RemoteFetch *fetch);
  */
 extern bool remote_fetch_advance(RemoteFetch *fetch, double rows);
 
-#endif /* SHARED_CTE_REMOTE_FETCH_H */
+#endif /* SHARED_CTE_EXECUTOR_REMOTE_FETCH_H */

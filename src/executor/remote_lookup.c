@@ -10,7 +10,7 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "base/compat.h"
 
 #include "executor/lookup.h"
 #include "executor/remote_fetch.h"

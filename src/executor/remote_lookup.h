@@ -6,8 +6,8 @@
  * The lefttree is core's plan, which sends the key.  The righttree returns the same
  * rows from a spool of the table: it is a nested loop over a SharedCteLookup.
  */
-#ifndef SHARED_CTE_REMOTE_LOOKUP_H
-#define SHARED_CTE_REMOTE_LOOKUP_H
+#ifndef SHARED_CTE_EXECUTOR_REMOTE_LOOKUP_H
+#define SHARED_CTE_EXECUTOR_REMOTE_LOOKUP_H
 
 #include "nodes/extensible.h"
 
@@ -21,4 +21,4 @@ typedef enum RemoteLookupField
 
 extern const CustomScanMethods remote_lookup_methods;
 
-#endif /* SHARED_CTE_REMOTE_LOOKUP_H */
+#endif /* SHARED_CTE_EXECUTOR_REMOTE_LOOKUP_H */

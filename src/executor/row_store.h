@@ -2,14 +2,14 @@
  * row_store.h
  *		Rows in the order of their arrival, each with an address.
  */
-#ifndef SHARED_CTE_ROW_STORE_H
-#define SHARED_CTE_ROW_STORE_H
+#ifndef SHARED_CTE_EXECUTOR_ROW_STORE_H
+#define SHARED_CTE_EXECUTOR_ROW_STORE_H
 
 #include "executor/tuptable.h"
 
+#include "base/temp_space.h"
 #include "executor/memory_budget.h"
 #include "executor/temp_file.h"
-#include "temp_space.h"
 
 /*
  * The first rows stay in memory, and are numbered from zero.  The id of each
@@ -94,4 +94,4 @@ row_store_read(RowStore *store, RowCursor *cursor)
 	return row_store_read_file(store, cursor);
 }
 
-#endif /* SHARED_CTE_ROW_STORE_H */
+#endif /* SHARED_CTE_EXECUTOR_ROW_STORE_H */

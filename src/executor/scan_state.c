@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "executor/executor.h"
 
 #include "executor/scan_state.h"

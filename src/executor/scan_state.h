@@ -2,8 +2,8 @@
  * scan_state.h
  *		What the executor sides of our CustomScans have in common.
  */
-#ifndef SHARED_CTE_SCAN_STATE_H
-#define SHARED_CTE_SCAN_STATE_H
+#ifndef SHARED_CTE_EXECUTOR_SCAN_STATE_H
+#define SHARED_CTE_EXECUTOR_SCAN_STATE_H
 
 #include "executor/executor.h"
 #include "nodes/extensible.h"
@@ -47,4 +47,4 @@ ensure_rescan(PlanState *node)
 		ExecReScan(node);
 }
 
-#endif /* SHARED_CTE_SCAN_STATE_H */
+#endif /* SHARED_CTE_EXECUTOR_SCAN_STATE_H */

@@ -18,9 +18,9 @@
 #include "nodes/makefuncs.h"
 #include "utils/ruleutils.h"
 
+#include "base/lookup_key.h"
 #include "executor/lazy_start.h"
 #include "executor/search.h"
-#include "lookup_key.h"
 
 /*
  * The credit that indexing a row uses up, where covering one earns 1.  At this

@@ -2,8 +2,8 @@
  * search.h
  *		One node's passes over a spool, by scanning it or through an index.
  */
-#ifndef SHARED_CTE_SEARCH_H
-#define SHARED_CTE_SEARCH_H
+#ifndef SHARED_CTE_EXECUTOR_SEARCH_H
+#define SHARED_CTE_EXECUTOR_SEARCH_H
 
 #include "executor/key_hash.h"
 #include "executor/range_search.h"
@@ -105,4 +105,4 @@ search_reject(Search *search)
 extern void search_explain(Search *search, PlanState *node, List *ancestors,
 						   ExplainState *es);
 
-#endif /* SHARED_CTE_SEARCH_H */
+#endif /* SHARED_CTE_EXECUTOR_SEARCH_H */

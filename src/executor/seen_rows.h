@@ -2,10 +2,10 @@
  * seen_rows.h
  *		Recognizing a recursion's duplicates where stock keeps them, in bounded memory.
  */
-#ifndef SHARED_CTE_SEEN_ROWS_H
-#define SHARED_CTE_SEEN_ROWS_H
+#ifndef SHARED_CTE_EXECUTOR_SEEN_ROWS_H
+#define SHARED_CTE_EXECUTOR_SEEN_ROWS_H
 
-#include "compat.h"
+#include "base/compat.h"
 
 typedef struct SeenRows SeenRows;
 
@@ -23,4 +23,4 @@ extern void seen_rows_reset(SeenRows *seen);
 
 extern void seen_rows_explain(SeenRows *seen, ExplainState *es);
 
-#endif /* SHARED_CTE_SEEN_ROWS_H */
+#endif /* SHARED_CTE_EXECUTOR_SEEN_ROWS_H */

@@ -2,10 +2,10 @@
  * spool.h
  *		The rows of a producer, computed as readers ask for them.
  */
-#ifndef SHARED_CTE_SPOOL_H
-#define SHARED_CTE_SPOOL_H
+#ifndef SHARED_CTE_EXECUTOR_SPOOL_H
+#define SHARED_CTE_EXECUTOR_SPOOL_H
 
-#include "compat.h"
+#include "base/compat.h"
 
 #include "executor/index.h"
 #include "executor/row_store.h"
@@ -68,4 +68,4 @@ extern SpoolIndex *spool_index(Spool *spool, int number);
 /* Shows what EXPLAIN ANALYZE has to say about the spool and its indexes. */
 extern void spool_explain(Spool *spool, ExplainState *es);
 
-#endif /* SHARED_CTE_SPOOL_H */
+#endif /* SHARED_CTE_EXECUTOR_SPOOL_H */

@@ -2,8 +2,8 @@
  * temp_file.h
  *		A temporary file that is appended to and read at random, in any order.
  */
-#ifndef SHARED_CTE_TEMP_FILE_H
-#define SHARED_CTE_TEMP_FILE_H
+#ifndef SHARED_CTE_EXECUTOR_TEMP_FILE_H
+#define SHARED_CTE_EXECUTOR_TEMP_FILE_H
 
 #include "storage/fd.h"
 #include "utils/resowner.h"
@@ -32,4 +32,4 @@ extern void temp_file_seal(TempFile *file);
 extern void temp_file_read(TempFile *file, uint64 offset, void *data, size_t length);
 extern void temp_file_close(TempFile *file);
 
-#endif /* SHARED_CTE_TEMP_FILE_H */
+#endif /* SHARED_CTE_EXECUTOR_TEMP_FILE_H */

@@ -9,10 +9,10 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "miscadmin.h"
 
-#include "plan_walk.h"
+#include "base/plan_walker.h"
 #include "verify/check.h"
 #include "verify/keys.h"
 #include "verify/two_phase.h"

@@ -7,10 +7,10 @@
 #include "nodes/extensible.h"
 
 #include "executor/adaptive_join.h"
+#include "executor/parallel_reader.h"
 #include "executor/producer.h"
 #include "executor/reader.h"
 #include "executor/recursion.h"
-#include "parallel/parallel_reader.h"
 #include "verify/check.h"
 
 static const NodeKind our_kinds[] = {

@@ -9,7 +9,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "plan_walk.h"
+#include "base/plan_walker.h"
 #include "verify/check.h"
 #include "verify/two_phase.h"
 

@@ -5,8 +5,8 @@
  * The validator reads nothing but the plan, and calls nothing in planner/ or
  * rewrite/, so that a mistake made there is not repeated here.
  */
-#ifndef SHARED_CTE_VERIFY_H
-#define SHARED_CTE_VERIFY_H
+#ifndef SHARED_CTE_VERIFY_VERIFY_H
+#define SHARED_CTE_VERIFY_VERIFY_H
 
 #include "nodes/plannodes.h"
 
@@ -93,4 +93,4 @@ extern const char *distribution_name(Distribution distribution);
 extern const char *violation_rule(Violation violation);
 extern const char *violation_detail(Violation violation);
 
-#endif /* SHARED_CTE_VERIFY_H */
+#endif /* SHARED_CTE_VERIFY_VERIFY_H */

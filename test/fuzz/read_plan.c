@@ -10,8 +10,8 @@
 
 #include "miscadmin.h"
 
-#include "dag/file.h"
-#include "dag/graph.h"
+#include "export/file.h"
+#include "export/graph.h"
 
 int LLVMFuzzerTestOneInput(const uint8 *data, size_t size);
 

@@ -45,7 +45,7 @@ class Memory(ClusterTest):
 
     def test_prepared_statements(self):
         source = "".join(
-            p.read_text() for p in Path(__file__).parents[2].glob("src/*/*.c")
+            p.read_text() for p in Path(__file__).parents[2].glob("src/**/*.c")
         )
         missing = set(re.findall(r'\.CustomName = "(\w+)"', source))
         self.assertTrue(missing)

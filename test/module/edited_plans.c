@@ -6,7 +6,7 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
+#include "base/compat.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "nodes/extensible.h"
@@ -17,7 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/typcache.h"
 
-#include "plan_walk.h"
+#include "base/plan_walker.h"
 #include "verify/verify.h"
 
 SQL_FUNCTION(edited_plan);

@@ -8,7 +8,7 @@
 #include <sys/time.h>
 #include <time.h>
 
-#include "compat.h"
+#include "base/compat.h"
 #include "miscadmin.h"
 #include "utils/guc.h"
 

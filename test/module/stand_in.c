@@ -12,7 +12,7 @@
 #include "optimizer/planner.h"
 #include "utils/guc.h"
 
-#include "plan_walk.h"
+#include "base/plan_walker.h"
 #include "stand_in.h"
 
 static planner_hook_type next_planner;

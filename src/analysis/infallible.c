@@ -1,0 +1,278 @@
+/*
+ * infallible.c
+ *		Which calls cannot raise an error, whatever the values of their arguments.
+ *
+ * The catalogs say only whether a function is leakproof.  That leaves out such
+ * everyday functions as numeric comparison, and allows an error whose message shows
+ * no argument.  Running out of memory or disk does not count as raising.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "analysis/infallible.h"
+#include "analysis/overflow.h"
+#include "base/aggregates.h"
+#include "context/assumption.h"
+
+#define COMPARISONS(prefix, suffix)                                                    \
+	F_##prefix##_EQ##suffix, F_##prefix##_NE##suffix, F_##prefix##_LT##suffix,         \
+		F_##prefix##_LE##suffix, F_##prefix##_GT##suffix, F_##prefix##_GE##suffix
+
+static const Oid infallible_functions[] = {
+	COMPARISONS(NUMERIC, ),
+	COMPARISONS(DATE, _TIMESTAMP),
+	COMPARISONS(DATE, _TIMESTAMPTZ),
+	COMPARISONS(TIMESTAMP, _DATE),
+	COMPARISONS(TIMESTAMPTZ, _DATE),
+	COMPARISONS(TIMESTAMP, _TIMESTAMPTZ),
+	COMPARISONS(TIMESTAMPTZ, _TIMESTAMP),
+	F_ENUM_EQ,
+	F_ENUM_NE,
+	F_NUMERIC_INT2,
+	F_NUMERIC_INT4,
+	F_NUMERIC_INT8,
+	F_NUMERIC_ABS,
+	F_ABS_NUMERIC,
+	F_NUMERIC_UMINUS,
+	F_TEXT_BPCHAR,
+	F_LENGTH_TEXT,
+	F_LOWER_TEXT,
+	F_UPPER_TEXT,
+	F_BTRIM_TEXT,
+	F_BTRIM_TEXT_TEXT,
+	F_LEFT,
+	F_RIGHT,
+	F_TEXTCAT,
+	F_MD5_TEXT,
+	F_TEXTIN,
+	F_INT2OUT,
+	F_INT4OUT,
+	F_INT8OUT,
+	F_NUMERIC_OUT,
+	F_UUID_OUT,
+	F_INTERVAL_OUT,
+	F_JSONB_ARRAY_ELEMENT,
+	F_JSONB_ARRAY_ELEMENT_TEXT,
+	F_JSONB_CONTAINS,
+	F_JSONB_EXISTS,
+	F_JSONB_OBJECT_FIELD,
+	F_JSONB_OBJECT_FIELD_TEXT,
+	F_JSONB_TYPEOF,
+	F_DATE_TIMESTAMP,
+	F_DATE_TIMESTAMPTZ,
+	F_NOW,
+	F_ROUND_NUMERIC,
+	F_SCALE,
+	F_OCTET_LENGTH_BPCHAR,
+	F_OCTET_LENGTH_TEXT,
+	F_ARRAY_LENGTH,
+	F_CARDINALITY,
+	F_UNNEST_ANYARRAY,
+	F_ARRAY_AGG_ANYNONARRAY,
+	F_STRING_AGG_TEXT_TEXT,
+	F_COUNT_,
+	F_COUNT_ANY,
+	F_SUM_INT2,
+	F_SUM_INT4,
+	F_SUM_INT8,
+	F_AVG_INT2,
+	F_AVG_INT4,
+	F_AVG_INT8,
+	F_ROW_NUMBER,
+	F_RANK_,
+	F_DENSE_RANK_,
+};
+
+static bool
+is_listed(Oid function)
+{
+	for (size_t i = 0; i < lengthof(infallible_functions); i++)
+	{
+		if (infallible_functions[i] == function)
+			return true;
+	}
+	return false;
+}
+
+/* circle_lt() computes areas, which overflow, and an oidvector can be malformed. */
+static bool
+takes_shape_or_vector(Oid function)
+{
+	Oid *types;
+	int count;
+	char category;
+	bool is_preferred;
+
+	get_func_signature(function, &types, &count);
+	if (count == 0)
+		return false;
+	get_type_category_preferred(types[0], &category, &is_preferred);
+	return category == TYPCATEGORY_GEOMETRIC || category == TYPCATEGORY_ARRAY;
+}
+
+bool
+function_is_infallible(Oid function)
+{
+	return is_listed(function) ||
+		   (function < FirstGenbkiObjectId && get_func_leakproof(function) &&
+			!takes_shape_or_vector(function));
+}
+
+static bool
+is_collatable(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, List) || IsA(node, TargetEntry))
+		return expression_tree_walker(node, is_collatable, context);
+	return type_is_collatable(exprType(node));
+}
+
+/* These calls also have children that are not expressions, and have no type. */
+static bool
+has_collatable_input(Node *call)
+{
+	if (IsA(call, Aggref))
+		return is_collatable((Node *) ((Aggref *) call)->args, NULL) ||
+			   is_collatable((Node *) ((Aggref *) call)->aggdirectargs, NULL);
+	if (IsA(call, WindowFunc))
+		return is_collatable((Node *) ((WindowFunc *) call)->args, NULL);
+	return expression_tree_walker(call, is_collatable, NULL);
+}
+
+/* Even a leakproof comparison fails if its inputs' collations conflict. */
+static bool
+lacks_collation(Node *call)
+{
+	if (IsA(call, RowCompareExpr))
+	{
+		RowCompareExpr *comparison = (RowCompareExpr *) call;
+		ListCell *collation;
+		ListCell *argument;
+
+		forboth(collation, comparison->inputcollids, argument, comparison->largs)
+		{
+			if (!OidIsValid(lfirst_oid(collation)) &&
+				is_collatable(lfirst(argument), NULL))
+				return true;
+		}
+		return false;
+	}
+	return !OidIsValid(exprInputCollation(call)) && has_collatable_input(call);
+}
+
+static bool
+has_deterministic_collation(Node *call)
+{
+	Oid collation = exprInputCollation(call);
+
+	return OidIsValid(collation) && get_collation_isdeterministic(collation);
+}
+
+/* LIKE rejects a pattern that ends with its escape, and some collations. */
+static bool
+is_valid_like(OpExpr *like)
+{
+	return has_deterministic_collation((Node *) like) &&
+		   value_is(lsecond(like->args), IS_LIKE_PATTERN);
+}
+
+/* min, max, bool_and and the like only compare. */
+static bool
+aggregate_only_compares(Oid function)
+{
+	Oid comparison = extreme_aggregate_order(function);
+
+	return OidIsValid(comparison) && function_is_infallible(get_opcode(comparison));
+}
+
+static bool
+prints_infallibly(Node *value)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(exprType(value), &output, &is_varlena);
+	return output == F_TEXTOUT || is_listed(output);
+}
+
+static bool
+arguments_rule_out_errors(Oid function, Node *call)
+{
+	switch (function)
+	{
+		case F_INT4DIV:
+		case F_INT4MOD:
+		case F_INT8DIV:
+		case F_INT8MOD:
+		case F_INT42DIV:
+		case F_INT82DIV:
+		case F_INT84DIV:
+			/* Dividing the least integer by -1 overflows. */
+			return IsA(call, OpExpr) &&
+				   value_is(lsecond(((OpExpr *) call)->args), IS_POSITIVE);
+
+		case F_BPCHARLIKE:
+		case F_BPCHARNLIKE:
+		case F_TEXTICLIKE:
+		case F_TEXTICNLIKE:
+		case F_TEXTLIKE:
+		case F_TEXTNLIKE:
+			return IsA(call, OpExpr) && is_valid_like((OpExpr *) call);
+
+		case F_EXTRACT_TEXT_DATE:
+		case F_EXTRACT_TEXT_TIMESTAMP:
+		case F_EXTRACT_TEXT_TIMESTAMPTZ:
+			return IsA(call, FuncExpr) &&
+				   value_is(linitial(((FuncExpr *) call)->args), IS_CALENDAR_UNIT);
+
+		case F_DATE_MII:
+		case F_DATE_PLI:
+		case F_INT4MI:
+		case F_INT4PL:
+		case F_INT84MI:
+		case F_INT84PL:
+			return is_null_on_overflow(call);
+
+		case F_SUBSTR_TEXT_INT4_INT4:
+		case F_SUBSTRING_TEXT_INT4_INT4:
+		case F_ROUND_NUMERIC_INT4:
+			return IsA(call, FuncExpr) &&
+				   value_is(llast(((FuncExpr *) call)->args), IS_NOT_NEGATIVE);
+
+		case F_ANYTEXTCAT:
+		case F_TEXTANYCAT:
+			return IsA(call, OpExpr) &&
+				   prints_infallibly(linitial(((OpExpr *) call)->args)) &&
+				   prints_infallibly(lsecond(((OpExpr *) call)->args));
+
+		case F_SUM_NUMERIC:
+		case F_AVG_NUMERIC:
+			/* A declared precision is far below the number of digits that overflows. */
+			return IsA(call, Aggref) &&
+				   exprTypmod(
+					   (Node *) linitial_node(TargetEntry, ((Aggref *) call)->args)
+						   ->expr) >= 0;
+
+		default:
+			return (IsA(call, Aggref) || IsA(call, WindowFunc)) &&
+				   aggregate_only_compares(function);
+	}
+}
+
+bool
+call_is_infallible(Oid function, Node *call)
+{
+	/* This is leakproof, yet rejects some collations. */
+	if (function == F_STARTS_WITH)
+		return has_deterministic_collation(call);
+
+	return (function_is_infallible(function) ||
+			arguments_rule_out_errors(function, call)) &&
+		   !lacks_collation(call);
+}

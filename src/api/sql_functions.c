@@ -1,0 +1,108 @@
+/*
+ * sql_functions.c
+ *		The extension's SQL functions.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "commands/dbcommands.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/varlena.h"
+
+#include "api/statement_text.h"
+#include "base/settings.h"
+#include "context/decision.h"
+
+SQL_FUNCTION(shared_cte_decisions);
+SQL_FUNCTION(shared_cte_welcome);
+
+static void
+return_decision(ReturnSetInfo *result, const Decision *decision)
+{
+	bool nulls[4] = {decision->cte == NULL};
+	Datum values[4] = {
+		decision->cte ? CStringGetTextDatum(decision->cte) : (Datum) 0,
+		CStringGetTextDatum(optimization_name(decision->optimization)),
+		BoolGetDatum(decision->applied),
+		CStringGetTextDatum(decision->detail),
+	};
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+Datum
+shared_cte_decisions(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	List *decisions;
+	ListCell *cell;
+
+	InitMaterializedSRF(fcinfo, 0);
+	plan_statement_text(text_to_cstring(PG_GETARG_TEXT_PP(0)), &decisions);
+
+	if (!settings.enabled)
+		return_decision(result, &(Decision){.optimization = OPT_SHARING,
+											.detail = "shared_cte.enabled is off"});
+	foreach(cell, decisions)
+		return_decision(result, lfirst(cell));
+
+	return (Datum) 0;
+}
+
+static List *
+library_names(const char *setting)
+{
+	List *names;
+
+	if (setting == NULL || !SplitDirectoriesString(pstrdup(setting), ',', &names))
+		return NIL;
+	return names;
+}
+
+static bool
+preloads_us(const char *setting)
+{
+	ListCell *cell;
+
+	foreach(cell, library_names(setting))
+	{
+		const char *name = lfirst(cell);
+		const char *separator = last_dir_separator(name);
+
+		if (separator != NULL)
+			name = separator + 1;
+		if (strcmp(name, "shared_cte") == 0 || strcmp(name, "shared_cte" DLSUFFIX) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Called by CREATE EXTENSION, which thereby loads the library.  Later
+ * connections will not, so tell the user how to arrange that.
+ */
+Datum
+shared_cte_welcome(PG_FUNCTION_ARGS)
+{
+	StringInfoData libraries;
+	ListCell *cell;
+
+	if (preloads_us(shared_preload_libraries_string) ||
+		preloads_us(session_preload_libraries_string))
+		PG_RETURN_VOID();
+
+	/* The statement must not drop the libraries that are preloaded already. */
+	initStringInfo(&libraries);
+	foreach(cell, library_names(session_preload_libraries_string))
+		appendStringInfo(&libraries, "%s, ", quote_literal_cstr(lfirst(cell)));
+
+	/* An extension's script hides anything below WARNING, except INFO. */
+	ereport(
+		INFO, errmsg("shared_cte is active in this connection only"),
+		errhint(
+			"For later connections, run: ALTER DATABASE %s SET session_preload_libraries = %s'shared_cte';",
+			quote_identifier(get_database_name(MyDatabaseId)), libraries.data));
+	PG_RETURN_VOID();
+}

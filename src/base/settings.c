@@ -1,0 +1,79 @@
+/*
+ * settings.c
+ *		The shared_cte.* settings.
+ */
+#include "postgres.h"
+
+#include "utils/guc.h"
+#include "utils/plancache.h"
+
+#include "base/settings.h"
+
+Settings settings;
+
+/*
+ * Core does not replan prepared statements when a planner setting changes, and
+ * people who turn us off expect to be rid of us at once.
+ *
+ * An assign hook is not told which setting it serves, so each setting needs its
+ * own to tell a change from a repeat.  Repeats are common: a pooler may send
+ * the same SET with every transaction.
+ */
+#define DEFINE_REPLAN_HOOK(name)                                                       \
+	static void assign_##name(bool value, void *extra)                                 \
+	{                                                                                  \
+		if (value != settings.name)                                                    \
+			ResetPlanCache();                                                          \
+	}
+
+DEFINE_REPLAN_HOOK(enabled)
+DEFINE_REPLAN_HOOK(enable_lookup)
+DEFINE_REPLAN_HOOK(enable_memoize)
+DEFINE_REPLAN_HOOK(enable_pushdown)
+DEFINE_REPLAN_HOOK(enable_pruning)
+DEFINE_REPLAN_HOOK(enable_inlining)
+DEFINE_REPLAN_HOOK(enable_estimates)
+DEFINE_REPLAN_HOOK(enable_recursion)
+DEFINE_REPLAN_HOOK(enable_parallel)
+DEFINE_REPLAN_HOOK(enable_caching)
+DEFINE_REPLAN_HOOK(enable_reuse)
+DEFINE_REPLAN_HOOK(enable_fusion)
+DEFINE_REPLAN_HOOK(error_on_invalid_plan)
+DEFINE_REPLAN_HOOK(debug_ignore_costs)
+
+#define DEFINE_SWITCH(name, boot_value, description)                                   \
+	DefineCustomBoolVariable("shared_cte." #name, description, NULL, &settings.name,   \
+							 boot_value, PGC_USERSET, GUC_EXPLAIN, NULL,               \
+							 assign_##name, NULL)
+
+void
+settings_define(void)
+{
+	DEFINE_SWITCH(enabled, true, "Enables all of shared_cte's optimizations.");
+	DEFINE_SWITCH(enable_lookup, true, "Enables hash lookups in a CTE's rows.");
+	DEFINE_SWITCH(enable_memoize, true,
+				  "Enables caching the results of correlated subqueries over CTEs.");
+	DEFINE_SWITCH(enable_pushdown, true,
+				  "Enables applying readers' filters inside a CTE.");
+	DEFINE_SWITCH(enable_pruning, true, "Enables removing a CTE's unused columns.");
+	DEFINE_SWITCH(enable_inlining, true,
+				  "Enables choosing by cost between sharing and inlining a CTE.");
+	DEFINE_SWITCH(enable_estimates, true,
+				  "Enables the use of statistics through a CTE.");
+	DEFINE_SWITCH(enable_recursion, true,
+				  "Enables the optimization of recursive CTEs.");
+	DEFINE_SWITCH(enable_parallel, true, "Enables reading a CTE in parallel workers.");
+	DEFINE_SWITCH(enable_caching, true,
+				  "Enables caches and lookups for correlated subqueries over tables.");
+	DEFINE_SWITCH(enable_reuse, true, "Enables computing identical subqueries once.");
+	DEFINE_SWITCH(enable_fusion, true,
+				  "Enables computing similar subqueries' aggregates in one scan.");
+	DEFINE_SWITCH(
+		error_on_invalid_plan, false,
+		"Raises an error if a changed plan fails validation, or planning it fails internally.");
+	DEFINE_SWITCH(
+		debug_ignore_costs, false,
+		"Applies each enabled optimization wherever it is safe, for testing.");
+
+	MarkGUCPrefixReserved("shared_cte");
+}

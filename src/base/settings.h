@@ -1,0 +1,30 @@
+/*
+ * settings.h
+ *		The shared_cte.* settings.
+ */
+#ifndef SHARED_CTE_BASE_SETTINGS_H
+#define SHARED_CTE_BASE_SETTINGS_H
+
+typedef struct Settings
+{
+	bool enabled;
+	bool enable_lookup;
+	bool enable_memoize;
+	bool enable_pushdown;
+	bool enable_pruning;
+	bool enable_inlining;
+	bool enable_estimates;
+	bool enable_recursion;
+	bool enable_parallel;
+	bool enable_caching;
+	bool enable_reuse;
+	bool enable_fusion;
+	bool error_on_invalid_plan;
+	bool debug_ignore_costs;
+} Settings;
+
+extern Settings settings;
+
+extern void settings_define(void);
+
+#endif /* SHARED_CTE_BASE_SETTINGS_H */

@@ -1,0 +1,48 @@
+/*
+ * decision.h
+ *		What was done to a CTE, or refused, and why.
+ */
+#ifndef SHARED_CTE_CONTEXT_DECISION_H
+#define SHARED_CTE_CONTEXT_DECISION_H
+
+#include "context/planning.h"
+
+typedef enum Optimization
+{
+	OPT_SHARING,
+	OPT_LOOKUP,
+	OPT_MEMOIZE,
+	OPT_PUSHDOWN,
+	OPT_PRUNING,
+	OPT_INLINING,
+	OPT_ESTIMATES,
+	OPT_RECURSION,
+	OPT_PARALLEL,
+	OPT_CACHING,
+	OPT_REUSE,
+	OPT_FUSION,
+} Optimization;
+
+typedef struct Decision
+{
+	const char *cte;
+	Optimization optimization;
+	bool applied;
+	const char *detail; /* a phrase in the user's terms, without a full stop */
+} Decision;
+
+extern const char *optimization_name(Optimization optimization);
+
+/* Was any of these Decisions applied? */
+extern bool any_applied(List *decisions);
+
+extern void decision_applied(Planning *planning, const char *cte,
+							 Optimization optimization, const char *format, ...)
+	pg_attribute_printf(4, 5);
+
+/* Does nothing unless planning->wants_refusals; test that before costly arguments. */
+extern void decision_refused(Planning *planning, const char *cte,
+							 Optimization optimization, const char *format, ...)
+	pg_attribute_printf(4, 5);
+
+#endif /* SHARED_CTE_CONTEXT_DECISION_H */

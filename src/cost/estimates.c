@@ -1,0 +1,338 @@
+/*
+ * estimates.c
+ *		Telling core what is known about the rows of a CTE.
+ *
+ * Before 17 core knows nothing about a reader's columns.  From 17 it passes on a
+ * table's statistics as they are, and none through GROUP BY or DISTINCT.  We ask
+ * core about the column within the producer, and adjust the answer for what the
+ * producer does to it.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_statistic.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
+#include "optimizer/planmain.h"
+#include "parser/parsetree.h"
+#include "utils/memutils.h"
+#include "utils/selfuncs.h"
+#include "utils/typcache.h"
+
+#include "base/settings.h"
+#include "base/with_list.h"
+#include "context/decision.h"
+#include "cost/estimates.h"
+#include "cost/join_estimates.h"
+
+/* If a producer's filter on a column keeps less, the column's statistics mislead. */
+#define REPRESENTATIVE_SHARE 0.5
+
+/* Below both of these, no plan can go wrong by more than an estimate takes. */
+#define TRIVIAL_ROWS 100
+#define TRIVIAL_COST 25
+
+/* A CTE that core has planned. */
+typedef struct Producer
+{
+	const char *name;
+	Query *query; /* as it was before planning */
+	PlannerInfo *root;
+	int plan_id;
+	Plan *plan;
+} Producer;
+
+typedef struct ColumnEstimate
+{
+	AttrNumber attno;
+	bool is_unique;
+	HeapTuple statistics; /* a row like those of pg_statistic, or NULL */
+} ColumnEstimate;
+
+/* State for one call to core's planner. */
+struct Estimates
+{
+	EstimatesGuard guard; /* NULL once it has answered */
+	void *guard_argument;
+	bool is_safe;
+
+	List *columns;	/* for each plan_id, a List of ColumnEstimates */
+	List *reported; /* names of the CTEs that have a Decision */
+};
+
+static get_relation_stats_hook_type next_stats_hook;
+static set_rel_pathlist_hook_type next_pathlist_hook;
+
+void
+estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument)
+{
+	planning->estimates = NULL;
+	if (guard == NULL)
+		return;
+	planning->estimates = palloc0(sizeof(Estimates));
+	planning->estimates->guard = guard;
+	planning->estimates->guard_argument = argument;
+}
+
+static bool
+may_give_estimates(Planning *planning)
+{
+	Estimates *estimates = planning->estimates;
+
+	if (estimates->guard != NULL)
+		estimates->is_safe = estimates->guard(planning, estimates->guard_argument);
+	estimates->guard = NULL;
+	return estimates->is_safe;
+}
+
+static void
+report_use(Planning *planning, const char *cte, const char *detail)
+{
+	Estimates *estimates = planning->estimates;
+
+	planning->is_guided = true;
+	if (list_member_ptr(estimates->reported, cte))
+		return;
+	estimates->reported = lappend(estimates->reported, unconstify(char *, cte));
+	decision_applied(planning, cte, OPT_ESTIMATES, "%s", detail);
+}
+
+/* Fails for a recursion, and for a CTE that modifies data. */
+static bool
+find_producer(PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
+{
+	ReadCte cte = cte_read_by(root, reader);
+
+	if (cte.plan == NULL)
+		return false;
+	*producer = (Producer){
+		.name = cte.expr->ctename,
+		.query = castNode(Query, cte.expr->ctequery),
+		.root = list_nth(root->glob->subroots, cte.plan_id - 1),
+		.plan_id = cte.plan_id,
+		.plan = cte.plan,
+	};
+	return !cte.expr->cterecursive && producer->query->commandType == CMD_SELECT;
+}
+
+static bool
+is_trivial(const Producer *producer)
+{
+	return producer->plan->plan_rows < TRIVIAL_ROWS &&
+		   producer->plan->total_cost < TRIVIAL_COST && !settings.debug_ignore_costs;
+}
+
+static bool
+is_unique_column(Query *query, TargetEntry *column)
+{
+	Oid equality =
+		lookup_type_cache(exprType((Node *) column->expr), TYPECACHE_EQ_OPR)->eq_opr;
+
+	return OidIsValid(equality) &&
+		   query_is_distinct_for(query, list_make1_int(column->resno),
+								 list_make1_oid(equality));
+}
+
+/* The share of a relation's rows that pass its filters on this column alone. */
+static Selectivity
+own_filter_share(PlannerInfo *root, VariableStatData *column)
+{
+	List *filters = NIL;
+	ListCell *cell;
+
+	foreach(cell, column->rel->baserestrictinfo)
+	{
+		RestrictInfo *filter = lfirst(cell);
+		List *vars = pull_var_clause((Node *) filter->clause, PVC_RECURSE_PLACEHOLDERS);
+
+		if (vars != NIL && list_difference(vars, list_make1(column->var)) == NIL)
+			filters = lappend(filters, filter);
+	}
+	return clauselist_selectivity(root, filters, 0, JOIN_INNER, NULL);
+}
+
+static void
+forget_slots(Form_pg_statistic statistics, bool keep_histogram)
+{
+	int16 *kinds = &statistics->stakind1;
+
+	for (int slot = 0; slot < STATISTIC_NUM_SLOTS; slot++)
+	{
+		if (!keep_histogram || kinds[slot] != STATISTIC_KIND_HISTOGRAM)
+			kinds[slot] = 0;
+	}
+}
+
+static HeapTuple
+adjust_statistics(const Producer *producer, VariableStatData *source)
+{
+	PlannerInfo *root = producer->root;
+	Query *query = producer->query;
+	HeapTuple tuple = heap_copytuple(source->statsTuple);
+	Form_pg_statistic statistics = (Form_pg_statistic) GETSTRUCT(tuple);
+	Selectivity share = own_filter_share(root, source);
+	bool is_default;
+	double passing = get_variable_numdistinct(source, &is_default) * share;
+	double present = estimate_num_groups(root, list_make1(source->var),
+										 producer->plan->plan_rows, NULL, NULL);
+
+	statistics->stadistinct = (float4) clamp_row_est(Min(passing, present));
+
+	/* Grouping keeps the range of the values, but not their frequencies. */
+	if (share < REPRESENTATIVE_SHARE || query->groupClause != NIL ||
+		query->distinctClause != NIL)
+	{
+		forget_slots(statistics, share >= REPRESENTATIVE_SHARE);
+		statistics->stanullfrac =
+			Min(statistics->stanullfrac, 1 / (statistics->stadistinct + 1));
+	}
+	return tuple;
+}
+
+static ColumnEstimate *
+estimate_column(const Producer *producer, AttrNumber attno)
+{
+	ColumnEstimate *estimate = palloc0(sizeof(ColumnEstimate));
+	Query *planned = producer->root->parse;
+	Node *expression = (Node *) get_tle_by_resno(planned->targetList, attno)->expr;
+	VariableStatData source;
+
+	estimate->attno = attno;
+	estimate->is_unique = is_unique_column(
+		producer->query, get_tle_by_resno(producer->query->targetList, attno));
+
+	if (producer->query->setOperations != NULL || planned->groupingSets != NIL ||
+		!IsA(expression, Var) || ((Var *) expression)->varlevelsup != 0)
+		return estimate;
+
+	/*
+	 * Core stops at a security barrier, and leaves acl_ok unset if row security
+	 * applies or the user may not read the column.
+	 */
+	check_stack_depth();
+	examine_variable(producer->root, expression, 0, &source);
+	if (HeapTupleIsValid(source.statsTuple) && source.acl_ok)
+		estimate->statistics = adjust_statistics(producer, &source);
+	if (source.isunique && !planned->hasTargetSRFs &&
+		bms_membership(producer->root->all_baserels) == BMS_SINGLETON)
+		estimate->is_unique = true;
+	ReleaseVariableStats(source);
+	return estimate;
+}
+
+/* Without a cache, a chain of CTEs would take exponential time. */
+static ColumnEstimate *
+cached_column_estimate(Planning *planning, const Producer *producer, AttrNumber attno)
+{
+	Estimates *estimates = planning->estimates;
+	ColumnEstimate *estimate;
+	ListCell *cell;
+
+	while (list_length(estimates->columns) <= producer->plan_id)
+		estimates->columns = lappend(estimates->columns, NIL);
+	foreach(cell, (List *) list_nth(estimates->columns, producer->plan_id))
+	{
+		estimate = lfirst(cell);
+		if (estimate->attno == attno)
+			return estimate;
+	}
+
+	estimate = estimate_column(producer, attno);
+	cell = list_nth_cell(estimates->columns, producer->plan_id);
+	lfirst(cell) = lappend(lfirst(cell), estimate);
+	if (estimate->is_unique || estimate->statistics != NULL)
+		report_use(planning, producer->name,
+				   "its readers have statistics for its columns");
+	return estimate;
+}
+
+static void
+keep_statistics(HeapTuple statistics)
+{
+	/* They belong to the cache. */
+}
+
+static bool
+supply_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attno,
+				  VariableStatData *column)
+{
+	Planning *planning = current_planning();
+	Producer producer;
+	MemoryContext caller;
+	ColumnEstimate *estimate;
+
+	if (next_stats_hook && next_stats_hook(root, rte, attno, column))
+		return true;
+	if (rte->rtekind != RTE_CTE || attno <= 0 || planning == NULL ||
+		planning->estimates == NULL || !find_producer(root, rte, &producer) ||
+		is_trivial(&producer) || !may_give_estimates(planning))
+		return false;
+
+	/* GEQO plans joins in short-lived contexts. */
+	caller = MemoryContextSwitchTo(GetMemoryChunkContext(planning->estimates));
+	estimate = cached_column_estimate(planning, &producer, attno);
+	MemoryContextSwitchTo(caller);
+
+	column->isunique |= estimate->is_unique;
+	if (estimate->statistics == NULL)
+		return false;
+	column->statsTuple = estimate->statistics;
+	column->freefunc = keep_statistics;
+	column->acl_ok = true;
+	return true;
+}
+
+/* The name of the innermost CTE that core is planning as a producer, or NULL. */
+static const char *
+enclosing_producer(PlannerInfo *root)
+{
+	for (root = root->parent_root; root != NULL; root = root->parent_root)
+	{
+		int planned = list_length(root->cte_plan_ids);
+
+		if (planned < list_length(root->parse->cteList))
+			return list_nth_node(CommonTableExpr, root->parse->cteList, planned)
+				->ctename;
+	}
+	return NULL;
+}
+
+/* A subquery within a producer matters too: its joins decide the CTE's row count. */
+static void
+correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *rte)
+{
+	Planning *planning = current_planning();
+	Producer source = {0};
+
+	if (next_pathlist_hook)
+		next_pathlist_hook(root, rel, rtindex, rte);
+	if (planning == NULL || planning->estimates == NULL ||
+		rel->reloptkind != RELOPT_BASEREL || rel->tuples <= 0 ||
+		bms_membership(rel->eclass_indexes) != BMS_MULTIPLE)
+		return;
+
+	if (rte->rtekind == RTE_SUBQUERY && !rte->inh && !rte->security_barrier)
+	{
+		source.name = enclosing_producer(root);
+		source.query = rte->subquery;
+	}
+	else if (rte->rtekind != RTE_CTE || !find_producer(root, rte, &source) ||
+			 is_trivial(&source))
+		return;
+
+	if (source.name != NULL && may_give_estimates(planning) &&
+		correct_join_estimates(root, rel, source.query))
+		report_use(planning, source.name,
+				   "the columns of a join key are estimated together");
+}
+
+void
+estimates_install_hooks(void)
+{
+	next_stats_hook = get_relation_stats_hook;
+	get_relation_stats_hook = supply_statistics;
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = correct_joins;
+}

@@ -1,0 +1,21 @@
+/*
+ * estimates.h
+ *		Telling core what is known about the rows of a CTE.
+ */
+#ifndef SHARED_CTE_COST_ESTIMATES_H
+#define SHARED_CTE_COST_ESTIMATES_H
+
+#include "context/planning.h"
+
+extern void estimates_install_hooks(void);
+
+/* Says whether the statement can safely be given any other plan. */
+typedef bool (*EstimatesGuard)(Planning *planning, void *argument);
+
+/*
+ * Offer estimates to the next call of plan_candidate(), or none if guard is NULL.
+ * The guard is asked once, and only if there is an estimate to give.
+ */
+extern void estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument);
+
+#endif /* SHARED_CTE_COST_ESTIMATES_H */

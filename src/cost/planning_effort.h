@@ -1,0 +1,17 @@
+/*
+ * planning_effort.h
+ *		Measuring and limiting the work of planning.
+ */
+#ifndef SHARED_CTE_COST_PLANNING_EFFORT_H
+#define SHARED_CTE_COST_PLANNING_EFFORT_H
+
+/* Planning again may take this share of the best plan's expected cost. */
+#define BUDGET_SHARE 0.05
+
+/*
+ * The hooks add to Planning.effort, and raise an error if that passes a nonzero
+ * Planning.effort_limit.
+ */
+extern void effort_install_hooks(void);
+
+#endif /* SHARED_CTE_COST_PLANNING_EFFORT_H */

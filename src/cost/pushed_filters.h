@@ -1,0 +1,21 @@
+/*
+ * pushed_filters.h
+ *		Keeping core from counting a pushed-down filter twice.
+ */
+#ifndef SHARED_CTE_COST_PUSHED_FILTERS_H
+#define SHARED_CTE_COST_PUSHED_FILTERS_H
+
+#include "nodes/nodes.h"
+#include "nodes/pg_list.h"
+
+/* A CTE whose producer has been given its readers' filters; see Planning.narrowed. */
+typedef struct NarrowedCte
+{
+	const char *name;
+	List *columns;	   /* the names, as Strings, of those that the filters test */
+	Selectivity share; /* of its rows that are left */
+} NarrowedCte;
+
+extern void narrowed_install_hook(void);
+
+#endif /* SHARED_CTE_COST_PUSHED_FILTERS_H */

@@ -1,0 +1,248 @@
+/*
+ * parallel_reader.c
+ *		SharedCteParallelReader: reads a CTE below a Gather.
+ *
+ * When the Gather starts, the leader reads the source to its end and publishes
+ * the rows.  If the statement runs without parallelism, as it does when a client
+ * fetches a few rows at a time, nothing is published or read ahead.  If there is no
+ * room on disk for the rows, the leader reads the source again, without workers.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "base/compat.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+
+#include "executor/explain_keys.h"
+#include "executor/parallel_reader.h"
+#include "executor/publication.h"
+#include "executor/scan_state.h"
+
+/* This is in the Gather's table of contents if a reader has not published its rows. */
+#define KEY_LEADER_ALONE UINT64CONST(0xC7E0000000000001)
+
+typedef struct ParallelReaderState
+{
+	CustomScanState css;
+	Publisher *publisher; /* in the leader, once it has all the rows */
+	Subscription subscription;
+} ParallelReaderState;
+
+static void
+parallel_reader_begin(CustomScanState *node, EState *estate, int eflags)
+{
+	if (!IsParallelWorker())
+		outerPlanState(node) =
+			ExecInitNode(outerPlan(node->ss.ps.plan), estate, eflags);
+	use_scan_slot(node, &TTSOpsMinimalTuple);
+}
+
+static bool
+fetch_row(ParallelReaderState *state, TupleTableSlot *slot)
+{
+	MinimalTuple row;
+
+	if (state->subscription.publication == NULL)
+	{
+		TupleTableSlot *source = ExecProcNode(outerPlanState(state));
+
+		if (!TupIsNull(source))
+			ExecCopySlot(slot, source);
+		return !TupIsNull(source);
+	}
+
+	row = subscription_read(&state->subscription);
+	if (row != NULL)
+		ExecStoreMinimalTuple(row, slot, false);
+	return row != NULL;
+}
+
+static TupleTableSlot *
+parallel_reader_exec(CustomScanState *node)
+{
+	PlanState *ps = &node->ss.ps;
+	ExprContext *econtext = ps->ps_ExprContext;
+	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
+
+	econtext->ecxt_scantuple = slot;
+	for (;;)
+	{
+		ResetExprContext(econtext);
+		if (!fetch_row((ParallelReaderState *) node, slot))
+			return NULL;
+		if (ExecQual(ps->qual, econtext))
+			return ps->ps_ProjInfo ? ExecProject(ps->ps_ProjInfo) : slot;
+
+		InstrCountFiltered1(node, 1);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+static void
+parallel_reader_rescan(CustomScanState *node)
+{
+	ParallelReaderState *state = (ParallelReaderState *) node;
+
+	/* The CTE is not correlated, so what has been published stays good. */
+	ExecScanReScan(&node->ss);
+	if (state->subscription.publication != NULL)
+		subscription_rewind(&state->subscription);
+	else
+		ensure_rescan(outerPlanState(node));
+}
+
+/* The Gather's memory is about to go.  Workers may still be reading the file. */
+static void
+parallel_reader_shutdown(CustomScanState *node)
+{
+	ParallelReaderState *state = (ParallelReaderState *) node;
+
+	if (state->subscription.publication == NULL)
+		return;
+	ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	subscription_close(&state->subscription);
+}
+
+static void
+parallel_reader_end(CustomScanState *node)
+{
+	ParallelReaderState *state = (ParallelReaderState *) node;
+
+	subscription_close(&state->subscription);
+	if (state->publisher != NULL)
+		publisher_destroy(state->publisher);
+	ExecEndNode(outerPlanState(node));
+}
+
+static void
+decide_on_workers(ParallelReaderState *state, ParallelContext *parallel)
+{
+	if (state->publisher == NULL ||
+		shm_toc_lookup(parallel->toc, KEY_LEADER_ALONE, true) != NULL)
+		ReinitializeParallelWorkers(parallel, 0);
+	else if (state->publisher->rows >=
+			 intVal(private_field(&state->css, PARALLEL_READER_ENOUGH_ROWS)))
+		ReinitializeParallelWorkers(parallel, parallel->nworkers);
+	else if (boolVal(private_field(&state->css, PARALLEL_READER_OBJECTS)))
+		ReinitializeParallelWorkers(parallel, 0);
+}
+
+/* Returns NULL if there is no room for the rows. */
+static Publisher *
+collect_rows(PlanState *source)
+{
+	Publisher *publisher =
+		publisher_create(memory_budget(source->state),
+						 !contain_volatile_functions((Node *) source->plan->qual));
+
+	for (TupleTableSlot *slot = ExecProcNode(source); !TupIsNull(slot);
+		 slot = ExecProcNode(source))
+	{
+		if (!publisher_add(publisher, slot))
+		{
+			publisher_destroy(publisher);
+			return NULL;
+		}
+	}
+	return publisher;
+}
+
+/*
+ * The producer runs here, and not when the memory is initialized, because it may
+ * have a Gather of its own.  That would reset es_query_dsa under our siblings.
+ */
+static Size
+parallel_reader_estimate(CustomScanState *node, ParallelContext *parallel)
+{
+	ParallelReaderState *state = (ParallelReaderState *) node;
+	MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+	PlanState *source = outerPlanState(node);
+
+	if (state->publisher != NULL)
+		publisher_destroy(state->publisher);
+	ExecReScan(source);
+	state->publisher = collect_rows(source);
+	MemoryContextSwitchTo(caller);
+	if (state->publisher != NULL)
+		return publisher_finish(state->publisher);
+
+	ExecReScan(source);
+	shm_toc_estimate_keys(&parallel->estimator, 1);
+	return 0;
+}
+
+static void
+subscribe(CustomScanState *node, Publication *publication)
+{
+	subscription_open(&((ParallelReaderState *) node)->subscription, publication,
+					  boolVal(private_field(node, PARALLEL_READER_PARTIAL)),
+					  node->ss.ps.state->es_query_cxt);
+}
+
+static void
+parallel_reader_publish(CustomScanState *node, ParallelContext *parallel, void *shared)
+{
+	ParallelReaderState *state = (ParallelReaderState *) node;
+
+	if (state->publisher != NULL)
+		subscribe(node, publisher_publish(state->publisher, shared));
+	else
+		shm_toc_insert(parallel->toc, KEY_LEADER_ALONE, shared);
+	decide_on_workers(state, parallel);
+}
+
+static void
+parallel_reader_restart(CustomScanState *node, ParallelContext *parallel, void *shared)
+{
+	if (((ParallelReaderState *) node)->publisher != NULL)
+		publication_restart(shared);
+}
+
+static void
+parallel_reader_attach(CustomScanState *node, shm_toc *toc, void *shared)
+{
+	subscribe(node, shared);
+}
+
+static void
+parallel_reader_explain(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+	Publisher *publisher = ((ParallelReaderState *) node)->publisher;
+	bool partial = boolVal(private_field(node, PARALLEL_READER_PARTIAL));
+
+	explain_name("CTE Name", strVal(private_field(node, PARALLEL_READER_CTE_NAME)), es);
+	ExplainPropertyText("Distribution", partial ? "partitioned" : "replicated", es);
+	if (publisher == NULL)
+		return;
+
+	explain_size("Published Memory", publisher->size - publisher->file_size, es);
+	explain_size("Published Disk", publisher->file_size, es);
+}
+
+static const CustomExecMethods parallel_reader_exec_methods = {
+	.CustomName = "SharedCteParallelReader",
+	.BeginCustomScan = parallel_reader_begin,
+	.ExecCustomScan = parallel_reader_exec,
+	.EndCustomScan = parallel_reader_end,
+	.ReScanCustomScan = parallel_reader_rescan,
+	.EstimateDSMCustomScan = parallel_reader_estimate,
+	.InitializeDSMCustomScan = parallel_reader_publish,
+	.ReInitializeDSMCustomScan = parallel_reader_restart,
+	.InitializeWorkerCustomScan = parallel_reader_attach,
+	.ShutdownCustomScan = parallel_reader_shutdown,
+	.ExplainCustomScan = parallel_reader_explain,
+};
+
+static Node *
+parallel_reader_create_state(CustomScan *scan)
+{
+	return create_scan_state(sizeof(ParallelReaderState), &parallel_reader_exec_methods,
+							 &TTSOpsMinimalTuple);
+}
+
+const CustomScanMethods parallel_reader_methods = {
+	.CustomName = "SharedCteParallelReader",
+	.CreateCustomScanState = parallel_reader_create_state,
+};

@@ -1,0 +1,327 @@
+/*
+ * parallel_safety.c
+ *		When a reader may run below a Gather.
+ *
+ * Besides what core asks of any parallel scan, three things change.  The whole
+ * CTE is computed before the first row is used, the workers run ahead of whatever
+ * consumes their rows, and the rows arrive in another order.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/planner.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+
+#include "analysis/extent.h"
+#include "analysis/hazard.h"
+#include "analysis/row_order.h"
+#include "analysis/sensitivity.h"
+#include "base/with_list.h"
+#include "paths/parallel_safety.h"
+
+bool
+rel_is_parallel_safe(PlannerInfo *root, RelOptInfo *rel)
+{
+	return is_parallel_safe(root, (Node *) rel->baserestrictinfo) &&
+		   is_parallel_safe(root, (Node *) rel->reltarget->exprs);
+}
+
+CommonTableExpr *
+reader_cte(PlannerInfo *root, const RelOptInfo *reader, Plan **producer)
+{
+	ReadCte cte = cte_read_by(root, planner_rt_fetch(reader->relid, root));
+
+	*producer = cte.plan;
+	return cte.expr;
+}
+
+/* Core plans CTEs and sublinks before it sets up the parent's relations. */
+static bool
+is_subplan(const PlannerInfo *level)
+{
+	return level->parent_root != NULL && level->parent_root->simple_rel_array == NULL;
+}
+
+bool
+within_subplan(const PlannerInfo *root)
+{
+	for (; root != NULL; root = root->parent_root)
+	{
+		if (is_subplan(root))
+			return true;
+	}
+	return false;
+}
+
+bool
+is_in_join(const PlannerInfo *root)
+{
+	return level_has_joins(root) || (root->parent_root != NULL && !is_subplan(root) &&
+									 is_in_join(root->parent_root));
+}
+
+/* These would launch workers for each row or step, and need a new copy each time. */
+static const char *
+repetition_obstacle(const PlannerInfo *root, const RelOptInfo *item)
+{
+	if (!bms_is_empty(item->lateral_relids))
+		return "it is in a correlated or LATERAL subquery";
+
+	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
+	{
+		if (level->hasRecursion && level->non_recursive_path != NULL)
+			return "it is in the recursive term of a CTE";
+		if (level != root && level->plan_params != NIL)
+			return "it is in a correlated or LATERAL subquery";
+	}
+	return NULL;
+}
+
+static bool
+returns_one_row(const Query *query)
+{
+	return query->hasAggs && query->groupClause == NIL && query->groupingSets == NIL;
+}
+
+static bool
+arranges_rows(const Query *query)
+{
+	return query->hasAggs || query->groupClause != NIL ||
+		   query->distinctClause != NIL || query->sortClause != NIL;
+}
+
+/* SQL promises no order here either, but people count on these. */
+static bool
+has_customary_order(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return ((Query *) node)->sortClause != NIL || ((Query *) node)->hasTargetSRFs ||
+			   query_tree_walker((Query *) node, has_customary_order, context,
+								 QTW_EXAMINE_RTES_BEFORE);
+	if (IsA(node, RangeTblEntry))
+	{
+		RTEKind kind = ((RangeTblEntry *) node)->rtekind;
+
+		return kind == RTE_CTE || kind == RTE_FUNCTION || kind == RTE_TABLEFUNC ||
+			   kind == RTE_VALUES;
+	}
+	return !IsA(node, SubLink) &&
+		   expression_tree_walker(node, has_customary_order, context);
+}
+
+static Sensitivity *
+statement_sensitivity(Planning *planning)
+{
+	if (planning->sensitivity == NULL)
+		planning->sensitivity =
+			find_sensitivity(statement_inventory(planning), planning);
+	return planning->sensitivity;
+}
+
+static const char *
+any_order_dependence(const QueryLevel *level)
+{
+	const char *dependence = row_order_dependence(level->query, TIES_ARE_ARBITRARY);
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, level->children)
+	{
+		if (dependence == NULL)
+			dependence = any_order_dependence(lfirst(cell));
+	}
+	return dependence;
+}
+
+static const char *
+order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
+{
+	bool arranged = false;
+	ListCell *cell;
+
+	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
+	{
+		const char *dependence = row_order_dependence(level->parse, TIES_ARE_ARBITRARY);
+
+		if (dependence != NULL)
+			return psprintf("its query %s", dependence);
+		if (returns_one_row(level->parse))
+			return NULL;
+		arranged |= arranges_rows(level->parse);
+		if (!is_subplan(level))
+			continue;
+
+		/* The planner cannot tell us yet where a subplan's rows will go. */
+		dependence =
+			any_order_dependence(statement_sensitivity(planning)->inventory->top);
+		if (dependence != NULL)
+			return psprintf("the statement %s", dependence);
+		break;
+	}
+
+	foreach(cell, arranged ? NIL : readers)
+	{
+		Plan *producer;
+
+		if (has_customary_order(reader_cte(root, lfirst(cell), &producer)->ctequery,
+								NULL))
+			return "the CTE's rows have an order that the result may rely on";
+	}
+	return NULL;
+}
+
+/* Does the level read all of its input before it returns a row? */
+static bool
+blocks(const PlannerInfo *level, bool presorted)
+{
+	return returns_one_row(level->parse) ||
+		   (!presorted && (level->parse->hasAggs || level->query_pathkeys != NIL));
+}
+
+/* An initplan that is used below a Gather runs when the Gather starts. */
+static bool
+initplan_is_harmless(PlannerInfo *root, const SubPlan *initplan)
+{
+	PlannedStmt so_far = {.subplans = root->glob->subplans};
+	Plan *plan = planner_subplan_get_plan(root, initplan);
+	const Query *query =
+		list_nth_node(PlannerInfo, root->glob->subroots, initplan->plan_id - 1)->parse;
+
+	return (initplan->subLinkType == EXISTS_SUBLINK ||
+			(returns_one_row(query) && !query->hasTargetSRFs)) &&
+		   !plan_hazards(&so_far, plan, HAZARDS_OF_READING_AHEAD);
+}
+
+static bool
+uses_harmful_initplan(Node *node, void *context)
+{
+	PlannerInfo *root = context;
+	ListCell *cell;
+
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
+		return expression_tree_walker(node, uses_harmful_initplan, root);
+
+	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
+	{
+		foreach(cell, level->init_plans)
+		{
+			SubPlan *initplan = lfirst(cell);
+
+			if (list_member_int(initplan->setParam, ((Param *) node)->paramid))
+				return !initplan_is_harmless(root, initplan);
+		}
+	}
+	return false;
+}
+
+/* The expressions of a level that can end up below a Gather. */
+static List *
+per_row_expressions(const PlannerInfo *level)
+{
+	Query *query = level->parse;
+	List *results = list_make2(query->targetList, query->havingQual);
+
+	if (!query->hasAggs)
+		return list_make3(query->jointree, level->append_rel_list, results);
+	return list_make4(query->jointree, level->append_rel_list,
+					  get_sortgrouplist_exprs(query->groupClause, query->targetList),
+					  pull_var_clause((Node *) results, PVC_INCLUDE_AGGREGATES |
+															PVC_RECURSE_WINDOWFUNCS |
+															PVC_INCLUDE_PLACEHOLDERS));
+}
+
+/*
+ * Follows the rows up to the level that needs them all.  Sets *joined if they pass
+ * through something that needs them all with some plans or data, but not others.
+ */
+static const char *
+early_stop_obstacle(PlannerInfo *root, bool presorted, bool *joined)
+{
+	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
+	{
+		Query *query = level->parse;
+
+		if (level->hasPseudoConstantQuals)
+			return "a condition that is tested once may skip it";
+		if (uses_harmful_initplan((Node *) per_row_expressions(level), level))
+			return "a subquery that may raise an error would run before it is needed";
+
+		*joined |= !only_unites(query->setOperations);
+		if (blocks(level, presorted))
+			break;
+		if (limit_needed(query) || level->tuple_fraction > 0 ||
+			query->distinctClause != NIL || query->hasWindowFuncs || is_subplan(level))
+			return "its rows may not all be needed";
+	}
+	return NULL;
+}
+
+static const char *
+join_obstacle(Planning *planning)
+{
+	const char *obstacle = replanning_obstacle(statement_sensitivity(planning));
+
+	return obstacle ? psprintf("it is joined, and the statement %s", obstacle) : NULL;
+}
+
+static const char *
+worker_obstacle(PlannerInfo *root, RelOptInfo *item)
+{
+	const char *obstacle = repetition_obstacle(root, item);
+
+	if (obstacle == NULL && !rel_is_parallel_safe(root, item))
+		obstacle = "its filter or columns cannot be computed in a worker";
+	return obstacle;
+}
+
+static bool
+is_presorted(const RelOptInfo *item)
+{
+	ListCell *cell;
+
+	foreach(cell, item->pathlist)
+	{
+		if (((Path *) lfirst(cell))->pathkeys != NIL)
+			return true;
+	}
+	return false;
+}
+
+const char *
+parallel_obstacle(Planning *planning, PlannerInfo *root, RelOptInfo *item,
+				  List *readers)
+{
+	const char *obstacle = worker_obstacle(root, item);
+	bool joined = false;
+
+	if (obstacle == NULL)
+		obstacle = early_stop_obstacle(root, is_presorted(item), &joined);
+	if (obstacle == NULL)
+		obstacle = order_obstacle(planning, root, readers);
+	/* A subquery that becomes cheaper may be joined in another way. */
+	if (obstacle == NULL && (joined || is_in_join(root)))
+		obstacle = join_obstacle(planning);
+	return obstacle;
+}
+
+bool
+reader_may_have_gather(Planning *planning, PlannerInfo *root, RelOptInfo *reader)
+{
+	List *expressions =
+		list_make2(extract_actual_clauses(reader->baserestrictinfo, false),
+				   reader->reltarget->exprs);
+
+	return !is_presorted(reader) &&
+		   !uses_harmful_initplan((Node *) expressions, root) &&
+		   worker_obstacle(root, reader) == NULL &&
+		   order_obstacle(planning, root, list_make1(reader)) == NULL;
+}

@@ -1,0 +1,241 @@
+/*
+ * lookup_keys.c
+ *		Choosing the keys and indexes of a lookup.
+ *
+ * A lookup skips the rows whose keys do not match, and computes keys for rows
+ * that an earlier condition might have rejected.  The first must hide no side
+ * effect, and the second must raise no error.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "utils/builtins.h"
+
+#include "analysis/hazard.h"
+#include "base/lookup_key.h"
+#include "base/settings.h"
+#include "context/decision.h"
+#include "postplan/lookup/key_expressions.h"
+#include "postplan/lookup/lookup_keys.h"
+
+/* Bounds the search for an index to share, which would else be quadratic. */
+#define MAX_SHARED_INDEXES 32
+
+static bool
+forget_varno(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+
+	/* A whole row carries the column names that its own reader gives it. */
+	if (IsA(node, Var) && ((Var *) node)->varattno != InvalidAttrNumber)
+		((Var *) node)->varno = INDEX_VAR;
+	return expression_tree_walker(node, forget_varno, context);
+}
+
+/* The number of the index with these keys and this filter. */
+static int
+index_number(List **indexes, List *keys, List *filter)
+{
+	List *expressions = NIL;
+	List *hashing = NIL;
+	List *description;
+	ListCell *cell;
+
+	foreach(cell, keys)
+	{
+		LookupKey *key = lfirst(cell);
+
+		expressions = lappend(expressions, key->key);
+		hashing = lappend(
+			hashing, list_make3_oid(key->key_hash, key->collation, key->nulls_match));
+	}
+	expressions = copyObject(list_make2(expressions, filter));
+	forget_varno((Node *) expressions, NULL);
+	description = list_make2(expressions, hashing);
+
+	for (int i = 0; i < Min(list_length(*indexes), MAX_SHARED_INDEXES); i++)
+	{
+		if (equal(list_nth(*indexes, i), description))
+			return i;
+	}
+	*indexes = lappend(*indexes, description);
+	return list_length(*indexes) - 1;
+}
+
+static int
+sort_position(const LookupKey *key)
+{
+	return IsA(key->key, Var) ? ((Var *) key->key)->varattno : PG_INT16_MAX;
+}
+
+/* Keeps the keys in column order, so that readers agree on the index. */
+static void
+add_key(List **keys, LookupPlan *lookup, const LookupKey *key, Expr *clause)
+{
+	int position = list_length(*keys);
+
+	while (position > 0 &&
+		   sort_position(list_nth(*keys, position - 1)) > sort_position(key))
+		position--;
+
+	*keys = list_insert_nth(*keys, position,
+							memcpy(palloc(sizeof(LookupKey)), key, sizeof(LookupKey)));
+	lookup->clauses = list_insert_nth(lookup->clauses, position, clause);
+}
+
+LookupPlan *
+plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **indexes,
+			const char **obstacle)
+{
+	LookupPlan lookup = {.index = NO_INDEX,
+						 .filtered_index = NO_INDEX,
+						 .eager = settings.debug_ignore_costs};
+	List *keys = NIL;
+	bool needs_filter = false;
+	int changing = 0;
+	ListCell *cell;
+
+	/* While this holds, the filter passes just the rows that get this far on stock. */
+	bool only_filter_so_far = true;
+
+	foreach(cell, conditions)
+	{
+		Expr *condition = lfirst(cell);
+		LookupKey key;
+
+		if (plan_expression_hazards(edit->stmt, (Node *) condition,
+									HAZARDS_OF_REPEATING))
+		{
+			*obstacle = "a condition has side effects, so it must see every row";
+			conditions =
+				list_truncate(list_copy(conditions), foreach_current_index(cell));
+			extreme = NULL;
+			break;
+		}
+
+		if (is_fixed(edit, condition))
+		{
+			if (only_filter_so_far || is_harmless(edit, condition))
+				lookup.filter = lappend(lookup.filter, condition);
+			continue;
+		}
+
+		if (lookup_key_from_clause(condition, &key, obstacle) &&
+			is_fixed(edit, key.key) && can_be_probe(edit, key.probe))
+		{
+			bool harmless = is_harmless(edit, key.key) && is_harmless(edit, key.probe);
+
+			if (harmless || only_filter_so_far)
+			{
+				add_key(&keys, &lookup, &key, condition);
+				needs_filter |= !harmless && lookup.filter != NIL;
+			}
+			else
+				*obstacle =
+					"a key may raise an error, and an earlier condition guards it";
+		}
+		only_filter_so_far = false;
+		changing++;
+	}
+
+	if (changing > list_length(keys))
+		lookup.ranges = plan_ranges(edit, conditions, keys != NIL, extreme);
+	if (keys == NIL && lookup.ranges.arms == NIL)
+		return NULL;
+	if (!settings.enable_lookup)
+	{
+		*obstacle = "shared_cte.enable_lookup is off";
+		return NULL;
+	}
+
+	if (keys == NIL)
+		lookup.filter = NIL;
+	else if (!needs_filter)
+		lookup.index = index_number(indexes, keys, NIL);
+	if (lookup.filter != NIL)
+		lookup.filtered_index = index_number(indexes, keys, lookup.filter);
+	return memcpy(palloc(sizeof(LookupPlan)), &lookup, sizeof(LookupPlan));
+}
+
+Plan *
+make_lookup_node(PlanEdit *edit, Plan *input, const LookupPlan *lookup,
+				 LookupPurpose purpose, int trial_rows)
+{
+	CustomScan *node;
+
+	if (IsA(input, Material) && input->initPlan == NIL)
+		input = outerPlan(input);
+
+	node = plan_edit_wrap(edit, input, &lookup_methods);
+	node->custom_private = list_make3(makeInteger(purpose), makeInteger(trial_rows),
+									  lookup_plan_store(lookup, node));
+	return &node->scan.plan;
+}
+
+static const char *
+key_name(RangeTblEntry *reader, Expr *clause)
+{
+	const char *obstacle;
+	LookupKey key;
+	Node *column;
+
+	lookup_key_from_clause(clause, &key, &obstacle);
+	column = strip_implicit_coercions((Node *) key.key);
+	if (!IsA(column, Var))
+		return "an expression";
+	return quote_identifier(get_rte_attribute_name(reader, ((Var *) column)->varattno));
+}
+
+static const char *
+range_phrase(const RangePlan *ranges)
+{
+	if (list_length(ranges->arms) > 1)
+		return "the arms of an OR";
+	return ranges->extreme != 0 ? "their nearness to a bound"
+								: "a range or list of values";
+}
+
+void
+note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,
+			const CteScan *reader)
+{
+	RangeTblEntry *rte;
+	StringInfoData names;
+	ListCell *cell;
+
+	/* EXPLAIN has the node to show; only shared_cte_decisions reads this. */
+	if (!edit->planning->wants_refusals)
+		return;
+
+	if (reader == NULL)
+	{
+		decision_applied(
+			edit->planning, cte, OPT_LOOKUP,
+			"a nested loop looks up its inner rows instead of filtering them all");
+		return;
+	}
+
+	rte = rt_fetch(reader->scan.scanrelid, edit->stmt->rtable);
+	initStringInfo(&names);
+	foreach(cell, lookup->clauses)
+		appendStringInfo(&names, "%s%s", names.len ? ", " : "",
+						 key_name(rte, lfirst(cell)));
+	if (lookup->ranges.arms != NIL)
+		appendStringInfo(&names, "%s%s", names.len ? " and " : "",
+						 range_phrase(&lookup->ranges));
+	decision_applied(edit->planning, cte, OPT_LOOKUP, "reader %s looks up rows by %s",
+					 quote_identifier(rte->eref->aliasname), names.data);
+}
+
+Cost
+lookup_cost(const LookupPlan *lookup, double rows)
+{
+	int keys = list_length(lookup->clauses) + list_length(lookup->ranges.arms);
+
+	return 2 * cpu_tuple_cost + keys * cpu_operator_cost +
+		   rows * (cpu_tuple_cost +
+				   (keys + list_length(lookup->filter)) * cpu_operator_cost);
+}

@@ -1,0 +1,178 @@
+/*
+ * membership.c
+ *		Lookups for IN and NOT IN.
+ *
+ * Core hashes the subquery of "x NOT IN (SELECT ...)" only if it expects the rows
+ * to fit in memory.  Otherwise it compares x with each of them, for every x.  We
+ * pass x to the subquery as a parameter, and look it up.  The SubPlan still
+ * compares it with the rows that come back, and so works out true, false or NULL.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+
+#include "analysis/hazard.h"
+#include "base/plan_walker.h"
+#include "context/decision.h"
+#include "executor/lookup.h"
+#include "postplan/lookup/key_expressions.h"
+#include "postplan/lookup/lookup_keys.h"
+#include "postplan/lookup/membership.h"
+#include "postplan/recost.h"
+
+static bool
+collect_test(SubPlan *subplan, void *context)
+{
+	List **tests = context; /* by plan_id, since an expression may be copied */
+
+	if (subplan->subLinkType == ANY_SUBLINK && !subplan->useHashTable &&
+		subplan->parParam == NIL)
+		tests[subplan->plan_id] =
+			list_append_unique_ptr(tests[subplan->plan_id], subplan);
+	return false;
+}
+
+typedef struct Collection
+{
+	PlannedStmt *stmt;
+	List **tests;
+} Collection;
+
+static bool
+collect_tests_in_node(Plan **link, void *context)
+{
+	Collection *collection = context;
+
+	return plan_visit_subplans(collection->stmt, *link, collect_test,
+							   collection->tests);
+}
+
+/* The Param for the subquery's column, if the test compares that and nothing else. */
+static Param *
+compared_column(const SubPlan *test)
+{
+	Node *column = is_opclause(test->testexpr) ? get_rightop(test->testexpr) : NULL;
+
+	if (column != NULL && IsA(column, RelabelType))
+		column = (Node *) ((RelabelType *) column)->arg;
+	if (column == NULL || !IsA(column, Param) || list_length(test->paramIds) != 1 ||
+		((Param *) column)->paramid != linitial_int(test->paramIds))
+		return NULL;
+	return (Param *) column;
+}
+
+/* A CTE's own rows are stored, whatever they took to compute. */
+static bool
+differs_between_passes(PlanEdit *edit, Plan *subquery)
+{
+	Result own_work = {.plan = {.type = T_Result,
+								.targetlist = subquery->targetlist,
+								.qual = subquery->qual}};
+
+	return plan_edit_caching_hazards(edit, IsA(subquery, CteScan) ? &own_work.plan
+																  : subquery);
+}
+
+static const char *
+membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
+{
+	ListCell *cell;
+
+	foreach(cell, tests)
+	{
+		SubPlan *test = lfirst(cell);
+		Expr *value;
+
+		if (compared_column(test) == NULL)
+			return "IN compares several columns, or converts the subquery's column";
+
+		/* It will be evaluated once more, and even if the subquery has no rows. */
+		value = (Expr *) get_leftop(test->testexpr);
+		if (!is_harmless(edit, value) ||
+			expression_hazards(test->testexpr, HAZARD_VOLATILE | HAZARD_SUBQUERY))
+			return "the value that IN looks for may raise an error or have side effects";
+	}
+
+	if (!IsA(subquery, Material) && differs_between_passes(edit, subquery))
+		return "the subquery of IN has side effects, or may differ each time it runs";
+	return NULL;
+}
+
+/* The test as a condition on the subquery's rows, with the value in a parameter. */
+static Expr *
+make_condition(const SubPlan *test, int param_id)
+{
+	OpExpr *condition = copyObject((OpExpr *) test->testexpr);
+	Param *column = compared_column(test);
+	Node **right = (Node **) &lsecond(condition->args);
+
+	if (IsA(*right, RelabelType))
+		right = (Node **) &((RelabelType *) *right)->arg;
+	*right = (Node *) makeVar(INDEX_VAR, 1, column->paramtype, column->paramtypmod,
+							  column->paramcollid, 0);
+	linitial(condition->args) = make_exec_param(param_id, linitial(condition->args));
+	return (Expr *) condition;
+}
+
+static const char *
+add_lookup(PlanEdit *edit, const char *cte, List *tests, Plan **link)
+{
+	SubPlan *first = linitial(tests);
+	int param_id = plan_edit_new_param(edit, exprType(get_leftop(first->testexpr)));
+	const char *obstacle = "its operator is not an equality";
+	List *indexes = NIL;
+	LookupPlan *lookup = plan_lookup(edit, list_make1(make_condition(first, param_id)),
+									 NULL, &indexes, &obstacle);
+	ListCell *cell;
+
+	if (lookup == NULL)
+		return obstacle;
+
+	*link = make_lookup_node(edit, *link, lookup, LOOKUP_FOR_MEMBERSHIP,
+							 IsA(*link, Material) ? NO_TRIAL : UNLIMITED_TRIAL);
+	(*link)->extParam = bms_add_member((*link)->extParam, param_id);
+	(*link)->allParam = bms_add_member((*link)->allParam, param_id);
+	recost_note_cost(edit, *link, lookup_cost(lookup, 2));
+
+	foreach(cell, tests)
+	{
+		SubPlan *test = lfirst(cell);
+
+		test->parParam = list_make1_int(param_id);
+		test->args = list_make1(copyObject(get_leftop(test->testexpr)));
+	}
+	decision_applied(edit->planning, cte, OPT_LOOKUP,
+					 "IN looks up its value instead of comparing it with every row");
+	return NULL;
+}
+
+void
+add_membership_lookups(PlanEdit *edit)
+{
+	int count = list_length(edit->stmt->subplans);
+	Collection collection = {.stmt = edit->stmt};
+
+	if (!edit->has_expression_subplans)
+		return;
+
+	collection.tests = palloc0((count + 1) * sizeof(List *));
+	statement_visit_plans(edit->stmt, collect_tests_in_node, &collection);
+
+	for (int plan_id = 1; plan_id <= count; plan_id++)
+	{
+		List *tests = collection.tests[plan_id];
+		Plan **link = subplan_link(edit->stmt, plan_id);
+		const char *cte;
+		const char *obstacle;
+
+		if (tests == NIL)
+			continue;
+		cte = plan_edit_cte_below(edit, *link);
+		obstacle = membership_obstacle(edit, tests, *link);
+		if (obstacle == NULL)
+			obstacle = add_lookup(edit, cte, tests, link);
+		if (obstacle != NULL)
+			decision_refused(edit->planning, cte, OPT_LOOKUP, "%s", obstacle);
+	}
+}

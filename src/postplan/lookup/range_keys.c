@@ -1,0 +1,282 @@
+/*
+ * range_keys.c
+ *		Choosing the conditions that sorted indexes serve.
+ *
+ * An index computes its keys and filter for all rows, so those must be harmless.
+ * Probes often are not, as "day - 7" can overflow.  But a search evaluates a probe
+ * only if some row passes the tests before it.  So if those are all the conditions
+ * that stock tests first, stock evaluates it too.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "analysis/equality.h"
+#include "base/range_test.h"
+#include "base/settings.h"
+#include "postplan/lookup/key_expressions.h"
+#include "postplan/lookup/range_keys.h"
+
+/* Each has an index of its own. */
+#define MAX_ARMS 8
+
+typedef struct Condition
+{
+	Expr *clause;
+	bool is_taken; /* into the filter or the tests */
+	bool is_test;
+	bool has_harmless_probe;
+	RangeTest test;
+} Condition;
+
+/* The search for one conjunction. */
+typedef struct Arm
+{
+	List *conditions;
+	int reached; /* stock gets to this many of them, if rows pass those before */
+
+	List *filter;
+	List *tests;
+	List *equalities;		/* the RangeTests of those among them */
+	const RangeTest *bound; /* the first of the bounds among them */
+	bool is_narrow;			/* are they likely to pass few rows, equalities aside? */
+	bool is_exact;			/* does the index find only rows that pass them? */
+} Arm;
+
+static bool
+is_usable_test(PlanEdit *edit, Expr *clause, RangeTest *test)
+{
+	if (!range_test_from_clause(clause, test) || !can_be_probe(edit, test->probe))
+		return false;
+	return test->kind == RANGE_GATE ||
+		   (is_fixed(edit, test->key) && is_harmless(edit, test->key) &&
+			!node_hazards((Node *) clause, HAZARD_RAISES) &&
+			!(node_hazards((Node *) clause, HAZARD_STABLE) &&
+			  plan_edit_may_configure(edit)));
+}
+
+static Arm
+begin_arm(PlanEdit *edit, List *clauses, int reached)
+{
+	Arm arm = {.reached = reached, .is_exact = true};
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		Condition *condition = palloc0(sizeof(Condition));
+
+		condition->clause = lfirst(cell);
+		arm.conditions = lappend(arm.conditions, condition);
+
+		if (is_fixed(edit, condition->clause))
+		{
+			condition->is_taken = is_harmless(edit, condition->clause);
+			if (condition->is_taken)
+				arm.filter = lappend(arm.filter, condition->clause);
+		}
+		else if (is_usable_test(edit, condition->clause, &condition->test))
+		{
+			condition->is_test = true;
+			condition->has_harmless_probe = is_harmless(edit, condition->test.probe);
+		}
+	}
+	return arm;
+}
+
+/* The position of the first condition that the index does not test. */
+static int
+first_untaken(const Arm *arm)
+{
+	int position = 0;
+
+	while (position < list_length(arm->conditions) &&
+		   ((Condition *) list_nth(arm->conditions, position))->is_taken)
+		position++;
+	return position;
+}
+
+static bool
+key_is_pinned(const Arm *arm, const RangeTest *test)
+{
+	ListCell *cell;
+
+	foreach(cell, arm->equalities)
+	{
+		if (range_tests_share_key(lfirst(cell), test))
+			return true;
+	}
+	return false;
+}
+
+typedef bool (*TestWanted)(const Arm *arm, const RangeTest *test);
+
+/* Makes a test of the first condition that is wanted and safe, and returns it. */
+static const RangeTest *
+take_test(Arm *arm, TestWanted wanted)
+{
+	int next = first_untaken(arm);
+	ListCell *cell;
+
+	foreach(cell, arm->conditions)
+	{
+		Condition *condition = lfirst(cell);
+
+		if (condition->is_test && !condition->is_taken &&
+			(condition->has_harmless_probe ||
+			 (foreach_current_index(cell) == next && next < arm->reached)) &&
+			!key_is_pinned(arm, &condition->test) && wanted(arm, &condition->test))
+		{
+			condition->is_taken = true;
+			arm->tests = lappend(arm->tests, condition->clause);
+			return &condition->test;
+		}
+	}
+	return NULL;
+}
+
+static bool
+is_gate_or_equality(const Arm *arm, const RangeTest *test)
+{
+	return test->kind == RANGE_GATE || test->kind == RANGE_EQUAL;
+}
+
+static bool
+is_list(const Arm *arm, const RangeTest *test)
+{
+	return test->kind == RANGE_LIST;
+}
+
+static bool
+is_bound(const Arm *arm, const RangeTest *test)
+{
+	return range_test_is_bound(test);
+}
+
+static bool
+is_one_of_two_bounds(const Arm *arm, const RangeTest *test)
+{
+	ListCell *cell;
+
+	foreach(cell, range_test_is_bound(test) ? arm->conditions : NIL)
+	{
+		const Condition *other = lfirst(cell);
+
+		if (other->is_test && range_test_is_bound(&other->test) &&
+			other->test.kind != test->kind && range_tests_share_key(&other->test, test))
+			return true;
+	}
+	return false;
+}
+
+static bool
+bounds_same_key(const Arm *arm, const RangeTest *test)
+{
+	return range_test_is_bound(test) && range_tests_share_key(arm->bound, test);
+}
+
+/* As in "x BETWEEN start AND stop". */
+static bool
+bounds_other_end(const Arm *arm, const RangeTest *test)
+{
+	return range_test_is_bound(test) && test->kind != arm->bound->kind &&
+		   !range_tests_share_key(arm->bound, test);
+}
+
+static void
+take_tests(Arm *arm)
+{
+	const RangeTest *test;
+
+	while ((test = take_test(arm, is_gate_or_equality)) != NULL)
+	{
+		if (test->kind == RANGE_EQUAL)
+			arm->equalities = lappend(arm->equalities, unconstify(RangeTest *, test));
+	}
+
+	arm->is_narrow = take_test(arm, is_list) != NULL;
+	if (arm->is_narrow)
+		return;
+
+	arm->bound = take_test(arm, is_one_of_two_bounds);
+	if (arm->bound == NULL && (arm->bound = take_test(arm, is_bound)) == NULL)
+		return;
+	while ((test = take_test(arm, bounds_same_key)) != NULL)
+		arm->is_narrow |= test->kind != arm->bound->kind;
+
+	if (!arm->is_narrow && take_test(arm, bounds_other_end) != NULL)
+	{
+		arm->is_narrow = true;
+		arm->is_exact = false;
+	}
+}
+
+/* RangePlan.extreme, which is zero unless the index knows just which rows pass. */
+static int
+signed_extreme(const Arm *arm, const Extreme *extreme)
+{
+	if (extreme == NULL || arm->bound == NULL || !arm->is_exact ||
+		first_untaken(arm) < list_length(arm->conditions) ||
+		extreme->collation != arm->bound->collation ||
+		!equal(without_relabeling((Node *) extreme->key),
+			   without_relabeling((Node *) arm->bound->key)))
+		return 0;
+
+	if (extreme->ordering == arm->bound->ordering)
+		return extreme->count;
+	return get_commutator(extreme->ordering) == arm->bound->ordering ? -extreme->count
+																	 : 0;
+}
+
+/* The arms for an OR, or NIL.  is_reached says that only the filter precedes it. */
+static List *
+plan_arms(PlanEdit *edit, BoolExpr *disjunction, bool is_reached)
+{
+	List *arms = NIL;
+	bool is_keyed = false;
+	ListCell *cell;
+
+	if (list_length(disjunction->args) > MAX_ARMS)
+		return NIL;
+
+	foreach(cell, disjunction->args)
+	{
+		/* Another arm may accept a row, and end the scan, before any gets further. */
+		Arm arm = begin_arm(edit, make_ands_implicit(lfirst(cell)), is_reached ? 1 : 0);
+
+		take_tests(&arm);
+		if (arm.filter == NIL && arm.tests == NIL)
+			return NIL;
+		is_keyed |= arm.is_narrow || arm.equalities != NIL;
+		arms = lappend(arms, list_make2(arm.filter, arm.tests));
+	}
+	return is_keyed ? arms : NIL;
+}
+
+RangePlan
+plan_ranges(PlanEdit *edit, List *conditions, bool has_hash_index,
+			const Extreme *extreme)
+{
+	Arm arm = begin_arm(edit, conditions, list_length(conditions));
+	int after_filter = first_untaken(&arm);
+	RangePlan plan = {.filter = arm.filter, .eager = settings.debug_ignore_costs};
+	ListCell *cell;
+
+	take_tests(&arm);
+	plan.extreme = signed_extreme(&arm, extreme);
+
+	if (!arm.is_narrow && plan.extreme == 0)
+	{
+		foreach(cell, conditions)
+		{
+			if (plan.arms == NIL && is_orclause(lfirst(cell)))
+				plan.arms = plan_arms(edit, lfirst(cell),
+									  foreach_current_index(cell) == after_filter);
+		}
+		if (plan.arms != NIL || arm.equalities == NIL || has_hash_index)
+			return plan;
+	}
+	plan.arms = list_make1(list_make2(NIL, arm.tests));
+	return plan;
+}

@@ -1,0 +1,174 @@
+/*
+ * repeated_probes.c
+ *		Caching the index probes of a producer's nested loops.
+ *
+ * A producer typically joins a large table to several small ones.  Core often
+ * expects a filter on one of those to leave far too few rows, as with a calendar
+ * that has more years than the sales do, and then probes the others for each row.
+ * A better estimate would change the whole plan, and might lose it its workers.
+ * A cache that starts once the estimate has proved wrong changes nothing else.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+
+#include "base/plan_walker.h"
+#include "base/settings.h"
+#include "base/table_facts.h"
+#include "context/decision.h"
+#include "executor/memoize.h"
+#include "postplan/lookup/distinct_keys.h"
+#include "postplan/lookup/memoization.h"
+#include "postplan/lookup/repeated_probes.h"
+#include "postplan/unused_columns.h"
+
+/* Core has found that a cache does not pay for the probes that it expects. */
+#define TOLERATED_ERROR 2
+#define LEAST_DELAY 500
+
+/* A cache is added if the worst case could save this many probes, and this share. */
+#define LEAST_HITS 10000
+#define LEAST_HIT_RATE 0.5
+
+/* The work on one producer. */
+typedef struct Probing
+{
+	PlanEdit *edit;
+	bool is_cached;
+	const char *obstacle; /* against one of its loops */
+} Probing;
+
+static bool
+is_probe(const Plan *plan)
+{
+	return IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) ||
+		   IsA(plan, BitmapHeapScan);
+}
+
+bool
+is_probe_cache(const Plan *plan)
+{
+	return IsA(plan, CustomScan) &&
+		   ((const CustomScan *) plan)->methods == &memoize_methods &&
+		   is_probe(outerPlan(plan));
+}
+
+/* How many rows the loop's outer side would have if its conditions removed none. */
+static double
+unfiltered_rows(const PlannedStmt *stmt, const Plan *plan)
+{
+	double outer;
+	double inner;
+
+	check_stack_depth();
+	if (plan == NULL)
+		return 0;
+	if (IsA(plan, SeqScan))
+		return table_rows(
+			rt_fetch(((const Scan *) plan)->scanrelid, stmt->rtable)->relid);
+	if (IsA(plan, Append))
+	{
+		double rows = 0;
+		ListCell *cell;
+
+		foreach(cell, ((const Append *) plan)->appendplans)
+			rows += unfiltered_rows(stmt, lfirst(cell));
+		return rows;
+	}
+	outer = unfiltered_rows(stmt, outerPlan(plan));
+	inner = unfiltered_rows(stmt, innerPlan(plan));
+	return Max(plan->plan_rows, Max(outer, inner));
+}
+
+static bool
+keys_may_repeat(PlannedStmt *stmt, NestLoop *join)
+{
+	double probes = unfiltered_rows(stmt, outerPlan(join));
+	List *keys = NIL;
+	ListCell *cell;
+
+	if (probes < LEAST_HITS)
+		return false;
+	foreach(cell, join->nestParams)
+		keys = lappend(keys, lfirst_node(NestLoopParam, cell)->paramval);
+	return probes - estimate_distinct_keys(stmt, &join->join.plan, keys, probes) >=
+		   Max(LEAST_HITS, LEAST_HIT_RATE * probes);
+}
+
+/* Why the loop must probe its table for every outer row, or NULL. */
+static const char *
+probe_obstacle(PlanEdit *edit, NestLoop *join)
+{
+	Hazards hazards;
+
+	if (!settings.enable_memoize)
+		return "shared_cte.enable_memoize is off";
+	if (edit->planning->has_hints)
+		return "a hint may have forbidden a cache at a join in it";
+	hazards = hazards_of_reuse(edit, innerPlan(join), (Node *) join->join.joinqual);
+	if (hazards != 0)
+		return psprintf("a join in it %s", reuse_hazard_phrase(hazards));
+	return NULL;
+}
+
+static void
+consider_loop(Probing *probing, NestLoop *join)
+{
+	PlanEdit *edit = probing->edit;
+	double delay = Max(TOLERATED_ERROR * outerPlan(join)->plan_rows, LEAST_DELAY);
+	const char *obstacle;
+
+	if (join->nestParams == NIL || !is_probe(innerPlan(join)))
+		return;
+	if (settings.debug_ignore_costs)
+		delay = 0;
+	else if (!keys_may_repeat(edit->stmt, join))
+		return;
+
+	obstacle = probe_obstacle(edit, join);
+	if (obstacle != NULL)
+	{
+		probing->obstacle = obstacle;
+		return;
+	}
+	blank_unused_columns(edit->stmt, &join->join.plan, innerPlan(join));
+	memoize_inner_side(edit, join, (int) Min(delay, PG_INT32_MAX));
+	probing->is_cached = true;
+}
+
+static bool
+visit_node(Plan **link, void *context)
+{
+	/* A recheck after a concurrent update gives the scans below these other rows. */
+	if (IsA(*link, LockRows) || IsA(*link, ModifyTable))
+		return false;
+
+	plan_visit_children(*link, visit_node, context);
+	if (IsA(*link, NestLoop))
+		consider_loop(context, (NestLoop *) *link);
+	return false;
+}
+
+void
+cache_repeated_probes(PlanEdit *edit)
+{
+	ListCell *cell;
+
+	foreach(cell, edit->ctes)
+	{
+		PlannedCte *cte = lfirst(cell);
+		Probing probing = {.edit = edit};
+
+		/* The joins of a recursion adapt in their own way. */
+		if (!cte->recursive && !cte->single_row)
+			visit_node(subplan_link(edit->stmt, cte->plan_id), &probing);
+
+		if (probing.is_cached)
+			decision_applied(edit->planning, cte->name, OPT_MEMOIZE,
+							 "its index probes are cached if they outrun the estimate");
+		else if (probing.obstacle != NULL)
+			decision_refused(edit->planning, cte->name, OPT_MEMOIZE, "%s",
+							 probing.obstacle);
+	}
+}

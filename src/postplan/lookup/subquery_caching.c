@@ -1,0 +1,442 @@
+/*
+ * subquery_caching.c
+ *		Correlated subqueries over plain tables.
+ *
+ * Over a CTE we add a cache and a lookup whatever the estimates, which are guesses.
+ * Tables have statistics, and most subqueries over them are a few index probes with
+ * keys that never repeat.  So here each node that we add must be expected to pay.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+
+#include "base/other_extensions.h"
+#include "base/plan_walker.h"
+#include "base/settings.h"
+#include "context/decision.h"
+#include "executor/adaptive_join.h"
+#include "postplan/lookup/distinct_keys.h"
+#include "postplan/lookup/memoization.h"
+#include "postplan/lookup/subquery_caching.h"
+#include "postplan/plan_tools.h"
+#include "postplan/recost.h"
+#include "postplan/remote/foreign_scans.h"
+#include "postplan/remote/remote_lookups.h"
+#include "postplan/table_scans.h"
+#include "postplan/unused_columns.h"
+
+/* A smaller saving is lost in setting up our nodes, and in validating the plan. */
+#define LEAST_GAIN (20000 * cpu_tuple_cost)
+
+/* A call's use of the cache, priced as dearly as core prices a buffer's. */
+#define CACHE_COST (50 * cpu_tuple_cost)
+
+/*
+ * Filling a spool and its index costs as much as this many scans of the table, if
+ * they do not fit in memory.  The number of passes is only an estimate.
+ */
+#define PASSES_TO_FILL 10
+#define LEAST_PASSES (2 * PASSES_TO_FILL)
+
+/* Core takes a recursion to have this many steps. */
+#define RECURSION_STEPS 10
+
+typedef struct Caching
+{
+	PlanEdit *edit;
+	Bitmapset *seen; /* plan_ids; an expression, and so a SubPlan, may be copied */
+} Caching;
+
+/* A node, and how much work the nodes above are expected to ask of it. */
+typedef struct Visit
+{
+	Caching *caching;
+	Plan *plan;
+	double runs;
+	double share;		  /* of its rows that each run reads */
+	bool is_settled;	  /* the passes over recursions have dealt with its tables */
+	bool serves_neighbor; /* another extension's node may rely on what it is */
+} Visit;
+
+static bool visit_child(Plan **link, void *context);
+static bool visit_subplan(SubPlan *subplan, void *context);
+
+bool
+may_gain_by_caching(const Planning *planning, const PlannedStmt *stmt)
+{
+	return stmt->paramExecTypes != NIL &&
+		   (planning->wants_refusals ||
+			(settings.enable_caching &&
+			 (stmt->planTree->total_cost > LEAST_GAIN || settings.debug_ignore_costs)));
+}
+
+static const char *
+table_name(PlanEdit *edit, const Scan *scan)
+{
+	return get_rel_name(
+		rt_fetch(first_scanned_entry(edit->stmt, scan), edit->stmt->rtable)->relid);
+}
+
+/* A recheck after a concurrent update gives the scan of such a table another row. */
+static bool
+is_rechecked(const PlannedStmt *stmt, Index relid)
+{
+	ListCell *cell;
+
+	foreach(cell, stmt->rowMarks)
+	{
+		if (lfirst_node(PlanRowMark, cell)->rti == relid)
+			return true;
+	}
+	return list_member_int(stmt->resultRelations, (int) relid);
+}
+
+/* Why a scan with parameters must read its table in every run, or NULL. */
+static const char *
+scan_obstacle(const Visit *scan)
+{
+	PlanEdit *edit = scan->caching->edit;
+	Plan *plan = scan->plan;
+
+	if (!settings.enable_caching)
+		return "shared_cte.enable_caching is off";
+	if (scan->serves_neighbor)
+		return "another extension's node reads it";
+	if (is_rechecked(edit->stmt, ((Scan *) plan)->scanrelid))
+		return "its rows are locked or rechecked";
+	if (!settings.debug_ignore_costs &&
+		(scan->runs < LEAST_PASSES ||
+		 (scan->runs - PASSES_TO_FILL) * scan->share * plan->total_cost < LEAST_GAIN))
+		return "it is too small, or is scanned too seldom";
+	return NULL;
+}
+
+/* Puts a lookup in the place of the scan, or returns why not. */
+static const char *
+spool_table(Plan **link, Plan *parent, const Visit *scan)
+{
+	PlanEdit *edit = scan->caching->edit;
+	List *all_columns = scan->plan->targetlist;
+	const char *obstacle;
+	SplitScan split;
+	Hazards hazards;
+	Plan *lookup;
+	bool is_split;
+
+	if (parent != NULL)
+		blank_unused_columns(edit->stmt, parent, scan->plan);
+	is_split = split_table_scan(edit, scan->plan, edit->constant_params, &split);
+	scan->plan->targetlist = all_columns;
+	if (!is_split)
+		return "its scan has a subquery or side effects";
+
+	hazards = hazards_of_reuse(edit, split.scan, NULL);
+	if (hazards != 0)
+		return psprintf("its scan %s", reuse_hazard_phrase(hazards));
+
+	obstacle = look_up_split_scan_quietly(edit, scan->plan, &split, false, &lookup);
+	if (obstacle != NULL)
+		return obstacle;
+
+	recost_note_saving(edit, lookup,
+					   Max(1 - PASSES_TO_FILL / scan->runs, 0) *
+						   (lookup->total_cost - lookup->plan_rows * cpu_tuple_cost));
+	*link = lookup;
+	return NULL;
+}
+
+static void
+consider_spooling(Plan **link, Plan *parent, const Visit *scan)
+{
+	PlanEdit *edit = scan->caching->edit;
+	const char *obstacle = scan_obstacle(scan);
+
+	if (obstacle == NULL)
+		obstacle = spool_table(link, parent, scan);
+
+	if (obstacle == NULL)
+		decision_applied(edit->planning, table_name(edit, (Scan *) scan->plan),
+						 OPT_CACHING,
+						 "it is spooled and looked up by key, not read for every row");
+	else if (edit->planning->wants_refusals)
+		decision_refused(edit->planning, table_name(edit, (Scan *) scan->plan),
+						 OPT_CACHING, "it is not spooled, since %s", obstacle);
+}
+
+/* Returns whether it has been given a spool.  The executor decides on filling that. */
+static bool
+consider_remote_spooling(PlanEdit *edit, Plan **link)
+{
+	const char *name = table_name(edit, linitial(remote_scans(edit, *link)));
+	const char *obstacle;
+
+	if (!settings.enable_caching)
+		obstacle = "shared_cte.enable_caching is off";
+	else
+		obstacle = spool_remote_lookup(edit, link);
+
+	if (obstacle == NULL)
+		decision_applied(
+			edit->planning, name, OPT_CACHING,
+			"it is spooled once that is cheaper than querying it for every row");
+	else if (edit->planning->wants_refusals)
+		decision_refused(edit->planning, name, OPT_CACHING,
+						 "it is not spooled, since %s", obstacle);
+	return obstacle == NULL;
+}
+
+static void
+visit_node(Plan **link, Plan *parent, Visit visit)
+{
+	PlanEdit *edit = visit.caching->edit;
+	Plan *plan = *link;
+
+	plan_visit_subplans(edit->stmt, plan, visit_subplan, &visit);
+	if (!visit.is_settled && is_remote_lookup(edit, plan) &&
+		consider_remote_spooling(edit, link))
+		return;
+
+	/* Each worker would fill a spool of its own. */
+	if (!IsA(plan, Gather) && !IsA(plan, GatherMerge))
+		plan_visit_children(plan, visit_child, &visit);
+
+	if (IsA(plan, SeqScan) && !visit.is_settled &&
+		!bms_is_subset(expression_params((Node *) plan->qual), edit->constant_params))
+		consider_spooling(link, parent, &visit);
+}
+
+static bool
+keeps_its_rows(PlanEdit *edit, const Plan *plan)
+{
+	return (IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort)) &&
+		   bms_is_subset(plan->extParam, edit->constant_params);
+}
+
+static bool
+sends_batches(const Plan *plan)
+{
+	const CustomScan *join = (const CustomScan *) plan;
+
+	return IsA(plan, CustomScan) && join->methods == &adaptive_join_methods &&
+		   adaptive_join_batch_param(join) >= 0;
+}
+
+static bool
+visit_child(Plan **link, void *context)
+{
+	const Visit *parent = context;
+	Plan *plan = parent->plan;
+	Visit child = *parent;
+
+	child.plan = *link;
+	child.serves_neighbor =
+		is_neighbor_node(plan) || (parent->serves_neighbor && !IsA(plan, ModifyTable));
+	if (IsA(plan, NestLoop) && child.plan == innerPlan(plan))
+	{
+		child.runs *= clamp_row_est(parent->share * outerPlan(plan)->plan_rows);
+		child.share = 1;
+	}
+	else if (IsA(plan, RecursiveUnion) && child.plan == innerPlan(plan))
+	{
+		child.runs *= RECURSION_STEPS;
+		child.is_settled = true;
+	}
+	else if (sends_batches(plan) && child.plan != outerPlan(plan))
+		child.is_settled = true;
+	else if (IsA(plan, Limit))
+		child.share *= Min(plan->plan_rows / clamp_row_est(child.plan->plan_rows), 1);
+	else if (plan->startup_cost >= child.plan->total_cost)
+		child.share = 1;
+
+	if (keeps_its_rows(parent->caching->edit, plan))
+		child.runs = 1;
+	else if (IsA(plan, Memoize) && ((Memoize *) plan)->est_entries > 0)
+		child.runs = Min(child.runs, ((Memoize *) plan)->est_entries);
+
+	visit_node(link, plan, child);
+	return false;
+}
+
+static bool
+subtract_input_cost(Plan **link, void *cost)
+{
+	*(Cost *) cost -= (*link)->total_cost;
+	return false;
+}
+
+static bool
+is_in_expression(Node *node, void *subplan)
+{
+	return node != NULL &&
+		   (node == subplan || expression_tree_walker(node, is_in_expression, subplan));
+}
+
+static bool
+add_call_cost(SubPlan *subplan, void *cost)
+{
+	*(Cost *) cost += subplan->per_call_cost;
+	return false;
+}
+
+/* A plan does not record how many rows a condition sees, but its cost counts them. */
+static double
+estimate_calls(const Visit *caller, SubPlan *subplan)
+{
+	Plan *plan = caller->plan;
+	Cost own_cost = plan->total_cost;
+	Cost row_cost = cpu_tuple_cost;
+	double rows = plan->plan_rows;
+
+	if (IsA(plan, Agg) || !is_in_expression((Node *) plan->targetlist, subplan))
+	{
+		plan_visit_children(plan, subtract_input_cost, &own_cost);
+		plan_visit_subplans(caller->caching->edit->stmt, plan, add_call_cost,
+							&row_cost);
+		rows = Max(rows, own_cost / row_cost);
+	}
+	if (plan->startup_cost < own_cost)
+		rows *= caller->share;
+	return caller->runs * clamp_row_est(rows);
+}
+
+static bool
+find_table(Plan **link, void *context)
+{
+	switch (nodeTag(*link))
+	{
+		case T_BitmapHeapScan:
+		case T_ForeignScan:
+		case T_IndexOnlyScan:
+		case T_IndexScan:
+		case T_SampleScan:
+		case T_SeqScan:
+			*(Scan **) context = (Scan *) *link;
+			return true;
+		default:
+			return plan_visit_children(*link, find_table, context);
+	}
+}
+
+static const char *
+subject_of(PlanEdit *edit, Plan *subquery)
+{
+	Scan *scan;
+
+	return find_table(&subquery, &scan) ? table_name(edit, scan) : NULL;
+}
+
+/* A cache of single rows costs it next to nothing, should the estimates be wrong. */
+static bool
+is_worth_insuring(PlanEdit *edit, const SubPlan *subplan)
+{
+	return (subplan->per_call_cost >= 10 * LEAST_GAIN ||
+			plan_contains(*subplan_link(edit->stmt, subplan->plan_id), T_ForeignScan,
+						  T_ForeignScan)) &&
+		   (subplan->subLinkType == EXPR_SUBLINK ||
+			subplan->subLinkType == EXISTS_SUBLINK);
+}
+
+/* Why a correlated subquery runs for every outer row, or NULL. */
+static const char *
+memoizing_obstacle(PlanEdit *edit, SubPlan *subplan, double calls, double misses)
+{
+	Cost gain = (calls - misses) * subplan->per_call_cost - calls * CACHE_COST;
+	Hazards hazards;
+
+	if (!settings.enable_caching)
+		return "shared_cte.enable_caching is off";
+	if (!settings.enable_memoize)
+		return "shared_cte.enable_memoize is off";
+	if (gain < LEAST_GAIN && !is_worth_insuring(edit, subplan) &&
+		!settings.debug_ignore_costs)
+		return "it is cheap, or its keys seldom repeat";
+
+	hazards = hazards_of_reuse(edit, *subplan_link(edit->stmt, subplan->plan_id),
+							   subplan->testexpr);
+	return hazards ? psprintf("it %s", reuse_hazard_phrase(hazards)) : NULL;
+}
+
+static void
+visit_correlated(const Visit *caller, SubPlan *subplan, Visit visit)
+{
+	PlanEdit *edit = caller->caching->edit;
+	Plan **link = subplan_link(edit->stmt, subplan->plan_id);
+	double calls = estimate_calls(caller, subplan);
+	double misses;
+	const char *obstacle;
+
+	if (calls * subplan->per_call_cost < LEAST_GAIN && !settings.debug_ignore_costs &&
+		!edit->planning->wants_refusals)
+		return;
+
+	misses = estimate_distinct_keys(edit->stmt, caller->plan, subplan->args, calls);
+	visit.runs = misses;
+
+	/* memoize_subqueries() sees to this one. */
+	if (edit->ctes != NIL && plan_edit_cte_below(edit, *link) != NULL)
+	{
+		visit_node(link, NULL, visit);
+		return;
+	}
+
+	obstacle = memoizing_obstacle(edit, subplan, calls, misses);
+	if (obstacle != NULL)
+		visit.runs = calls;
+	visit_node(link, NULL, visit);
+
+	if (obstacle == NULL)
+	{
+		plan_edit_save_original(edit);
+		memoize_subplan(edit, subplan);
+		recost_note_saving(edit, *link, (*link)->total_cost * (1 - misses / calls));
+		decision_applied(
+			edit->planning, subject_of(edit, *link), OPT_CACHING,
+			"a correlated subquery over it runs once for each distinct key");
+	}
+	else if (edit->planning->wants_refusals)
+		decision_refused(edit->planning, subject_of(edit, *link), OPT_CACHING,
+						 "a correlated subquery over it is not memoized, since %s",
+						 obstacle);
+}
+
+static bool
+visit_subplan(SubPlan *subplan, void *context)
+{
+	const Visit *caller = context;
+	Caching *caching = caller->caching;
+	Plan **link = subplan_link(caching->edit->stmt, subplan->plan_id);
+	Visit visit = *caller;
+
+	if (bms_is_member(subplan->plan_id, caching->seen))
+		return false;
+	caching->seen = bms_add_member(caching->seen, subplan->plan_id);
+
+	visit.plan = *link;
+	visit.serves_neighbor = false;
+	visit.share = subplan->subLinkType == EXISTS_SUBLINK
+					  ? 1 / clamp_row_est(visit.plan->plan_rows)
+					  : 1;
+	if (subplan->parParam != NIL)
+		visit_correlated(caller, subplan, visit);
+	else
+	{
+		if (bms_is_subset(visit.plan->extParam, caching->edit->constant_params))
+			visit.runs = 1;
+		visit_node(link, NULL, visit);
+	}
+	return false;
+}
+
+void
+cache_subqueries(PlanEdit *edit)
+{
+	Caching caching = {.edit = edit};
+	Plan **top = &edit->stmt->planTree;
+
+	if (may_gain_by_caching(edit->planning, edit->stmt))
+		visit_node(top, NULL,
+				   (Visit){.caching = &caching, .plan = *top, .runs = 1, .share = 1});
+}

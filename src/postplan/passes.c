@@ -1,0 +1,47 @@
+/*
+ * passes.c
+ *		The passes over a finished plan, in order.
+ */
+#include "postgres.h"
+
+#include "postplan/parallel/parallel_readers.h"
+#include "postplan/lookup/membership.h"
+#include "postplan/lookup/memoization.h"
+#include "postplan/lookup/nested_loops.h"
+#include "postplan/lookup/repeated_probes.h"
+#include "postplan/lookup/subquery_caching.h"
+#include "postplan/passes.h"
+#include "postplan/plan_edit.h"
+#include "postplan/producers.h"
+#include "postplan/recost.h"
+#include "postplan/recursion/steps.h"
+
+void
+improve_plan(Planning *planning, PlannedStmt *stmt)
+{
+	PlanEdit edit;
+
+	plan_edit_begin(&edit, planning, stmt);
+
+	install_parallel_readers(&edit);
+	improve_recursions(&edit);
+	add_join_lookups(&edit);
+	cache_subqueries(&edit);
+	memoize_subqueries(&edit);
+	cache_repeated_probes(&edit);
+	add_membership_lookups(&edit);
+	share_ctes(&edit);
+	recost_plan(&edit);
+	install_recursion_nodes(&edit);
+}
+
+void
+improve_subqueries(Planning *planning, PlannedStmt *stmt)
+{
+	PlanEdit edit;
+
+	plan_edit_begin(&edit, planning, stmt);
+
+	cache_subqueries(&edit);
+	recost_plan(&edit);
+}

@@ -1,0 +1,272 @@
+/*
+ * plan_edit.c
+ *		Tools for changing a finished plan.
+ */
+#include "postgres.h"
+
+#include "base/compat.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+
+#include "base/plan_walker.h"
+#include "postplan/plan_edit.h"
+#include "postplan/single_row.h"
+
+typedef struct Survey
+{
+	PlanEdit *edit;
+	int initplan_count;
+} Survey;
+
+static const char *
+scanned_cte_name(const PlanEdit *edit, const Plan *scan)
+{
+	return rt_fetch(((const Scan *) scan)->scanrelid, edit->stmt->rtable)->ctename;
+}
+
+static void
+survey_reader(PlanEdit *edit, CteScan *scan)
+{
+	PlannedCte **cte = &edit->ctes_by_plan_id[scan->ctePlanId];
+	Plan *producer = *subplan_link(edit->stmt, scan->ctePlanId);
+
+	if (*cte == NULL)
+	{
+		*cte = palloc0(sizeof(PlannedCte));
+		(*cte)->name = scanned_cte_name(edit, &scan->scan.plan);
+		(*cte)->plan_id = scan->ctePlanId;
+		(*cte)->param_id = scan->cteParam;
+		(*cte)->single_row = handles_single_row(edit, producer);
+		(*cte)->recursive = IsA(producer, RecursiveUnion);
+	}
+	(*cte)->readers = lappend((*cte)->readers, scan);
+}
+
+static void
+survey_initplan(PlanEdit *edit, const SubPlan *initplan)
+{
+	Plan *plan = *subplan_link(edit->stmt, initplan->plan_id);
+	bool constant = bms_is_subset(plan->extParam, edit->constant_params);
+	ListCell *cell;
+
+	foreach(cell, initplan->setParam)
+	{
+		edit->initplan_params = bms_add_member(edit->initplan_params, lfirst_int(cell));
+		if (constant)
+			edit->constant_params =
+				bms_add_member(edit->constant_params, lfirst_int(cell));
+	}
+}
+
+/*
+ * When core drops a needless SubqueryScan it hands the initplans to the child, but
+ * not the parameters that they use.  We rely on those being listed.
+ */
+static void
+complete_params(PlanEdit *edit, Plan *plan)
+{
+	Bitmapset *used = NULL;
+	Bitmapset *own = NULL;
+	ListCell *cell;
+	ListCell *id;
+
+	foreach(cell, plan->initPlan)
+	{
+		SubPlan *initplan = lfirst(cell);
+
+		used = bms_add_members(
+			used, (*subplan_link(edit->stmt, initplan->plan_id))->extParam);
+		foreach(id, initplan->setParam)
+			own = bms_add_member(own, lfirst_int(id));
+	}
+
+	if (!bms_is_subset(used, plan->allParam))
+		plan->allParam = bms_union(plan->allParam, used);
+	if (!bms_is_empty(used) || bms_overlap(plan->extParam, own))
+		plan->extParam = bms_del_members(bms_union(plan->extParam, used), own);
+}
+
+static bool
+survey_node(Plan **link, void *context)
+{
+	Survey *survey = context;
+	PlanEdit *edit = survey->edit;
+	ListCell *cell;
+
+	edit->next_node_id = Max(edit->next_node_id, (*link)->plan_node_id + 1);
+	if (IsA(*link, CteScan))
+		survey_reader(edit, (CteScan *) *link);
+	foreach(cell, (*link)->initPlan)
+		survey_initplan(edit, lfirst(cell));
+	complete_params(edit, *link);
+	survey->initplan_count += list_length((*link)->initPlan);
+	return false;
+}
+
+void
+plan_edit_begin(PlanEdit *edit, Planning *planning, PlannedStmt *stmt)
+{
+	int subplan_count = list_length(stmt->subplans);
+	Survey survey = {.edit = edit};
+
+	*edit = (PlanEdit){
+		.planning = planning,
+		.stmt = stmt,
+		.ctes_by_plan_id = palloc0((subplan_count + 1) * sizeof(PlannedCte *)),
+	};
+	statement_visit_plans(stmt, survey_node, &survey);
+	edit->has_expression_subplans = survey.initplan_count != subplan_count;
+
+	for (int plan_id = 1; plan_id <= subplan_count; plan_id++)
+	{
+		if (edit->ctes_by_plan_id[plan_id] != NULL)
+			edit->ctes = lappend(edit->ctes, edit->ctes_by_plan_id[plan_id]);
+	}
+}
+
+void
+plan_edit_save_original(PlanEdit *edit)
+{
+	Planning *planning = edit->planning;
+
+	if (planning->original == NULL && planning->original_plan == NULL)
+		planning->original_plan = copyObject(edit->stmt);
+}
+
+PlannedCte *
+plan_edit_find_cte(PlanEdit *edit, int plan_id)
+{
+	return edit->ctes_by_plan_id[plan_id];
+}
+
+typedef struct CteSearch
+{
+	PlanEdit *edit;
+	const char *name;
+} CteSearch;
+
+static bool search_for_cte(Plan **link, void *context);
+
+static bool
+search_subplan_for_cte(SubPlan *subplan, void *context)
+{
+	CteSearch *search = context;
+
+	return search_for_cte(subplan_link(search->edit->stmt, subplan->plan_id), search);
+}
+
+static bool
+search_for_cte(Plan **link, void *context)
+{
+	CteSearch *search = context;
+
+	if (IsA(*link, CteScan) || IsA(*link, WorkTableScan))
+	{
+		search->name = scanned_cte_name(search->edit, *link);
+		return true;
+	}
+	return plan_visit_children(*link, search_for_cte, search) ||
+		   plan_visit_subplans(search->edit->stmt, *link, search_subplan_for_cte,
+							   search);
+}
+
+const char *
+plan_edit_cte_below(PlanEdit *edit, Plan *plan)
+{
+	CteSearch search = {.edit = edit};
+
+	search_for_cte(&plan, &search);
+	return search.name;
+}
+
+bool
+plan_edit_may_configure(PlanEdit *edit)
+{
+	PlannedStmt *stmt = edit->stmt;
+	ListCell *cell;
+
+	if (edit->knows_configuring)
+		return edit->may_configure;
+
+	/* A data-modifying CTE runs even if nothing reads it. */
+	edit->may_configure = plan_hazards(stmt, stmt->planTree, HAZARD_CONFIGURES);
+	foreach(cell, stmt->hasModifyingCTE ? stmt->subplans : NIL)
+	{
+		if (lfirst(cell) != NULL && IsA(lfirst(cell), ModifyTable))
+			edit->may_configure |=
+				plan_hazards(stmt, lfirst(cell), HAZARD_CONFIGURES) != 0;
+	}
+	edit->knows_configuring = true;
+	return edit->may_configure;
+}
+
+Hazards
+plan_edit_caching_hazards(PlanEdit *edit, Plan *plan)
+{
+	Hazards hazards =
+		plan_hazards(edit->stmt, plan, HAZARDS_OF_REPEATING | HAZARDS_OF_DRIFTING);
+
+	if ((hazards & HAZARDS_OF_DRIFTING) && !plan_edit_may_configure(edit))
+		hazards &= ~HAZARDS_OF_DRIFTING;
+	return hazards;
+}
+
+Param *
+make_exec_param(int id, const Node *value)
+{
+	Param *param = makeNode(Param);
+
+	param->paramkind = PARAM_EXEC;
+	param->paramid = id;
+	param->paramtype = exprType(value);
+	param->paramtypmod = exprTypmod(value);
+	param->paramcollid = exprCollation(value);
+	param->location = -1;
+	return param;
+}
+
+int
+plan_edit_new_param(PlanEdit *edit, Oid type)
+{
+	edit->stmt->paramExecTypes = lappend_oid(edit->stmt->paramExecTypes, type);
+	return list_length(edit->stmt->paramExecTypes) - 1;
+}
+
+List *
+passthrough_target_list(List *target_list, int varno)
+{
+	List *result = NIL;
+	ListCell *cell;
+
+	foreach(cell, target_list)
+	{
+		TargetEntry *entry = flatCopyTargetEntry(lfirst_node(TargetEntry, cell));
+
+		entry->expr = (Expr *) makeVarFromTargetEntry(varno, entry);
+		result = lappend(result, entry);
+	}
+	return result;
+}
+
+CustomScan *
+plan_edit_wrap(PlanEdit *edit, Plan *child, const CustomScanMethods *methods)
+{
+	CustomScan *wrapper = makeNode(CustomScan);
+	Plan *plan = &wrapper->scan.plan;
+
+	plan->startup_cost = child->startup_cost;
+	plan->total_cost = child->total_cost;
+	plan->plan_rows = child->plan_rows;
+	plan->plan_width = child->plan_width;
+	copy_disabled_nodes(plan, child);
+	plan->parallel_safe = child->parallel_safe;
+	plan->plan_node_id = edit->next_node_id++;
+	plan->extParam = bms_copy(child->extParam);
+	plan->allParam = bms_copy(child->extParam);
+	plan->lefttree = child;
+	plan->targetlist = passthrough_target_list(child->targetlist, INDEX_VAR);
+	wrapper->custom_scan_tlist = passthrough_target_list(child->targetlist, OUTER_VAR);
+	wrapper->methods = methods;
+	return wrapper;
+}

@@ -1,0 +1,524 @@
+/*
+ * adaptive_joins.c
+ *		Joins between the rows of a recursion and an input that does not change.
+ *
+ * Core picks one method for a guessed number of rows, as if the join ran once.
+ * We add the methods that suit other numbers, and leave the choice to the
+ * executor: see executor/adaptive_join.h.
+ */
+#include "postgres.h"
+
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+
+#include "analysis/foreign_tables.h"
+#include "base/function_calls.h"
+#include "base/plan_walker.h"
+#include "base/settings.h"
+#include "context/decision.h"
+#include "executor/adaptive_join.h"
+#include "executor/lazy_start.h"
+#include "postplan/lookup/nested_loops.h"
+#include "postplan/plan_tools.h"
+#include "postplan/recursion/adaptive_joins.h"
+#include "postplan/recursion/gathers.h"
+#include "postplan/recursion/index_probes.h"
+#include "postplan/recursion/join_methods.h"
+#include "postplan/recursion/join_safety.h"
+#include "postplan/remote/foreign_scans.h"
+#include "postplan/remote/key_batches.h"
+#include "postplan/table_scans.h"
+
+/* Reading an input that costs less is quicker than planning to probe it. */
+#define LEAST_COST_TO_PROBE 3000.0
+
+/* An index is of no use if one probe costs this share of reading everything. */
+#define MOST_COST_OF_PROBE 0.1
+
+typedef struct JoinDraft
+{
+	PlanEdit *edit;
+	const Place *place;
+	JoinSides sides;
+	JoinSafety safety;
+	AdaptiveJoinPlan plan;
+	List *driver_columns; /* for EXPLAIN */
+	Plan *strategies[STRATEGY_COUNT];
+	Plan *witness;
+	Expr *batch_key;
+} JoinDraft;
+
+static JoinStrategy
+stock_strategy(const JoinSides *sides)
+{
+	if (IsA(sides->original, NestLoop) && !sides->flipped)
+		return STRATEGY_INDEX;
+	if (IsA(sides->original, HashJoin) && !sides->flipped)
+		return STRATEGY_HASH;
+	return STRATEGY_SCAN;
+}
+
+static List *
+param_list(const Bitmapset *params)
+{
+	List *list = NIL;
+
+	for (int id = -1; (id = bms_next_member(params, id)) >= 0;)
+		list = lappend_int(list, id);
+	return list;
+}
+
+static void
+begin_draft(JoinDraft *draft)
+{
+	const JoinSides *sides = &draft->sides;
+	const RecursiveUnion *recursion = draft->place->recursion;
+	bool reads_work_table =
+		recursion != NULL && bms_is_member(recursion->wtParam, sides->driver->extParam);
+
+	draft->plan = (AdaptiveJoinPlan){
+		.policy.stock = stock_strategy(sides),
+		.policy.scan_is_nested = IsA(sides->original, NestLoop) && sides->flipped,
+		.policy.take_turns = settings.debug_ignore_costs,
+		.policy.input_cost = in_tuple_costs(sides->input->total_cost),
+		.policy.input_rows = sides->input->plan_rows,
+		.policy.input_fits = hash_is_expected_to_fit(sides->input),
+		.feed_param = plan_edit_new_param(draft->edit, InvalidOid),
+		.work_table_param = reads_work_table ? recursion->wtParam : -1,
+		.batch_param = -1,
+		.input_params = param_list(
+			bms_union(sides->input->extParam,
+					  expression_params((Node *) key_operands(sides, true)))),
+		.key_columns = draft->safety.key_columns,
+		.witness_waits = draft->safety.first_row_is_read,
+	};
+}
+
+static CustomScan *
+make_childless_scan(PlanEdit *edit, Plan *model, List *columns,
+					const CustomScanMethods *methods)
+{
+	CustomScan *scan = makePlanLike(edit, CustomScan, model);
+
+	scan->scan.plan.targetlist = passthrough_target_list(model->targetlist, INDEX_VAR);
+	scan->custom_scan_tlist = columns;
+	scan->methods = methods;
+	return scan;
+}
+
+static Plan *
+make_feed(JoinDraft *draft)
+{
+	Plan *driver = draft->sides.driver;
+	CustomScan *feed;
+
+	if (draft->driver_columns == NIL)
+		draft->driver_columns = describe_columns(draft->edit, driver);
+
+	feed =
+		make_childless_scan(draft->edit, driver, draft->driver_columns, &feed_methods);
+	feed->custom_private = list_make1(makeInteger(draft->plan.feed_param));
+	feed->scan.plan.extParam = bms_make_singleton(draft->plan.feed_param);
+	feed->scan.plan.allParam = bms_make_singleton(draft->plan.feed_param);
+	return &feed->scan.plan;
+}
+
+/* The join's sides, with an input of their own. */
+static JoinSides
+private_sides(JoinDraft *draft)
+{
+	JoinSides sides = draft->sides;
+
+	sides.input = copy_plan(draft->edit, sides.input);
+	narrow_input(&sides);
+	return sides;
+}
+
+/* A plan that finds some row of the input quickly, or NULL. */
+static Plan *
+make_witness(PlanEdit *edit, Plan *input)
+{
+	Plan *witness = serial_copy(edit, input);
+
+	if (witness == NULL)
+		return NULL;
+	while (IsA(witness, Sort))
+		witness = outerPlan(witness);
+	return witness->startup_cost <= MOST_COST_OF_PROBE * witness->total_cost ? witness
+																			 : NULL;
+}
+
+/* What a row of the witness must pass to count. */
+static List *
+witness_conditions(JoinDraft *draft)
+{
+	List *conditions = NIL;
+	ListCell *cell;
+
+	if (draft->witness == NULL || !draft->safety.input_row_needs_keys)
+		return NIL;
+
+	foreach(cell, key_operands(&draft->sides, true))
+	{
+		NullTest *test = makeNode(NullTest);
+
+		test->arg = (Expr *) copyObjectImpl(lfirst(cell));
+		test->nulltesttype = IS_NOT_NULL;
+		test->location = -1;
+		conditions = lappend(conditions, test);
+	}
+	return conditions;
+}
+
+static void
+add_index_strategy(JoinDraft *draft)
+{
+	double input_cost = draft->plan.policy.input_cost;
+	NestLoop *join;
+
+	if (!enable_indexscan || !enable_nestloop ||
+		(input_cost < LEAST_COST_TO_PROBE && !settings.debug_ignore_costs))
+		return;
+
+	join = make_probing_join(draft->edit, &draft->sides, make_feed(draft));
+	if (join == NULL || (in_tuple_costs(innerPlan(join)->total_cost) >
+							 MOST_COST_OF_PROBE * input_cost &&
+						 !settings.debug_ignore_costs))
+		return;
+
+	if (draft->safety.needs_input_row)
+	{
+		draft->witness = make_witness(draft->edit, draft->sides.input);
+		if (draft->witness == NULL)
+			return;
+	}
+	draft->strategies[STRATEGY_INDEX] = &join->join.plan;
+}
+
+static Plan *
+make_hash_strategy(JoinDraft *draft)
+{
+	JoinSides sides = private_sides(draft);
+
+	return make_hash_join(draft->edit, &sides, make_feed(draft), sides.input);
+}
+
+/* Hashes a step's rows and reads the input past them. */
+static Plan *
+make_scan_strategy(JoinDraft *draft)
+{
+	JoinSides sides = private_sides(draft);
+	Plan *input = sides.input;
+
+	if (!mirror_sides(&sides))
+		return NULL;
+	return make_hash_join(draft->edit, &sides, input, make_feed(draft));
+}
+
+static Plan *
+make_lookup_strategy(JoinDraft *draft, const char *cte)
+{
+	JoinSides sides = private_sides(draft);
+	NestLoop *join =
+		make_nested_loop(draft->edit, &sides, make_feed(draft), sides.input);
+
+	return join_add_lookup(draft->edit, join, true, cte) ? &join->join.plan : NULL;
+}
+
+/* Estimates of anything but a table's size can be wrong by any factor. */
+static bool
+input_is_sure_to_fit(JoinDraft *draft)
+{
+	Plan *input = draft->sides.input;
+	Plan bound = *input;
+
+	while (IsA(input, Gather))
+		input = outerPlan(input);
+	bound.plan_rows = draft->plan.policy.input_cost;
+	return IsA(input, SeqScan) && hash_is_expected_to_fit(&bound);
+}
+
+static void
+add_building_strategies(JoinDraft *draft, const char *cte)
+{
+	const JoinPolicy *policy = &draft->plan.policy;
+	bool in_step = draft->place->recursion != NULL;
+	bool may_hash = enable_hashjoin && !draft->safety.keeps_order;
+	bool hashes = policy->stock == STRATEGY_HASH;
+
+	/* Outside a recursion, reading the input in each pass is reading it once. */
+	if (!draft->safety.may_build || (!in_step && policy->stock != STRATEGY_INDEX))
+		return;
+
+	if (policy->stock == STRATEGY_INDEX && may_hash && !policy->input_fits && in_step &&
+		draft->safety.may_hash_driver)
+	{
+		draft->strategies[STRATEGY_SCAN] = make_scan_strategy(draft);
+		if (draft->strategies[STRATEGY_SCAN] != NULL)
+			return;
+	}
+
+	if (!hashes && may_hash && (policy->input_fits || policy->stock == STRATEGY_INDEX))
+	{
+		draft->strategies[STRATEGY_HASH] = make_hash_strategy(draft);
+		hashes = draft->strategies[STRATEGY_HASH] != NULL;
+	}
+
+	/* A spool on disk is no better than a table's own index. */
+	if (policy->stock == STRATEGY_INDEX || draft->strategies[STRATEGY_INDEX] != NULL
+			? !hashes && policy->input_fits
+			: !hashes || !input_is_sure_to_fit(draft))
+		draft->strategies[STRATEGY_LOOKUP] = make_lookup_strategy(draft, cte);
+}
+
+/* A spool is the one thing that never fetches a foreign table twice. */
+static void
+add_remote_strategies(JoinDraft *draft, const char *cte)
+{
+	JoinPolicy *policy = &draft->plan.policy;
+	JoinSides sides = private_sides(draft);
+	bool size_is_known = remote_size_is_known(draft->edit, sides.input);
+	RemoteBatch batch = {0};
+
+	policy->input_cost = cost_of_remote_input(draft->edit, sides.input);
+	if (!draft->safety.may_build)
+		return;
+
+	if (may_send_batches(draft->place, &draft->sides, &draft->safety))
+		batch = make_batch_join(draft->edit, &sides, make_feed(draft), policy, cte);
+	if (batch.join == NULL &&
+		(draft->place->recursion == NULL ||
+		 (policy->stock == STRATEGY_HASH && policy->input_fits && size_is_known)))
+		return;
+
+	draft->strategies[STRATEGY_LOOKUP] = make_lookup_strategy(draft, cte);
+	if (batch.join == NULL || draft->strategies[STRATEGY_LOOKUP] == NULL)
+		return;
+
+	draft->strategies[STRATEGY_BATCH] = batch.join;
+	draft->batch_key = batch.key;
+	draft->plan.batch_param = batch.param;
+	policy->size_is_guess = !size_is_known;
+	if (draft->safety.needs_input_row)
+		draft->witness = sides.input;
+}
+
+/* Would even a step of one row rather hash the input than scan it? */
+static bool
+scan_is_useless(JoinDraft *draft)
+{
+	JoinPolicy policy = draft->plan.policy;
+
+	policy.may_build = true;
+	return policy.stock == STRATEGY_SCAN && draft->plan.trial == TRIAL_NONE &&
+		   !policy.take_turns && !policy.available[STRATEGY_INDEX] &&
+		   join_policy_choose(&policy, 0, 1) == STRATEGY_HASH;
+}
+
+/* Returns the number of strategies. */
+static int
+choose_strategies(JoinDraft *draft, const char *cte)
+{
+	JoinPolicy *policy = &draft->plan.policy;
+	JoinSafety *safety = &draft->safety;
+	int count = 0;
+
+	if (!safety->may_duplicate)
+	{
+		if (draft->place->recursion != NULL && safety->may_build &&
+			!safety->build_needs_trial && !safety->needs_input_row &&
+			policy->stock != STRATEGY_INDEX &&
+			(policy->stock != STRATEGY_HASH || !policy->input_fits))
+			draft->strategies[STRATEGY_LOOKUP] = make_lookup_strategy(draft, cte);
+		return policy->available[STRATEGY_LOOKUP] =
+				   draft->strategies[STRATEGY_LOOKUP] != NULL;
+	}
+
+	if (remote_scans(draft->edit, draft->sides.input) != NIL)
+		add_remote_strategies(draft, cte);
+	else
+	{
+		if (policy->stock != STRATEGY_INDEX)
+			add_index_strategy(draft);
+		add_building_strategies(draft, cte);
+	}
+
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
+		count += policy->available[strategy] = draft->strategies[strategy] != NULL;
+	if (count == 0)
+		return 0;
+
+	if (safety->needs_input_row && draft->witness == NULL)
+		draft->plan.trial = TRIAL_BEFORE_ANYTHING;
+	else if (safety->build_needs_trial)
+		draft->plan.trial = TRIAL_BEFORE_BUILDING;
+
+	policy->available[policy->stock] = true;
+	if (scan_is_useless(draft))
+	{
+		policy->available[policy->stock] = false;
+		return count;
+	}
+	draft->strategies[policy->stock] =
+		make_original_join(draft->edit, &draft->sides, make_feed(draft));
+	return count + 1;
+}
+
+static bool
+expression_must_start(Node *expression, void *context)
+{
+	return !may_start_lazily(expression);
+}
+
+static bool
+plan_must_start(Plan **link, void *stmt)
+{
+	return plan_visit_expressions(stmt, *link, expression_must_start, NULL) ||
+		   plan_visit_children(*link, plan_must_start, stmt);
+}
+
+/* The table that the strategies read, if they can be initialized on first use; or 0. */
+static Index
+table_for_lazy_start(JoinDraft *draft)
+{
+	PlannedStmt *stmt = draft->edit->stmt;
+	Plan *input = whole_input(&draft->sides);
+	TableScan table;
+
+	/* Readers of a CTE, and subplans, expect to meet when the statement starts. */
+	if (draft->edit->has_expression_subplans ||
+		!describe_table_scan(draft->sides.input, &table))
+		return 0;
+
+	if (plan_must_start(&input, stmt) ||
+		plan_visit_expressions(stmt, &draft->sides.original->plan,
+							   expression_must_start, NULL))
+		return 0;
+	return table.relid;
+}
+
+static Plan *
+make_adaptive_join(JoinDraft *draft)
+{
+	Plan *original = &draft->sides.original->plan;
+	CustomScan *join = make_childless_scan(draft->edit, original,
+										   describe_columns(draft->edit, original),
+										   &adaptive_join_methods);
+
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
+	{
+		if (draft->strategies[strategy] != NULL)
+			join->custom_plans =
+				lappend(join->custom_plans, draft->strategies[strategy]);
+	}
+
+	draft->plan.lazy_table = table_for_lazy_start(draft);
+	if (draft->plan.lazy_table != 0)
+		depend_on_functions(draft->edit->stmt,
+							functions_in_plan_node(draft->edit->stmt, original));
+	join->scan.plan.lefttree = draft->sides.driver;
+	join->scan.plan.righttree = draft->witness;
+	join->custom_exprs = witness_conditions(draft);
+	if (draft->batch_key != NULL)
+		join->custom_exprs = lappend(join->custom_exprs, draft->batch_key);
+	join->custom_private = adaptive_join_plan_store(&draft->plan);
+	return &join->scan.plan;
+}
+
+static void
+record_decision(JoinDraft *draft, const char *cte)
+{
+	const bool *available = draft->plan.policy.available;
+	const char *name = input_name(draft->edit, draft->sides.input);
+
+	if (available[STRATEGY_INDEX])
+		decision_applied(
+			draft->edit->planning, cte, OPT_RECURSION,
+			"%s is probed through an index until reading all of it is cheaper", name);
+	else if (available[STRATEGY_BATCH])
+		decision_applied(
+			draft->edit->planning, cte, OPT_RECURSION,
+			"%s is queried for batches of keys until fetching all of it is cheaper",
+			name);
+	else
+		decision_applied(draft->edit->planning, cte, OPT_RECURSION,
+						 "%s is spooled and looked up by key, not read in every step",
+						 name);
+}
+
+static Place
+place_of_driver(const Place *place, const JoinSides *sides)
+{
+	Plan *parent = &sides->original->plan;
+	Plan *child = sides->flipped ? innerPlan(parent) : outerPlan(parent);
+	Place below = place_of_child(place, parent, child);
+
+	for (; child != sides->driver; child = outerPlan(child))
+		below = place_of_child(&below, child, outerPlan(child));
+	return below;
+}
+
+/*
+ * A walk from one row along a unique key has one row in each step, and probing is
+ * right for it.  Such walks are common and take microseconds, which planning an
+ * alternative would add to.
+ */
+static bool
+follows_single_path(const Place *place, Plan *join)
+{
+	return place->recursion != NULL && outerPlan(place->recursion)->plan_rows <= 1 &&
+		   IsA(join, NestLoop) && ((NestLoop *) join)->nestParams != NIL &&
+		   ((Join *) join)->inner_unique && IsA(outerPlan(join), WorkTableScan) &&
+		   !IsA(innerPlan(join), SeqScan) && !settings.debug_ignore_costs;
+}
+
+Plan **
+improve_recursive_join(Plan **link, bool from_inner, const char *cte,
+					   const Place *place, Place *driver_place)
+{
+	Plan *original = *link;
+	JoinDraft draft = {.edit = place->edit, .place = place};
+	const char *obstacle;
+	int count;
+
+	if (follows_single_path(place, original) ||
+		!take_join_apart(draft.edit, (Join *) original, from_inner,
+						 place->order_keys > 0, &draft.sides))
+		return NULL;
+	if (place->recursion != NULL && !is_invariant(place, draft.sides.input))
+		return NULL;
+
+	obstacle = draft.edit->planning->has_hints
+				   ? "a hint may have chosen it"
+				   : rejoining_obstacle(place, &draft.sides, &draft.safety);
+	if (obstacle != NULL)
+	{
+		decision_refused(draft.edit->planning, cte, OPT_RECURSION,
+						 "the join with %s keeps its method: %s",
+						 input_name(draft.edit, draft.sides.input), obstacle);
+		return NULL;
+	}
+
+	begin_draft(&draft);
+	count = choose_strategies(&draft, cte);
+	if (count == 0)
+		return NULL;
+
+	/* With nothing to choose or to put off, there is no need of a node to do so. */
+	if (count == 1 && draft.strategies[STRATEGY_HASH] != NULL &&
+		draft.safety.input_is_harmless &&
+		draft.plan.policy.input_cost < LEAST_COST_TO_PROBE)
+	{
+		*link = draft.strategies[STRATEGY_HASH];
+		(*link)->lefttree = draft.sides.driver;
+	}
+	else
+		*link = make_adaptive_join(&draft);
+
+	(*link)->initPlan = original->initPlan;
+	(*link)->extParam = original->extParam;
+	(*link)->allParam = original->allParam;
+	record_decision(&draft, cte);
+	*driver_place = place_of_driver(place, &draft.sides);
+	return &(*link)->lefttree;
+}

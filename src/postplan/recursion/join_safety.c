@@ -1,0 +1,255 @@
+/*
+ * join_safety.c
+ *		When a join with a recursion's rows may use another method than core's.
+ *
+ * Each of core's methods leaves some rows unread: a hash join skips one side if
+ * the other is empty, a merge join stops at the end of either, and any join stops
+ * when its caller does.  Another method may read those rows only if that cannot
+ * raise an error or fail to end.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "analysis/overflow.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/rel.h"
+
+#include "analysis/level_hazards.h"
+#include "postplan/plan_tools.h"
+#include "postplan/recursion/join_safety.h"
+
+#define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)
+
+static bool
+needs_match(const JoinSides *sides)
+{
+	return sides->jointype == JOIN_INNER || sides->jointype == JOIN_SEMI;
+}
+
+static int
+index_key_count(Oid index)
+{
+	Relation relation = index_open(index, NoLock);
+	int count = IndexRelationGetNumberOfKeyAttributes(relation);
+
+	index_close(relation, NoLock);
+	return count;
+}
+
+static bool
+is_ordered_by_one_key(const Plan *plan)
+{
+	if (IsA(plan, Sort))
+		return ((const Sort *) plan)->numCols == 1;
+	if (IsA(plan, GatherMerge))
+		return ((const GatherMerge *) plan)->numCols == 1;
+	if (IsA(plan, MergeAppend))
+		return ((const MergeAppend *) plan)->numCols == 1;
+	if (IsA(plan, IndexScan))
+		return index_key_count(((const IndexScan *) plan)->indexid) == 1;
+	if (IsA(plan, IndexOnlyScan))
+		return index_key_count(((const IndexOnlyScan *) plan)->indexid) == 1;
+	return false;
+}
+
+/* A join's order is its outer side's.  A merge join's inner side has part of it. */
+static bool
+driver_has_needed_order(const Place *place, const JoinSides *sides)
+{
+	if (!sides->flipped)
+		return true;
+	return IsA(sides->original, MergeJoin) &&
+		   (place->order_keys == 1 || is_ordered_by_one_key(whole_input(sides)));
+}
+
+/* The column that makes the expression NULL if, and only if, it is; or NULL. */
+static Var *
+nulling_column(Node *node)
+{
+	check_stack_depth();
+	if (IsA(node, RelabelType))
+		return nulling_column((Node *) ((RelabelType *) node)->arg);
+	if (is_sum_or_difference(node) && list_length(((OpExpr *) node)->args) == 2 &&
+		IsA(lsecond(((OpExpr *) node)->args), Const))
+		return nulling_column(linitial(((OpExpr *) node)->args));
+	return IsA(node, Var) ? (Var *) node : NULL;
+}
+
+static List *
+find_key_columns(const JoinSides *sides)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, needs_match(sides) ? sides->keys : NIL)
+	{
+		Var *column = nulling_column(linitial(lfirst_node(OpExpr, cell)->args));
+
+		if (column != NULL)
+			columns = lappend_int(columns, column->varattno);
+	}
+	return columns;
+}
+
+static Hazards
+key_hazards(const JoinSides *sides, bool of_input)
+{
+	return expression_hazards((Node *) key_operands(sides, of_input), HAZARD_RAISES);
+}
+
+/* Probes compute the driver's keys in a form that does not overflow. */
+static bool
+probes_may_raise(const JoinSides *sides)
+{
+	ListCell *cell;
+
+	foreach(cell, key_operands(sides, false))
+	{
+		if (null_on_overflow(lfirst(cell)) == NULL)
+			return true;
+	}
+	return false;
+}
+
+/* Core's hash join computes no key of its outer side if it has hashed no row. */
+static bool
+hashes_input(const JoinSides *sides)
+{
+	return IsA(sides->original, HashJoin) && !sides->flipped;
+}
+
+/* Is the driver's first row that has its keys sure to make core start the input? */
+static bool
+driver_row_starts_input(const JoinSides *sides, const JoinSafety *safety)
+{
+	if (needs_match(sides))
+		return list_length(safety->key_columns) == list_length(sides->keys);
+	return !IsA(sides->original, MergeJoin);
+}
+
+static void
+judge_reading_input(const Place *place, const JoinSides *sides, JoinSafety *safety)
+{
+	PlanEdit *edit = place->edit;
+	Join *join = sides->original;
+	Hazards in_keys = key_hazards(sides, true);
+	bool read_at_once;
+
+	safety->input_is_harmless =
+		!in_keys && !plan_hazards(edit->stmt, sides->input, HAZARDS_OF_READING);
+	safety->may_build = true;
+
+	/* A lookup computes the driver's keys even if those in the spool are all NULL. */
+	safety->build_needs_trial =
+		hashes_input(sides) && needs_match(sides) && key_hazards(sides, false);
+	if (safety->input_is_harmless || hashes_input(sides))
+		return;
+
+	/* Probes never read all of the input. */
+	if (IsA(join, NestLoop) && !sides->flipped)
+	{
+		safety->may_build = false;
+		return;
+	}
+
+	read_at_once =
+		(!in_keys || IsA(whole_input(sides), Sort)) &&
+		!hazards_after_first_row(edit, whole_input(sides), HAZARDS_OF_READING);
+	if (driver_row_starts_input(sides, safety) &&
+		(read_at_once || (place->drained && !IsA(join, MergeJoin))))
+		return;
+
+	/* A row from a merge join does not show how far it has read. */
+	safety->build_needs_trial = true;
+	safety->may_build = !IsA(join, MergeJoin);
+}
+
+/* Returns false if there is no telling how much of the driver core would read. */
+static bool
+judge_reading_driver(const Place *place, const JoinSides *sides, JoinSafety *safety)
+{
+	PlanEdit *edit = place->edit;
+	Plan *join = &sides->original->plan;
+	bool peeks_at_outer;
+
+	if (!needs_match(sides) || (IsA(join, NestLoop) && !sides->flipped))
+		return true;
+	if (!plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING) &&
+		!(hashes_input(sides) && probes_may_raise(sides)))
+		return true;
+
+	/* These two pass over a row of the input that has a NULL key. */
+	safety->input_row_needs_keys = IsA(join, MergeJoin) || hashes_input(sides);
+
+	if (IsA(join, MergeJoin))
+	{
+		safety->needs_input_row = sides->flipped;
+		return !hazards_after_first_row(edit, whole_driver(sides), HAZARDS_OF_READING);
+	}
+
+	/* A hash join that can cheaply get an outer row does so before it hashes. */
+	peeks_at_outer = IsA(join, NestLoop) ||
+					 outerPlan(join)->startup_cost < innerPlan(join)->total_cost;
+	safety->needs_input_row = peeks_at_outer || !sides->flipped;
+	safety->first_row_is_read = peeks_at_outer && !sides->flipped;
+	return true;
+}
+
+/*
+ * Another method gives the rows in another order.  So whoever stops midway gets other
+ * rows than on stock, and one of them may raise an error in the term or further up.
+ */
+static bool
+may_reach_other_errors(PlanEdit *edit, const JoinSides *sides)
+{
+	Reading reading = edit->readings[sides->original->plan.plan_node_id];
+
+	if (reading == READ_TO_END || (!sides->flipped && sides->original->inner_unique &&
+								   IsA(sides->original, NestLoop)))
+		return false;
+	return statement_may_raise(statement_inventory(edit->planning)) &&
+		   (reading == READ_IN_PART || !statement_is_read_to_end());
+}
+
+const char *
+rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safety)
+{
+	PlanEdit *edit = place->edit;
+	Plan *join = &sides->original->plan;
+	Hazards hazards = hazards_of_running_once(place, sides->input);
+
+	*safety = (JoinSafety){
+		.keeps_order = place->order_keys > 0 &&
+					   (!IsA(join, HashJoin) || order_is_counted_on(place)),
+		.key_columns = find_key_columns(sides),
+	};
+
+	if (hazards)
+		return psprintf("it %s", hazard_phrase(hazards));
+	if (plan_expression_hazards(
+			edit->stmt, (Node *) list_make3(sides->keys, sides->joinqual, sides->qual),
+			HAZARDS_OF_REPEATING))
+		return "a join condition has side effects";
+	if (expression_hazards((Node *) sides->keys, HAZARD_STABLE) &&
+		settings_may_change(place))
+		return "a key may depend on a setting that the statement changes";
+	if (plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
+		return "the recursion's side has side effects, so it must be read just as far";
+	if (safety->keeps_order && !driver_has_needed_order(place, sides))
+		return "the order of its rows is needed";
+	if (may_reach_other_errors(edit, sides))
+		return "its rows may not all be read, and other rows might raise an error";
+	if (!judge_reading_driver(place, sides, safety))
+		return "a merge join might stop before a row that raises an error";
+
+	judge_reading_input(place, sides, safety);
+	safety->may_hash_driver =
+		place->recursion != NULL &&
+		(place->drained ||
+		 (!key_hazards(sides, false) &&
+		  !plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING)));
+	safety->may_duplicate = plan_can_be_duplicated(edit, sides->input) &&
+							expressions_can_be_duplicated(edit, join);
+	return NULL;
+}

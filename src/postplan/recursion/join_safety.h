@@ -1,0 +1,33 @@
+/*
+ * join_safety.h
+ *		When a join with a recursion's rows may use another method than core's.
+ */
+#ifndef SHARED_CTE_POSTPLAN_JOIN_SAFETY_H
+#define SHARED_CTE_POSTPLAN_JOIN_SAFETY_H
+
+#include "postplan/recursion/join_sides.h"
+#include "postplan/recursion/place.h"
+
+typedef struct JoinSafety
+{
+	bool keeps_order;	/* rows must come in the driver's order */
+	bool may_duplicate; /* the input and the expressions may be in several plans */
+	List *key_columns;	/* a row of the driver that has a NULL in one has no effect */
+
+	/* Reading all of the input */
+	bool input_is_harmless;
+	bool may_build;
+	bool build_needs_trial; /* only after core's method has been seen to do so */
+
+	/* Reading the driver */
+	bool may_hash_driver;	   /* all of it, before the first row is returned */
+	bool needs_input_row;	   /* only once the input is known not to be empty, */
+	bool first_row_is_read;	   /* though core reads this much before it finds out */
+	bool input_row_needs_keys; /* does a row with a NULL key count as none? */
+} JoinSafety;
+
+/* Why the join must keep its method; or NULL, and the terms on which it need not. */
+extern const char *rejoining_obstacle(const Place *place, const JoinSides *sides,
+									  JoinSafety *safety);
+
+#endif /* SHARED_CTE_POSTPLAN_JOIN_SAFETY_H */

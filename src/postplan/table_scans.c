@@ -1,0 +1,215 @@
+/*
+ * table_scans.c
+ *		Other ways to read a table than the one in the finished plan.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_index.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "optimizer/tlist.h"
+#include "parser/parsetree.h"
+#include "utils/syscache.h"
+
+#include "base/plan_walker.h"
+#include "base/settings.h"
+#include "postplan/lookup/nested_loops.h"
+#include "postplan/plan_tools.h"
+#include "postplan/table_scans.h"
+
+/* A plan leaves out the conditions that its index's predicate implies. */
+static bool
+is_partial_index(Oid index)
+{
+	HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+	bool partial;
+
+	if (!HeapTupleIsValid(tuple))
+		return true;
+	partial = !heap_attisnull(tuple, Anum_pg_index_indpred, NULL);
+	ReleaseSysCache(tuple);
+	return partial;
+}
+
+bool
+describe_table_scan(Plan *plan, TableScan *scan)
+{
+	IndexScan *by_index = (IndexScan *) plan;
+	IndexOnlyScan *index_only = (IndexOnlyScan *) plan;
+
+	scan->targetlist = plan->targetlist;
+	switch (nodeTag(plan))
+	{
+		case T_SeqScan:
+			scan->conditions = plan->qual;
+			break;
+		case T_BitmapHeapScan:
+			scan->conditions =
+				list_concat_copy(((BitmapHeapScan *) plan)->bitmapqualorig, plan->qual);
+			break;
+
+		/* An index that orders by distance may be approximate, and miss rows. */
+		case T_IndexScan:
+			if (by_index->indexorderby != NIL || is_partial_index(by_index->indexid))
+				return false;
+			scan->conditions = list_concat_copy(by_index->indexqualorig, plan->qual);
+			break;
+		case T_IndexOnlyScan:
+			if (index_only->indexorderby != NIL ||
+				is_partial_index(index_only->indexid) ||
+				list_length(index_only->recheckqual) !=
+					list_length(index_only->indexqual))
+				return false;
+
+			/* Reading a function's results from an index needs no right to call it. */
+			if (expression_hazards((Node *) index_only->indextlist, HAZARD_RESTRICTED))
+				return false;
+			scan->conditions = (List *) substitute_columns(
+				(Node *) list_concat_copy(index_only->recheckqual, plan->qual),
+				INDEX_VAR, index_only->indextlist);
+			scan->targetlist = (List *) substitute_columns(
+				(Node *) plan->targetlist, INDEX_VAR, index_only->indextlist);
+			break;
+		default:
+			return false;
+	}
+	scan->relid = ((Scan *) plan)->scanrelid;
+	return plan->initPlan == NIL;
+}
+
+/* Adds each column of the table to the scan's output, and refers to it there. */
+static Node *
+refer_to_output(Node *node, void *context)
+{
+	Plan *scan = context;
+	TargetEntry *entry;
+
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Var))
+		return expression_tree_mutator(node, refer_to_output, context);
+
+	entry = tlist_member((Expr *) node, scan->targetlist);
+	if (entry == NULL)
+	{
+		entry = makeTargetEntry((Expr *) copyObject(node),
+								list_length(scan->targetlist) + 1, NULL, false);
+		scan->targetlist = lappend(scan->targetlist, entry);
+	}
+	return (Node *) makeVarFromTargetEntry(INNER_VAR, entry);
+}
+
+/* The number of rows is an upper bound, since it takes no account of conditions. */
+static void
+estimate_whole_scan(PlanEdit *edit, SeqScan *scan)
+{
+	Plan *plan = &scan->scan.plan;
+	Relation table =
+		table_open(rt_fetch(scan->scan.scanrelid, edit->stmt->rtable)->relid, NoLock);
+	BlockNumber pages;
+	double rows;
+	double all_visible;
+
+	estimate_rel_size(table, NULL, &pages, &rows, &all_visible);
+	table_close(table, NoLock);
+
+	plan->plan_rows = clamp_row_est(rows);
+	plan->startup_cost = 0;
+	plan->total_cost =
+		pages * seq_page_cost +
+		rows * (cpu_tuple_cost + list_length(plan->qual) * cpu_operator_cost);
+}
+
+bool
+split_scan(const TableScan *original, Plan *whole, const Bitmapset *fixed_params,
+		   SplitScan *split)
+{
+	ListCell *cell;
+
+	if (contain_subplans((Node *) original->conditions) ||
+		contain_subplans((Node *) original->targetlist) ||
+		expression_hazards((Node *) original->conditions, HAZARDS_OF_REPEATING))
+		return false;
+
+	*split = (SplitScan){.scan = whole};
+	whole->targetlist = whole->qual = NIL;
+	whole->extParam = bms_intersect(whole->extParam, fixed_params);
+	whole->allParam = bms_copy(whole->extParam);
+
+	foreach(cell, original->conditions)
+	{
+		Node *condition = lfirst(cell);
+		Bitmapset *params = expression_params(condition);
+
+		/* To go ahead of another condition, it must not need that one's protection. */
+		if (bms_is_subset(params, fixed_params) &&
+			(split->conditions == NIL ||
+			 (params == NULL &&
+			  !expression_hazards(condition, HAZARDS_OF_READING_AHEAD))))
+			whole->qual = lappend(whole->qual, copyObject(condition));
+		else
+			split->conditions =
+				lappend(split->conditions, refer_to_output(condition, whole));
+	}
+	split->targetlist = (List *) refer_to_output((Node *) original->targetlist, whole);
+	return true;
+}
+
+bool
+split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
+				 SplitScan *split)
+{
+	TableScan original;
+	SeqScan *whole;
+
+	if (!describe_table_scan(plan, &original))
+		return false;
+
+	whole = makePlanLike(edit, SeqScan, plan);
+	whole->scan.scanrelid = original.relid;
+	if (!split_scan(&original, &whole->scan.plan, fixed_params, split))
+		return false;
+	estimate_whole_scan(edit, whole);
+	return true;
+}
+
+static Plan *
+make_stand_in(PlanEdit *edit, Plan *plan, const SplitScan *split, bool eager,
+			  const char *cte)
+{
+	Plan *one_row = (Plan *) makePlanLike(edit, Result, &(Plan){.plan_rows = 1});
+	NestLoop *join = makePlanLike(edit, NestLoop, plan);
+
+	join->join.jointype = JOIN_INNER;
+	join->join.joinqual = split->conditions;
+	join->join.plan.targetlist = split->targetlist;
+	outerPlan(join) = one_row;
+	innerPlan(join) = split->scan;
+	return join_add_lookup(edit, join, eager, cte) ? &join->join.plan : NULL;
+}
+
+Plan *
+look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, const char *cte)
+{
+	return make_stand_in(edit, plan, split, false, cte);
+}
+
+const char *
+look_up_split_scan_quietly(PlanEdit *edit, Plan *plan, const SplitScan *split,
+						   bool eager, Plan **stand_in)
+{
+	int decisions = list_length(edit->planning->decisions);
+
+	plan_edit_save_original(edit);
+	*stand_in = make_stand_in(edit, plan, split, eager, NULL);
+	edit->planning->decisions = list_truncate(edit->planning->decisions, decisions);
+	if (*stand_in != NULL)
+		return NULL;
+	return settings.enable_lookup ? "no equality with an outer value can serve as a key"
+								  : "shared_cte.enable_lookup is off";
+}

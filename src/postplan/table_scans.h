@@ -1,0 +1,52 @@
+/*
+ * table_scans.h
+ *		Other ways to read a table than the one in the finished plan.
+ */
+#ifndef SHARED_CTE_POSTPLAN_TABLE_SCANS_H
+#define SHARED_CTE_POSTPLAN_TABLE_SCANS_H
+
+#include "postplan/plan_edit.h"
+
+/* What a scan of a table does, in terms of the table's own columns. */
+typedef struct TableScan
+{
+	Index relid;
+	List *targetlist;
+	List *conditions; /* in the order in which they are tested */
+} TableScan;
+
+/* False unless the plan is a scan of a table, which any other method could replace. */
+extern bool describe_table_scan(Plan *plan, TableScan *scan);
+
+/*
+ * A scan with parameters, as a scan of the whole table and what remains to be
+ * done with its rows.  In the two lists INNER_VAR is that scan.
+ */
+typedef struct SplitScan
+{
+	Plan *scan;
+	List *conditions;
+	List *targetlist;
+} SplitScan;
+
+/* The new scan uses no parameters but fixed_params. */
+extern bool split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
+							 SplitScan *split);
+
+/* Likewise, given a node that scans the table; it gets new columns and conditions. */
+extern bool split_scan(const TableScan *original, Plan *whole,
+					   const Bitmapset *fixed_params, SplitScan *split);
+
+/*
+ * A stand-in for the plan that was split, which joins one empty row with a lookup
+ * in the whole scan; or NULL.  cte is as for join_add_lookup().
+ */
+extern Plan *look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split,
+								const char *cte);
+
+/* Likewise, but records no decision; returns why not, or NULL. */
+extern const char *look_up_split_scan_quietly(PlanEdit *edit, Plan *plan,
+											  const SplitScan *split, bool eager,
+											  Plan **stand_in);
+
+#endif /* SHARED_CTE_POSTPLAN_TABLE_SCANS_H */

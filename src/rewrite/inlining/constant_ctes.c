@@ -1,0 +1,328 @@
+/*
+ * constant_ctes.c
+ *		Replacing a CTE of settings, which is one row of constants, with its values.
+ *
+ * Each reader becomes a subquery without FROM, which core dissolves.  We put the
+ * values into conditions ourselves, for two reasons: core does not see through
+ * "(SELECT since FROM settings)", and pushdown runs before core does.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "parser/parsetree.h"
+
+#include "analysis/constants.h"
+#include "analysis/extent.h"
+#include "context/decision.h"
+#include "rewrite/inlining/constant_ctes.h"
+#include "rewrite/inlining/cte_inlining.h"
+
+/* Settings that are derived from settings could otherwise double at each step. */
+#define MAX_VALUE_NODES 100
+
+typedef struct Folder
+{
+	Planning *planning;
+	List **rows; /* by Cte.index: the values of a CTE that is being folded */
+} Folder;
+
+/* The values of the FROM items of one level, and of the levels around it. */
+typedef struct Scope
+{
+	Folder *folder;
+	const QueryLevel *level;
+	List **rows; /* by range table index; NIL if not constant, or if it may be null */
+	const struct Scope *outer;
+} Scope;
+
+static List *constant_row(Folder *folder, const QueryLevel *level);
+
+static List *
+item_row(Folder *folder, const QueryLevel *level, Index rtindex)
+{
+	RangeTblEntry *rte = rt_fetch(rtindex, level->query->rtable);
+	QueryLevel *source = source_level(level, rte);
+
+	if (source != NULL)
+		return source->body_of ? folder->rows[source->body_of->index]
+							   : constant_row(folder, source);
+	if (rte->rtekind == RTE_VALUES && list_length(rte->values_lists) == 1 &&
+		is_constant_expression(linitial(rte->values_lists)))
+		return linitial(rte->values_lists);
+	return NIL;
+}
+
+static Scope
+empty_scope(Folder *folder, const QueryLevel *level, const Scope *outer)
+{
+	return (Scope){
+		.folder = folder,
+		.level = level,
+		.rows = palloc0((list_length(level->query->rtable) + 1) * sizeof(List *)),
+		.outer = outer,
+	};
+}
+
+static Node *
+var_value(const Var *var, const Scope *scope)
+{
+	List *row;
+
+	for (Index up = 0; up < var->varlevelsup && scope != NULL; up++)
+		scope = scope->outer;
+	row = scope ? scope->rows[var->varno] : NIL;
+	return row && var->varattno > 0 ? list_nth(row, var->varattno - 1) : NULL;
+}
+
+static Node *
+sublink_value(const SubLink *sublink, const Scope *scope)
+{
+	QueryLevel *level = child_level(scope->level, castNode(Query, sublink->subselect));
+	List *row;
+
+	/* What was computed once must not now be computed for each row. */
+	if (sublink->subLinkType != EXPR_SUBLINK || level->readers == NIL ||
+		expression_hazards((Node *) level->query->targetList, HAZARD_STABLE))
+		return NULL;
+	row = constant_row(scope->folder, level);
+	return row ? safe_constant(scope->folder->planning, linitial(row)) : NULL;
+}
+
+static Node *
+substitute(Node *node, void *context)
+{
+	Node *value = NULL;
+
+	if (node == NULL || IsA(node, Query))
+		return node;
+	if (IsA(node, Var))
+		value = var_value((Var *) node, context);
+	else if (IsA(node, SubLink))
+		value = sublink_value((SubLink *) node, context);
+	return value ? copyObject(value)
+				 : expression_tree_mutator(node, substitute, context);
+}
+
+/* The values of a level that returns exactly one row of constants, or NIL. */
+static List *
+constant_row(Folder *folder, const QueryLevel *level)
+{
+	Query *query = level->query;
+	Scope scope;
+	List *row = NIL;
+	ListCell *cell;
+
+	if (!is_flat_query(query) || query->cteList != NIL ||
+		query->jointree->quals != NULL)
+		return NIL;
+
+	check_stack_depth();
+	scope = empty_scope(folder, level, NULL);
+	foreach(cell, query->jointree->fromlist)
+	{
+		RangeTblRef *item = lfirst(cell);
+
+		if (!IsA(item, RangeTblRef))
+			return NIL;
+		scope.rows[item->rtindex] = item_row(folder, level, item->rtindex);
+		if (scope.rows[item->rtindex] == NIL)
+			return NIL;
+	}
+
+	foreach(cell, query->targetList)
+		row = lappend(
+			row, substitute((Node *) lfirst_node(TargetEntry, cell)->expr, &scope));
+	return is_constant_expression((Node *) row) ? row : NIL;
+}
+
+static bool
+exceeds_nodes(Node *node, void *allowance)
+{
+	return node != NULL && (--*(int *) allowance < 0 ||
+							expression_tree_walker(node, exceeds_nodes, allowance));
+}
+
+/* Why the values cannot stand in for the CTE, or NULL; folds them as far as is safe. */
+static const char *
+folding_obstacle(Planning *planning, Cte *cte, List *row)
+{
+	Hazards hazards = expression_hazards((Node *) cte->body->query,
+										 HAZARD_VOLATILE | HAZARD_RESTRICTED);
+	ListCell *cell;
+
+	if (cte->expr->ctematerialized == CTEMaterializeAlways)
+		return "it is declared MATERIALIZED";
+	if (hazards != 0)
+		return psprintf("it %s", hazard_phrase(hazards));
+
+	foreach(cell, row)
+	{
+		int allowance = MAX_VALUE_NODES;
+
+		lfirst(cell) = safe_constant(planning, lfirst(cell));
+		if (lfirst(cell) == NULL)
+			return "one of its values may raise an error";
+		if (exceeds_nodes(lfirst(cell), &allowance))
+			return "one of its values is too long an expression to repeat";
+	}
+	return NULL;
+}
+
+/* Enters the readers within a FROM item that no outer join can replace with nulls. */
+static void
+enter_readers(Scope *scope, Node *item)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(item, JoinExpr))
+	{
+		JoinExpr *join = (JoinExpr *) item;
+
+		if (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT)
+			enter_readers(scope, join->larg);
+		if (join->jointype == JOIN_INNER || join->jointype == JOIN_RIGHT)
+			enter_readers(scope, join->rarg);
+	}
+	else if (IsA(item, FromExpr))
+	{
+		foreach(cell, ((FromExpr *) item)->fromlist)
+			enter_readers(scope, lfirst(cell));
+	}
+	else
+	{
+		foreach(cell, scope->level->readers)
+		{
+			CteReader *reader = lfirst(cell);
+
+			if ((int) reader->rtindex == castNode(RangeTblRef, item)->rtindex)
+				scope->rows[reader->rtindex] = scope->folder->rows[reader->cte->index];
+		}
+	}
+}
+
+static bool
+has_full_join(const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, query->rtable)
+	{
+		RangeTblEntry *rte = lfirst(cell);
+
+		if (rte->rtekind == RTE_JOIN && rte->jointype == JOIN_FULL)
+			return true;
+	}
+	return false;
+}
+
+static void
+substitute_in_conditions(Folder *folder, const QueryLevel *level, const Scope *outer)
+{
+	Scope scope = empty_scope(folder, level, outer);
+	Query *query = level->query;
+	ListCell *cell;
+
+	/*
+	 * Core cannot plan a full join whose condition has lost one of its sides.  And
+	 * it has yet to build the join that may replace a MERGE's source with nulls.
+	 */
+	if (!has_full_join(query) && query->commandType != CMD_MERGE)
+	{
+		enter_readers(&scope, (Node *) query->jointree);
+		query->jointree = (FromExpr *) substitute((Node *) query->jointree, &scope);
+	}
+
+	check_stack_depth();
+	foreach(cell, level->children)
+		substitute_in_conditions(folder, lfirst(cell), &scope);
+}
+
+static Query *
+select_values(List *row, List *names)
+{
+	Query *query = makeNode(Query);
+	ListCell *value;
+	ListCell *name;
+
+	query->commandType = CMD_SELECT;
+	query->canSetTag = true;
+	query->jointree = makeFromExpr(NIL, NULL);
+	forboth(value, row, name, names)
+		query->targetList =
+			lappend(query->targetList,
+					makeTargetEntry(copyObject(lfirst(value)),
+									(AttrNumber) (foreach_current_index(value) + 1),
+									strVal(lfirst(name)), false));
+	return query;
+}
+
+bool
+has_one_row_cte(const Inventory *inventory)
+{
+	Folder folder = {.rows = palloc0(list_length(inventory->ctes) * sizeof(List *))};
+	ListCell *cell;
+
+	foreach(cell, inventory->ctes)
+	{
+		if (constant_row(&folder, ((Cte *) lfirst(cell))->body) != NIL)
+			return true;
+	}
+	return false;
+}
+
+Folding
+fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
+{
+	Inventory *inventory = take_inventory(statement);
+	Folder folder = {
+		.planning = planning,
+		.rows = palloc0(list_length(inventory->ctes) * sizeof(List *)),
+	};
+	Folding folded = FOLDED_NOTHING;
+	ListCell *cell;
+
+	foreach(cell, inventory->ctes)
+	{
+		Cte *cte = lfirst(cell);
+		List *row = cte_is_unused(cte) ? NIL : constant_row(&folder, cte->body);
+		const char *obstacle = row ? folding_obstacle(planning, cte, row) : NULL;
+		Folding folding;
+
+		if (obstacle != NULL)
+			decision_refused(planning, cte->expr->ctename, OPT_INLINING, "%s",
+							 obstacle);
+		if (row == NIL || obstacle != NULL)
+			continue;
+
+		folding = expression_hazards((Node *) row, HAZARD_STABLE) ? FOLDED_STABLE
+																  : FOLDED_IMMUTABLE;
+		if (folding <= most)
+		{
+			folder.rows[cte->index] = row;
+			folded = Max(folded, folding);
+		}
+	}
+	if (folded == FOLDED_NOTHING)
+		return folded;
+
+	substitute_in_conditions(&folder, inventory->top, NULL);
+
+	foreach(cell, inventory->ctes)
+	{
+		Cte *cte = lfirst(cell);
+		List *row = folder.rows[cte->index];
+		ListCell *reader;
+
+		if (row == NIL)
+			continue;
+		foreach(reader, cte->readers)
+			replace_reader(lfirst(reader), select_values(row, cte->expr->ctecolnames));
+		remove_cte(cte);
+		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
+						 "its one row became constants");
+	}
+	return folded;
+}

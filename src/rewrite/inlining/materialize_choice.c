@@ -1,0 +1,291 @@
+/*
+ * materialize_choice.c
+ *		The ways to depart from core's choice between sharing and inlining a CTE.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+
+#include "analysis/column_use.h"
+#include "base/settings.h"
+#include "context/decision.h"
+#include "rewrite/inlining/cte_inlining.h"
+#include "rewrite/inlining/expensive_columns.h"
+#include "rewrite/inlining/materialize_choice.h"
+
+/*
+ * Sizes count range table entries.  A chain of CTEs doubles at each link, and core
+ * takes quadratic time to merge subqueries before it reaches a hook of ours.
+ */
+#define MAX_COPY_SIZE 40
+#define GROWTH_ALLOWED 64
+#define GROWTH_ALLOWED_PER_CTE 4
+
+/* Could the level run more than once? */
+static bool
+is_repeated(const QueryLevel *level)
+{
+	for (; level->parent != NULL; level = level->parent)
+	{
+		Cte *cte = level->body_of;
+
+		if (level->sublink != NULL || (cte != NULL && cte->expr->cterecursive) ||
+			(level->rtindex != 0 &&
+			 rt_fetch(level->rtindex, level->parent->query->rtable)->lateral))
+			return true;
+
+		check_stack_depth();
+		if (cte != NULL && list_length(cte->readers) == 1)
+			return is_repeated(((CteReader *) linitial(cte->readers))->level);
+	}
+	return false;
+}
+
+/* Might a condition, a join or a LIMIT spare a copy of the CTE some of its work? */
+static bool
+may_be_selective(const CteReader *reader)
+{
+	for (const QueryLevel *level = reader->level; level != NULL; level = level->parent)
+	{
+		const Query *query = level->query;
+
+		if (query->jointree->quals != NULL || query->havingQual != NULL ||
+			query->limitCount != NULL || level->body_of != NULL ||
+			(query->jointree->fromlist != NIL && sole_from_item(query) == 0))
+			return true;
+		if (level->sublink != NULL)
+			return level->sublink->subLinkType != EXPR_SUBLINK &&
+				   level->sublink->subLinkType != ARRAY_SUBLINK;
+	}
+	return false;
+}
+
+static Bitmapset *
+selective_readers(const Cte *cte)
+{
+	Bitmapset *positions = NULL;
+	ListCell *cell;
+
+	foreach(cell, cte->readers)
+	{
+		if (may_be_selective(lfirst(cell)))
+			positions = bms_add_member(positions, foreach_current_index(cell));
+	}
+	return positions;
+}
+
+static bool
+reads_underpriced_column(const Cte *cte)
+{
+	ListCell *column;
+	ListCell *cell;
+
+	foreach(column, cte->body->query->targetList)
+	{
+		TargetEntry *entry = lfirst(column);
+
+		foreach(cell, is_underpriced((Node *) entry->expr) ? cte->readers : NIL)
+		{
+			CteReader *reader = lfirst(cell);
+			ItemColumn read = {reader->level, reader->rtindex, entry->resno};
+
+			if (count_output_uses(read) > 0 ||
+				count_references((Node *) reader->level->query->jointree, read) > 0)
+				return true;
+		}
+	}
+	return is_underpriced((Node *) cte->body->query->jointree);
+}
+
+/* Fills in the treatment of a CTE that core would share, or says why it has none. */
+static const char *
+treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
+			 Treatment *treatment)
+{
+	const char *obstacle = inlining_obstacle(sensitivity, cte);
+
+	if (obstacle != NULL)
+		return obstacle;
+
+	/* Copies of a plain scan may gain by parallel workers, and by not spooling. */
+	treatment->selective = selective_readers(cte);
+	if (!is_flat_query(cte->body->query) && cte->body->query->setOperations == NULL &&
+		!settings.debug_ignore_costs)
+	{
+		if (treatment->selective == NULL)
+			return "every reader needs all of its rows";
+		if (bms_num_members(treatment->selective) < treatment->reader_count &&
+			!readers_matter(contest->appraisal))
+			return "one reader needs all of its rows, and the others cost little";
+	}
+
+	treatment->kind = TREAT_INLINE;
+	treatment->is_indivisible = may_raise_in_unread_rows(sensitivity, cte);
+	treatment->readers = bms_add_range(NULL, 0, treatment->reader_count - 1);
+	treatment->bar = reads_underpriced_column(cte) ? BAR_FAR_CHEAPER : BAR_CHEAPER;
+	return NULL;
+}
+
+/* Likewise for one that core would inline. */
+static const char *
+treat_inlined(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
+			  Treatment *treatment)
+{
+	CteReader *reader = linitial(cte->readers);
+	Fence *fence = plan_fence(sensitivity->extents, cte);
+	bool may_loop = sole_from_item(reader->level->query) == 0 &&
+					contest->appraisal.pessimistic > 2 * contest->appraisal.expected;
+
+	if (cte->expr->ctematerialized == CTEMaterializeNever)
+		return "it is declared NOT MATERIALIZED, which PostgreSQL obeys";
+	if (fence != NULL && fence->obstacle == NULL)
+	{
+		treatment->kind = TREAT_FENCE;
+		treatment->bar = BAR_NEAR;
+		return NULL;
+	}
+	if (may_loop || is_repeated(reader->level))
+	{
+		const char *obstacle = spooling_obstacle(sensitivity, cte);
+
+		treatment->kind = TREAT_SPOOL;
+		treatment->bar = BAR_CHEAPER;
+		return obstacle ? psprintf("it is not spooled, since %s", obstacle) : NULL;
+	}
+	if (fence != NULL)
+		return psprintf("column \"%s\" is computed for each use, since %s",
+						fence->column, fence->obstacle);
+	return "it has one reader, and PostgreSQL inlines it";
+}
+
+List *
+find_treatments(const Contest *contest, const Sensitivity *sensitivity)
+{
+	List *ctes = sensitivity->inventory->ctes;
+	List *treatments = NIL;
+
+	for (int i = list_length(ctes) - 1; i >= 0; i--)
+	{
+		Cte *cte = list_nth(ctes, i);
+		Treatment *treatment;
+		const char *obstacle;
+
+		if (cte->readers == NIL || is_merged_cte(contest->planning, cte->expr->ctename))
+			continue;
+
+		treatment = palloc0(sizeof(Treatment));
+		treatment->cte = i;
+		treatment->reader_count = list_length(cte->readers);
+		if (!settings.enable_inlining)
+			obstacle = "shared_cte.enable_inlining is off";
+		else
+			obstacle = core_inlines(cte)
+						   ? treat_inlined(contest, sensitivity, cte, treatment)
+						   : treat_shared(contest, sensitivity, cte, treatment);
+		if (obstacle == NULL)
+			treatments = lappend(treatments, treatment);
+		else
+			decision_refused(contest->planning, cte->expr->ctename, OPT_INLINING, "%s",
+							 obstacle);
+	}
+	return treatments;
+}
+
+/* The range table entries of a level once core has inlined; sizes is by Cte.index. */
+static double
+expanded_size(const QueryLevel *level, const double *sizes)
+{
+	double size = list_length(level->query->rtable);
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, level->children)
+		size += expanded_size(lfirst(cell), sizes);
+	foreach(cell, level->readers)
+		size += sizes[((CteReader *) lfirst(cell))->cte->index];
+	return size;
+}
+
+static void
+report_inlining(Planning *planning, const Cte *cte, const Treatment *treatment)
+{
+	int inlined = bms_num_members(treatment->readers);
+
+	if (inlined == treatment->reader_count)
+		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
+						 "each of its %d readers has its own copy", inlined);
+	else
+		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
+						 "%d of its %d readers left the spool for a copy", inlined,
+						 treatment->reader_count);
+}
+
+bool
+apply_treatments(Planning *planning, Query *statement, List *treatments)
+{
+	Inventory *inventory = take_inventory(statement);
+	Extents *extents = find_extents(inventory, planning);
+	int count = list_length(inventory->ctes);
+	Treatment **chosen = palloc0(count * sizeof(Treatment *));
+	Fence **fences = palloc0(count * sizeof(Fence *));
+	double *sizes = palloc0(count * sizeof(double));
+	double room = GROWTH_ALLOWED + GROWTH_ALLOWED_PER_CTE * count;
+	bool changed = false;
+	ListCell *cell;
+
+	/* The inventory can be analyzed only until the first edit. */
+	foreach(cell, treatments)
+	{
+		Treatment *treatment = lfirst(cell);
+
+		chosen[treatment->cte] = treatment;
+		if (treatment->kind == TREAT_FENCE)
+			fences[treatment->cte] =
+				plan_fence(extents, list_nth(inventory->ctes, treatment->cte));
+	}
+
+	foreach(cell, inventory->ctes)
+	{
+		Cte *cte = lfirst(cell);
+		const char *name = cte->expr->ctename;
+		Treatment *treatment = chosen[cte->index];
+		double size = expanded_size(cte->body, sizes);
+
+		if (treatment == NULL || treatment->kind == TREAT_FENCE)
+		{
+			Fence *fence = fences[cte->index];
+
+			if (core_inlines(cte))
+				sizes[cte->index] = size;
+			if (fence == NULL || !put_up_fence(fence))
+				continue;
+			decision_applied(planning, name, OPT_INLINING,
+							 "column \"%s\" is computed once for each row",
+							 fence->column);
+		}
+		else if (treatment->kind == TREAT_SPOOL)
+		{
+			spool_cte(cte);
+			decision_applied(
+				planning, name, OPT_INLINING,
+				"it is spooled, so as not to be computed again for each outer row");
+		}
+		else if (size > MAX_COPY_SIZE ||
+				 size * bms_num_members(treatment->readers) > room)
+		{
+			decision_refused(planning, name, OPT_INLINING,
+							 "copies of it would make the statement too large");
+			continue;
+		}
+		else
+		{
+			room -= size * (bms_num_members(treatment->readers) - 1);
+			sizes[cte->index] = size;
+			inline_readers(cte, treatment->readers);
+			report_inlining(planning, cte, treatment);
+		}
+		changed = true;
+	}
+	return changed;
+}

@@ -1,0 +1,499 @@
+/*
+ * eager_aggregation.c
+ *		Aggregating in a producer, if all its readers aggregate.
+ *
+ * The producer groups its rows by the keys, which are all the columns that readers
+ * use outside their aggregates, and computes those aggregates for each group.  The
+ * readers combine the results.  So the rows are aggregated once, in parallel if core
+ * likes, and are never spooled.
+ *
+ * The CTE's columns keep their places, with nulls for those that are not keys, and
+ * the partial aggregates follow.  Pruning tidies up afterwards.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
+#include "parser/parse_oper.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+
+#include "analysis/column_use.h"
+#include "analysis/conditions.h"
+#include "analysis/equality.h"
+#include "analysis/filter.h"
+#include "analysis/guard_columns.h"
+#include "analysis/level_hazards.h"
+#include "analysis/raising_columns.h"
+#include "base/compat.h"
+#include "base/plan_walker.h"
+#include "base/settings.h"
+#include "context/decision.h"
+#include "cost/selectivity.h"
+#include "rewrite/merging/eager_aggregation.h"
+#include "rewrite/merging/partial_aggregates.h"
+#include "rewrite/merging/subquery_lifting.h"
+#include "rewrite/narrowing/filter_insertion.h"
+#include "rewrite/narrowing/filter_translation.h"
+#include "rewrite/narrowing/narrowing_state.h"
+
+/* With smaller groups, aggregating twice may take longer than it saves. */
+#define LEAST_ROWS_PER_GROUP 4
+
+/* The work on one CTE.  Nothing is changed until all its readers have been seen. */
+typedef struct Summary
+{
+	Cte *cte;
+	int width;		/* its number of columns so far */
+	List *partials; /* TargetEntries, whose Vars are as in a filter */
+	Bitmapset *keys;
+	List *new_levels; /* for each reader, a flat copy of its Query */
+	const char *obstacle;
+
+	CteReader *reader; /* the one that is being seen */
+	Index depth;	   /* of a walk, below that reader's level */
+} Summary;
+
+static Var *
+partial_column(Aggref *call, void *context)
+{
+	Summary *summary = context;
+	Expr *partial = (Expr *) as_column_test((Node *) call);
+	TargetEntry *entry = tlist_member(partial, summary->partials);
+
+	if (entry == NULL)
+	{
+		int position = summary->width + list_length(summary->partials) + 1;
+
+		entry = makeTargetEntry(
+			partial, (AttrNumber) position,
+			psprintf("%s_%d", get_func_name(call->aggfnoid), position), false);
+		summary->partials = lappend(summary->partials, entry);
+	}
+	return makeVarFromTargetEntry((int) summary->reader->rtindex, entry);
+}
+
+/* Why the producer cannot compute the call's inputs, for all of its rows, or NULL. */
+static const char *
+input_obstacle(const CteReader *reader, Aggref *call)
+{
+	Node *inputs = (Node *) list_make2(call->args, call->aggfilter);
+	int relation = sole_relation(inputs);
+
+	if ((relation != 0 && relation != (int) reader->rtindex) ||
+		checkExprHasSubLink(inputs))
+		return "a reader's aggregate needs more than its columns";
+	if (may_raise(reader->level, inputs))
+		return "the argument of a reader's aggregate may raise an error";
+
+	/* The reader's conditions may have spared most rows, and costs would not tell. */
+	if (is_underpriced(inputs) && !settings.debug_ignore_costs)
+		return "the argument of a reader's aggregate is expensive";
+	return NULL;
+}
+
+static Node *
+combine_partials(Node *node, void *context)
+{
+	Summary *summary = context;
+	Aggref *call = (Aggref *) node;
+	const char *obstacle;
+	Node *combined;
+
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Aggref) || call->agglevelsup != 0)
+		return expression_tree_mutator(node, combine_partials, summary);
+
+	obstacle = input_obstacle(summary->reader, call);
+	combined = obstacle ? NULL : split_aggregate(call, partial_column, summary);
+	if (combined != NULL)
+	{
+		if (expression_hazards((Node *) list_make3(call, combined, summary->partials),
+							   HAZARD_RESTRICTED))
+			summary->obstacle = "not every role may execute a reader's aggregate";
+		return combined;
+	}
+
+	/* The columns of one that stays as it is become keys. */
+	if (!aggregate_ignores_repeats(call))
+		summary->obstacle =
+			obstacle ? obstacle : "a reader's aggregate cannot be computed in parts";
+	return node;
+}
+
+static bool
+find_keys(Node *node, void *context)
+{
+	Summary *summary = context;
+	const CteReader *reader = summary->reader;
+	Var *column = (Var *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+	{
+		summary->depth++;
+		query_tree_walker((Query *) node, find_keys, summary, QTW_IGNORE_JOINALIASES);
+		summary->depth--;
+		return false;
+	}
+	if (IsA(node, Aggref) && summary->depth > 0 &&
+		((Aggref *) node)->agglevelsup == summary->depth)
+		summary->obstacle = "a reader's aggregate is written inside a subquery";
+	if (!IsA(node, Var) || column->varlevelsup != summary->depth)
+		return expression_tree_walker(node, find_keys, summary);
+
+	if (rt_fetch(column->varno, reader->level->query->rtable)->rtekind == RTE_JOIN ||
+		(column->varno == (int) reader->rtindex && column->varattno <= 0))
+		summary->obstacle = "a reader uses a whole row, or a column that a join merges";
+	else if (column->varno == (int) reader->rtindex &&
+			 column->varattno <= summary->width)
+		summary->keys = bms_add_member(summary->keys, column->varattno);
+	return false;
+}
+
+/* Unlike is_on_nullable_side(), this does not count on core to make a join inner. */
+static bool
+is_written_nullable(Node *tree, Index rtindex, bool nullable)
+{
+	JoinExpr *join = (JoinExpr *) tree;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(tree, RangeTblRef))
+		return nullable && ((RangeTblRef *) tree)->rtindex == (int) rtindex;
+	if (IsA(tree, JoinExpr))
+		return is_written_nullable(join->larg, rtindex,
+								   nullable || join->jointype == JOIN_RIGHT ||
+									   join->jointype == JOIN_FULL) ||
+			   is_written_nullable(join->rarg, rtindex,
+								   nullable || join->jointype == JOIN_LEFT ||
+									   join->jointype == JOIN_FULL);
+	foreach(cell, castNode(FromExpr, tree)->fromlist)
+	{
+		if (is_written_nullable(lfirst(cell), rtindex, nullable))
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_joined_to_itself(const CteReader *reader)
+{
+	ListCell *cell;
+
+	foreach(cell, reader->level->readers)
+	{
+		if (lfirst(cell) != reader && ((CteReader *) lfirst(cell))->cte == reader->cte)
+			return true;
+	}
+	return false;
+}
+
+/* Does the number of times that a row comes matter only to the level's aggregates? */
+static bool
+merges_rows(const QueryLevel *level)
+{
+	Query *query = level->query;
+
+	if (is_grouped(query))
+		return true;
+	if (query->distinctClause != NIL)
+		return !query->hasWindowFuncs;
+	return level->sublink != NULL && is_flat_query(query) &&
+		   (level->sublink->subLinkType == EXISTS_SUBLINK ||
+			level->sublink->subLinkType == ANY_SUBLINK ||
+			level->sublink->subLinkType == ALL_SUBLINK);
+}
+
+static void
+see_reader(Summary *summary, CteReader *reader)
+{
+	Query *query = palloc(sizeof(Query));
+
+	*query = *reader->level->query;
+	summary->reader = reader;
+	summary->new_levels = lappend(summary->new_levels, query);
+
+	query->targetList = (List *) combine_partials((Node *) query->targetList, summary);
+	query->havingQual = combine_partials(query->havingQual, summary);
+	query_tree_walker(query, find_keys, summary, QTW_IGNORE_JOINALIASES);
+
+	if (is_joined_to_itself(reader))
+		summary->obstacle = "two of its readers are joined";
+	if (is_written_nullable((Node *) query->jointree, reader->rtindex, false))
+		summary->obstacle = "a reader is on the nullable side of an outer join";
+}
+
+static Node *
+body_column(const Cte *cte, int column)
+{
+	Query *body = cte->body->query;
+
+	return expand_group_keys(
+		body, (Node *) get_tle_by_resno(body->targetList, (AttrNumber) column)->expr);
+}
+
+typedef struct ProducerSearch
+{
+	PlannedStmt *stmt;
+	const char *plan_name;
+	double rows;
+} ProducerSearch;
+
+static bool
+find_producer(Plan **link, void *context)
+{
+	ProducerSearch *search = context;
+	ListCell *cell;
+
+	foreach(cell, (*link)->initPlan)
+	{
+		SubPlan *initplan = lfirst(cell);
+
+		if (strcmp(initplan->plan_name, search->plan_name) == 0)
+			search->rows = (*subplan_link(search->stmt, initplan->plan_id))->plan_rows;
+	}
+	return search->rows > 0;
+}
+
+/* Two CTEs of one name may be confused, which can only spoil an estimate. */
+static double
+producer_rows(PlannedStmt *stmt, const Cte *cte)
+{
+	ProducerSearch search = {stmt, psprintf("CTE %s", cte->expr->ctename)};
+
+	statement_visit_plans(stmt, find_producer, &search);
+	return search.rows;
+}
+
+static const char *
+key_obstacle(const Summary *summary, PlannedStmt *stock)
+{
+	const Cte *cte = summary->cte;
+	double groups = 1;
+	int key = -1;
+
+	while ((key = bms_next_member(summary->keys, key)) >= 0)
+	{
+		if (!equal_means_identical(list_nth_oid(cte->expr->ctecoltypes, key - 1),
+								   list_nth_int(cte->expr->ctecoltypmods, key - 1),
+								   list_nth_oid(cte->expr->ctecolcollations, key - 1)))
+			return "a reader uses a column whose values can be equal yet differ, like 1.0 and 1.00";
+		groups *= output_values(cte->body, (AttrNumber) key);
+	}
+
+	/* Costs do not show this, since core takes any computed key to have 200 values. */
+	if (groups * LEAST_ROWS_PER_GROUP > producer_rows(stock, cte) &&
+		!settings.debug_ignore_costs)
+		return "the columns that its readers use have too many distinct values";
+	return NULL;
+}
+
+/* Why the CTE must return all its rows, or NULL.  Fills in the Summary. */
+static const char *
+summary_obstacle(Summary *summary, const Search *search)
+{
+	const Sensitivity *sensitivity = search->source.sensitivity;
+	Cte *cte = summary->cte;
+	const char *obstacle;
+	Hazards hazards;
+	ListCell *cell;
+
+	if (!settings.enable_fusion)
+		return "shared_cte.enable_fusion is off";
+	if ((obstacle = narrowing_obstacle(cte)) != NULL)
+		return obstacle;
+	if ((obstacle = replanning_obstacle(sensitivity)) != NULL)
+		return psprintf("the statement %s", obstacle);
+	if (sensitivity->is_volatile)
+		return "the statement calls a volatile function";
+	if ((hazards = cte_hazards(cte, HAZARD_RESTRICTED)) != 0)
+		return psprintf("it %s", hazard_phrase(hazards));
+	if (guard_columns(cte->body) != NULL)
+		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
+
+	foreach(cell, cte->readers)
+	{
+		see_reader(summary, lfirst(cell));
+		if (summary->obstacle != NULL)
+			return summary->obstacle;
+	}
+	if (summary->width + list_length(summary->partials) > MaxTupleAttributeNumber)
+		return "its readers have too many aggregates";
+	return key_obstacle(summary, search->contest.stock);
+}
+
+/*
+ * If core merged the body into the summary, it could compute a key before a join has
+ * removed its row, and would compute a column again for each aggregate of it.  It
+ * would also expect as many months as there are times that they are computed from.
+ */
+static bool
+needs_fence(const Summary *summary, bool may_raise)
+{
+	int key = -1;
+
+	while ((key = bms_next_member(summary->keys, key)) >= 0)
+	{
+		if (!IsA(without_relabeling(body_column(summary->cte, key)), Var))
+			return true;
+	}
+	return may_raise || is_expensive((Node *) summary->cte->body->query->targetList);
+}
+
+static SortGroupClause *
+group_by(TargetEntry *key)
+{
+	SortGroupClause *clause = makeNode(SortGroupClause);
+
+	key->ressortgroupref = clause->tleSortGroupRef = key->resno;
+	get_sort_group_operators(exprType((Node *) key->expr), true, true, false,
+							 &clause->sortop, &clause->eqop, NULL, &clause->hashable);
+	return clause;
+}
+
+static void
+aggregate_in_producer(const Summary *summary)
+{
+	Query *query;
+	ListCell *cell;
+
+	splice_above_body(summary->cte->expr, NULL);
+	query = castNode(Query, summary->cte->expr->ctequery);
+	foreach(cell, query->targetList)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (bms_is_member(entry->resno, summary->keys))
+			query->groupClause = lappend(query->groupClause, group_by(entry));
+		else
+			blank_entry(entry);
+	}
+	query->targetList = list_concat(query->targetList, summary->partials);
+
+	/* Without GROUP BY there would be a row even for no input. */
+	if (query->groupClause == NIL)
+		query->havingQual = make_row_exists_test(NULL);
+	query->hasAggs = summary->partials != NIL || query->havingQual != NULL;
+}
+
+static void
+declare_partials(const Summary *summary)
+{
+	CommonTableExpr *cte = summary->cte->expr;
+	ListCell *cell;
+
+	foreach(cell, summary->partials)
+		declare_cte_column(cte, lfirst(cell));
+
+	foreach(cell, summary->cte->readers)
+	{
+		RangeTblEntry *rte = ((CteReader *) lfirst(cell))->rte;
+
+		rte->eref->colnames =
+			list_concat(rte->eref->colnames,
+						copyObject(list_copy_tail(cte->ctecolnames, summary->width)));
+		rte->coltypes = list_copy(cte->ctecoltypes);
+		rte->coltypmods = list_copy(cte->ctecoltypmods);
+		rte->colcollations = list_copy(cte->ctecolcollations);
+	}
+}
+
+static void
+install_summary(const Summary *summary, bool may_raise)
+{
+	Query *body = summary->cte->body->query;
+	ListCell *reader;
+	ListCell *new_level;
+
+	/* OFFSET NULL, for which core adds no Limit node */
+	if (needs_fence(summary, may_raise) && !is_limited(body))
+		body->limitOffset = (Node *) makeNullConst(INT8OID, -1, InvalidOid);
+	aggregate_in_producer(summary);
+	declare_partials(summary);
+	forboth(reader, summary->cte->readers, new_level, summary->new_levels)
+		*((CteReader *) lfirst(reader))->level->query = *(Query *) lfirst(new_level);
+}
+
+/* Nothing is said about the many CTEs that fail this. */
+static bool
+is_candidate(const Cte *cte)
+{
+	bool is_aggregated = false;
+	ListCell *cell;
+
+	if (cte->expr->cterecursive || core_inlines(cte))
+		return false;
+	foreach(cell, cte->readers)
+	{
+		QueryLevel *level = ((CteReader *) lfirst(cell))->level;
+
+		if (!merges_rows(level))
+			return false;
+		is_aggregated |= level->query->hasAggs;
+	}
+	return is_aggregated;
+}
+
+/* Edits a copy of the source, in which the CTEs have the same indexes. */
+static bool
+summarize(Search *search, Cte *cte)
+{
+	Planning *planning = search->contest.planning;
+	const Sensitivity *sensitivity = search->source.sensitivity;
+	Cte *original = list_nth(sensitivity->inventory->ctes, cte->index);
+	Summary summary = {.cte = cte, .width = list_length(cte->expr->ctecoltypes)};
+	const char *obstacle = summary_obstacle(&summary, search);
+
+	if (obstacle != NULL)
+	{
+		decision_refused(planning, cte->expr->ctename, OPT_FUSION,
+						 "it is not aggregated for its readers, since %s", obstacle);
+		return false;
+	}
+	install_summary(
+		&summary, contains_raising_level(sensitivity->raising_levels, original->body));
+	decision_applied(planning, cte->expr->ctename, OPT_FUSION,
+					 "it is aggregated once for its %d readers",
+					 list_length(cte->readers));
+	return true;
+}
+
+void
+summarize_ctes(Search *search)
+{
+	Planning *planning = search->contest.planning;
+	Inventory *inventory = NULL;
+	bool changed = false;
+	Source source;
+	ListCell *cell;
+
+	if (!contest_is_open(&search->contest) && !planning->wants_refusals)
+		return;
+
+	foreach(cell, search->source.sensitivity->inventory->ctes)
+	{
+		if (!is_candidate(lfirst(cell)))
+			continue;
+		if (inventory == NULL)
+			inventory = take_inventory(copy_source(planning, &search->source));
+		changed |=
+			summarize(search, list_nth(inventory->ctes, foreach_current_index(cell)));
+	}
+	if (inventory != NULL)
+		contest_keep_refusals(&search->contest);
+	if (!changed)
+		return;
+
+	/* Combining partial aggregates cannot raise, but only the old source shows that. */
+	source = make_source(planning, inventory->top->query);
+	if (enter_alternative(search, &search->source, copy_source(planning, &source), true,
+						  BAR_CHEAPER))
+		search->source = source;
+}

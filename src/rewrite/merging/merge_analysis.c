@@ -1,0 +1,190 @@
+/*
+ * merge_analysis.c
+ *		What reuse and fusion both need to know about one form of a statement.
+ */
+#include "postgres.h"
+
+#include "analysis/foreign_reads.h"
+#include "rewrite/merging/merge_analysis.h"
+
+Analysis *
+analyze_repeats(Planning *planning, Sensitivity *sensitivity)
+{
+	Analysis *analysis = palloc(sizeof(Analysis));
+	int count = list_length(sensitivity->inventory->levels);
+
+	*analysis = (Analysis){
+		.planning = planning,
+		.inventory = sensitivity->inventory,
+		.sensitivity = sensitivity,
+		.profiles = profile_levels(sensitivity->inventory),
+		.reads_foreign_table = reads_foreign_table(sensitivity->inventory->top),
+		.ignores_order = palloc0(count * sizeof(bool)),
+		.claimed = palloc0(count * sizeof(bool)),
+		.has_claimed_part = palloc0(count * sizeof(bool)),
+	};
+	return analysis;
+}
+
+bool
+is_movable(const Analysis *analysis, const QueryLevel *level)
+{
+	if (level->parent == NULL || level->query->commandType != CMD_SELECT ||
+		is_correlated(analysis->profiles, level))
+		return false;
+
+	/* Core plans EXISTS for its first row, and a producer for all of them. */
+	if (level->sublink != NULL && level->sublink->subLinkType == EXISTS_SUBLINK)
+		return false;
+
+	for (; level->parent != NULL; level = level->parent)
+	{
+		const Cte *cte = level->body_of;
+
+		/* A subquery of RETURNING can ask about the row without naming a column. */
+		if (level->sublink != NULL && level->parent->query->returningList != NIL)
+			return false;
+		if (cte != NULL &&
+			(cte_is_unused(cte) || cte->expr->ctematerialized == CTEMaterializeNever))
+			return false;
+	}
+	return true;
+}
+
+static Hazards
+all_hazards(QueryLevel *level, Hazards wanted)
+{
+	return expression_hazards((Node *) level->query, wanted) |
+		   input_hazards(level, wanted);
+}
+
+/* A change to data may fire a trigger, which is as good as a volatile function. */
+static bool
+statement_has_effects(Analysis *analysis)
+{
+	if (!analysis->knows_effects)
+		analysis->has_effects =
+			expression_hazards((Node *) analysis->inventory->top->query,
+							   HAZARD_VOLATILE | HAZARD_MODIFIES);
+	analysis->knows_effects = true;
+	return analysis->has_effects;
+}
+
+const char *
+merging_obstacle(Analysis *analysis, QueryLevel *level)
+{
+	Hazards hazards = all_hazards(level, HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
+
+	if (hazards != 0)
+		return psprintf("it %s", hazard_phrase(hazards));
+	if (analysis->profiles[level->index].samples)
+		return "it takes a sample";
+	if (analysis->reads_foreign_table && all_hazards(level, HAZARD_FOREIGN))
+	{
+		const char *obstacle = foreign_obstacle(analysis->inventory);
+
+		/* A view may be volatile, and stock is sure to read it for each copy. */
+		if (all_hazards(level, HAZARD_OPAQUE))
+			return psprintf("it %s", hazard_phrase(HAZARD_OPAQUE));
+		if (obstacle != NULL)
+			return psprintf("the statement %s", obstacle);
+	}
+	if (statement_has_effects(analysis) && all_hazards(level, HAZARD_STABLE))
+		return "it calls a stable function, whose result the statement may change";
+	return NULL;
+}
+
+bool
+is_within(const QueryLevel *level, const Bitmapset *indexes)
+{
+	while (level != NULL && !bms_is_member(level->index, indexes))
+		level = level->parent;
+	return level != NULL;
+}
+
+bool
+is_spoken_for(const Analysis *analysis, const QueryLevel *level)
+{
+	if (analysis->has_claimed_part[level->index])
+		return true;
+	for (; level != NULL; level = level->parent)
+	{
+		if (analysis->claimed[level->index])
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_taken(const Analysis *analysis, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, analysis->inventory->ctes)
+	{
+		if (strcmp(((Cte *) lfirst(cell))->expr->ctename, name) == 0)
+			return true;
+	}
+	return is_merged_cte(analysis->planning, name);
+}
+
+static char *
+unique_name(Analysis *analysis, const char *stem)
+{
+	Planning *planning = analysis->planning;
+	char *name = pstrdup(stem);
+
+	for (int number = Max(list_length(planning->merged_ctes), 1) + 1;
+		 is_taken(analysis, name); number++)
+		name = psprintf("%s_%d", stem, number);
+	planning->merged_ctes = lappend(planning->merged_ctes, name);
+	return name;
+}
+
+bool
+has_room(List *merges, const char **obstacle)
+{
+	if (list_length(merges) < MAX_MERGES)
+		return true;
+	*obstacle = "the statement has too many groups of repeated subqueries";
+	return false;
+}
+
+Merge *
+make_merge(Analysis *analysis, Optimization optimization, const char *name,
+		   List *members)
+{
+	Merge *merge = palloc(sizeof(Merge));
+	ListCell *cell;
+
+	*merge = (Merge){.optimization = optimization, .name = unique_name(analysis, name)};
+	foreach(cell, members)
+	{
+		QueryLevel *level = lfirst(cell);
+
+		merge->members = lappend_int(merge->members, level->index);
+		analysis->claimed[level->index] = true;
+		while ((level = level->parent) != NULL)
+			analysis->has_claimed_part[level->index] = true;
+	}
+	return merge;
+}
+
+static int
+compare_groups(const void *a, const void *b, void *context)
+{
+	const Profile *profiles = context;
+	const QueryLevel *left = linitial(lfirst((const ListCell *) a));
+	const QueryLevel *right = linitial(lfirst((const ListCell *) b));
+	int difference = profiles[right->index].size - profiles[left->index].size;
+
+	return difference != 0 ? difference : left->index - right->index;
+}
+
+void
+sort_outermost_first(const Analysis *analysis, List *groups)
+{
+	if (groups != NIL)
+		qsort_arg(list_head(groups), list_length(groups), sizeof(ListCell),
+				  compare_groups, analysis->profiles);
+}

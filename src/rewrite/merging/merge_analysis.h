@@ -1,0 +1,71 @@
+/*
+ * merge_analysis.h
+ *		What reuse and fusion both need to know about one form of a statement.
+ */
+#ifndef SHARED_CTE_REWRITE_MERGE_ANALYSIS_H
+#define SHARED_CTE_REWRITE_MERGE_ANALYSIS_H
+
+#include "analysis/level_hazards.h"
+#include "analysis/sensitivity.h"
+#include "context/decision.h"
+#include "rewrite/merging/subquery_profile.h"
+
+/*
+ * The most producers that one round adds.  Core goes through all of a statement's
+ * CTEs several times for each subquery, which the planning budget does not see.
+ */
+#define MAX_MERGES 32
+
+typedef struct Analysis
+{
+	Planning *planning;
+	Inventory *inventory;
+	Sensitivity *sensitivity;
+	Profile *profiles;
+	bool reads_foreign_table;
+
+	/* By QueryLevel.index: is it to be replaced, or is something within it? */
+	bool *claimed;
+	bool *has_claimed_part;
+
+	/* Private to surroundings.c: the levels whose results ignore the order of rows */
+	bool *ignores_order;
+
+	/* Private to merging_obstacle() */
+	bool knows_effects;
+	bool has_effects;
+} Analysis;
+
+/* Subqueries that one producer can serve. */
+typedef struct Merge
+{
+	Optimization optimization;
+	const char *name;
+	List *members; /* each one's QueryLevel.index, which holds for a copy too */
+} Merge;
+
+extern Analysis *analyze_repeats(Planning *planning, Sensitivity *sensitivity);
+
+/* Is it a SELECT that could be computed elsewhere, without regard to its hazards? */
+extern bool is_movable(const Analysis *analysis, const QueryLevel *level);
+
+/* Why the level must run as often as it is written, as a whole sentence; or NULL. */
+extern const char *merging_obstacle(Analysis *analysis, QueryLevel *level);
+
+/* Is it one of the levels with these indexes, or nested in one? */
+extern bool is_within(const QueryLevel *level, const Bitmapset *indexes);
+
+/* Does another Merge change this level, one within it, or one around it? */
+extern bool is_spoken_for(const Analysis *analysis, const QueryLevel *level);
+
+/* Can one more be added to a round's Merges?  If not, sets the reason. */
+extern bool has_room(List *merges, const char **obstacle);
+
+/* Claims these QueryLevels.  The name is made unique among the statement's CTEs. */
+extern Merge *make_merge(Analysis *analysis, Optimization optimization,
+						 const char *name, List *members);
+
+/* Orders groups of QueryLevels so that each comes before any that is nested in it. */
+extern void sort_outermost_first(const Analysis *analysis, List *groups);
+
+#endif /* SHARED_CTE_REWRITE_MERGE_ANALYSIS_H */

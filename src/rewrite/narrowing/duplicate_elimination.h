@@ -1,0 +1,15 @@
+/*
+ * duplicate_elimination.h
+ *		Dropping a recursion's duplicate rows when its readers ignore them.
+ */
+#ifndef SHARED_CTE_REWRITE_DUPLICATE_ELIMINATION_H
+#define SHARED_CTE_REWRITE_DUPLICATE_ELIMINATION_H
+
+#include "rewrite/narrowing/narrowing_state.h"
+
+/* Says whether it changed the statement. */
+extern bool drop_duplicates(Narrowing *narrowing);
+
+extern void duplicates_install_hook(void);
+
+#endif /* SHARED_CTE_REWRITE_DUPLICATE_ELIMINATION_H */

@@ -1,0 +1,119 @@
+/*
+ * narrow.c
+ *		Making CTEs compute only the rows and columns that their readers need.
+ */
+#include "postgres.h"
+
+#include "analysis/guard_columns.h"
+#include "base/settings.h"
+#include "context/decision.h"
+#include "rewrite/narrowing/column_pruning.h"
+#include "rewrite/narrowing/duplicate_elimination.h"
+#include "rewrite/narrowing/duplicate_insensitive.h"
+#include "rewrite/narrowing/filter_pushdown.h"
+#include "rewrite/narrowing/narrow.h"
+#include "rewrite/narrowing/narrowing_state.h"
+#include "search/permissions.h"
+
+/* A step that changes the statement leaves the inventory out of date. */
+static bool
+run_step(Narrowing *narrowing, bool (*step)(Narrowing *))
+{
+	Inventory *before = narrowing->inventory;
+
+	if (!step(narrowing))
+		return false;
+	narrowing->inventory = take_inventory(before->top->query);
+	keep_guard_rows(before, narrowing->inventory);
+	return true;
+}
+
+/* Returns false if there is nothing to narrow. */
+static bool
+begin_narrowing(Narrowing *narrowing, Query *query)
+{
+	ListCell *cell;
+
+	narrowing->inventory = take_inventory(query);
+	foreach(cell, narrowing->inventory->ctes)
+	{
+		if (is_narrowing_candidate(narrowing, lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A recursion that is estimated to be cheap gains little from losing a column,
+ * unless that turns its rows into duplicates.
+ */
+static bool
+pruning_may_expose_duplicates(Narrowing *narrowing)
+{
+	ListCell *cell;
+
+	foreach(cell, narrowing->inventory->ctes)
+	{
+		if (is_narrowing_candidate(narrowing, lfirst(cell)) &&
+			readers_ignore_repeats(narrowing, lfirst(cell), &(History){0}))
+			return true;
+	}
+	return false;
+}
+
+/* Every recursive statement pays for this, so the steps test cheap things first. */
+bool
+narrow_recursions(Planning *planning, Query *query)
+{
+	Narrowing narrowing = {.planning = planning, .unconditional = true};
+	bool may_remove;
+	bool changed = false;
+
+	if (!settings.enable_recursion || !begin_narrowing(&narrowing, query))
+		return false;
+
+	may_remove = !checks_depend_on_plan(narrowing.inventory);
+	if (may_remove)
+		changed |= run_step(&narrowing, push_down_filters);
+	if (may_remove && pruning_may_expose_duplicates(&narrowing))
+		changed |= run_step(&narrowing, prune_columns);
+	changed |= drop_duplicates(&narrowing);
+	return changed;
+}
+
+/* What narrow_recursions() refused is about to be considered again. */
+static void
+forget_refusals(Planning *planning)
+{
+	ListCell *cell;
+
+	foreach(cell, planning->decisions)
+	{
+		Decision *decision = lfirst(cell);
+
+		if (!decision->applied && (decision->optimization == OPT_RECURSION ||
+								   decision->optimization == OPT_PRUNING))
+			planning->decisions = foreach_delete_current(planning->decisions, cell);
+	}
+}
+
+/* With fewer columns left, a recursion has more duplicates to drop. */
+bool
+narrow_ctes(Planning *planning, Query *query)
+{
+	Narrowing narrowing = {.planning = planning};
+	bool changed;
+	bool is_pruned;
+
+	planning->narrowed = NIL;
+	if (!begin_narrowing(&narrowing, query))
+		return false;
+
+	forget_refusals(planning);
+	changed = run_step(&narrowing, push_down_filters);
+	is_pruned = run_step(&narrowing, prune_columns);
+	changed |= drop_duplicates(&narrowing);
+	if (changed && !is_pruned && narrowing.must_blank_columns)
+		blank_unused_entries(&narrowing);
+	return changed || is_pruned;
+}

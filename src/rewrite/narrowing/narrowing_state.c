@@ -1,0 +1,99 @@
+/*
+ * narrowing_state.c
+ *		The state that the steps of narrow.c share.
+ */
+#include "postgres.h"
+
+#include "analysis/foreign_reads.h"
+#include "analysis/guard_columns.h"
+#include "rewrite/narrowing/narrowing_state.h"
+
+bool
+is_narrowing_candidate(Narrowing *narrowing, const Cte *cte)
+{
+	if (cte->readers == NIL || cte_is_unused(cte))
+		return false;
+	return cte->expr->cterecursive || (!narrowing->unconditional && !core_inlines(cte));
+}
+
+const char *
+narrowing_obstacle(Cte *cte)
+{
+	if (cte->expr->ctematerialized == CTEMaterializeAlways)
+		return "it is declared MATERIALIZED";
+	if (cte->body->query->commandType != CMD_SELECT)
+		return "it modifies data";
+	if (is_guard_row(cte))
+		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
+
+	/* Once narrowed, more of it may be left to the server, or less. */
+	if (cte_reads_foreign_table(cte) && cte_hazards(cte, HAZARD_COLLATES))
+		return psprintf("it %s", hazard_phrase(HAZARD_COLLATES));
+	return NULL;
+}
+
+/* There are usually none, and then this one search answers every question. */
+static Hazards
+statement_hazards(Narrowing *narrowing)
+{
+	if (!narrowing->hazards_known)
+		narrowing->hazards = expression_hazards(
+			(Node *) narrowing->inventory->top->query, HAZARDS_OF_REMOVING);
+	narrowing->hazards_known = true;
+	return narrowing->hazards;
+}
+
+Hazards
+removal_hazards(Narrowing *narrowing, Node *expression)
+{
+	Hazards present = statement_hazards(narrowing);
+
+	return present ? expression_hazards(expression, present) : 0;
+}
+
+Hazards
+cte_removal_hazards(Narrowing *narrowing, Cte *cte)
+{
+	return cte_hazards(cte, statement_hazards(narrowing));
+}
+
+Hazards
+row_source_hazards(Narrowing *narrowing, QueryLevel *level)
+{
+	Query sources = {
+		.type = T_Query,
+		.commandType = CMD_SELECT,
+		.rtable = level->query->rtable,
+		.jointree = level->query->jointree,
+		.havingQual = level->query->havingQual,
+	};
+	Hazards found;
+	ListCell *cell;
+
+	if (statement_hazards(narrowing) == 0)
+		return 0;
+
+	found = removal_hazards(narrowing, (Node *) &sources);
+	foreach(cell, level->readers)
+		found |= cte_removal_hazards(narrowing, ((CteReader *) lfirst(cell))->cte);
+	foreach(cell, level->children)
+	{
+		QueryLevel *child = lfirst(cell);
+
+		if (child->body_of == NULL)
+			found |= input_hazards(child, narrowing->hazards);
+	}
+	return found;
+}
+
+bool
+filter_may_drift(Narrowing *narrowing, Node *expression)
+{
+	if (!expression_hazards(expression, HAZARD_STABLE))
+		return false;
+	if (!narrowing->configuring_known)
+		narrowing->may_configure = expression_hazards(
+			(Node *) narrowing->inventory->top->query, HAZARD_CONFIGURES);
+	narrowing->configuring_known = true;
+	return narrowing->may_configure;
+}

@@ -1,0 +1,218 @@
+/*
+ * recursive_term.c
+ *		How a recursion's step makes new rows from those of the work table.
+ *
+ * The parser allows one self-reference, and none in a sublink or on the nullable
+ * side of a join.  A WITH inside the step gets round all of that, so we follow
+ * the work table's rows upward ourselves.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "parser/parsetree.h"
+
+#include "analysis/conditions.h"
+#include "rewrite/narrowing/filter_translation.h"
+#include "rewrite/narrowing/recursive_term.h"
+
+/* A place where the work table's rows, or rows made of them, come into a level. */
+typedef struct Inlet
+{
+	QueryLevel *level;
+	Index rtindex;
+} Inlet;
+
+struct Step
+{
+	Cte *cte;
+	CteReader *self_reference;
+	List *inlets;
+	bool merges_rows;
+};
+
+/* With an rtindex of 0, any inlet of the level will do. */
+static Inlet *
+find_inlet(const Step *step, QueryLevel *level, Index rtindex)
+{
+	ListCell *cell;
+
+	foreach(cell, step->inlets)
+	{
+		Inlet *inlet = lfirst(cell);
+
+		if (inlet->level == level && (rtindex == 0 || inlet->rtindex == rtindex))
+			return inlet;
+	}
+	return NULL;
+}
+
+static const char *
+select_obstacle(Query *query, Index rtindex)
+{
+	if (query->hasWindowFuncs)
+		return "its recursive term calls a window function";
+	if (is_grouped(query))
+		return "its recursive term groups rows";
+	if (query->hasDistinctOn)
+		return "its recursive term has DISTINCT ON";
+	if (is_on_nullable_side(query, rtindex))
+		return "its recursive term has the work table on the nullable side of a join";
+	return NULL;
+}
+
+static const char *
+follow_rows(Step *step, QueryLevel *level, Index rtindex)
+{
+	Query *query = level->query;
+	bool visited = find_inlet(step, level, 0) != NULL;
+	Inlet *inlet = palloc(sizeof(Inlet));
+	const char *obstacle = NULL;
+	ListCell *cell;
+
+	check_stack_depth();
+	*inlet = (Inlet){.level = level, .rtindex = rtindex};
+	step->inlets = lappend(step->inlets, inlet);
+	step->merges_rows |= query->distinctClause != NIL;
+
+	if (visited)
+		return query->setOperations
+				   ? NULL
+				   : "its recursive term joins the work table to itself";
+	if (level == step->cte->body)
+		return NULL;
+	if (is_limited(query))
+		return "its recursive term has a LIMIT or OFFSET";
+	if (query->setOperations == NULL &&
+		(obstacle = select_obstacle(query, rtindex)) != NULL)
+		return obstacle;
+
+	if (level->rtindex != 0)
+		return follow_rows(step, level->parent, level->rtindex);
+	if (level->sublink != NULL || level->body_of->expr->cterecursive)
+		return "its recursive term reads the work table in a subquery or another recursion";
+	foreach(cell, level->body_of->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (obstacle == NULL)
+			obstacle = follow_rows(step, reader->level, reader->rtindex);
+	}
+	return obstacle;
+}
+
+static const char *
+set_operation_obstacle(Step *step, QueryLevel *level, Node *tree)
+{
+	SetOperationStmt *operation = (SetOperationStmt *) tree;
+	const char *obstacle;
+
+	check_stack_depth();
+	if (IsA(tree, RangeTblRef))
+		return find_inlet(step, level, ((RangeTblRef *) tree)->rtindex)
+				   ? NULL
+				   : "an arm of its recursive term does not read the work table";
+	if (operation->op != SETOP_UNION)
+		return "its recursive term uses INTERSECT or EXCEPT";
+
+	step->merges_rows |= !operation->all;
+	obstacle = set_operation_obstacle(step, level, operation->larg);
+	return obstacle ? obstacle : set_operation_obstacle(step, level, operation->rarg);
+}
+
+Step *
+analyze_step(Cte *cte, const char **obstacle)
+{
+	Step *step = palloc0(sizeof(Step));
+	const char *found = NULL;
+	ListCell *cell;
+
+	step->cte = cte;
+	foreach(cell, cte->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (reader->rte->self_reference && found == NULL)
+		{
+			step->self_reference = reader;
+			found = follow_rows(step, reader->level, reader->rtindex);
+		}
+	}
+
+	if (found == NULL)
+		found = set_operation_obstacle(step, cte->body, recursive_union(cte)->rarg);
+	foreach(cell, step->inlets)
+	{
+		QueryLevel *level = ((Inlet *) lfirst(cell))->level;
+
+		if (found == NULL && level != cte->body && level->query->setOperations != NULL)
+			found = set_operation_obstacle(step, level, level->query->setOperations);
+	}
+
+	if (found == NULL)
+		return step;
+	*obstacle = found;
+	return NULL;
+}
+
+static bool level_copies(const Step *step, QueryLevel *level, AttrNumber output,
+						 AttrNumber column);
+
+static bool
+tree_copies(const Step *step, QueryLevel *level, Node *tree, AttrNumber output,
+			AttrNumber column)
+{
+	SetOperationStmt *operation = (SetOperationStmt *) tree;
+
+	check_stack_depth();
+	if (IsA(tree, RangeTblRef))
+		return level_copies(step, source_at(level, ((RangeTblRef *) tree)->rtindex),
+							output, column);
+	return list_nth_oid(operation->colTypes, output - 1) ==
+			   list_nth_oid(recursive_union(step->cte)->colTypes, column - 1) &&
+		   list_nth_oid(operation->colCollations, output - 1) ==
+			   list_nth_oid(recursive_union(step->cte)->colCollations, column - 1) &&
+		   tree_copies(step, level, operation->larg, output, column) &&
+		   tree_copies(step, level, operation->rarg, output, column);
+}
+
+/* Is this output of the level that column of the work table? */
+static bool
+level_copies(const Step *step, QueryLevel *level, AttrNumber output, AttrNumber column)
+{
+	Query *query = level->query;
+	Var *value;
+
+	check_stack_depth();
+	if (query->setOperations != NULL)
+		return tree_copies(step, level, query->setOperations, output, column);
+
+	value = (Var *) get_tle_by_resno(query->targetList, output)->expr;
+	if (!IsA(value, Var) || value->varlevelsup != 0 || value->varattno <= 0 ||
+		find_inlet(step, level, value->varno) == NULL)
+		return false;
+	if (reader_at(level, value->varno) == step->self_reference)
+		return value->varattno == column;
+	return level_copies(step, source_at(level, value->varno), value->varattno, column);
+}
+
+bool
+step_copies_column(const Step *step, AttrNumber column)
+{
+	return tree_copies(step, step->cte->body, recursive_union(step->cte)->rarg, column,
+					   column);
+}
+
+bool
+step_merges_rows(const Step *step)
+{
+	return step->merges_rows;
+}
+
+CteReader *
+step_direct_reader(const Step *step)
+{
+	return step->self_reference->level->parent == step->cte->body &&
+				   list_length(step->inlets) == 2
+			   ? step->self_reference
+			   : NULL;
+}

@@ -1,0 +1,33 @@
+/*
+ * recursive_term.h
+ *		How a recursion's step makes new rows from those of the work table.
+ */
+#ifndef SHARED_CTE_REWRITE_RECURSIVE_TERM_H
+#define SHARED_CTE_REWRITE_RECURSIVE_TERM_H
+
+#include "analysis/inventory.h"
+
+typedef struct Step Step;
+
+/*
+ * Returns NULL, and sets *obstacle, unless the step treats each row of the work
+ * table by itself: what it makes of one row does not depend on the others.
+ */
+extern Step *analyze_step(Cte *cte, const char **obstacle);
+
+/* Does each new row have this column from the row that it was made from? */
+extern bool step_copies_column(const Step *step, AttrNumber column);
+
+/* Does it have a DISTINCT or UNION of its own? */
+extern bool step_merges_rows(const Step *step);
+
+/* The self-reference, if the step is one SELECT with it in its own FROM, or NULL. */
+extern CteReader *step_direct_reader(const Step *step);
+
+static inline SetOperationStmt *
+recursive_union(const Cte *cte)
+{
+	return castNode(SetOperationStmt, cte->body->query->setOperations);
+}
+
+#endif /* SHARED_CTE_REWRITE_RECURSIVE_TERM_H */

@@ -1,0 +1,65 @@
+/*
+ * join_sums.c
+ *		Keeping a join on "b.id = a.id + 1" from overflowing.
+ *
+ * Another plan may compute the sum for a row that stock never does, and that row may
+ * hold its type's greatest value.  The true sum then equals nothing, and so does a
+ *null. With that in its place the condition cannot raise an error, and hinders no
+ *rewrite.
+ */
+#include "postgres.h"
+
+#include "analysis/conditions.h"
+#include "analysis/constants.h"
+#include "analysis/equality.h"
+#include "analysis/level_hazards.h"
+#include "analysis/overflow.h"
+#include "rewrite/normalizing/join_sums.h"
+
+/* The cells, among the operands of the equalities, that hold a sum to guard. */
+static List *
+find_sums(const Inventory *inventory)
+{
+	List *sums = NIL;
+	ListCell *level;
+	ListCell *condition;
+	ListCell *operand;
+
+	foreach(level, inventory->levels)
+	{
+		foreach(condition, all_conditions(((QueryLevel *) lfirst(level))->query))
+		{
+			OpExpr *test = lfirst(condition);
+
+			foreach(operand, is_equality((Node *) test) ? test->args : NIL)
+			{
+				Node *sum = lfirst(operand);
+
+				if (IsA(sum, OpExpr) && !is_constant_expression(sum) &&
+					row_hazards(lfirst(level), sum) == HAZARD_RAISES &&
+					null_on_overflow(sum) != NULL)
+					sums = lappend(sums, operand);
+			}
+		}
+	}
+	return sums;
+}
+
+bool
+has_join_on_sum(const Inventory *inventory)
+{
+	return find_sums(inventory) != NIL;
+}
+
+void
+guard_join_sums(const Inventory *inventory)
+{
+	ListCell *cell;
+
+	foreach(cell, find_sums(inventory))
+	{
+		ListCell *operand = lfirst(cell);
+
+		lfirst(operand) = null_on_overflow(lfirst(operand));
+	}
+}

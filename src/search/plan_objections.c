@@ -1,0 +1,145 @@
+/*
+ * plan_objections.c
+ *		What only a finished plan shows to be wrong with it.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "parser/parsetree.h"
+
+#include "analysis/hazard.h"
+#include "analysis/written_order.h"
+#include "base/plan_walker.h"
+#include "search/plan_objections.h"
+
+static bool
+sorts_by_raising_key(PlannedStmt *stmt, Plan *input)
+{
+	Plan *below;
+	Sort *sort;
+
+	if (IsA(input, Material))
+		input = outerPlan(input);
+	if (!IsA(input, GatherMerge))
+		return false;
+	below = outerPlan(input);
+	if (!IsA(below, Sort) && !IsA(below, IncrementalSort))
+		return false;
+
+	sort = (Sort *) below;
+	for (int i = 0; i < sort->numCols; i++)
+	{
+		if (plan_expression_hazards(
+				stmt,
+				(Node *) get_tle_by_resno(outerPlan(sort)->targetlist,
+										  sort->sortColIdx[i]),
+				HAZARD_RAISES))
+			return true;
+	}
+	return false;
+}
+
+/* For "a JOIN b ORDER BY 1 / a.x", workers may sort all of a, and only then join it. */
+static bool
+joins_rows_sorted_early(Plan **link, void *stmt)
+{
+	Plan *plan = *link;
+
+	return (IsA(plan, NestLoop) || IsA(plan, MergeJoin)) &&
+		   (sorts_by_raising_key(stmt, outerPlan(plan)) ||
+			sorts_by_raising_key(stmt, innerPlan(plan)));
+}
+
+static bool
+interleaves_arms(Plan **link, void *context)
+{
+	return IsA(*link, Append) && (*link)->parallel_aware;
+}
+
+const char *
+objection_to_plan(Planning *planning, PlannedStmt *plan)
+{
+	if (!plan->parallelModeNeeded)
+		return NULL;
+	if (statement_visit_plans(plan, joins_rows_sorted_early, plan))
+		return "workers would compute a sort key that may raise an error before a join";
+	if (statement_visit_plans(plan, interleaves_arms, NULL) &&
+		order_at_risk(statement_inventory(planning)) != ORDER_IS_SAFE)
+		return "workers would interleave sorted rows with others";
+	return NULL;
+}
+
+typedef struct ScanSearch
+{
+	PlannedStmt *stmt;
+	List *tables;
+} ScanSearch;
+
+/* WHERE CURRENT OF looks for its table's scan below just these kinds of node. */
+static bool
+list_current_tables(Plan **link, void *context)
+{
+	ScanSearch *search = context;
+	Scan *scan = (Scan *) *link;
+
+	switch (nodeTag(scan))
+	{
+		case T_Append:
+		case T_Limit:
+		case T_Result:
+		case T_SubqueryScan:
+			return plan_visit_children(*link, list_current_tables, search);
+		case T_BitmapHeapScan:
+		case T_CustomScan:
+		case T_IndexOnlyScan:
+		case T_IndexScan:
+		case T_SampleScan:
+		case T_SeqScan:
+		case T_TidRangeScan:
+		case T_TidScan:
+			if (scan->scanrelid != 0 &&
+				rt_fetch(scan->scanrelid, search->stmt->rtable)->rtekind ==
+					RTE_RELATION)
+				search->tables =
+					lappend_oid(search->tables,
+								rt_fetch(scan->scanrelid, search->stmt->rtable)->relid);
+			return false;
+		default:
+			return false;
+	}
+}
+
+/* Those that are scanned just once, in the order of their OIDs. */
+static List *
+updatable_tables(PlannedStmt *stmt)
+{
+	ScanSearch search = {.stmt = stmt};
+	List *tables = NIL;
+	int count;
+
+	list_current_tables(&stmt->planTree, &search);
+	list_sort(search.tables, list_oid_cmp);
+	count = list_length(search.tables);
+	for (int i = 0; i < count; i++)
+	{
+		Oid table = list_nth_oid(search.tables, i);
+
+		if ((i == 0 || list_nth_oid(search.tables, i - 1) != table) &&
+			(i == count - 1 || list_nth_oid(search.tables, i + 1) != table))
+			tables = lappend_oid(tables, table);
+	}
+	return tables;
+}
+
+/* A client's portal is a cursor too, but has a current row only if it stops midway. */
+const char *
+cursor_objection(Planning *planning, PlannedStmt *plan, PlannedStmt *stock)
+{
+	if (may_scroll_by_chance(planning) && ExecSupportsBackwardScan(stock->planTree) &&
+		!ExecSupportsBackwardScan(plan->planTree))
+		return "a cursor could no longer scroll backward";
+	if (list_difference_oid(updatable_tables(stock), updatable_tables(plan)) != NIL &&
+		!statement_is_read_to_end())
+		return "a cursor could no longer be updated with WHERE CURRENT OF";
+	return NULL;
+}

@@ -1,0 +1,13 @@
+/*
+ * plan_search.h
+ *		Choosing among the rewritten forms of a statement.
+ */
+#ifndef SHARED_CTE_SEARCH_PLAN_SEARCH_H
+#define SHARED_CTE_SEARCH_PLAN_SEARCH_H
+
+#include "context/planning.h"
+
+/* Sets planning->original, and scribbles on the Query. */
+extern PlannedStmt *choose_plan(Planning *planning, Query *query);
+
+#endif /* SHARED_CTE_SEARCH_PLAN_SEARCH_H */
