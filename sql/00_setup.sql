@@ -110,11 +110,14 @@ LANGUAGE sql AS $$
     FROM shared_cte_decisions(query) d WHERE d.applied
 $$;
 
--- What was decided about one optimization of one CTE, in the decisions' own words.
-CREATE FUNCTION verdict(query text, optimization text, cte text DEFAULT 'c') RETURNS text
-LANGUAGE sql AS $$
-    SELECT string_agg(CASE WHEN d.applied THEN 'yes: ' ELSE 'no: ' END || d.detail, E'\n')
-    FROM shared_cte_decisions(query) d WHERE d.optimization = $2 AND d.cte = $3
+-- What was decided about one optimization of one CTE, or of all if that is NULL.
+CREATE FUNCTION verdict(query text, about text, of_cte text DEFAULT 'c', pattern text DEFAULT '')
+RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg(DISTINCT concat(CASE WHEN of_cte IS NULL THEN cte || ': ' END,
+                                      CASE WHEN d.applied THEN 'yes: ' ELSE 'no: ' END,
+                                      regexp_replace(detail, ' would be \d.*', ' is too high')) COLLATE "C", '; ')
+    FROM shared_cte_decisions(query) d
+    WHERE optimization = about AND (of_cte IS NULL OR cte = of_cte) AND detail ~ pattern
 $$;
 
 -- The number of rows that a CTE computes when the query is run.
@@ -124,10 +127,33 @@ LANGUAGE sql AS $$
     FROM plan_nodes(query, true) WHERE node ->> 'Subplan Name' = 'CTE ' || cte
 $$;
 
-SELECT same_as_stock('SELECT 1, 2'), same_as_stock('VALUES (1), (2)'),
-       same_as_stock('SELECT 1 / 0');
-SELECT same_as_stock($$SELECT current_setting('shared_cte.enabled')$$);
-SELECT kind FROM plan_nodes('SELECT count(*) FROM generate_series(1, 3)');
+-- How often the tables whose names match a pattern are scanned when the query is run.
+CREATE FUNCTION scans(query text, tables text) RETURNS numeric LANGUAGE sql AS $$
+    SELECT sum((node -> 'Actual Loops')::numeric)
+    FROM plan_nodes(query, true) WHERE node ->> 'Relation Name' SIMILAR TO tables
+$$;
+
+-- The rows that those scans read.  PostgreSQL 18 reports fractions of a row.
+CREATE FUNCTION rows_read(query text, tables text DEFAULT '%') RETURNS numeric LANGUAGE sql AS $$
+    SELECT sum((node -> 'Actual Loops')::numeric *
+               (round((node -> 'Actual Rows')::numeric) +
+                coalesce((node -> 'Rows Removed by Filter')::numeric, 0)))
+    FROM plan_nodes(query, true) WHERE node ->> 'Relation Name' SIMILAR TO tables
+$$;
+
+-- The tables in a query's plan.
+CREATE FUNCTION tables_read(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg(DISTINCT node ->> 'Relation Name', ', ') FROM plan_nodes(query)
+$$;
+
+-- How often a query is planned, if core folds one call of counted() each time.
+CREATE FUNCTION plannings(query text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    start bigint := nextval('counted_calls');
+BEGIN
+    EXECUTE 'EXPLAIN (COSTS off) ' || query;
+    RETURN nextval('counted_calls') - start - 1;
+END $$;
 
 -- What shared_cte_decisions says about one optimization, with costs left out.
 CREATE FUNCTION reasons(query text, about text) RETURNS SETOF text
@@ -144,7 +170,6 @@ CREATE PROCEDURE keep_stock_plans() LANGUAGE sql AS $$
     SET shared_cte.enable_pruning = off;
     SET shared_cte.enable_estimates = off;
     SET max_parallel_workers_per_gather = 0;
-    SET jit = off;
 $$;
 
 -- A query's outcome, which must be stock's, and whether anything was done to it that
@@ -158,3 +183,36 @@ BEGIN
     WHERE d.applied AND optimization || ': ' || detail ~ pattern;
     RETURN result || CASE WHEN FOUND THEN ', changed' ELSE ', left alone' END;
 END $$;
+
+-- Chooses what try() shows from now on: expressions or subqueries over its arguments.
+CREATE PROCEDURE observe(VARIADIC observations text[]) LANGUAGE sql AS $$
+    SELECT set_config('regress.observations', observations::text, false)
+$$;
+
+-- A query's outcome, which must be stock's, and then each observation, or "-" for NULL.
+CREATE FUNCTION try(query text, cte text DEFAULT 'c') RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    line text := same_as_stock(query);
+    observation text;
+    value text;
+BEGIN
+    -- Without the privileges to run a query, one cannot look at its plan either.
+    IF line LIKE 'error: permission denied%' THEN
+        RETURN line;
+    END IF;
+    FOREACH observation IN ARRAY current_setting('regress.observations')::text[] LOOP
+        EXECUTE format('SELECT (%s)::text FROM (VALUES ($1, $2)) arguments (query, cte)', observation)
+        INTO value USING query, cte;
+        line := line || ' | ' || coalesce(value, '-');
+    END LOOP;
+    RETURN line;
+END $$;
+
+-- The helpers themselves
+SELECT same_as_stock('SELECT 1, 2'), same_as_stock('VALUES (1), (2)'),
+       same_as_stock('SELECT 1 / 0');
+SELECT same_as_stock($$SELECT current_setting('shared_cte.enabled')$$);
+SELECT kind FROM plan_nodes('SELECT count(*) FROM generate_series(1, 3)');
+CALL observe('length(query)', 'NULL', 'SELECT cte');
+SELECT try('SELECT 1'), try('SELECT 1 / 0', 'd');
+SELECT try($$SELECT current_setting('shared_cte.enabled')$$);

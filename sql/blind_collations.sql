@@ -4,12 +4,9 @@ SELECT NOT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i' AND collnam
 \if :skip
 \quit
 \endif
-CREATE SCHEMA blind_collations;
-SET search_path = blind_collations, public;
+\set test blind_collations
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE TABLE t AS

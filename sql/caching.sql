@@ -1,10 +1,7 @@
 -- A correlated subquery over a table runs once for each key, and reads the table once.
-CREATE SCHEMA caching;
-SET search_path = caching, public;
+\set test caching
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE item AS
 SELECT g AS id, g % 10 AS category, g % 30 AS brand, g % 500 AS maker, g % 2 AS side, g % 97 AS price,
@@ -15,15 +12,9 @@ ALTER TABLE item ADD PRIMARY KEY (id);
 CREATE INDEX ON sale (item);
 ANALYZE item, sale;
 
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT same_as_stock(query) || ', cache misses: ' ||
-           coalesce(facts(query, 'Memoize', 'Cache Misses'), 'no cache') || ', table scans: ' ||
-           coalesce(facts(query, 'Lookup', 'Producer Executions'), 'no spool')
-$$;
-CREATE FUNCTION why(query text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT cte || ': ' || detail FROM shared_cte_decisions(query)
-    WHERE optimization = 'caching' AND NOT applied
-$$;
+-- Shows the misses of the cache, and the scans of a spooled table.
+CALL observe($$facts(query, 'Memoize', 'Cache Misses')$$,
+             $$facts(query, 'Lookup', 'Producer Executions')$$);
 \set above_average 'SELECT count(*) FROM item i WHERE id <= 100 AND price > (SELECT avg(price) FROM item WHERE brand = i.brand)'
 
 -- Keys that repeat are cached.  The table is scanned for the first key, and spooled
@@ -35,7 +26,7 @@ SELECT try('SELECT sum((SELECT count(*) FROM item WHERE maker = i.id)) FROM item
 SELECT try('SELECT sum((SELECT count(*) FROM item WHERE side = i.side)) FROM item i WHERE id <= 100');
 
 -- Without an equality there is nothing to look up.
-SELECT try(q), why(q)
+SELECT try(q), reasons(q, 'caching')
 FROM concat('SELECT sum((SELECT count(*) FROM item WHERE brand < i.brand)) FROM item i WHERE id <= 100') q;
 
 -- A LATERAL subquery, EXISTS and IN look rows up too.
@@ -47,7 +38,7 @@ SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM item WHERE maker =
 SELECT facts(:'above_average', 'Lookup', 'Spool Memory')::int < 200 AS is_narrow;
 
 -- Index probes with new keys, and subqueries that seldom run, keep stock's plan.
-SELECT try(q), why(q) FROM unnest(ARRAY[
+SELECT try(q), reasons(q, 'caching') FROM unnest(ARRAY[
     'SELECT sum((SELECT count(*) FROM sale WHERE item = i.id)) FROM item i',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i WHERE id = 7',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i ORDER BY id LIMIT 2']) q;
@@ -58,13 +49,13 @@ SELECT try('SELECT sum((SELECT sum(dear(price)) FROM item WHERE side <= i.side))
 
 -- Side effects happen as often as on stock, and rows are locked as on stock.
 SET shared_cte.debug_ignore_costs = on;
-SELECT try(q), calls_as_on_stock(q), why(q)
+SELECT try(q), calls_as_on_stock(q), reasons(q, 'caching')
 FROM concat('SELECT sum((SELECT count(*) FROM item WHERE counted(side) = i.side)) FROM item i WHERE id <= 3') q;
-SELECT why('SELECT (SELECT price FROM item WHERE maker = i.maker LIMIT 1 FOR UPDATE) FROM item i');
+SELECT reasons('SELECT (SELECT price FROM item WHERE maker = i.maker LIMIT 1 FOR UPDATE) FROM item i', 'caching');
 
 -- A stable function is run afresh if the statement may change its result.
 SET test.value = 0;
-SELECT try(q), why(q) FROM concat($$
+SELECT try(q), reasons(q, 'caching') FROM concat($$
     SELECT sum(set_config('test.value', id::text, true)::int * 0 +
                (SELECT count(*) FROM item WHERE price < current_setting('test.value')::int
                                             AND abs(abs(abs(abs(side)))) = i.side))
@@ -86,7 +77,7 @@ SET shared_cte.enable_lookup = off;
 SELECT try(:'above_average');
 RESET shared_cte.enable_lookup;
 SET shared_cte.enable_caching = off;
-SELECT try(:'above_average'), why(:'above_average');
+SELECT try(:'above_average'), reasons(:'above_average', 'caching');
 
 SET client_min_messages = warning;
 DROP SCHEMA caching CASCADE;

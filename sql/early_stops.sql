@@ -1,12 +1,7 @@
 -- A caller may stop before the last row, and need not tell the planner so.
-CREATE SCHEMA early_stops;
-SET search_path = early_stops, public;
-SET jit = off;
+\set test early_stops
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
-\set VERBOSITY terse
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE t (id int PRIMARY KEY, k int, d int, note text);
 INSERT INTO t SELECT i, i % 2000, CASE WHEN i / 2000 = 17 THEN 0 ELSE 1 END, 'new' FROM generate_series(0, 59999) i;

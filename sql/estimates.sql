@@ -1,11 +1,9 @@
 -- The planner knows about the columns of a CTE.
-CREATE SCHEMA estimates;
-SET search_path = estimates, public;
+\set test estimates
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pushdown = off;
-\pset tuples_only on
-\pset format unaligned
 
 -- ANALYZE reads all of a table this small, so its statistics are exact.
 CREATE TABLE item (id int PRIMARY KEY, brand int, class int, maker int, state text);

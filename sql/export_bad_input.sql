@@ -1,15 +1,10 @@
 -- Bytes that are not a valid plan get a clear error from every function.
-\set VERBOSITY terse
-CREATE SCHEMA export_bad_input;
-SET search_path = export_bad_input, public;
+\set test export_bad_input
+\i test/prologue.sql
+\i test/export/helpers.sql
 \getenv source_dir PG_ABS_SRCDIR
-\set ECHO none
-\i :source_dir/test/export/helpers.sql
-\set ECHO all
-\pset format unaligned
-\pset tuples_only on
 
-CREATE FUNCTION verdict(plan bytea) RETURNS text
+CREATE FUNCTION refusal(plan bytea) RETURNS text
 LANGUAGE sql AS $$
     SELECT string_agg(DISTINCT failure(call, plan), E'\n')
     FROM unnest(ARRAY['SELECT shared_cte_graph($1)',
@@ -18,7 +13,7 @@ LANGUAGE sql AS $$
                       'SELECT * FROM shared_cte_execute($1) AS (i int)']) call
 $$;
 SELECT shared_cte_export('SELECT 1') AS plan \gset
-SELECT verdict(:'plan');
+SELECT refusal(:'plan');
 
 -- Every truncation, and damage to any byte, is noticed.
 SELECT DISTINCT failure('SELECT shared_cte_graph($1)', substr(:'plan'::bytea, 1, size))
@@ -32,11 +27,11 @@ SELECT shared_cte_graph(convert_to(:'plan', 'UTF8'));
 SELECT shared_cte_graph(:'plan'::bytea || '\x0a');
 \set VERBOSITY terse
 
-SELECT verdict(sealed(field(1, 2)));
-SELECT verdict(sealed(field(1, 1) || '\x2aff'));
-SELECT verdict(sealed(field(1, 1)));
-SELECT verdict(sealed(field(1, 1) || field(2, 1)));
-SELECT verdict(sealed(field(1, 1) || field(2, 3)));
+SELECT refusal(sealed(field(1, 2)));
+SELECT refusal(sealed(field(1, 1) || '\x2aff'));
+SELECT refusal(sealed(field(1, 1)));
+SELECT refusal(sealed(field(1, 1) || field(2, 1)));
+SELECT refusal(sealed(field(1, 1) || field(2, 3)));
 
 -- Forged records, with a true checksum.  The plan has node 1 and expression 1.
 CREATE FUNCTION node(id int, rest bytea DEFAULT '') RETURNS bytea
@@ -44,7 +39,7 @@ LANGUAGE sql RETURN field(5, field(1, id) || rest);
 CREATE FUNCTION expression(id int, rest bytea DEFAULT '') RETURNS bytea
 LANGUAGE sql RETURN field(6, field(1, id) || rest);
 
-SELECT name || ': ' || verdict(amended(:'plan', records))
+SELECT name || ': ' || refusal(amended(:'plan', records))
 FROM (VALUES
     ('repeated id', node(1)),
     ('huge id', node(2000000000)),
@@ -68,15 +63,15 @@ FROM (VALUES
 ) forgery (name, records);
 
 -- Deep nesting, and a DAG that doubles at each level
-SELECT verdict(amended(:'plan', string_agg(expression(id, field(5, id - 1)), '')))
+SELECT refusal(amended(:'plan', string_agg(expression(id, field(5, id - 1)), '')))
 FROM generate_series(2, 10001) id;
-SELECT verdict(amended(:'plan', string_agg(node(id, field(3, id - 1)), '')))
+SELECT refusal(amended(:'plan', string_agg(node(id, field(3, id - 1)), '')))
 FROM generate_series(2, 10001) id;
-SELECT verdict(amended(:'plan', string_agg(expression(id, field(5, id - 1) || field(5, id - 1)), '')))
+SELECT refusal(amended(:'plan', string_agg(expression(id, field(5, id - 1) || field(5, id - 1)), '')))
 FROM generate_series(2, 100) id;
 
 -- Nodes that are too large together are refused before the rest, such as node 99, are read.
-SELECT verdict(amended(:'plan', expression(2, field(4, repeat('x', 20000)::bytea))
+SELECT refusal(amended(:'plan', expression(2, field(4, repeat('x', 20000)::bytea))
                                 || string_agg(node(id, field(5, field(2, repeat(E'\x02', 20000)::bytea))), '')
                                 || node(99, field(3, 98))))
 FROM generate_series(2, 4) id;

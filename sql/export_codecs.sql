@@ -1,13 +1,7 @@
 -- Another extension's codec exports its scan's private data, identities and all.
-\set VERBOSITY terse
-CREATE SCHEMA export_codecs;
-SET search_path = export_codecs, public;
-\getenv source_dir PG_ABS_SRCDIR
-\set ECHO none
-\i :source_dir/test/export/helpers.sql
-\set ECHO all
-\pset format unaligned
-\pset tuples_only on
+\set test export_codecs
+\i test/prologue.sql
+\i test/export/helpers.sql
 
 CREATE TABLE t (id int) PARTITION BY RANGE (id);
 CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (10);

@@ -1,13 +1,8 @@
 -- An export describes a plan in typed records, each thing once, without running it.
-\set VERBOSITY terse
-CREATE SCHEMA export_records;
-SET search_path = export_records, public;
+\set test export_records
+\i test/prologue.sql
+\i test/export/helpers.sql
 \getenv source_dir PG_ABS_SRCDIR
-\set ECHO none
-\i :source_dir/test/export/helpers.sql
-\set ECHO all
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t AS SELECT i AS id, i % 10 AS k, 'v' || i AS v FROM generate_series(1, 1000) i;
 ANALYZE t;

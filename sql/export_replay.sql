@@ -1,13 +1,7 @@
 -- An exported plan runs to stock's answer, in any connection, for a superuser.
-\set VERBOSITY terse
-CREATE SCHEMA export_replay;
-SET search_path = export_replay, public;
-\getenv source_dir PG_ABS_SRCDIR
-\set ECHO none
-\i :source_dir/test/export/helpers.sql
-\set ECHO all
-\pset format unaligned
-\pset tuples_only on
+\set test export_replay
+\i test/prologue.sql
+\i test/export/helpers.sql
 
 CREATE TABLE t (id int PRIMARY KEY, k int, v text);
 INSERT INTO t SELECT i, i % 10, 'v' || i FROM generate_series(1, 2000) i;

@@ -1,13 +1,7 @@
 -- An exported plan is refused, by name, once anything that it assumes has changed.
-\set VERBOSITY terse
-CREATE SCHEMA export_stale;
-SET search_path = export_stale, public;
-\getenv source_dir PG_ABS_SRCDIR
-\set ECHO none
-\i :source_dir/test/export/helpers.sql
-\set ECHO all
-\pset format unaligned
-\pset tuples_only on
+\set test export_stale
+\i test/prologue.sql
+\i test/export/helpers.sql
 
 CREATE TYPE mood AS ENUM ('sad', 'glad');
 CREATE TYPE pair AS (a int, b int);

@@ -1,11 +1,8 @@
 -- Which errors of an alternative plan are hidden, and which are not.
-CREATE SCHEMA failed_alternatives;
-SET search_path = failed_alternatives, public;
+\set test failed_alternatives
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
 SET shared_cte.enable_inlining = off;
-\pset tuples_only on
-\pset format unaligned
-\set VERBOSITY terse
 
 CREATE TABLE t AS SELECT i AS id, i AS v FROM generate_series(1, 1000) i;
 ANALYZE t;

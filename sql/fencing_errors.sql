@@ -1,10 +1,7 @@
 -- An expensive column is computed once only for rows that stock computes it for.
-CREATE SCHEMA fencing_errors;
-SET search_path = fencing_errors, public;
+\set test fencing_errors
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_pushdown = off;
 
 -- The last row is not JSON.

@@ -1,10 +1,7 @@
 -- Subqueries that aggregate the same FROM are computed in one scan, where that is cheaper.
-CREATE SCHEMA fusion;
-SET search_path = fusion, public;
+\set test fusion
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE sale AS
 SELECT g AS id, g % 50 AS shop, g % 7 AS qty, g % 90 AS price FROM generate_series(1, 60000) g;
@@ -12,13 +9,7 @@ CREATE INDEX ON sale (id);
 CREATE TABLE shop AS SELECT g AS shop, g % 5 AS region FROM generate_series(0, 49) g;
 ANALYZE sale, shop;
 
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT same_as_stock(query) || ', scans: ' ||
-           (SELECT sum((node ->> 'Actual Loops')::int) FROM plan_nodes(query, true)
-            WHERE node ->> 'Relation Name' LIKE 'sale%') ||
-           coalesce((SELECT string_agg(', ' || cte || ': ' || detail, '' ORDER BY cte)
-                     FROM shared_cte_decisions(query) WHERE optimization = 'fusion'), '')
-$$;
+CALL observe($$scans(query, 'sale%')$$, $$verdict(query, 'fusion', NULL)$$);
 
 -- Filters and aggregates may differ.
 \set dashboard 'SELECT (SELECT count(*) FROM sale WHERE qty = 1), (SELECT sum(qty * price) FROM sale WHERE qty = 2), (SELECT max(price) - min(price) FROM sale s WHERE s.shop < 9)'

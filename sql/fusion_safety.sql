@@ -1,24 +1,14 @@
 -- Each fused subquery keeps its own rows, errors and checks.
-CREATE SCHEMA fusion_safety;
-SET search_path = fusion_safety, public;
+\set test fusion_safety
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t AS
 SELECT g AS id, g % 4 AS k, nullif(g % 4, 0) AS z, round(g % 2, g % 3) AS n FROM generate_series(1, 20) g;
 ALTER TABLE t ADD PRIMARY KEY (id);
 ANALYZE t;
 
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN same_as_stock(query) || ', ' ||
-           coalesce((SELECT string_agg(detail, '; ') FROM shared_cte_decisions(query)
-                     WHERE optimization = 'fusion'), 'not alike');
-EXCEPTION WHEN insufficient_privilege THEN
-    RETURN same_as_stock(query);
-END $$;
+CALL observe($$verdict(query, 'fusion', NULL)$$);
 CREATE FUNCTION pair(a text, b text DEFAULT 'SELECT count(*) FROM t') RETURNS text LANGUAGE sql AS $$
     SELECT try(format('SELECT (%s), (%s)', a, b))
 $$;

@@ -1,10 +1,7 @@
 -- At ten times the size, a statement does no more than ten times the work.
-CREATE SCHEMA growth;
-SET search_path = growth, public;
+\set test growth
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE few AS SELECT g AS id, g % 10 AS k, g % 7 AS v FROM generate_series(1, 30) g;
 CREATE TABLE many AS SELECT g AS id, g % 10 AS k, g % 7 AS v FROM generate_series(1, 20000) g;
@@ -42,13 +39,6 @@ INSERT INTO links VALUES
 CREATE FUNCTION folded() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     RETURN counted(0);
-END $$;
-CREATE FUNCTION plannings(query text) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    start bigint := nextval('counted_calls');
-BEGIN
-    EXECUTE 'EXPLAIN (COSTS off) ' || query;
-    RETURN nextval('counted_calls') - start - 1;
 END $$;
 CREATE FUNCTION chain(of_shape text, length int, source text) RETURNS text
 RETURN (SELECT format('WITH c0 AS (TABLE %s)%s SELECT folded(), sum(v) FROM c%s WHERE id = 7', source,

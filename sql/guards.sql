@@ -1,13 +1,8 @@
 -- A function that guards data by raising an error runs, although nobody reads its result.
-CREATE SCHEMA guards;
-SET search_path = guards, public;
+\set test guards
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
 SET max_parallel_workers_per_gather = 0;
-\set VERBOSITY terse
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE t (id int PRIMARY KEY, k int, note text);
 INSERT INTO t SELECT i, i % 10, md5(i::text) FROM generate_series(1, 200) i;

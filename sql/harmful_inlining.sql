@@ -1,10 +1,8 @@
 -- A CTE with one reader is not computed over and over.
-CREATE SCHEMA harmful_inlining;
-SET search_path = harmful_inlining, public;
+\set test harmful_inlining
+\i test/prologue.sql
 SET shared_cte.enable_caching = off;
 SET max_parallel_workers_per_gather = 0;
-\pset tuples_only on
-\pset format unaligned
 
 CREATE TABLE customer (id int PRIMARY KEY, attributes jsonb);
 INSERT INTO customer SELECT i, '{"kind": "shop", "state": "open"}' FROM generate_series(1, 20) i;
@@ -12,22 +10,17 @@ CREATE TABLE payment (id int, customer int, amount int);
 INSERT INTO payment SELECT i, i % 100, i % 13 FROM generate_series(1, 20000) i;
 ANALYZE customer, payment;
 
-CREATE FUNCTION payment_scans(query text) RETURNS numeric LANGUAGE sql AS $$
-    SELECT sum((node ->> 'Actual Loops')::numeric)
-    FROM plan_nodes(query, true) WHERE node ->> 'Relation Name' = 'payment'
-$$;
-
 -- It is spooled if stock would compute it for each outer row.
 \set total 'WITH total AS (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) '
 \set in_subquery 'SELECT sum((SELECT s FROM total WHERE customer = c.id)) FROM customer c'
 \set q :total :in_subquery
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), payment_scans(:'q');
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), scans(:'q', 'payment');
 \set q :total 'SELECT sum(best) FROM customer c, LATERAL (SELECT max(s) AS best FROM total WHERE customer < c.id) l'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), payment_scans(:'q');
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), scans(:'q', 'payment');
 
 -- That includes a loop whose outer side is wrongly put at one row.
 \set q 'WITH large AS (SELECT customer FROM payment WHERE amount = 12 AND id < 500) SELECT count(*) FROM customer c LEFT JOIN large l ON l.customer < c.id WHERE attributes ->> ''kind'' = ''shop'''
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), payment_scans(:'q');
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), scans(:'q', 'payment');
 
 -- Not if one outer row needs only its own part, or the user objects
 \set q :total :in_subquery ' WHERE id = 1'
@@ -35,7 +28,7 @@ SET shared_cte.enable_pushdown = off;
 SELECT reasons(:'q', 'inlining');
 RESET shared_cte.enable_pushdown;
 \set q 'WITH total AS NOT MATERIALIZED (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) ' :in_subquery
-SELECT reasons(:'q', 'inlining'), payment_scans(:'q');
+SELECT reasons(:'q', 'inlining'), scans(:'q', 'payment');
 
 -- Nor if a row that nobody asks for may raise an error
 \set q 'WITH total AS (SELECT customer, sum(1 / customer) AS s FROM payment GROUP BY customer) ' :in_subquery

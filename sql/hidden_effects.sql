@@ -1,10 +1,7 @@
 -- Side effects, and the values that they change, count wherever they are hidden.
-CREATE SCHEMA hidden_effects;
-SET search_path = hidden_effects, public;
+\set test hidden_effects
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t AS SELECT i AS id, i % 3 AS k FROM generate_series(1, 9) i;
 CREATE TABLE stranger AS SELECT i AS id FROM generate_series(0, 10, 10) i;

@@ -1,10 +1,8 @@
 -- A CTE with several readers is inlined where that is clearly cheaper.
-CREATE SCHEMA inlining;
-SET search_path = inlining, public;
+\set test inlining
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
 SET shared_cte.enable_pushdown = off;
-\pset tuples_only on
-\pset format unaligned
 
 CREATE TABLE account (id int PRIMARY KEY, branch int, balance int, closed boolean);
 INSERT INTO account SELECT i, i % 100, i % 977, i % 50 = 0 FROM generate_series(1, 40000) i;
@@ -12,44 +10,37 @@ CREATE TABLE transfer (id int PRIMARY KEY, payer int, payee int);
 INSERT INTO transfer SELECT i, i * 7, i * 11 FROM generate_series(1, 2000) i;
 ANALYZE account, transfer;
 
-CREATE FUNCTION rows_read(query text) RETURNS numeric LANGUAGE sql AS $$
-    SELECT round(sum(((node ->> 'Actual Rows')::numeric
-                      + coalesce((node ->> 'Rows Removed by Filter')::numeric, 0))
-                     * (node ->> 'Actual Loops')::numeric))
-    FROM plan_nodes(query, true) WHERE node ->> 'Relation Name' = 'account'
-$$;
-
 -- Readers that are joined by key use the table's index.
 \set open 'WITH open AS (SELECT * FROM account WHERE NOT closed) '
 \set pair 'SELECT a.balance, b.balance FROM transfer t JOIN open a ON a.id = t.payer JOIN open b ON b.id = t.payee WHERE t.id = 3'
 \set q :open :pair
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q');
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
 SELECT node -> 'Rewrites' FROM plan_nodes(:'q') WHERE kind = 'SharedCteNotes';
 
 SET shared_cte.enable_inlining = off;
-SELECT reasons(:'q', 'inlining'), rows_read(:'q');
+SELECT reasons(:'q', 'inlining'), rows_read(:'q', 'account');
 RESET shared_cte.enable_inlining;
 
 -- The key may be a sum.
 \set q :open 'SELECT b.balance - a.balance FROM open a JOIN open b ON b.id = a.id + 1 WHERE a.id = 7'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q');
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
 
 -- Readers with a LIMIT use it too.
 \set q :open '(SELECT id FROM open ORDER BY id LIMIT 2) UNION ALL (SELECT id FROM open ORDER BY id DESC LIMIT 2)'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q');
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
 
 -- One reader can leave while the others stay.
 \set q 'WITH open AS (SELECT * FROM account WHERE lower(upper(id::text || branch::text)) < ''9'') SELECT (SELECT count(*) FROM open), (SELECT max(balance) FROM open), (SELECT min(balance) FROM open), sum((SELECT count(*) FROM open WHERE id BETWEEN payer AND payee)) FROM transfer WHERE id <= 10'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q') < 41000;
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account') < 41000;
 
 -- A chain is inlined as a whole, since neither link pays by itself.
 \set q 'WITH base AS (SELECT * FROM account WHERE NOT closed), open AS (SELECT x.id, y.balance FROM base x JOIN base y USING (id)) ' :pair
-SELECT same_as_stock(:'q'), rows_read(:'q') <= 4;
+SELECT same_as_stock(:'q'), rows_read(:'q', 'account') <= 4;
 SELECT reasons(:'q', 'inlining');
 
 -- Work that the readers have in common stays shared.
 \set q 'WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch) SELECT count(*) FROM total a JOIN total b ON a.s < b.s'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q');
+SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
 SELECT reasons($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
                  SELECT max(s) FROM total UNION ALL SELECT min(s) FROM total$$, 'inlining');
 SELECT reasons($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
@@ -66,14 +57,14 @@ SET max_parallel_workers_per_gather = 0;
 
 -- The user's word is obeyed.
 \set q 'WITH open AS MATERIALIZED (SELECT * FROM account WHERE NOT closed) ' :pair
-SELECT reasons(:'q', 'inlining'), rows_read(:'q');
+SELECT reasons(:'q', 'inlining'), rows_read(:'q', 'account');
 \set q 'WITH total AS NOT MATERIALIZED (SELECT branch, sum(balance) AS s FROM account GROUP BY branch) SELECT count(*) FROM total a JOIN total b ON a.s < b.s'
-SELECT reasons(:'q', 'inlining'), rows_read(:'q');
+SELECT reasons(:'q', 'inlining'), rows_read(:'q', 'account');
 
 -- Within a view
 \set q :open :pair
 CREATE VIEW pair (payer, payee) AS :q;
-SELECT same_as_stock('TABLE pair'), rows_read('TABLE pair');
+SELECT same_as_stock('TABLE pair'), rows_read('TABLE pair', 'account');
 
 -- Within a set-returning SQL function, whose query core merges into the caller's
 CREATE FUNCTION pair_of(wanted int DEFAULT 3) RETURNS TABLE (payer int, payee int)
@@ -83,9 +74,9 @@ LANGUAGE sql STABLE AS $$
     FROM transfer t JOIN open a ON a.id = t.payer JOIN open b ON b.id = t.payee
     WHERE t.id = wanted
 $$;
-SELECT same_as_stock('SELECT p FROM pair_of() p'), rows_read('SELECT p FROM pair_of() p');
+SELECT same_as_stock('SELECT p FROM pair_of() p'), rows_read('SELECT p FROM pair_of() p', 'account');
 \set q 'SELECT * FROM transfer t, pair_of(wanted => t.id) WHERE t.id = 5'
-SELECT same_as_stock(:'q'), rows_read(:'q');
+SELECT same_as_stock(:'q'), rows_read(:'q', 'account');
 
 -- A cached plan follows a change to that function.
 PREPARE from_function AS SELECT * FROM pair_of();

@@ -1,10 +1,7 @@
 -- A CTE stays shared if its rows, or the statement's, depend on an order that nothing fixes.
-CREATE SCHEMA inlining_order;
-SET search_path = inlining_order, public;
+\set test inlining_order
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_pushdown = off;
 SET shared_cte.enable_pruning = off;
 

@@ -1,11 +1,9 @@
 -- A CTE stays shared, whatever the costs, if inlining it could change the outcome.
-CREATE SCHEMA inlining_safety;
-SET search_path = inlining_safety, public;
+\set test inlining_safety
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
 SET shared_cte.enable_pushdown = off;
 SET shared_cte.enable_pruning = off;
-\pset tuples_only on
-\pset format unaligned
 
 CREATE TABLE t (id int PRIMARY KEY, k int, n numeric, f float8, txt text);
 INSERT INTO t SELECT i, i % 5, (ARRAY[1.0, 1.00, 2])[1 + i % 3], i / 7.0,
@@ -15,9 +13,7 @@ CREATE TABLE good AS SELECT id FROM t WHERE k > 0;
 ANALYZE t, good;
 
 -- Compares with stock, and says whether CTEs were inlined.
-CREATE FUNCTION verdict(query text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT same_as_stock(query) UNION ALL SELECT reasons(query, 'inlining')
-$$;
+CALL observe($$verdict(query, 'inlining', NULL)$$);
 CREATE FUNCTION read_twice(body text) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT reasons(format('WITH c AS (%s) SELECT count(*) FROM c a, c b', body), 'inlining')
 $$;
@@ -27,7 +23,7 @@ SELECT read_twice('SELECT counted(id) FROM t');
 SELECT read_twice('SELECT id FROM t TABLESAMPLE BERNOULLI (50)');
 SELECT read_twice('SELECT id FROM t FOR UPDATE');
 SELECT read_twice('DELETE FROM t RETURNING id');
-SELECT verdict($$WITH RECURSIVE r (n) AS (
+SELECT try($$WITH RECURSIVE r (n) AS (
     SELECT 1 UNION ALL (WITH prev AS (TABLE r)
                         SELECT 2 * n FROM prev WHERE n < 9 UNION ALL SELECT 2 * n + 1 FROM prev WHERE n < 9))
     SELECT count(*) FROM r$$);
@@ -68,34 +64,34 @@ SELECT reasons(:'c' || 'SELECT (SELECT array_agg(id) FROM c), (SELECT array_agg(
 SELECT reasons(:'c' || '(TABLE c LIMIT 5) UNION ALL (TABLE c OFFSET 5)', 'inlining');
 
 -- A reader's condition must not meet the rows that the CTE removes.
-SELECT verdict($$WITH c AS (SELECT * FROM t JOIN good USING (id))
+SELECT try($$WITH c AS (SELECT * FROM t JOIN good USING (id))
     SELECT (SELECT id FROM c WHERE txt::int = 11), (SELECT id FROM c WHERE txt::int = 12)$$);
 
 SELECT reasons('WITH c AS (TABLE t) SELECT FROM c a JOIN c b USING (id) WHERE a.k = a.id + 1', 'inlining');
-SELECT verdict($$WITH c AS (SELECT * FROM t JOIN good USING (id))
+SELECT try($$WITH c AS (SELECT * FROM t JOIN good USING (id))
     SELECT count(*) FROM c a JOIN c b USING (id)
     WHERE CASE a.k WHEN 0 THEN current_setting('inlining_safety.missing') = '' ELSE true END$$);
 
 -- Nor must a column, through a condition or below an outer join.
 \set c 'WITH c AS (SELECT id, txt::int AS number FROM t JOIN good USING (id)) '
-SELECT verdict(:'c' || 'SELECT count(*) FROM (SELECT a.number AS x FROM c a JOIN c b USING (id)) s WHERE x = 11');
-SELECT verdict(:'c' || 'SELECT count(*) FROM c WHERE id IN (SELECT number FROM c)');
-SELECT verdict($$WITH c AS (SELECT id, coalesce(txt::int, 0) AS number FROM t JOIN good USING (id))
+SELECT try(:'c' || 'SELECT count(*) FROM (SELECT a.number AS x FROM c a JOIN c b USING (id)) s WHERE x = 11');
+SELECT try(:'c' || 'SELECT count(*) FROM c WHERE id IN (SELECT number FROM c)');
+SELECT try($$WITH c AS (SELECT id, coalesce(txt::int, 0) AS number FROM t JOIN good USING (id))
     SELECT sum(a.number), sum(b.number) FROM t LEFT JOIN c a USING (id) LEFT JOIN c b USING (id)$$);
 \set outer 'SELECT a.x, b.x FROM good LEFT JOIN c a USING (id) LEFT JOIN c b USING (id) WHERE id = 1'
 SELECT reasons('WITH c AS (SELECT id, coalesce(8 / k, 0) AS x FROM t WHERE k > 0) ' || :'outer', 'inlining');
-SELECT verdict('WITH c AS (SELECT id, 8 / k AS x FROM t WHERE k > 0) ' || :'outer');
-SELECT verdict(:'c' || 'SELECT a.number, b.number FROM c a, c b WHERE a.id = 1 AND b.id = 2');
+SELECT try('WITH c AS (SELECT id, 8 / k AS x FROM t WHERE k > 0) ' || :'outer');
+SELECT try(:'c' || 'SELECT a.number, b.number FROM c a, c b WHERE a.id = 1 AND b.id = 2');
 
 SELECT reasons(:'c' || 'SELECT a.number FROM c a JOIN c b USING (id) ORDER BY 1', 'inlining');
 
 -- A scalar subquery may raise an error too, unless it looks up a primary key.
 \set c 'WITH c AS (TABLE t) '
-SELECT verdict(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT k FROM c WHERE id = a.k)');
+SELECT try(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT k FROM c WHERE id = a.k)');
 SELECT reasons(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT id FROM c WHERE k = a.id)', 'inlining');
 
 -- Under a LIMIT, stock computes a column for all rows only if it sorts them.
-SELECT verdict(:'c' || 'SELECT 1000 / a.id FROM c a JOIN c b USING (id) ORDER BY a.txt LIMIT 1');
+SELECT try(:'c' || 'SELECT 1000 / a.id FROM c a JOIN c b USING (id) ORDER BY a.txt LIMIT 1');
 SET enable_sort = off;
 SELECT reasons(:'c' || 'SELECT 1 / t.k FROM t WHERE id IN (SELECT a.id FROM c a, c b) ORDER BY id LIMIT 1', 'inlining');
 RESET enable_sort;
@@ -122,16 +118,16 @@ SELECT reasons($$WITH c AS (TABLE t)
                'inlining');
 
 -- Folding a copy's constants must not raise an error that stock never reaches.
-SELECT verdict($$WITH c AS (SELECT id, 0 AS divisor FROM t)
+SELECT try($$WITH c AS (SELECT id, 0 AS divisor FROM t)
     SELECT CASE WHEN a.id < 0 THEN 1 / a.divisor ELSE b.id END FROM c a, c b WHERE a.id = 5 AND b.id = 6$$);
 
 -- Copies keep their meaning at any depth: names, outer rows and outer joins.
-SELECT verdict($$WITH base AS MATERIALIZED (SELECT id FROM t WHERE id < 4), c AS (TABLE base)
+SELECT try($$WITH base AS MATERIALIZED (SELECT id FROM t WHERE id < 4), c AS (TABLE base)
     SELECT (SELECT sum(id) FROM c), (WITH base AS MATERIALIZED (SELECT 100 AS id FROM t) SELECT sum(c.id) FROM c, base)$$);
-SELECT verdict($$SELECT (WITH c AS (SELECT id FROM t WHERE k = o.id)
+SELECT try($$SELECT (WITH c AS (SELECT id FROM t WHERE k = o.id)
                          SELECT (SELECT min(id) FROM c) + (SELECT (SELECT max(id) FROM c WHERE id < i.id) FROM t i WHERE i.id = 99))
                  FROM t o WHERE id = 2$$);
-SELECT verdict($$WITH c AS (SELECT id, k, 1 AS one FROM t)
+SELECT try($$WITH c AS (SELECT id, k, 1 AS one FROM t)
     SELECT a.one, b.one, b IS NULL FROM c a LEFT JOIN c b ON b.id = a.k WHERE a.id = 5$$);
 
 -- Privileges are checked for a copy that core drops, and for an unused column.

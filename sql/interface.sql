@@ -1,10 +1,7 @@
 -- Settings, EXPLAIN and shared_cte_decisions.
-CREATE SCHEMA interface;
-SET search_path = interface, public;
+\set test interface
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
-\set VERBOSITY terse
 
 CREATE TABLE t AS SELECT g AS id, g % 10 AS k, 'secret' AS hidden FROM generate_series(1, 500) g;
 ANALYZE t;

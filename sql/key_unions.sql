@@ -1,13 +1,9 @@
 -- The join keys of several readers reach a producer as one list, which can use an index.
-CREATE SCHEMA key_unions;
-SET search_path = key_unions, public;
+\set test key_unions
+\i test/prologue.sql
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_fusion = off;
 SET max_parallel_workers_per_gather = 0;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE payment AS SELECT g AS id, g / 10 AS customer, g % 1000 AS till FROM generate_series(0, 59999) g;
 CREATE INDEX ON payment (customer);
@@ -17,27 +13,24 @@ CREATE TABLE visit AS VALUES (9::bigint), (4294967297);
 ANALYZE payment, complaint, refund, visit;
 
 -- Shows the outcome, the rows that a CTE computes, and whether payment is read in full.
-CREATE FUNCTION try(query text, cte text DEFAULT 'c') RETURNS TABLE (result text, produced bigint, full_scans bigint)
-LANGUAGE sql AS $$
-    SELECT same_as_stock(query), rows_produced(query, cte),
-           (SELECT count(*) FROM plan_nodes(query) WHERE kind = 'Seq Scan' AND node ->> 'Relation Name' = 'payment')
-$$;
+CALL observe($$rows_produced(query, cte)$$,
+             $$SELECT count(*) FROM plan_nodes(query) WHERE kind = 'Seq Scan' AND node ->> 'Relation Name' = 'payment'$$);
 \set totals 'WITH c AS (SELECT customer, sum(id) FROM payment GROUP BY 1) '
 \set complaints 'SELECT sum FROM c JOIN complaint ON column1 = customer UNION ALL '
 
 -- A key that is in both lists counts once.
-SELECT * FROM try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN refund ON column1 = customer');
-SELECT * FROM try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN refund ON column1 = customer UNION ALL
+SELECT try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN refund ON column1 = customer');
+SELECT try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN refund ON column1 = customer UNION ALL
                   SELECT sum FROM c WHERE customer IN (SELECT column1 FROM refund WHERE column1 > 2 ORDER BY column1 / 2)');
 
 -- Keys of another type, or for another column, are tested separately.
 SET shared_cte.debug_ignore_costs = on;
-SELECT * FROM try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN visit ON column1 = customer');
-SELECT * FROM try('WITH c AS (SELECT customer, till, sum(id) FROM payment GROUP BY 1, 2) ' || :'complaints' ||
+SELECT try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN visit ON column1 = customer');
+SELECT try('WITH c AS (SELECT customer, till, sum(id) FROM payment GROUP BY 1, 2) ' || :'complaints' ||
                   'SELECT sum FROM c JOIN refund ON column1 = till');
 
 -- They still go down a chain of CTEs.
-SELECT * FROM try('WITH base AS (SELECT * FROM payment), c AS (SELECT customer, sum(id) FROM base GROUP BY 1) ' || :'complaints' ||
+SELECT try('WITH base AS (SELECT * FROM payment), c AS (SELECT customer, sum(id) FROM base GROUP BY 1) ' || :'complaints' ||
                   'SELECT sum FROM c JOIN refund ON column1 = customer UNION ALL SELECT id FROM base WHERE customer = 5', 'base');
 
 SET client_min_messages = warning;

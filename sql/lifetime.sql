@@ -1,9 +1,7 @@
 -- A spool belongs to one execution, and lasts as long as that does.
-CREATE SCHEMA lifetime;
-SET search_path = lifetime, public;
+\set test lifetime
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
 SET work_mem = '64kB';
 
 CREATE TABLE t AS SELECT g AS id, repeat('x', g % 50) AS pad FROM generate_series(1, 3000) g;

@@ -1,10 +1,8 @@
 -- A reader that is probed by equality looks its rows up.
-CREATE SCHEMA lookup;
-SET search_path = lookup, public;
+\set test lookup
+\i test/prologue.sql
 CALL keep_stock_plans();
 SET shared_cte.enable_caching = off;
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_memoize = off;
 
 CREATE TABLE sale AS

@@ -1,10 +1,7 @@
 -- Rows are kept for later passes only if every pass would compute the same ones.
-CREATE SCHEMA lookup_inputs;
-SET search_path = lookup_inputs, public;
+\set test lookup_inputs
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 CALL keep_stock_plans();
 SET shared_cte.enable_memoize = off;
 

@@ -1,9 +1,7 @@
 -- A lookup hides no side effect, and raises no error that a scan would not.
-CREATE SCHEMA lookup_safety;
-SET search_path = lookup_safety, public;
+\set test lookup_safety
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_memoize = off;
 SET shared_cte.debug_ignore_costs = on;
 
@@ -15,10 +13,7 @@ RETURNS text LANGUAGE sql AS $$
     SELECT format('WITH c AS MATERIALIZED (SELECT * FROM t) SELECT sum((SELECT count(*) FROM c WHERE %s)) FROM %s p',
                   condition, probes)
 $$;
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT same_as_stock(query) || ' by ' || coalesce(min(node ->> 'Lookup Keys'), 'scan')
-    FROM plan_nodes(query)
-$$;
+CALL observe($$SELECT coalesce(min(node ->> 'Lookup Keys'), 'scan') FROM plan_nodes(query)$$);
 
 -- Core tests cheap conditions first; this one is cheap enough to precede a key.
 CREATE FUNCTION early(int) RETURNS boolean LANGUAGE plpgsql VOLATILE COST 0.01

@@ -1,52 +1,47 @@
 -- A correlated subquery over a CTE runs once for each distinct key.
-CREATE SCHEMA memoize;
-SET search_path = memoize, public;
+\set test memoize
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t AS SELECT g AS id, g % 10 AS k FROM generate_series(1, 200) g;
 ANALYZE t;
 
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT same_as_stock(q) || ', misses and hits: ' ||
-           coalesce(facts(q, 'Memoize', 'Cache Misses', 'Cache Hits'), 'not cached')
-    FROM concat('WITH c AS MATERIALIZED (SELECT * FROM t) ', query) q
-$$;
+\set c 'WITH c AS MATERIALIZED (SELECT * FROM t) '
+CALL observe($$facts(query, 'Memoize', 'Cache Misses', 'Cache Hits')$$);
 
 -- Every kind of subquery is cached.
-SELECT try('SELECT sum((SELECT sum(id) FROM c WHERE c.k < t.k)) FROM t');
-SELECT try('SELECT sum(cardinality(ARRAY(SELECT id FROM c WHERE c.k < t.k))) FROM t');
-SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM c WHERE c.k > t.k)) FROM t');
-SELECT try('SELECT count(*) FROM t WHERE (id, k) > (SELECT max(id) - 9, 0 FROM c WHERE c.k < t.k)');
+SELECT try(:'c' || 'SELECT sum((SELECT sum(id) FROM c WHERE c.k < t.k)) FROM t');
+SELECT try(:'c' || 'SELECT sum(cardinality(ARRAY(SELECT id FROM c WHERE c.k < t.k))) FROM t');
+SELECT try(:'c' || 'SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM c WHERE c.k > t.k)) FROM t');
+SELECT try(:'c' || 'SELECT count(*) FROM t WHERE (id, k) > (SELECT max(id) - 9, 0 FROM c WHERE c.k < t.k)');
 BEGIN;
-SELECT try('UPDATE t SET (id, k) = (SELECT max(id), 0 FROM c WHERE c.k < t.k) RETURNING *');
+SELECT try(:'c' || 'UPDATE t SET (id, k) = (SELECT max(id), 0 FROM c WHERE c.k < t.k) RETURNING *');
 ROLLBACK;
 SET enable_memoize = off;
-SELECT try('SELECT sum(s) FROM t, LATERAL (SELECT sum(id) s FROM c WHERE c.k < t.k) l');
+SELECT try(:'c' || 'SELECT sum(s) FROM t, LATERAL (SELECT sum(id) s FROM c WHERE c.k < t.k) l');
 
 -- A result that was read in part serves until a caller wants more of it.
-SELECT try('SELECT count(*) FILTER (WHERE 201 - id = ANY (SELECT id FROM c WHERE c.k <> t.k)) FROM t');
-SELECT try('SELECT count(*) FILTER (WHERE id >= ALL (SELECT id FROM c WHERE c.k = t.k)) FROM t');
+SELECT try(:'c' || 'SELECT count(*) FILTER (WHERE 201 - id = ANY (SELECT id FROM c WHERE c.k <> t.k)) FROM t');
+SELECT try(:'c' || 'SELECT count(*) FILTER (WHERE id >= ALL (SELECT id FROM c WHERE c.k = t.k)) FROM t');
 
 -- But never a caller that would then see rows twice.
-SELECT try('SELECT sum((SELECT sum(l.id) FROM (SELECT l.id FROM generate_series(1, 1) o, LATERAL (SELECT id FROM c WHERE c.k > o OFFSET 0) l LIMIT n) l)) FROM generate_series(1, 5) n');
+SELECT try(:'c' || 'SELECT sum((SELECT sum(l.id) FROM (SELECT l.id FROM generate_series(1, 1) o, LATERAL (SELECT id FROM c WHERE c.k > o OFFSET 0) l LIMIT n) l)) FROM generate_series(1, 5) n');
 
 -- A second row is still an error.
 SELECT same_as_stock('WITH c AS MATERIALIZED (TABLE t) SELECT (SELECT id FROM c WHERE c.k = t.k) FROM t');
 
 -- Keys are compared by their bytes, and NULL is a key like any other.
-SELECT try($$SELECT string_agg((SELECT p || ':' || count(*) FROM c WHERE k = p), ' ')
+SELECT try(:'c' || $$SELECT string_agg((SELECT p || ':' || count(*) FROM c WHERE k = p), ' ')
              FROM unnest('{2, 2.0, 2, NULL, 2.0, NULL}'::numeric[]) p$$);
 
 -- A value from further out is not in the key, so a change in it empties the cache.
-SELECT try('SELECT sum((SELECT sum((SELECT count(*) FROM c WHERE c.k < t.k AND c.id > n)) FROM t)) FROM generate_series(1, 3) n');
+SELECT try(:'c' || 'SELECT sum((SELECT sum((SELECT count(*) FROM c WHERE c.k < t.k AND c.id > n)) FROM t)) FROM generate_series(1, 3) n');
 
 -- A value that only an initplan uses is in the key.
-SELECT try('SELECT sum((ARRAY(SELECT k FROM (SELECT k FROM c GROUP BY k) s WHERE k = (SELECT t.k + 1)))[1]) FROM t');
+SELECT try(:'c' || 'SELECT sum((ARRAY(SELECT k FROM (SELECT k FROM c GROUP BY k) s WHERE k = (SELECT t.k + 1)))[1]) FROM t');
 
 -- Side effects happen as often as on stock.
-SELECT try(q), calls_as_on_stock('WITH c AS MATERIALIZED (SELECT * FROM t) ' || q)
+SELECT try(:'c' || q), calls_as_on_stock('WITH c AS MATERIALIZED (SELECT * FROM t) ' || q)
 FROM (VALUES ('SELECT sum((SELECT counted(max(id)) FROM c WHERE c.k < t.k)) FROM t'),
              ('SELECT count(*) FILTER (WHERE counted(id) = ANY (SELECT id FROM c WHERE c.k = t.k)) FROM t')) v (q);
 SELECT detail FROM unnest(ARRAY['t x TABLESAMPLE BERNOULLI (50)', '(SELECT * FROM t FOR SHARE) x']) f,
@@ -55,8 +50,8 @@ WHERE optimization = 'memoize';
 
 -- A stable function is cached, unless the statement may change what it returns.
 SET test.value = 0;
-SELECT try($$SELECT sum((SELECT max(id) + current_setting('test.value')::int FROM c WHERE c.k < t.k)) FROM t$$);
-SELECT try($$SELECT sum(set_config('test.value', id::text, true)::int * 0 +
+SELECT try(:'c' || $$SELECT sum((SELECT max(id) + current_setting('test.value')::int FROM c WHERE c.k < t.k)) FROM t$$);
+SELECT try(:'c' || $$SELECT sum(set_config('test.value', id::text, true)::int * 0 +
                         (SELECT max(id) + current_setting('test.value')::int FROM c WHERE c.k < t.k)) FROM t$$);
 
 -- A memoized subquery is not traded for copies of the CTE with a cache over its table.

@@ -1,10 +1,7 @@
 -- All the memory that stock would not use comes from one budget for the statement.
-CREATE SCHEMA memory_budget;
-SET search_path = memory_budget, public;
+\set test memory_budget
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 -- The budget is 1024 kB, and 768 kB of it can go to anything large.
 SET work_mem = '256kB';

@@ -1,9 +1,7 @@
 -- A CTE of settings becomes constants, which indexes and partition pruning can use.
-CREATE SCHEMA one_row_ctes;
-SET search_path = one_row_ctes, public;
+\set test one_row_ctes
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
-\pset tuples_only on
-\pset format unaligned
 
 CREATE TABLE sale (day date, shop int, amount int) PARTITION BY RANGE (day);
 CREATE TABLE sale_old PARTITION OF sale FOR VALUES FROM (MINVALUE) TO ('2021-01-01');
@@ -13,28 +11,24 @@ CREATE INDEX ON sale (day);
 ANALYZE sale;
 
 -- Compares with stock, and shows the decisions and which partitions are scanned.
-CREATE FUNCTION verdict(query text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT same_as_stock(query)
-    UNION ALL SELECT reasons(query, 'inlining')
-    UNION ALL SELECT string_agg(DISTINCT node ->> 'Relation Name', ' ') FROM plan_nodes(query)
-$$;
+CALL observe($$verdict(query, 'inlining', NULL)$$, $$tables_read(query)$$);
 
 \set twice 'SELECT (SELECT count(*) FROM sale, s WHERE since IS NULL OR day >= since), (SELECT sum(amount) FROM sale JOIN s ON day = since)'
-SELECT verdict($$WITH s AS (SELECT date '2021-08-01' AS since) $$ || :'twice');
-SELECT verdict($$WITH s (since) AS (VALUES (date '2021-08-01')) $$ || :'twice');
-SELECT verdict($$WITH s AS (SELECT * FROM (VALUES (date '2021-08-01')) v (since)) $$ || :'twice');
+SELECT try($$WITH s AS (SELECT date '2021-08-01' AS since) $$ || :'twice');
+SELECT try($$WITH s (since) AS (VALUES (date '2021-08-01')) $$ || :'twice');
+SELECT try($$WITH s AS (SELECT * FROM (VALUES (date '2021-08-01')) v (since)) $$ || :'twice');
 
 -- Settings that are derived from settings
-SELECT verdict($$WITH today AS (SELECT date '2021-08-08' AS d), s AS (SELECT d - 7 AS since FROM today) $$
+SELECT try($$WITH today AS (SELECT date '2021-08-08' AS d), s AS (SELECT d - 7 AS since FROM today) $$
                || :'twice');
 
 -- Read through a scalar subquery, even just once
-SELECT verdict($$WITH s AS (SELECT date '2021-08-01' AS since)
+SELECT try($$WITH s AS (SELECT date '2021-08-01' AS since)
                  SELECT count(*) FROM sale WHERE day >= (SELECT since + 1 FROM s)$$);
 
 -- The constants can be pushed into another CTE.
 \set q 'WITH s AS (SELECT date ''2021-08-01'' AS since), daily AS (SELECT day, sum(amount) AS total FROM sale GROUP BY day) SELECT a.total, b.total FROM s, daily a, daily b WHERE a.day = since AND b.day = since + 1'
-SELECT verdict(:'q');
+SELECT try(:'q');
 
 -- A parameter is not frozen into a generic plan.
 SET plan_cache_mode = force_generic_plan;
@@ -59,25 +53,25 @@ SELECT reasons($$WITH s AS (SELECT length(current_setting('one_row_ctes.since'))
 SET shared_cte.debug_ignore_costs = on;
 
 -- An outer join still turns the values into nulls.
-SELECT verdict($$WITH s AS (SELECT 3 AS wanted)
+SELECT try($$WITH s AS (SELECT 3 AS wanted)
     SELECT count(*) FROM sale_old LEFT JOIN s ON shop = wanted WHERE wanted IS NULL$$);
-SELECT verdict($$WITH s AS (SELECT 3 AS wanted)
+SELECT try($$WITH s AS (SELECT 3 AS wanted)
     SELECT count(*), count(a.wanted) FROM s a FULL JOIN s b ON a.wanted = b.wanted$$);
 
 -- So does one above an outer join that has nothing but constants to join.
 \set q 'WITH s AS (SELECT 3 AS wanted) SELECT four FROM s LEFT JOIN (SELECT 4 AS four FROM s a LEFT JOIN s b ON true WHERE a.wanted = 1) x ON true'
 :q;
-SELECT verdict(:'q');
+SELECT try(:'q');
 SELECT reasons(:'q', 'inlining');
 SELECT reasons(replace(:'q', 'JOIN s b', 'JOIN (TABLE sale_old) b'), 'inlining');
 
 -- These are left alone.
 SELECT reasons($$WITH s AS MATERIALIZED (SELECT date '2021-08-01' AS since) $$ || :'twice', 'inlining');
 SELECT calls_as_on_stock($$WITH s AS (SELECT date '2021-08-01' + counted(0) AS since) $$ || :'twice');
-SELECT verdict($$WITH s AS (SELECT 1 AS wanted WHERE false) SELECT (SELECT count(*) FROM sale_old, s), (SELECT count(*) FROM sale_old WHERE shop = (TABLE s))$$);
-SELECT verdict($$WITH s AS (SELECT current_setting('one_row_ctes.missing') AS name)
+SELECT try($$WITH s AS (SELECT 1 AS wanted WHERE false) SELECT (SELECT count(*) FROM sale_old, s), (SELECT count(*) FROM sale_old WHERE shop = (TABLE s))$$);
+SELECT try($$WITH s AS (SELECT current_setting('one_row_ctes.missing') AS name)
     SELECT count(*) FROM sale_old WHERE CASE WHEN shop < 0 THEN (TABLE s) = 'x' END$$);
-SELECT verdict($$WITH s AS (SELECT 0 AS divisor)
+SELECT try($$WITH s AS (SELECT 0 AS divisor)
     SELECT count(*) FROM sale_old, s WHERE CASE WHEN shop < 0 THEN 1 / divisor = (TABLE s) END$$);
 SELECT reasons($$WITH s AS (SELECT 3 AS wanted)
     SELECT count(*) FROM sale_old JOIN sale_new USING (amount) WHERE sale_old.shop = (TABLE s) AND 1 / sale_new.shop > 0$$,

@@ -1,11 +1,8 @@
 -- What we set up on first use is safe from what a session does between two fetches.
-CREATE SCHEMA open_cursors;
-SET search_path = open_cursors, public;
+\set test open_cursors
+\i test/prologue.sql
 CALL keep_stock_plans();
 SET shared_cte.enable_memoize = off;
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE tree AS SELECT i AS id, i / 2 AS parent FROM generate_series(1, 30000) i;
 CREATE INDEX tree_parent ON tree (parent);
@@ -34,13 +31,13 @@ BEGIN
 EXCEPTION
     WHEN SQLSTATE 'SCTE0' THEN RETURN result;
 END $$;
-CREATE FUNCTION try(query text, command text, OUT ours text, OUT stock text)
+CREATE FUNCTION both_sides(query text, command text, OUT ours text, OUT stock text)
 LANGUAGE sql AS $$ SELECT interrupted(query, command, true), interrupted(query, command, false) $$;
 
 -- An index that a join has yet to probe is in use, like those of any plan.
 \set q 'WITH RECURSIVE r AS (SELECT id FROM tree WHERE id % 7000 = 0 UNION ALL SELECT t.id FROM r JOIN tree t ON t.parent = r.id) TABLE r'
 SELECT facts(:'q', 'AdaptiveJoin', 'Rows Joined by Index');
-SELECT * FROM try(:'q', 'DROP INDEX tree_parent');
+SELECT * FROM both_sides(:'q', 'DROP INDEX tree_parent');
 
 -- A function that needs no catalog to run may be dropped, as on stock.
 CREATE FUNCTION magnitude(int) RETURNS int LANGUAGE internal IMMUTABLE STRICT LEAKPROOF AS 'int4abs';
@@ -50,12 +47,12 @@ CREATE FUNCTION magnitude(int) RETURNS int LANGUAGE internal IMMUTABLE STRICT LE
 \set in_step 'WITH RECURSIVE r AS (SELECT id FROM tree WHERE id % 7000 = 0 UNION ALL SELECT magnitude(t.id) FROM r JOIN tree t ON t.parent = r.id) TABLE r'
 SELECT facts(:'by_key', 'Reader', 'Lookups'), facts(:'by_range', 'Reader', 'Range Lookups'),
        facts(:'in_step', 'AdaptiveJoin', 'Strategies');
-SELECT t.* FROM unnest(ARRAY[:'by_key', :'by_range', :'in_step']) q, try(q, 'DROP FUNCTION magnitude') t;
+SELECT t.* FROM unnest(ARRAY[:'by_key', :'by_range', :'in_step']) q, both_sides(q, 'DROP FUNCTION magnitude') t;
 
 -- The right to call it was checked when the cursor was opened.
 CREATE ROLE regress_open_cursors;
 REVOKE ALL ON FUNCTION magnitude FROM PUBLIC;
-SELECT t.* FROM unnest(ARRAY[:'by_key', :'by_range', :'in_step']) q, try(q, 'SET LOCAL ROLE regress_open_cursors') t;
+SELECT t.* FROM unnest(ARRAY[:'by_key', :'by_range', :'in_step']) q, both_sides(q, 'SET LOCAL ROLE regress_open_cursors') t;
 
 SET client_min_messages = warning;
 DROP SCHEMA open_cursors CASCADE;

@@ -1,7 +1,6 @@
 -- Workers read a shared CTE, and the rows are stock's.
-\set VERBOSITY terse
-CREATE SCHEMA parallel_readers;
-SET search_path = parallel_readers, public;
+\set test parallel_readers
+\i test/prologue.sql
 
 CREATE TABLE big AS SELECT i AS id, i % 60 AS k, i % 7 AS v FROM generate_series(1, 6000) i;
 CREATE TABLE side AS SELECT nullif(i, 50) AS k, i AS w FROM generate_series(30, 99) i;
@@ -18,9 +17,7 @@ CREATE FUNCTION readers(query text) RETURNS text LANGUAGE sql AS $$
            || count(*) FILTER (WHERE node ->> 'Distribution' = 'replicated') || ' replicated'
     FROM plan_nodes(query) WHERE kind = 'SharedCteParallelReader'
 $$;
-CREATE FUNCTION try(query text, OUT readers text, OUT result text) LANGUAGE sql AS $$
-    SELECT readers(query), same_as_stock(query, workers => true)
-$$;
+CALL observe($$readers(query)$$);
 
 \set c 'WITH c AS MATERIALIZED (SELECT id, k, v FROM big WHERE v > 0) '
 
@@ -37,24 +34,24 @@ RESET parallel_leader_participation;
 --
 -- Filters, aggregates and UNION ALL arms
 --
-SELECT * FROM try(:'c' || 'SELECT id FROM c WHERE md5(id::text) < ''1''');
-SELECT * FROM try(:'c' || 'SELECT k, avg(id) FROM c GROUP BY k');
-SELECT * FROM try(:'c' || 'SELECT v, k, count(*) FROM c GROUP BY ROLLUP (v), k');
-SELECT * FROM try(:'c' || 'SELECT DISTINCT k FROM c');
-SELECT * FROM try(:'c' || 'SELECT id FROM c ORDER BY md5(id::text) LIMIT 1');
-SELECT * FROM try(:'c' || 'SELECT sum(length(c::text)) FROM c');
-SELECT * FROM try(:'c' || 'SELECT count(*), sum(id) FROM (TABLE c UNION ALL TABLE c) u');
-SELECT * FROM try(:'c' || 'SELECT count(*), sum(id) FROM (
+SELECT try(:'c' || 'SELECT id FROM c WHERE md5(id::text) < ''1''');
+SELECT try(:'c' || 'SELECT k, avg(id) FROM c GROUP BY k');
+SELECT try(:'c' || 'SELECT v, k, count(*) FROM c GROUP BY ROLLUP (v), k');
+SELECT try(:'c' || 'SELECT DISTINCT k FROM c');
+SELECT try(:'c' || 'SELECT id FROM c ORDER BY md5(id::text) LIMIT 1');
+SELECT try(:'c' || 'SELECT sum(length(c::text)) FROM c');
+SELECT try(:'c' || 'SELECT count(*), sum(id) FROM (TABLE c UNION ALL TABLE c) u');
+SELECT try(:'c' || 'SELECT count(*), sum(id) FROM (
     TABLE big UNION ALL TABLE c UNION ALL SELECT * FROM c WHERE v = 3) u');
-SELECT * FROM try('WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5000)
+SELECT try('WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5000)
                    SELECT count(*), sum(n) FROM r WHERE md5(n::text) < ''8''');
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT * FROM big WHERE id < 0) SELECT count(*) FROM c');
-SELECT * FROM try(:'c' || ', d AS MATERIALIZED (SELECT k, count(*) AS n FROM c GROUP BY k)
+SELECT try('WITH c AS MATERIALIZED (SELECT * FROM big WHERE id < 0) SELECT count(*) FROM c');
+SELECT try(:'c' || ', d AS MATERIALIZED (SELECT k, count(*) AS n FROM c GROUP BY k)
                   SELECT * FROM d LEFT JOIN d e USING (n)');
 
 -- The producer runs once, with workers of its own, for serial and parallel readers.
 \set mixed :c 'SELECT sum(id), (SELECT string_agg(id::text, '''') <> '''' FROM c), (SELECT sum(v) FROM c) FROM c'
-SELECT * FROM try(:'mixed');
+SELECT try(:'mixed');
 SELECT kind, count(*), sum((node ->> 'Producer Executions')::int) AS executions
 FROM plan_nodes(:'mixed', true) WHERE kind ~ 'SharedCte|Gather' GROUP BY kind ORDER BY kind;
 
@@ -114,11 +111,11 @@ WHERE kind IN ('Hash', 'SharedCteParallelReader');
 
 -- The inner side of a nested loop gives each worker all rows, on each pass.
 RESET shared_cte.debug_ignore_costs;
-SELECT * FROM try('WITH c AS MATERIALIZED (TABLE side)
+SELECT try('WITH c AS MATERIALIZED (TABLE side)
                    SELECT count(*), sum(w) FROM big LEFT JOIN c ON big.id < c.k');
 SET work_mem = '64kB';
 SET enable_material = off;
-SELECT * FROM try('WITH c AS MATERIALIZED (TABLE big)
+SELECT try('WITH c AS MATERIALIZED (TABLE big)
                    SELECT count(*), sum(c.id) FROM big LEFT JOIN c ON c.id < big.id
                    WHERE big.id <= 100');
 RESET enable_material;
@@ -127,7 +124,7 @@ SET shared_cte.debug_ignore_costs = on;
 
 -- A filter that may raise an error leaves the joins as they are, but gets a Gather.
 \set filtered :c 'SELECT count(*), sum(w) FROM c JOIN side USING (k) WHERE 6000 / id > 2'
-SELECT * FROM try(:'filtered');
+SELECT try(:'filtered');
 SELECT p.kind AS below FROM shared_cte_validate(:'filtered') r
 JOIN shared_cte_validate(:'filtered') p ON p.node_id = r.parent_id
 WHERE r.kind = 'SharedCteParallelReader';
@@ -138,13 +135,13 @@ WHERE r.kind = 'SharedCteParallelReader';
 -- Spilled
 SET work_mem = '64kB';
 \set wide 'WITH c AS MATERIALIZED (SELECT id, repeat(''x'', id % 97) AS pad FROM big) '
-SELECT * FROM try(:'wide' || 'SELECT count(*), sum(id * length(pad)) FROM c');
+SELECT try(:'wide' || 'SELECT count(*), sum(id * length(pad)) FROM c');
 SELECT (node ->> 'Published Disk')::int > 0 AS spilled
 FROM plan_nodes(:'wide' || 'SELECT sum(length(pad)) FROM c', true)
 WHERE kind = 'SharedCteParallelReader';
 
 -- Larger than work_mem
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT repeat(''x'', k * 3000) AS pad FROM side)
+SELECT try('WITH c AS MATERIALIZED (SELECT repeat(''x'', k * 3000) AS pad FROM side)
                    SELECT sum(length(pad)) FROM c');
 RESET work_mem;
 
@@ -152,10 +149,10 @@ RESET work_mem;
 CREATE TEMP TABLE scratch (body text);
 ALTER TABLE scratch ALTER body SET STORAGE EXTERNAL;
 INSERT INTO scratch SELECT repeat(md5(i::text), 200) FROM generate_series(1, 10) i;
-SELECT * FROM try('WITH c AS MATERIALIZED (TABLE scratch) SELECT sum(ascii(right(body, 1))) FROM c');
+SELECT try('WITH c AS MATERIALIZED (TABLE scratch) SELECT sum(ascii(right(body, 1))) FROM c');
 
 -- Anonymous records
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT row(k, ''x'', w) AS r, ARRAY[row(w)] AS a FROM side)
+SELECT try('WITH c AS MATERIALIZED (SELECT row(k, ''x'', w) AS r, ARRAY[row(w)] AS a FROM side)
                    SELECT sum(length(r::text || a::text)) FROM c');
 RESET parallel_leader_participation;
 
@@ -166,12 +163,12 @@ RESET parallel_leader_participation;
 SET enable_material = off;
 SET shared_cte.enable_lookup = off;
 \set rescanned :c 'SELECT x, total FROM (VALUES (1), (2), (3)) t (x) LEFT JOIN (SELECT sum(id) AS total FROM c) s ON x <> total'
-SELECT * FROM try(:'rescanned');
+SELECT try(:'rescanned');
 SELECT max((node ->> 'Actual Loops')::int) AS starts
 FROM plan_nodes(:'rescanned', true) WHERE kind = 'Gather';
 SET parallel_leader_participation = off;
 SET work_mem = '64kB';
-SELECT * FROM try(:'rescanned');
+SELECT try(:'rescanned');
 RESET parallel_leader_participation;
 RESET enable_material;
 
@@ -182,11 +179,11 @@ UPDATE side SET w = w + 1;
 EXECUTE total;
 
 -- A LIMIT ends the workers while they are sending sorted rows.
-SELECT * FROM try(:'wide' || 'SELECT id FROM c ORDER BY pad, id LIMIT 3');
+SELECT try(:'wide' || 'SELECT id FROM c ORDER BY pad, id LIMIT 3');
 
 -- Neither an error nor a cancellation leaves a file behind.
-SELECT * FROM try(:'wide' || 'SELECT sum(length(pad) / (id - 5990)) FROM c');
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT 1 / (id - 5990) AS q FROM big) SELECT sum(q) FROM c');
+SELECT try(:'wide' || 'SELECT sum(length(pad) / (id - 5990)) FROM c');
+SELECT try('WITH c AS MATERIALIZED (SELECT 1 / (id - 5990) AS q FROM big) SELECT sum(q) FROM c');
 SET statement_timeout = '200ms';
 :wide SELECT count(*) FROM c WHERE pg_sleep(length(pad))::text || md5(pad) <> '';
 RESET statement_timeout;

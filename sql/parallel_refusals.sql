@@ -1,7 +1,6 @@
 -- A reader stays serial if workers could change the outcome, or would not pay.
-\set VERBOSITY terse
-CREATE SCHEMA parallel_refusals;
-SET search_path = parallel_refusals, public;
+\set test parallel_refusals
+\i test/prologue.sql
 
 CREATE TABLE big AS
 SELECT i AS id, i % 60 AS k, i % 7 AS v, 'order ' || i || repeat(' was late', 10) AS body
@@ -14,26 +13,20 @@ LANGUAGE plpgsql STABLE PARALLEL RESTRICTED AS 'BEGIN RETURN $1 > 3; END';
 CREATE FUNCTION costly(int) RETURNS bool
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE COST 1000 AS 'BEGIN RETURN $1 % 100 = 0; END';
 
-CREATE FUNCTION decision(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT string_agg(detail, '; ' ORDER BY detail COLLATE "C")
-    FROM shared_cte_decisions(query) WHERE optimization = 'parallel'
-$$;
-CREATE FUNCTION try(query text, OUT result text, OUT decision text) LANGUAGE sql AS $$
-    SELECT same_as_stock(query, workers => true), decision(query)
-$$;
+CALL observe($$verdict(query, 'parallel', NULL)$$);
 
 --
 -- Costs, at the default settings
 --
 \set c 'WITH c AS MATERIALIZED (TABLE big) '
-SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE costly(id)') AS costly_filter;
-SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE body ~ ''7 w.*e''') AS pattern;
-SELECT decision(:'c' || 'SELECT sum(CASE WHEN body ~ ''7 w.*e'' THEN v END) FROM c') AS first_test;
-SELECT decision(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (body ~ ''7 w.*e'')::int END) FROM c') AS branch;
-SELECT decision(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE costly(c.k)') AS joined;
-SELECT decision(:'c' || 'SELECT k, sum(v) FROM c WHERE v > 1 GROUP BY k') AS cheap_filter;
-SELECT decision(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE 7 / c.id = 0') AS cheap_joined;
-SELECT decision('WITH c AS MATERIALIZED (TABLE small) SELECT count(*) FROM c') AS few_rows;
+SELECT verdict(:'c' || 'SELECT count(*) FROM c WHERE costly(id)', 'parallel') AS costly_filter;
+SELECT verdict(:'c' || 'SELECT count(*) FROM c WHERE body ~ ''7 w.*e''', 'parallel') AS pattern;
+SELECT verdict(:'c' || 'SELECT sum(CASE WHEN body ~ ''7 w.*e'' THEN v END) FROM c', 'parallel') AS first_test;
+SELECT verdict(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (body ~ ''7 w.*e'')::int END) FROM c', 'parallel') AS branch;
+SELECT verdict(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE costly(c.k)', 'parallel') AS joined;
+SELECT verdict(:'c' || 'SELECT k, sum(v) FROM c WHERE v > 1 GROUP BY k', 'parallel') AS cheap_filter;
+SELECT verdict(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE 7 / c.id = 0', 'parallel') AS cheap_joined;
+SELECT verdict('WITH c AS MATERIALIZED (TABLE small) SELECT count(*) FROM c', 'parallel') AS few_rows;
 
 -- No worker starts if far fewer rows turn up than were expected.
 SELECT rows, node ->> 'Workers Launched' <> '0' AS launched
@@ -63,7 +56,7 @@ FROM plan_nodes(:'c' || 'SELECT count(*) FROM c a JOIN c b ON a.k IS NOT DISTINC
 WHERE node ->> 'Distribution' = 'replicated';
 
 SET shared_cte.enable_parallel = off;
-SELECT decision(:'c' || 'SELECT count(*) FROM c WHERE costly(id)');
+SELECT verdict(:'c' || 'SELECT count(*) FROM c WHERE costly(id)', 'parallel');
 RESET shared_cte.enable_parallel;
 
 --
@@ -77,39 +70,40 @@ SET shared_cte.enable_inlining = off;
 \set trap 'WITH c AS MATERIALIZED (SELECT id, k, 1000 / (500 - id) AS q FROM small) '
 
 -- Work that belongs to the leader
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE restricted(v)');
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM (TABLE c UNION ALL SELECT 1, 2, 3) u');
+SELECT try(:'c' || 'SELECT count(*) FROM c WHERE restricted(v)');
+SELECT try(:'c' || 'SELECT count(*) FROM (TABLE c UNION ALL SELECT 1, 2, 3) u');
 \set modifying 'WITH c AS (UPDATE small SET v = v RETURNING v) SELECT sum(v) FROM c'
-SELECT same_as_stock(:'modifying') AS result, decision(:'modifying');
+SELECT same_as_stock(:'modifying') AS result, verdict(:'modifying', 'parallel');
 
 -- Rows that stock does not read
-SELECT * FROM try(:'trap' || 'SELECT q FROM c LIMIT 1');
-SELECT * FROM try(:'trap' || 'SELECT sum(q) FROM (SELECT q FROM c LIMIT 3) l');
-SELECT * FROM try(:'trap' || 'SELECT EXISTS (SELECT FROM c WHERE q > 2)');
-SELECT * FROM try('WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r)
+SELECT try(:'trap' || 'SELECT q FROM c LIMIT 1');
+SELECT try(:'trap' || 'SELECT sum(q) FROM (SELECT q FROM c LIMIT 3) l');
+SELECT try(:'trap' || 'SELECT EXISTS (SELECT FROM c WHERE q > 2)');
+SELECT try('WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r)
                    SELECT count(*) FROM (SELECT n FROM r LIMIT 3) l');
-SELECT * FROM try(:'trap' || 'SELECT sum(q) FROM (
+SELECT try(:'trap' || 'SELECT sum(q) FROM (
     SELECT q FROM c WHERE now() < ''2000-01-01'' UNION ALL SELECT k FROM small) u');
-SELECT * FROM try(:'trap' || 'SELECT sum(q) FROM c JOIN nothing USING (k)');
-SELECT * FROM try(:'trap' || 'SELECT count(*) FROM small s
+SELECT try(:'trap' || 'SELECT sum(q) FROM c JOIN nothing USING (k)');
+SELECT try(:'trap' || 'SELECT count(*) FROM small s
                               WHERE s.id < 5 AND EXISTS (SELECT FROM c WHERE c.q + s.id > 2)');
 
 -- From version 17, a sorted CTE needs no Sort above it, which would have read it all.
 \set sorted 'WITH c AS MATERIALIZED (SELECT id, 1000 / (500 - id) AS q FROM (SELECT id FROM small ORDER BY id OFFSET 0) s ORDER BY id) SELECT q FROM c ORDER BY id LIMIT 400'
-SELECT (result = '400 rows') = lazy AS stops_early, (decision ~ 'not all be needed') = lazy AS refused
-FROM try(:'sorted'), (SELECT current_setting('server_version_num')::int >= 170000) v (lazy);
+SELECT (same_as_stock(:'sorted', workers => true) = '400 rows') = lazy AS stops_early,
+       (verdict(:'sorted', 'parallel') ~ 'not all be needed') = lazy AS refused
+FROM (SELECT current_setting('server_version_num')::int >= 170000) v (lazy);
 
 -- A filter with a Gather of its own is not started if the join has nothing to match.
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN nothing USING (k) WHERE 1000 / (500 - id) > 0');
+SELECT try(:'c' || 'SELECT count(*) FROM c JOIN nothing USING (k) WHERE 1000 / (500 - id) > 0');
 
 -- Stock tries one row first here, and the filter must not run on to the others.
 \set unmatched 'SELECT count(*) FROM c JOIN small s USING (k) WHERE 1000 / (500 - c.id) > 0 AND s.id < 0'
 SET enable_nestloop = off;
 SET enable_mergejoin = off;
-SELECT * FROM try(:'c' || :'unmatched');
+SELECT try(:'c' || :'unmatched');
 
 -- That one row may have a side effect.
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT * FROM small WHERE random() < 2) ' || :'unmatched');
+SELECT try('WITH c AS MATERIALIZED (SELECT * FROM small WHERE random() < 2) ' || :'unmatched');
 
 -- A join still tries its outer side first when a lookup has made its table cheap.
 SELECT same_as_stock(:'c' || 'SELECT count(*)
@@ -120,45 +114,45 @@ RESET enable_nestloop;
 RESET enable_mergejoin;
 
 -- It gets none if the join would then build a hash table that stock does not.
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN small s USING (k)
+SELECT try(:'c' || 'SELECT count(*) FROM c JOIN small s USING (k)
                            WHERE 1000 / c.id < 0 AND s.id < 30 AND 1 / (s.id - 3) = 0');
 
 -- Nor does it get one where the join may stop early.
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM small s WHERE s.id < 5
+SELECT try(:'c' || 'SELECT count(*) FROM small s WHERE s.id < 5
                            AND EXISTS (SELECT FROM c WHERE c.k >= s.k AND 1000 / (500 - c.id) > 0)');
 
 -- A Sort below a merge join does read it all.
 SET enable_hashjoin = off;
 SET enable_nestloop = off;
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM c JOIN small USING (k) WHERE 1000 / (1 + c.id) > 0');
+SELECT try(:'c' || 'SELECT count(*) FROM c JOIN small USING (k) WHERE 1000 / (1 + c.id) > 0');
 RESET enable_hashjoin;
 RESET enable_nestloop;
 
 -- A cheap condition that may raise an error stays behind a costly one.
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT id, body FROM big WHERE id < 100)
+SELECT try('WITH c AS MATERIALIZED (SELECT id, body FROM big WHERE id < 100)
                    SELECT count(*) FROM c WHERE body ~ ''early'' AND 1 / (id - 3) = 0');
 
 -- A subquery that stock does not reach
-SELECT * FROM try(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (SELECT k FROM small) ELSE 1 END) FROM c');
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE v > 9 AND k = (SELECT min(1 / k) FROM small)');
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE v >= 0 OR EXISTS (
+SELECT try(:'c' || 'SELECT sum(CASE WHEN v > 9 THEN (SELECT k FROM small) ELSE 1 END) FROM c');
+SELECT try(:'c' || 'SELECT count(*) FROM c WHERE v > 9 AND k = (SELECT min(1 / k) FROM small)');
+SELECT try(:'c' || 'SELECT count(*) FROM c WHERE v >= 0 OR EXISTS (
     WITH RECURSIVE endless (done) AS (SELECT false UNION ALL TABLE endless) SELECT FROM endless WHERE done)');
-SELECT * FROM try(:'c' || 'SELECT count(*) FROM c WHERE k > (SELECT avg(k) FROM small)');
+SELECT try(:'c' || 'SELECT count(*) FROM c WHERE k > (SELECT avg(k) FROM small)');
 
 -- Readers that run many times
-SELECT * FROM try('SELECT (WITH c AS MATERIALIZED (SELECT k * x AS y FROM small) SELECT sum(y) FROM c)
+SELECT try('SELECT (WITH c AS MATERIALIZED (SELECT k * x AS y FROM small) SELECT sum(y) FROM c)
                    FROM (VALUES (1), (2), (0)) t (x)');
-SELECT * FROM try('WITH RECURSIVE c AS MATERIALIZED (TABLE small),
+SELECT try('WITH RECURSIVE c AS MATERIALIZED (TABLE small),
                    r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r, (SELECT max(v) FROM c) m WHERE n < max)
                    SELECT array_agg(n) FROM r');
 
 -- Results that depend on the order of rows
-SELECT * FROM try(:'c' || 'SELECT md5(string_agg(id::text, '''')) FROM c');
-SELECT * FROM try(:'c' || 'SELECT sum(id / 7::float8) > 0 FROM c');
-SELECT * FROM try(:'c' || 'SELECT sum(n * id) FROM (SELECT id, row_number() OVER () AS n FROM c) w');
-SELECT * FROM try(:'c' || 'SELECT (ARRAY(SELECT DISTINCT v FROM c))[1] >= 0');
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT id FROM small ORDER BY v, id) TABLE c');
-SELECT * FROM try('WITH c AS MATERIALIZED (SELECT id FROM small ORDER BY v, id) SELECT sum(id) FROM c');
+SELECT try(:'c' || 'SELECT md5(string_agg(id::text, '''')) FROM c');
+SELECT try(:'c' || 'SELECT sum(id / 7::float8) > 0 FROM c');
+SELECT try(:'c' || 'SELECT sum(n * id) FROM (SELECT id, row_number() OVER () AS n FROM c) w');
+SELECT try(:'c' || 'SELECT (ARRAY(SELECT DISTINCT v FROM c))[1] >= 0');
+SELECT try('WITH c AS MATERIALIZED (SELECT id FROM small ORDER BY v, id) TABLE c');
+SELECT try('WITH c AS MATERIALIZED (SELECT id FROM small ORDER BY v, id) SELECT sum(id) FROM c');
 
 SET client_min_messages = warning;
 DROP SCHEMA parallel_refusals CASCADE;

@@ -1,10 +1,7 @@
 -- A reader gets no workers if they could not do its work, or would do it in another order.
-CREATE SCHEMA parallel_safety;
-SET search_path = parallel_safety, public;
+\set test parallel_safety
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_inlining = off;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
@@ -16,11 +13,8 @@ CREATE FUNCTION restricted(int) RETURNS int STABLE PARALLEL RESTRICTED LEAKPROOF
     'BEGIN RETURN $1; END';
 
 -- Only plans are looked at, so no worker is started.
-CREATE FUNCTION parallel(query text, body text DEFAULT 'TABLE t') RETURNS text LANGUAGE sql AS $$
-    SELECT string_agg(DISTINCT detail COLLATE "C", '; ')
-    FROM shared_cte_decisions(format('WITH c AS MATERIALIZED (%s) %s', body, query))
-    WHERE optimization = 'parallel' AND cte = 'c'
-$$;
+CREATE FUNCTION parallel(query text, body text DEFAULT 'TABLE t') RETURNS text
+RETURN verdict(format('WITH c AS MATERIALIZED (%s) %s', body, query), 'parallel');
 
 -- Workers must be able to split every arm of a UNION ALL.
 SELECT arm, parallel(format('SELECT count(id) FROM (TABLE c UNION ALL %s) u', arm)) FROM unnest(ARRAY[

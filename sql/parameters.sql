@@ -1,7 +1,7 @@
 -- A parameter gains what a constant does, in a custom plan and in a generic one.
-\set VERBOSITY terse
-CREATE SCHEMA parameters;
-SET search_path = parameters, public;
+\set test parameters
+\i test/prologue.sql
+\pset tuples_only off
 SET shared_cte.debug_ignore_costs = on;
 
 CREATE TABLE sale AS

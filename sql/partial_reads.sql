@@ -1,10 +1,7 @@
 -- A statement is planned in another way only if every plan reads what may fail equally far.
-CREATE SCHEMA partial_reads;
-SET search_path = partial_reads, public;
+\set test partial_reads
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t (id int PRIMARY KEY, k int, a int);
 INSERT INTO t SELECT i, i % 5, i % 6 FROM generate_series(1, 30) i;

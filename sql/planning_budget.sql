@@ -1,9 +1,7 @@
 -- Planning alternatives takes a small share of what a statement costs to run.
-CREATE SCHEMA planning_budget;
-SET search_path = planning_budget, public;
+\set test planning_budget
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
-\pset tuples_only on
-\pset format unaligned
 
 CREATE TABLE small (id int PRIMARY KEY, v int);
 INSERT INTO small SELECT i, i FROM generate_series(1, 100) i;
@@ -16,13 +14,6 @@ CREATE FUNCTION folded() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
     PERFORM nextval('counted_calls');
     RETURN 0;
-END $$;
-CREATE FUNCTION plannings(query text) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    start bigint := nextval('counted_calls');
-BEGIN
-    EXECUTE 'EXPLAIN ' || query;
-    RETURN nextval('counted_calls') - start - 1;
 END $$;
 
 -- A cheap statement is planned once, and so is one without a CTE.

@@ -1,20 +1,19 @@
 -- Another extension can choose between sharing and inlining, within the safety rules.
-CREATE SCHEMA policy;
+\set test policy
+\i test/prologue.sql
 \getenv build_dir PG_ABS_BUILDDIR
 \getenv suffix PG_DLSUFFIX
 \set example :build_dir '/examples/size_policy/size_policy' :suffix
 \set module :build_dir '/test/module/shared_cte_test' :suffix
-\pset format unaligned
-\pset tuples_only on
 
-CREATE FUNCTION policy.install_logging_policy(answer int) RETURNS void AS :'module' LANGUAGE C;
-CREATE TABLE policy.t AS SELECT g AS id, g % 10 AS k FROM generate_series(1, 100) g;
-CREATE TABLE policy.big AS SELECT g AS id, g % 10 AS k FROM generate_series(1, 30000) g;
-CREATE VIEW policy.v AS SELECT k, count(*) AS n FROM policy.t GROUP BY k;
-ANALYZE policy.t, policy.big;
+CREATE FUNCTION install_logging_policy(answer int) RETURNS void AS :'module' LANGUAGE C;
+CREATE TABLE t AS SELECT g AS id, g % 10 AS k FROM generate_series(1, 100) g;
+CREATE TABLE big AS SELECT g AS id, g % 10 AS k FROM generate_series(1, 30000) g;
+CREATE VIEW v AS SELECT k, count(*) AS n FROM t GROUP BY k;
+ANALYZE t, big;
 
 -- The producers in a query's plan, once its result is known to be stock's.
-CREATE FUNCTION policy.producers(query text) RETURNS text LANGUAGE sql AS $$
+CREATE FUNCTION producers(query text) RETURNS text LANGUAGE sql AS $$
     SELECT same_as_stock(query) || ', ' || coalesce(string_agg(node ->> 'Subplan Name', ', '), 'none')
     FROM plan_nodes(query) WHERE node ->> 'Subplan Name' LIKE 'CTE %'
 $$;
@@ -26,7 +25,6 @@ $$;
 \set all 'SELECT producers(q) FROM unnest(ARRAY[:''twice'', :''once'', :''repeated'', :''similar'', :''costly'']) q'
 
 -- The example is loaded after shared_cte.  Without an opinion it changes nothing.
-SET search_path = policy, public;
 :all;
 LOAD :'example';
 :all;
@@ -61,7 +59,6 @@ SELECT count(*) > 0 FROM shared_cte_decisions('WITH a AS MATERIALIZED (TABLE t),
 SELECT install_logging_policy(2);
 SELECT applied(:'repeated');
 SELECT install_logging_policy(7);
-\set VERBOSITY terse
 :once;
 
 -- The example works as well if it is loaded first.

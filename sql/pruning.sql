@@ -1,13 +1,10 @@
 -- Columns that no reader uses are neither computed nor stored.
-CREATE SCHEMA pruning;
-SET search_path = pruning, public;
+\set test pruning
+\i test/prologue.sql
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pushdown = off;
 SET shared_cte.enable_fusion = off;
 SET shared_cte.debug_ignore_costs = on;
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE t AS SELECT i AS id, i % 5 AS k, i % 7 AS v, 'w' || i AS word FROM generate_series(1, 70) i;
 CREATE TABLE named AS SELECT i AS k, 'name ' || i AS name FROM generate_series(0, 4) i;
@@ -16,20 +13,15 @@ ANALYZE t, named;
 
 CREATE FUNCTION by_default(int DEFAULT counted(1)) RETURNS int IMMUTABLE RETURN $1;
 
-CREATE FUNCTION try(query text) RETURNS TABLE (result text, verdict text)
-LANGUAGE sql AS $$ SELECT same_as_stock(query), verdict(query, 'pruning') $$;
+CALL observe($$verdict(query, 'pruning')$$);
 
 -- A statement whose two readers use only the column k.
 CREATE FUNCTION reading_k(body text) RETURNS text
 RETURN 'WITH c AS ' || body || ' SELECT (SELECT sum(k) FROM c), (SELECT count(*) FROM c)';
 
-CREATE FUNCTION tables_read(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT string_agg(DISTINCT node ->> 'Relation Name', ', ') FROM plan_nodes(query)
-$$;
-
 -- The producer's row has the union of the readers' columns, whatever they call them.
 \set q 'WITH c (a, b) AS (SELECT * FROM t) SELECT (SELECT max(word) FROM c), (SELECT sum(y) FROM c r (x, y, z))'
-SELECT * FROM try(:'q');
+SELECT try(:'q');
 CREATE FUNCTION stored_columns(query text) RETURNS int LANGUAGE plpgsql AS $$
 DECLARE
     plan jsonb;
@@ -43,34 +35,34 @@ SELECT stored_columns(:'q');
 RESET shared_cte.enable_pruning;
 
 -- Subqueries and removable joins go with their columns.
-SELECT result, verdict, tables_read(q) FROM reading_k('(SELECT k, (SELECT name FROM named n WHERE n.k = t.k) FROM t)') q, try(q);
-SELECT result, verdict, tables_read(q) FROM reading_k('(SELECT k, name FROM t LEFT JOIN named USING (k))') q, try(q);
+SELECT try(q), tables_read(q) FROM reading_k('(SELECT k, (SELECT name FROM named n WHERE n.k = t.k) FROM t)') q;
+SELECT try(q), tables_read(q) FROM reading_k('(SELECT k, name FROM t LEFT JOIN named USING (k))') q;
 
 -- An unused column is not computed, so its error goes too.
 WITH c AS (SELECT k, sum(1 / v) FROM t GROUP BY k) SELECT count(*) FROM c a JOIN c b USING (k);
 
 -- Through UNION ALL, a chain, EXISTS, and a subquery that uses a column for nothing.
-SELECT * FROM try(reading_k('(SELECT v, k, word FROM t UNION ALL (SELECT 1, k, name FROM named ORDER BY name LIMIT 2))'));
-SELECT * FROM try($$WITH c AS (SELECT * FROM t), d AS (SELECT a.*, b.v AS bv FROM c a JOIN c b USING (id))
+SELECT try(reading_k('(SELECT v, k, word FROM t UNION ALL (SELECT 1, k, name FROM named ORDER BY name LIMIT 2))'));
+SELECT try($$WITH c AS (SELECT * FROM t), d AS (SELECT a.*, b.v AS bv FROM c a JOIN c b USING (id))
                     SELECT sum(x.bv) FROM d x JOIN d y USING (k)$$);
-SELECT * FROM try($$WITH c AS (SELECT * FROM t)
+SELECT try($$WITH c AS (SELECT * FROM t)
                     SELECT count(*) FROM (SELECT k, 1 / coalesce(v + 1, 0) FROM c OFFSET 0) s
                     WHERE EXISTS (SELECT * FROM c WHERE c.id = s.k)$$);
-SELECT * FROM try('WITH c AS (SELECT * FROM t UNION ALL SELECT * FROM t) SELECT count(*) FROM c a, c b');
+SELECT try('WITH c AS (SELECT * FROM t UNION ALL SELECT * FROM t) SELECT count(*) FROM c a, c b');
 
 -- What the CTE needs for itself is still computed.
-SELECT * FROM try(reading_k('(SELECT v, k, count(*) FROM t GROUP BY v, k HAVING sum(id) > 70)'));
-SELECT * FROM try(reading_k('(SELECT word, k FROM t ORDER BY word DESC LIMIT 3)'));
-SELECT * FROM try(reading_k('(SELECT DISTINCT ON (v) v, id, k FROM t ORDER BY v, id DESC)'));
-SELECT * FROM try(reading_k('(SELECT v, rank() OVER (PARTITION BY v ORDER BY id) AS k FROM t)'));
-SELECT * FROM try(reading_k('(SELECT max(v), 1 AS k FROM t)'));
-SELECT * FROM try(reading_k('(SELECT word, k, generate_series(1, v) FROM t)'));
-SELECT * FROM try(reading_k('(SELECT word, v, k FROM t UNION ALL SELECT name, 9, k FROM named ORDER BY v DESC LIMIT 5)'));
-SELECT * FROM try(reading_k('(SELECT DISTINCT v, k FROM t)'));
-SELECT * FROM try(reading_k('(SELECT v, k FROM t UNION SELECT 1, 1)'));
-SELECT * FROM try(reading_k('(SELECT v, k FROM t UNION ALL (SELECT DISTINCT v, k FROM t))'));
-SELECT * FROM try(reading_k('MATERIALIZED (SELECT v, k FROM t)'));
-SELECT * FROM try(reading_k('(UPDATE t SET v = 0 RETURNING v, k)'));
+SELECT try(reading_k('(SELECT v, k, count(*) FROM t GROUP BY v, k HAVING sum(id) > 70)'));
+SELECT try(reading_k('(SELECT word, k FROM t ORDER BY word DESC LIMIT 3)'));
+SELECT try(reading_k('(SELECT DISTINCT ON (v) v, id, k FROM t ORDER BY v, id DESC)'));
+SELECT try(reading_k('(SELECT v, rank() OVER (PARTITION BY v ORDER BY id) AS k FROM t)'));
+SELECT try(reading_k('(SELECT max(v), 1 AS k FROM t)'));
+SELECT try(reading_k('(SELECT word, k, generate_series(1, v) FROM t)'));
+SELECT try(reading_k('(SELECT word, v, k FROM t UNION ALL SELECT name, 9, k FROM named ORDER BY v DESC LIMIT 5)'));
+SELECT try(reading_k('(SELECT DISTINCT v, k FROM t)'));
+SELECT try(reading_k('(SELECT v, k FROM t UNION SELECT 1, 1)'));
+SELECT try(reading_k('(SELECT v, k FROM t UNION ALL (SELECT DISTINCT v, k FROM t))'));
+SELECT try(reading_k('MATERIALIZED (SELECT v, k FROM t)'));
+SELECT try(reading_k('(UPDATE t SET v = 0 RETURNING v, k)'));
 
 -- Side effects stay, even those of a join that would be removable.
 SELECT calls_as_on_stock(q), verdict(q, 'pruning') FROM unnest(ARRAY[
@@ -82,20 +74,20 @@ SELECT calls_as_on_stock(q), verdict(q, 'pruning') FROM unnest(ARRAY[
 
 -- A column is used wherever a reader refers to it.
 \set c 'WITH c AS (SELECT * FROM t) '
-SELECT * FROM try(:'c' || 'SELECT max(a::text) FROM c a JOIN c b USING (id)');
-SELECT * FROM try(:'c' || 'SELECT max(j::text) FROM (c a JOIN c b USING (id)) j');
-SELECT * FROM try(:'c' || 'SELECT sum(v) FROM c a FULL JOIN c b USING (v)');
-SELECT * FROM try(:'c' || 'SELECT sum(n) FROM c a, LATERAL (SELECT (SELECT count(*) FROM c WHERE c.k = a.v) AS n) l');
-SELECT * FROM try(:'c' || 'SELECT a.v + 1, count(*) FILTER (WHERE b.k = 1) FROM c a, c b GROUP BY a.v + 1');
-SELECT * FROM try(:'c' || 'UPDATE named n SET name = a.word FROM c a, c b WHERE a.id = n.k AND b.id = 1 RETURNING n, b.v');
+SELECT try(:'c' || 'SELECT max(a::text) FROM c a JOIN c b USING (id)');
+SELECT try(:'c' || 'SELECT max(j::text) FROM (c a JOIN c b USING (id)) j');
+SELECT try(:'c' || 'SELECT sum(v) FROM c a FULL JOIN c b USING (v)');
+SELECT try(:'c' || 'SELECT sum(n) FROM c a, LATERAL (SELECT (SELECT count(*) FROM c WHERE c.k = a.v) AS n) l');
+SELECT try(:'c' || 'SELECT a.v + 1, count(*) FILTER (WHERE b.k = 1) FROM c a, c b GROUP BY a.v + 1');
+SELECT try(:'c' || 'UPDATE named n SET name = a.word FROM c a, c b WHERE a.id = n.k AND b.id = 1 RETURNING n, b.v');
 
 -- In a recursion, a column that feeds only itself is unused.
-SELECT * FROM try($$WITH RECURSIVE c (trail, a, b, step) AS (
+SELECT try($$WITH RECURSIVE c (trail, a, b, step) AS (
     SELECT '', 0, 1, 1 UNION ALL SELECT trail || a, b, a + b, step + 1 FROM c WHERE step < 10)
     SELECT sum(a) FROM c$$);
-SELECT * FROM try($$WITH RECURSIVE c (a) AS (SELECT 1 UNION ALL SELECT a % 3 + 1 FROM c)
+SELECT try($$WITH RECURSIVE c (a) AS (SELECT 1 UNION ALL SELECT a % 3 + 1 FROM c)
     SEARCH DEPTH FIRST BY a SET place CYCLE a SET looped USING path SELECT sum(a) FROM c$$);
-SELECT * FROM try($$WITH RECURSIVE c (a, b) AS (SELECT 1, 0 UNION SELECT a, (b + 1) % 4 FROM c)
+SELECT try($$WITH RECURSIVE c (a, b) AS (SELECT 1, 0 UNION SELECT a, (b + 1) % 4 FROM c)
     SELECT sum(a) FROM c$$);
 
 SET client_min_messages = warning;

@@ -1,10 +1,7 @@
 -- A producer gets only filters that every row that its readers use is sure to pass.
-CREATE SCHEMA pushdown_filters;
-SET search_path = pushdown_filters, public;
+\set test pushdown_filters
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_inlining = off;
 
 CREATE TABLE t AS

@@ -1,10 +1,7 @@
 -- Whatever may raise an error is tested only on the rows that stock tests it on.
-CREATE SCHEMA raising_expressions;
-SET search_path = raising_expressions, public;
+\set test raising_expressions
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE DOMAIN positive AS int CHECK (VALUE > 0);
 CREATE TABLE t (id int PRIMARY KEY, z int, least int8, n numeric, word text, day date,

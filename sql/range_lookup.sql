@@ -1,11 +1,9 @@
 -- A reader that is probed by a range, a list or an OR looks its rows up.
-CREATE SCHEMA range_lookup;
-SET search_path = range_lookup, public;
+\set test range_lookup
+\i test/prologue.sql
 CALL keep_stock_plans();
 SET shared_cte.enable_caching = off;
 SET shared_cte.enable_memoize = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE price AS
 SELECT g AS id, g % 3 AS item, nullif(g / 2, 7) AS day, g / 2 + g % 4 AS until,

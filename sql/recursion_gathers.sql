@@ -1,7 +1,7 @@
 -- No step of a recursion launches parallel workers, unless it is large.
-\set VERBOSITY terse
-CREATE SCHEMA recursion_gathers;
-SET search_path = recursion_gathers, public;
+\set test recursion_gathers
+\i test/prologue.sql
+\pset tuples_only off
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pruning = off;
 SET shared_cte.enable_estimates = off;
@@ -42,12 +42,10 @@ CREATE FUNCTION report(term text, anchor text DEFAULT 'SELECT 100, 0', OUT same_
                        OUT stock_workers numeric, OUT workers numeric, OUT decisions text)
 LANGUAGE sql AS $$
     SELECT only_row(q, true) = only_row(q, false), workers(q, false), workers(q, true),
-           (SELECT string_agg(DISTINCT detail, '; ') FROM shared_cte_decisions(q)
-            WHERE optimization = 'recursion' AND detail ~ 'Gather|spooled')
+           verdict(q, 'recursion', 'r', 'Gather|spooled')
     FROM format('WITH RECURSIVE r (id, depth) AS (%s UNION ALL %s) SELECT count(*), sum(id) FROM r',
                 anchor, term) q
 $$;
-\pset format unaligned
 \set joined 'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 3 AND live'
 
 -- An input that runs once keeps its workers, and so does the anchor.

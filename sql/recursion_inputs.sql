@@ -1,7 +1,6 @@
 -- What does not depend on the work table runs once, not once for each step.
-\set VERBOSITY terse
-CREATE SCHEMA recursion_inputs;
-SET search_path = recursion_inputs, public;
+\set test recursion_inputs
+\i test/prologue.sql
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pruning = off;
 SET shared_cte.enable_estimates = off;
@@ -18,27 +17,21 @@ RETURNS text LANGUAGE sql AS $$
     SELECT format('WITH RECURSIVE r (id, depth) AS (SELECT 20, 0 UNION ALL %s) %s', term, reader)
 $$;
 
-CREATE FUNCTION scans(query text, enabled boolean) RETURNS numeric LANGUAGE sql AS $$
-    SELECT set_config('shared_cte.enabled', enabled::text, true);
-    SELECT sum((node ->> 'Actual Loops')::numeric) FROM plan_nodes(query, true)
-    WHERE node ->> 'Relation Name' = 'link'
-$$ SET shared_cte.enabled = on;
+CREATE FUNCTION stock_scans(query text) RETURNS numeric SET shared_cte.enabled = off
+RETURN scans(query, 'link');
 
 -- The result, how often the table is scanned on stock and by us, and why.
-CREATE FUNCTION report(query text, OUT result text, OUT stock_scans numeric, OUT scans numeric,
-                       OUT decisions text) LANGUAGE sql AS $$
-    SELECT same_as_stock(query), scans(query, false), scans(query, true),
-           (SELECT string_agg(DISTINCT detail, '; ') FROM shared_cte_decisions(query)
-            WHERE optimization = 'recursion' AND detail ~ '^link |join with')
-$$;
+-- Shows the scans of link, on stock and with us, and the decisions.
+CALL observe($$stock_scans(query)$$,
+             $$scans(query, 'link')$$,
+             $$verdict(query, 'recursion', 'r', '^link |join with')$$);
 
-\pset format unaligned
 
 -- Each method of joining.  A table that is cheap to scan is stored once scanning
 -- it has cost enough.
 \set joined 'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 100'
-SELECT * FROM report(walk(:'joined'));
-SELECT * FROM report(walk(:'joined' || ' AND live'));
+SELECT try(walk(:'joined'));
+SELECT try(walk(:'joined' || ' AND live'));
 SET enable_hashjoin = off;
 SET enable_nestloop = off;
 SELECT same_as_stock(q), facts(q, 'AdaptiveJoin', 'Rows Joined by Lookup')::int > 90 AS looks_up
@@ -46,16 +39,16 @@ FROM walk(:'joined') q;
 RESET enable_nestloop;
 SET enable_mergejoin = off;
 SET enable_material = off;
-SELECT * FROM report(walk(:'joined'));
+SELECT try(walk(:'joined'));
 RESET enable_hashjoin;
 RESET enable_mergejoin;
 RESET enable_material;
 
 -- A walk that ends at once does not pay for storing it.
-SELECT * FROM report(walk('SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 1'));
+SELECT try(walk('SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 1'));
 
 -- Outer, semi and anti joins find their unmatched rows afresh in each step.
-SELECT * FROM report(walk($$
+SELECT try(walk($$
     SELECT coalesce(next, r.id) + 10, depth + 1
     FROM r LEFT JOIN link ON link.id = r.id AND live WHERE depth < 100$$));
 SET work_mem = '64kB';
@@ -68,7 +61,7 @@ SELECT same_as_stock(q), applied(q) ~ 'recursion' AS applied FROM unnest(ARRAY['
 -- the planner sees that coming.
 SET enable_nestloop = off;
 SET enable_mergejoin = off;
-SELECT same_as_stock(q), scans(q, true) < 15 AS few_scans,
+SELECT same_as_stock(q), scans(q, 'link') < 15 AS few_scans,
        facts(q, 'Lookup', 'Spool Disk')::int > 0 AS on_disk
 FROM unnest(ARRAY['', ' AND next / 9999 = 0']) filter, walk(:'joined' || filter) q;
 RESET enable_nestloop;
@@ -77,22 +70,22 @@ RESET work_mem;
 RESET hash_mem_multiplier;
 
 -- A subquery that is computed, a correlated one, and a join without a key.
-SELECT * FROM report(walk($$
+SELECT try(walk($$
     SELECT next, depth + 1 FROM r
     JOIN (SELECT lag(id) OVER (ORDER BY id) AS id, next FROM link) l USING (id) WHERE depth < 100$$));
-SELECT * FROM report(walk($$
+SELECT try(walk($$
     SELECT (SELECT next FROM link WHERE link.id = r.id), depth + 1 FROM r WHERE depth < 100$$));
-SELECT * FROM report(walk($$
+SELECT try(walk($$
     (SELECT r.id + l.step, depth + 1
      FROM (SELECT next - id AS step FROM link WHERE id = 7 OFFSET 0) l,
           LATERAL (SELECT * FROM r WHERE depth < 5 * l.step OFFSET 0) r)$$));
 
 -- The input is computed again when a parameter from outside the recursion changes.
-SELECT * FROM report(format('SELECT array_agg((%s)) FROM (VALUES (500), (900), (300)) o (k)',
+SELECT try(format('SELECT array_agg((%s)) FROM (VALUES (500), (900), (300)) o (k)',
     walk(:'joined' || ' AND live AND next < k', 'SELECT count(*) FROM r')));
 
 -- Volatile functions are called as often as on stock.
-SELECT calls_as_on_stock(q), (report(q)).decisions
+SELECT calls_as_on_stock(q), verdict(q, 'recursion', 'r', '^link |join with')
 FROM unnest(ARRAY[
     'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 4 AND live AND counted(next) > 0',
     'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 4 AND counted(next + depth) > 0',
@@ -143,7 +136,7 @@ RESET enable_mergejoin;
 RESET shared_cte.debug_ignore_costs;
 
 SET shared_cte.enable_recursion = off;
-SELECT * FROM report(walk(:'joined'));
+SELECT try(walk(:'joined'));
 
 SET client_min_messages = warning;
 DROP SCHEMA recursion_inputs CASCADE;

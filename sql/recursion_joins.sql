@@ -1,7 +1,6 @@
 -- Joins with a recursion's rows probe an index for few rows, and hash for many.
-\set VERBOSITY terse
-CREATE SCHEMA recursion_joins;
-SET search_path = recursion_joins, public;
+\set test recursion_joins
+\i test/prologue.sql
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pruning = off;
 SET shared_cte.enable_estimates = off;
@@ -30,13 +29,6 @@ RETURNS text LANGUAGE sql AS $$
                   'SELECT c.id FROM r JOIN %s c ON c.parent = r.id) %s', root, tree, reader)
 $$;
 
-CREATE FUNCTION rows_read(query text) RETURNS numeric LANGUAGE sql AS $$
-    SELECT sum((node ->> 'Actual Loops')::numeric *
-               (round((node ->> 'Actual Rows')::numeric) +
-                coalesce((node ->> 'Rows Removed by Filter')::numeric, 0)))
-    FROM plan_nodes(query, true) WHERE node ? 'Relation Name'
-$$;
-
 -- Each adaptive join's strategies that were used, whatever the order of the joins.
 CREATE FUNCTION used(query text) RETURNS text LANGUAGE sql AS $$
     SELECT string_agg(strategies, ', ' ORDER BY strategies COLLATE "C")
@@ -46,9 +38,7 @@ CREATE FUNCTION used(query text) RETURNS text LANGUAGE sql AS $$
     WHERE kind = 'SharedCteAdaptiveJoin'
 $$;
 
-CREATE FUNCTION report(query text, OUT result text, OUT reads_little boolean, OUT used text)
-LANGUAGE sql AS $$ SELECT same_as_stock(query), rows_read(query) < 100, used(query) $$;
-\pset format unaligned
+CALL observe($$rows_read(query) < 100$$, $$used(query)$$);
 
 -- One prepared plan serves a small subtree and the whole tree.
 SET plan_cache_mode = force_generic_plan;
@@ -70,23 +60,23 @@ ROLLBACK;
 -- Where core probes, a large frontier switches to a hash of the table, or of the
 -- frontier if the table does not fit in memory.
 SET random_page_cost = 1;
-SELECT * FROM report(below('node', '5000'));
-SELECT * FROM report(below('node', '1'));
+SELECT try(below('node', '5000'));
+SELECT try(below('node', '1'));
 SET work_mem = '256kB';
 SET hash_mem_multiplier = 1;
-SELECT * FROM report(below('node', '1'));
+SELECT try(below('node', '1'));
 RESET work_mem;
 RESET hash_mem_multiplier;
 RESET random_page_cost;
 
 -- Outer, semi and anti joins with the result, and a join of two tables.
-SELECT (report(below('unit', '11995', reader))).* FROM unnest(ARRAY[
+SELECT try(below('unit', '11995', reader)) FROM unnest(ARRAY[
     'SELECT count(*), count(cents) FROM r LEFT JOIN expense ON unit = r.id + 3',
     'SELECT count(*) FROM r WHERE NOT EXISTS (SELECT FROM expense WHERE unit = r.id + 3)',
     'SELECT count(*) FROM r WHERE EXISTS (SELECT FROM expense WHERE unit = r.id + 3 AND cents <> r.id)'
 ]) reader;
 SET join_collapse_limit = 1;
-SELECT * FROM report(below('(SELECT n.id, u.parent FROM unit u JOIN node n USING (id))', '11995'));
+SELECT try(below('(SELECT n.id, u.parent FROM unit u JOIN node n USING (id))', '11995'));
 RESET join_collapse_limit;
 
 -- Partitions, and indexes that are partial or on an expression.
@@ -100,7 +90,7 @@ CREATE INDEX ON odd (parent) WHERE id % 2 = 0;
 CREATE INDEX ON odd ((label::int));
 ANALYZE part, odd;
 SET random_page_cost = 1000;
-SELECT (report(below(tree, '11995'))).* FROM unnest(ARRAY[
+SELECT try(below(tree, '11995')) FROM unnest(ARRAY[
     'part', '(SELECT * FROM odd WHERE id % 2 = 0)', 'odd', '(SELECT id, label::int AS parent FROM odd)'
 ]) tree;
 
@@ -149,7 +139,7 @@ RESET shared_cte.debug_ignore_costs;
 
 -- Where core probes, a filter that might raise an error sees only the matching rows.
 SET random_page_cost = 1;
-SELECT * FROM report(below('(SELECT * FROM node WHERE 9 / (id - 3) < 10)', '2'));
+SELECT try(below('(SELECT * FROM node WHERE 9 / (id - 3) < 10)', '2'));
 RESET random_page_cost;
 
 -- A partial index that core probes stands for a condition, which no other strategy has.
@@ -198,7 +188,7 @@ GRANT SELECT ON unit TO regress_recursion_reader;
 ALTER TABLE unit ENABLE ROW LEVEL SECURITY;
 CREATE POLICY not_secret ON unit USING (id <> 11997);
 SET ROLE regress_recursion_reader;
-SELECT * FROM report(below('unit', '11995'));
+SELECT try(below('unit', '11995'));
 RESET ROLE;
 
 -- The result may drive an UPDATE, and a cursor may go back over it.

@@ -1,10 +1,7 @@
 -- Whichever method core picks for a join with a recursion, ours gives the same rows, errors and calls.
-CREATE SCHEMA recursion_methods;
-SET search_path = recursion_methods, public;
+\set test recursion_methods
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 CALL keep_stock_plans();
 
 CREATE TABLE node (id int, parent int, fare money, tag int[]);

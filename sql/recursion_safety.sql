@@ -1,14 +1,13 @@
 -- A join that adapts raises the errors, and makes the checks, that stock's does.
-\set VERBOSITY terse
-CREATE SCHEMA recursion_safety;
-SET search_path = recursion_safety, public;
+\set test recursion_safety
+\i test/prologue.sql
+\pset tuples_only off
 SET shared_cte.enable_inlining = off;
 SET shared_cte.enable_pruning = off;
 SET shared_cte.enable_pushdown = off;
 SET shared_cte.enable_estimates = off;
 SET shared_cte.debug_ignore_costs = on;
 SET max_parallel_workers_per_gather = 0;
-\pset format unaligned
 
 CREATE TABLE node (id int, parent int);
 INSERT INTO node SELECT g, nullif(g / 2, 0) FROM generate_series(1, 200) g;

@@ -1,7 +1,7 @@
 -- A recursion runs in nodes of ours, which keep stock's rows, order and laziness.
-\set VERBOSITY terse
-CREATE SCHEMA recursion_steps;
-SET search_path = recursion_steps, public;
+\set test recursion_steps
+\i test/prologue.sql
+\pset tuples_only off
 
 -- Compares rows in order, and gives the recursion's counts.
 CREATE FUNCTION steps(query text, OUT same_order boolean, OUT rows int, OUT steps int,

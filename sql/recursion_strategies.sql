@@ -1,10 +1,7 @@
 -- A join with a recursion is offered only the strategies that nobody could tell from core's.
-CREATE SCHEMA recursion_strategies;
-SET search_path = recursion_strategies, public;
+\set test recursion_strategies
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 CALL keep_stock_plans();
 
 CREATE TABLE node (id int, parent int, fare money);
@@ -25,16 +22,14 @@ CREATE INDEX ON parted (parent);
 VACUUM ANALYZE node, bare, part, parted;
 
 -- Shows the outcome, and the strategies that the plan has.
-CREATE FUNCTION offered(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT same_as_stock(query) || ', ' ||
-           coalesce(min(node ->> 'Strategies'), min(kind) FILTER (WHERE kind = 'SharedCteLookup'), 'as core planned')
-    FROM plan_nodes(query)
-$$;
+CALL observe($$SELECT coalesce(min(node ->> 'Strategies'), min(kind) FILTER (WHERE kind = 'SharedCteLookup'),
+                               'as core planned')
+               FROM plan_nodes(query)$$);
 CREATE FUNCTION walk(term text, reader text DEFAULT 'SELECT count(*) FROM r') RETURNS text IMMUTABLE
 RETURN format('WITH RECURSIVE r (n) AS (VALUES (40), (41) UNION %s) %s', term, reader);
-CREATE FUNCTION step(term text) RETURNS text RETURN offered(walk(term));
+CREATE FUNCTION step(term text) RETURNS text RETURN try(walk(term));
 CREATE FUNCTION correlated(term text) RETURNS text
-RETURN offered(format('SELECT sum((%s)) FROM (VALUES (90), (330)) o (top)', walk(term)));
+RETURN try(format('SELECT sum((%s)) FROM (VALUES (90), (330)) o (top)', walk(term)));
 
 --
 -- Core probes an index.
@@ -65,7 +60,7 @@ SELECT step('SELECT id FROM r JOIN node ON fares(NULL, fare) = fares(NULL, n::mo
 
 -- A hash join may change the order of rows, so what is above must not depend on it.
 CREATE AGGREGATE alternating(int) (SFUNC = int4mi, STYPE = int);
-SELECT value, offered(format('WITH RECURSIVE r (n) AS (SELECT 40 UNION SELECT 41 FROM r WHERE n = 40)
+SELECT value, try(format('WITH RECURSIVE r (n) AS (SELECT 40 UNION SELECT 41 FROM r WHERE n = 40)
                               SELECT %s FROM r JOIN node ON parent = n', value))
 FROM unnest(ARRAY['sum(id)', 'array_agg(id)', 'alternating(id)']) value;
 
@@ -73,9 +68,9 @@ FROM unnest(ARRAY['sum(id)', 'array_agg(id)', 'alternating(id)']) value;
 SET work_mem = '64kB';
 SET hash_mem_multiplier = 1;
 \set first 'SELECT count(*) FROM (TABLE r LIMIT 9) l'
-SELECT offered(walk('SELECT id FROM r JOIN node ON parent = n', :'first'));
-SELECT offered(walk('SELECT id FROM r JOIN node ON parent = n WHERE 1 / n < 9', :'first'));
-SELECT offered(walk('SELECT id FROM r JOIN node ON parent = n + 0', :'first'));
+SELECT try(walk('SELECT id FROM r JOIN node ON parent = n', :'first'));
+SELECT try(walk('SELECT id FROM r JOIN node ON parent = n WHERE 1 / n < 9', :'first'));
+SELECT try(walk('SELECT id FROM r JOIN node ON parent = n + 0', :'first'));
 SELECT step('SELECT n + 1 FROM r WHERE n < 50 AND NOT EXISTS (SELECT FROM node WHERE parent = n AND id < 81)');
 RESET work_mem;
 RESET hash_mem_multiplier;

@@ -1,10 +1,7 @@
 -- A recursion keeps every row that a reader or a later step could tell from the others.
-CREATE SCHEMA recursion_walks;
-SET search_path = recursion_walks, public;
+\set test recursion_walks
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 -- Node i leads to i + 1 and i + 2, so most nodes are reached at several depths.
 CREATE TABLE edge AS
@@ -13,10 +10,7 @@ CREATE TABLE visit (at int);
 ANALYZE edge;
 
 -- Shows the outcome, and which of c's rows are dropped.
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT same_as_stock(query) || ', ' || coalesce(min(substring(detail, 'duplicate rows|only the first row')), 'all rows')
-    FROM shared_cte_decisions(query) d WHERE d.applied AND cte = 'c'
-$$;
+CALL observe($$verdict(query, 'recursion', 'c', 'duplicate rows|only the first row')$$);
 \set reach 'WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT dst FROM c JOIN edge ON src = at) '
 \set depths 'WITH RECURSIVE c (at, depth) AS (SELECT 1, 0 UNION ALL SELECT dst, depth + 1 FROM c JOIN edge ON src = at) '
 \set paths 'WITH RECURSIVE c (at, path) AS (SELECT 1, ARRAY[1] UNION ALL SELECT dst, path || dst FROM c JOIN edge ON src = at) '

@@ -1,11 +1,8 @@
 -- What a rewrite removes from a plan is still checked, and the plan still depends on it.
-CREATE SCHEMA removed_checks;
-SET search_path = removed_checks, public;
+\set test removed_checks
+\i test/prologue.sql
 SET shared_cte.enable_inlining = off;
 SET shared_cte.debug_ignore_costs = on;
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE open AS SELECT i AS id, i % 5 AS k, i AS hidden FROM generate_series(1, 20) i;
 CREATE TABLE secret AS SELECT generate_series(0, 4) AS k;

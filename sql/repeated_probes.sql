@@ -1,12 +1,9 @@
 -- A producer's nested loop caches its index probes once it outruns its estimate.
-CREATE SCHEMA repeated_probes;
-SET search_path = repeated_probes, public;
+\set test repeated_probes
+\i test/prologue.sql
 CALL keep_stock_plans();
 SET enable_memoize = off;
 SET enable_mergejoin = off;
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE item AS
 SELECT g AS id, g / 2 AS pair, round(g, 1) AS code, repeat('x', CASE WHEN g < 100 THEN 1900 ELSE 100 END) AS label FROM generate_series(1, 20000) g;
@@ -24,25 +21,23 @@ CREATE FUNCTION shared(body text) RETURNS text LANGUAGE sql AS $$
     SELECT format('WITH c AS MATERIALIZED (%s) SELECT count(*), md5(string_agg(c::text, NULL)) FROM c', body)
 $$;
 -- Whether the rows and their order are stock's, the cache's counts, and the decision.
-CREATE FUNCTION try(query text) RETURNS TABLE (rows text, counts text, verdict text) LANGUAGE sql AS $$
-    SELECT split_part(ltrim(same_as_stock(query), '('), ',', 1),
-           facts(query, 'Memoize', 'Cache Bypasses', 'Cache Misses', 'Cache Hits'), verdict(query, 'memoize')
-$$;
+CALL observe($$facts(query, 'Memoize', 'Cache Bypasses', 'Cache Misses', 'Cache Hits')$$,
+             $$verdict(query, 'memoize')$$);
 
-SELECT * FROM try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE ' || :'misjudged'));
+SELECT try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE ' || :'misjudged'));
 
 -- It holds only the columns that are used.
 SELECT facts(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE ' || :'misjudged'),
              'Memoize', 'Cache Memory')::int <= 16;
 
 -- Several matches, none, and joins that stop at the first
-SELECT * FROM try(shared('SELECT s.id, i.id FROM sale s JOIN item i ON i.pair = s.item WHERE ' || :'misjudged'));
-SELECT * FROM try(shared('SELECT s.id, i.id FROM sale s LEFT JOIN item i ON i.pair = s.item AND i.id > 100 WHERE ' || :'misjudged'));
-SELECT * FROM try(shared('SELECT id FROM sale s WHERE NOT EXISTS (SELECT FROM item WHERE pair = s.item AND pair > 50) AND ' || :'misjudged'));
+SELECT try(shared('SELECT s.id, i.id FROM sale s JOIN item i ON i.pair = s.item WHERE ' || :'misjudged'));
+SELECT try(shared('SELECT s.id, i.id FROM sale s LEFT JOIN item i ON i.pair = s.item AND i.id > 100 WHERE ' || :'misjudged'));
+SELECT try(shared('SELECT id FROM sale s WHERE NOT EXISTS (SELECT FROM item WHERE pair = s.item AND pair > 50) AND ' || :'misjudged'));
 
 -- If the estimate was right the cache never starts, and keys that never repeat get none.
-SELECT * FROM try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE s.id / 100 = 3'));
-SELECT * FROM try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.id WHERE ' || :'misjudged'));
+SELECT try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE s.id / 100 = 3'));
+SELECT try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.id WHERE ' || :'misjudged'));
 
 -- A long series of loops is planned in good time.
 SET join_collapse_limit = 1;
@@ -67,7 +62,7 @@ SET shared_cte.debug_ignore_costs = on;
 DELETE FROM sale WHERE id > 1000;
 
 -- 3 is not 3.0.
-SELECT * FROM try(shared('SELECT s.id, i.id FROM sale s JOIN item i ON i.code = s.code AND scale(i.code) = scale(s.code) WHERE ' || :'misjudged'));
+SELECT try(shared('SELECT s.id, i.id FROM sale s JOIN item i ON i.code = s.code AND scale(i.code) = scale(s.code) WHERE ' || :'misjudged'));
 
 -- The cache is emptied when an outer value changes.
 SELECT same_as_stock(q), applied(q) LIKE '%memoize of c%'
@@ -79,11 +74,11 @@ SELECT calls_as_on_stock(q), verdict(q, 'memoize')
 FROM shared('SELECT s.id FROM sale s JOIN item i ON i.id = s.item AND counted(pair) > 0 WHERE ' || :'misjudged') q;
 
 -- Rows that may be rechecked after a concurrent update are not cached.
-SELECT * FROM try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE ' || :'misjudged' || ' FOR UPDATE OF s'));
-SELECT * FROM try(shared('UPDATE sale s SET day = day FROM item i WHERE i.id = s.item AND ' || :'misjudged' || ' RETURNING pair'));
+SELECT try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE ' || :'misjudged' || ' FOR UPDATE OF s'));
+SELECT try(shared('UPDATE sale s SET day = day FROM item i WHERE i.id = s.item AND ' || :'misjudged' || ' RETURNING pair'));
 
 SET shared_cte.enable_memoize = off;
-SELECT * FROM try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE ' || :'misjudged'));
+SELECT try(shared('SELECT s.id, pair FROM sale s JOIN item i ON i.id = s.item WHERE ' || :'misjudged'));
 
 SET client_min_messages = warning;
 DROP SCHEMA repeated_probes CASCADE;

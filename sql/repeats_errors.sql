@@ -1,10 +1,7 @@
 -- Subqueries that may fail share their work only if stock is sure to do all of it.
-CREATE SCHEMA repeats_errors;
-SET search_path = repeats_errors, public;
+\set test repeats_errors
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t (id int PRIMARY KEY, k int, z int);
 INSERT INTO t SELECT i, i % 4, nullif(i % 4, 0) FROM generate_series(1, 12) i;

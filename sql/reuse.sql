@@ -1,11 +1,8 @@
 -- Identical subqueries and views are computed once, where that is cheaper.
-CREATE SCHEMA reuse;
-SET search_path = reuse, public;
+\set test reuse
+\i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
-SET jit = off;
 SET shared_cte.enable_fusion = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE sale AS
 SELECT g AS id, g % 50 AS seller, g % 7 AS qty, g % 90 AS price FROM generate_series(1, 40000) g;
@@ -16,14 +13,7 @@ SELECT seller, count(*) AS n, sum(qty * price) AS revenue FROM sale GROUP BY sel
 CREATE VIEW counts AS SELECT seller, count(*) AS n, sum(qty) AS q FROM sale GROUP BY seller;
 CREATE VIEW by_id AS SELECT id, sum(qty) AS q FROM sale GROUP BY id;
 
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE sql AS $$
-    SELECT same_as_stock(query) || ', scans: ' ||
-           (SELECT sum((node ->> 'Actual Loops')::int) FROM plan_nodes(query, true)
-            WHERE node ->> 'Relation Name' = 'sale') ||
-           coalesce((SELECT string_agg(', ' || cte || ': ' || detail, '' ORDER BY cte)
-                     FROM shared_cte_decisions(query) d
-                     WHERE optimization = 'reuse' AND d.applied), '')
-$$;
+CALL observe($$scans(query, 'sale')$$, $$verdict(query, 'reuse', NULL)$$);
 
 -- A view that is used four times is scanned once, and names its producer.
 \set report 'SELECT seller, 100 * revenue / (SELECT sum(revenue) FROM totals), (SELECT max(n) FROM totals) FROM totals WHERE revenue > (SELECT avg(revenue) FROM totals) ORDER BY revenue DESC, seller LIMIT 3'

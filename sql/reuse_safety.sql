@@ -1,25 +1,15 @@
 -- Subqueries are not merged if that could change a result, an error or a check.
-CREATE SCHEMA reuse_safety;
-SET search_path = reuse_safety, public;
+\set test reuse_safety
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
 SET shared_cte.enable_fusion = off;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t AS SELECT g AS id, g % 4 AS k, 'v' || g AS s FROM generate_series(1, 20) g;
 CREATE TABLE child () INHERITS (t);
 INSERT INTO child VALUES (21, 1, 'V');
 ANALYZE t, child;
 
-CREATE FUNCTION try(query text) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN same_as_stock(query) || ', ' ||
-           coalesce((SELECT string_agg(detail, '; ') FROM shared_cte_decisions(query)
-                     WHERE optimization = 'reuse'), 'not alike');
-EXCEPTION WHEN insufficient_privilege THEN
-    RETURN same_as_stock(query);
-END $$;
+CALL observe($$verdict(query, 'reuse', NULL)$$);
 CREATE FUNCTION pair(a text, b text DEFAULT NULL) RETURNS text LANGUAGE sql AS $$
     SELECT try(format('SELECT (%s), (%s)', a, coalesce(b, a)))
 $$;

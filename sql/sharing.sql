@@ -1,9 +1,7 @@
 -- A CTE with several readers is computed once, and only as far as they read.
-CREATE SCHEMA sharing;
-SET search_path = sharing, public;
+\set test sharing
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE item AS SELECT g AS id, g % 10 AS kind, 'item ' || g AS name
 FROM generate_series(1, 1000) g;

@@ -1,9 +1,7 @@
 -- Spool and index keep to work_mem and hash_mem_multiplier, and go on working on disk.
-CREATE SCHEMA spilling;
-SET search_path = spilling, public;
+\set test spilling
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_memoize = off;
 SET work_mem = '64kB';
 SET hash_mem_multiplier = 1;

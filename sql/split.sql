@@ -1,13 +1,8 @@
 -- The tasks of a split plan together give its rows, or there is one task and a reason.
-\set VERBOSITY terse
-CREATE SCHEMA split;
-SET search_path = split, public;
+\set test split
+\i test/prologue.sql
+\i test/export/helpers.sql
 \getenv source_dir PG_ABS_SRCDIR
-\set ECHO none
-\i :source_dir/test/export/helpers.sql
-\set ECHO all
-\pset format unaligned
-\pset tuples_only on
 
 -- a and b are partitioned alike, and c is not.  Each has rows that match no other.
 CREATE FUNCTION make(name text, key text, VARIADIC bounds text[]) RETURNS void
@@ -78,7 +73,6 @@ BEGIN
         RETURN NEXT substring(form FROM '^(.*?)(?: %|\()') || ': ' || results[cardinality(results)];
     END LOOP;
 END $$;
-SET jit = off;
 SELECT joins('a', 'plain');
 SELECT joins('plain', 'a');
 

@@ -1,9 +1,6 @@
 -- Work that every task repeats must come out the same in each.
-CREATE SCHEMA split_agreement;
-SET search_path = split_agreement, public;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
+\set test split_agreement
+\i test/prologue.sql
 
 CREATE TABLE divided (id int) PARTITION BY LIST (id);
 CREATE TABLE first PARTITION OF divided FOR VALUES IN (1);
@@ -67,6 +64,7 @@ CREATE TABLE nested_odd PARTITION OF nested_all FOR VALUES WITH (MODULUS 2, REMA
 SELECT task, reason FROM shared_cte_split(shared_cte_export('SELECT k, count(*) FROM nested GROUP BY k'), 2);
 
 -- A declared length or precision must be the plan's.
+\set VERBOSITY default
 SELECT * FROM shared_cte_execute(shared_cte_export($$SELECT 'abc'::varchar(3)$$)) AS (v varchar(2));
 
 SET client_min_messages = warning;

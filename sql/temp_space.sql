@@ -1,9 +1,7 @@
 -- A statement that keeps within temp_file_limit on stock does so with the extension.
-CREATE SCHEMA temp_space;
-SET search_path = temp_space, public;
+\set test temp_space
+\i test/prologue.sql
 CALL keep_stock_plans();
-\pset format unaligned
-\pset tuples_only on
 SET shared_cte.enable_memoize = off;
 SET shared_cte.enable_fusion = off;
 SET work_mem = '64kB';

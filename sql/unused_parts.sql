@@ -1,10 +1,7 @@
 -- What no reader uses still counts, if it decides the rows or needs a privilege.
-CREATE SCHEMA unused_parts;
-SET search_path = unused_parts, public;
+\set test unused_parts
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
-\pset format unaligned
-\pset tuples_only on
 
 CREATE TABLE t AS SELECT i AS id, i % 3 AS k FROM generate_series(1, 6) i;
 CREATE TABLE secret AS TABLE t;

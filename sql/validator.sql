@@ -1,7 +1,7 @@
 -- The validator accepts sound plans, and rejects damaged ones for the right reason.
-\set VERBOSITY terse
-CREATE SCHEMA validator;
-SET search_path = validator, public;
+\set test validator
+\i test/prologue.sql
+\pset tuples_only off
 
 \getenv build_dir PG_ABS_BUILDDIR
 \getenv suffix PG_DLSUFFIX
@@ -13,7 +13,7 @@ CREATE FUNCTION last_join_type() RETURNS int AS :'module' LANGUAGE C;
 CREATE FUNCTION break_next_plan() RETURNS void AS :'module' LANGUAGE C;
 
 -- The violations in a query's plan after these edits, or else its top's distribution.
-CREATE FUNCTION verdict(query text, VARIADIC edits text[] DEFAULT '{}') RETURNS text
+CREATE FUNCTION validated(query text, VARIADIC edits text[] DEFAULT '{}') RETURNS text
 LANGUAGE sql AS $$
     SELECT coalesce(string_agg(kind || ' breaks "' || broken_rule || '"', ', '),
                     'valid, ' || (array_agg(distribution))[1])
@@ -57,7 +57,7 @@ SELECT * FROM shared_cte_validate('VACUUM');
 --
 -- Sound plans of every parallel shape pass.
 --
-SELECT verdict(query), shape,
+SELECT validated(query), shape,
        EXISTS (SELECT FROM shared_cte_validate(query)
                WHERE distribution = 'partitioned') AS parallel
 FROM (VALUES
@@ -89,16 +89,16 @@ CREATE VIEW join_types (name, number) AS
     VALUES ('inner', 0), ('left', 1), ('full', 2), ('right', 3), ('semi', 4), ('anti', 5);
 
 -- A partitioned outer side, and a replicated inner side.
-SELECT name, verdict(:'join', 'Hash Join: join type=' || number) FROM join_types;
+SELECT name, validated(:'join', 'Hash Join: join type=' || number) FROM join_types;
 
 -- The reverse.
-SELECT name, verdict(:'join', 'Hash Join: join type=' || number,
+SELECT name, validated(:'join', 'Hash Join: join type=' || number,
                      'Seq Scan: parallel aware=0', 'Seq Scan#2: parallel aware=1')
 FROM join_types;
 
 -- Right anti and right semi joins, where the server has them, are like right joins.
 SELECT number FROM generate_series(6, last_join_type()) number
-WHERE verdict(:'join', 'Hash Join: join type=' || number)
+WHERE validated(:'join', 'Hash Join: join type=' || number)
       <> 'Hash Join breaks "replicated side"';
 
 -- A shared hash table makes right, full and right anti joins safe from 16 on, but
@@ -106,21 +106,21 @@ WHERE verdict(:'join', 'Hash Join: join type=' || number)
 \set shared 'SELECT count(*) FROM big a JOIN big b USING (k, v)'
 SELECT number FROM generate_series(0, last_join_type()) number,
      LATERAL (SELECT current_setting('server_version_num')::int / 10000 AS major) m
-WHERE (verdict(:'shared', 'Hash Join: join type=' || number) = 'valid, single')
+WHERE (validated(:'shared', 'Hash Join: join type=' || number) = 'valid, single')
       = (major = 15 AND number IN (2, 3) OR major = 18 AND number = 6);
 
-SELECT verdict(:'join', 'Seq Scan#2: parallel aware=1') AS both_partitioned;
-SELECT verdict(:'shared', 'Hash Join: parallel aware=0') AS half_shared;
-SELECT verdict(:'shared', 'Seq Scan#2: parallel aware=0') AS shared_hash_of_copies;
-SELECT verdict(:'shared', 'Seq Scan: parallel aware=0') AS shared_probe_of_copies;
+SELECT validated(:'join', 'Seq Scan#2: parallel aware=1') AS both_partitioned;
+SELECT validated(:'shared', 'Hash Join: parallel aware=0') AS half_shared;
+SELECT validated(:'shared', 'Seq Scan#2: parallel aware=0') AS shared_hash_of_copies;
+SELECT validated(:'shared', 'Seq Scan: parallel aware=0') AS shared_probe_of_copies;
 SET max_parallel_workers_per_gather = 0;
-SELECT verdict('SELECT * FROM big JOIN small ON v > w', 'Nested Loop: gather above',
+SELECT validated('SELECT * FROM big JOIN small ON v > w', 'Nested Loop: gather above',
                'Seq Scan#2: parallel aware=1') AS inner_loop;
 
 --
 -- Nodes that need their whole input
 --
-SELECT verdict(query, top || ': gather above', 'Seq Scan: parallel aware=1'), query
+SELECT validated(query, top || ': gather above', 'Seq Scan: parallel aware=1'), query
 FROM (VALUES
     ('Aggregate', 'SELECT count(*) FROM big'),
     ('Aggregate', 'SELECT k, sum(v) FROM big GROUP BY k'),
@@ -132,22 +132,22 @@ FROM (VALUES
 ) AS t (top, query);
 
 -- A LIMIT is partial only if one above the Gather wants no more rows.
-SELECT wanted, verdict('SELECT * FROM big LIMIT 5', 'Limit: gather above',
+SELECT wanted, validated('SELECT * FROM big LIMIT 5', 'Limit: gather above',
                        'Seq Scan: parallel aware=1', 'Gather: limit above=' || wanted)
 FROM (VALUES (4), (5), (6)) AS t (wanted);
-SELECT verdict('SELECT * FROM big OFFSET 2 LIMIT 5', 'Limit: gather above',
+SELECT validated('SELECT * FROM big OFFSET 2 LIMIT 5', 'Limit: gather above',
                'Seq Scan: parallel aware=1', 'Gather: limit above=5') AS with_offset;
 
 -- A deduplication is partial only if it is repeated before the rows are counted.
-SELECT verdict('SELECT count(*) FROM (SELECT DISTINCT k FROM big) d',
+SELECT validated('SELECT count(*) FROM (SELECT DISTINCT k FROM big) d',
                'Aggregate#2: gather above', 'Seq Scan: parallel aware=1');
 
 -- These cannot run in workers.  A single copy may be serial.
-SELECT verdict('SELECT * FROM scratch', 'Seq Scan: gather above=1') AS temporary_table;
-SELECT verdict('WITH c AS MATERIALIZED (TABLE small) SELECT count(*) FROM c',
+SELECT validated('SELECT * FROM scratch', 'Seq Scan: gather above=1') AS temporary_table;
+SELECT validated('WITH c AS MATERIALIZED (TABLE small) SELECT count(*) FROM c',
                'CTE Scan: gather above=1') AS cte_scan;
-SELECT verdict('SELECT * FROM small FOR UPDATE', 'LockRows: gather above=1') AS locking;
-SELECT verdict('SELECT * FROM small', 'Seq Scan: gather above=1') AS single_copy;
+SELECT validated('SELECT * FROM small FOR UPDATE', 'LockRows: gather above=1') AS locking;
+SELECT validated('SELECT * FROM small', 'Seq Scan: gather above=1') AS single_copy;
 RESET max_parallel_workers_per_gather;
 
 --
@@ -156,15 +156,15 @@ RESET max_parallel_workers_per_gather;
 \set count 'SELECT count(*) FROM big'
 \set arms 'SELECT count(*) FROM (SELECT k FROM big UNION ALL SELECT v FROM big) u'
 \set not_in 'SELECT count(*) FROM big WHERE k NOT IN (SELECT k FROM small)'
-SELECT verdict(:'count', 'Seq Scan: parallel aware=0') AS replicated_input;
-SELECT verdict(:'count', 'Gather: remove') AS orphan;
-SELECT verdict(:'count', 'Gather: remove', 'Seq Scan: parallel aware=0') AS clean_removal;
-SELECT verdict(:'count', 'Aggregate: remove') AS no_final_aggregate;
-SELECT verdict(:'count', 'Gather: gather above=1') AS nested;
-SELECT verdict(:'count', 'Seq Scan: id=0') AS same_id;
-SELECT verdict(:'arms', 'Seq Scan: parallel aware=0') AS replicated_arm;
-SELECT verdict(:'not_in', 'Seq Scan#2: parallel aware=1') AS partitioned_subplan;
-SELECT verdict(:'not_in', 'Seq Scan#2: parallel safe=0') AS subplan_not_sent;
+SELECT validated(:'count', 'Seq Scan: parallel aware=0') AS replicated_input;
+SELECT validated(:'count', 'Gather: remove') AS orphan;
+SELECT validated(:'count', 'Gather: remove', 'Seq Scan: parallel aware=0') AS clean_removal;
+SELECT validated(:'count', 'Aggregate: remove') AS no_final_aggregate;
+SELECT validated(:'count', 'Gather: gather above=1') AS nested;
+SELECT validated(:'count', 'Seq Scan: id=0') AS same_id;
+SELECT validated(:'arms', 'Seq Scan: parallel aware=0') AS replicated_arm;
+SELECT validated(:'not_in', 'Seq Scan#2: parallel aware=1') AS partitioned_subplan;
+SELECT validated(:'not_in', 'Seq Scan#2: parallel safe=0') AS subplan_not_sent;
 
 -- Another extension's node is unknown, as is what depends on it below the Gather.
 SELECT * FROM edited_plan(:'count', '{Seq Scan: stranger above}');
@@ -175,14 +175,14 @@ SELECT * FROM edited_plan(:'count', '{Seq Scan: stranger above}');
 \set twice 'WITH c AS (TABLE small) SELECT * FROM c UNION ALL SELECT * FROM c'
 \set initplan 'SELECT count(*) FROM big WHERE k < (SELECT min(k) FROM small)'
 \set loop 'SELECT * FROM scratch, LATERAL (SELECT * FROM small WHERE w = scratch.k OFFSET 0) s'
-SELECT verdict(:'twice', 'Append: forget initplans') AS unlisted_producer;
-SELECT verdict(:'twice', 'Append: forget subplans') AS missing_producer;
-SELECT verdict('WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n FROM r) TABLE r',
+SELECT validated(:'twice', 'Append: forget initplans') AS unlisted_producer;
+SELECT validated(:'twice', 'Append: forget subplans') AS missing_producer;
+SELECT validated('WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n FROM r) TABLE r',
                'Recursive Union: keep inner') AS no_recursion;
-SELECT verdict(:'initplan', 'Aggregate: forget initplans') AS no_initplan;
-SELECT verdict(:'initplan', 'Gather: forget parameters') AS not_sent;
-SELECT verdict(:'loop', 'Nested Loop: forget parameters') AS no_loop_parameter;
-SELECT verdict(:'loop', 'Seq Scan#2: forget parameters') AS not_rescanned;
+SELECT validated(:'initplan', 'Aggregate: forget initplans') AS no_initplan;
+SELECT validated(:'initplan', 'Gather: forget parameters') AS not_sent;
+SELECT validated(:'loop', 'Nested Loop: forget parameters') AS no_loop_parameter;
+SELECT validated(:'loop', 'Seq Scan#2: forget parameters') AS not_rescanned;
 
 --
 -- Tasks.  "divide=N" deals out an Append's children by column k, in scheme N.
@@ -194,7 +194,7 @@ CREATE TABLE a2 PARTITION OF a FOR VALUES FROM (25) TO (50);
 INSERT INTO a SELECT k, v FROM big;
 ANALYZE a;
 
-SELECT verdict(query, 'Append: divide=1'), query
+SELECT validated(query, 'Append: divide=1'), query
 FROM (VALUES
     ('SELECT k, v FROM a'),
     ('SELECT k, sum(v) FROM a GROUP BY k'),
@@ -208,17 +208,17 @@ FROM (VALUES
     ('WITH c AS MATERIALIZED (TABLE a) SELECT k, sum(v) FROM c GROUP BY k'),
     ('WITH c AS MATERIALIZED (TABLE a) SELECT sum(v) FROM c')
 ) AS t (query);
-SELECT verdict('SELECT k, sum(v) FROM a GROUP BY k', 'Append: divide=0') AS no_keys;
+SELECT validated('SELECT k, sum(v) FROM a GROUP BY k', 'Append: divide=0') AS no_keys;
 
 -- Sides that are divided alike may be joined on their keys in any way.
 \set paired 'SELECT * FROM a FULL JOIN a b USING (k)'
-SELECT verdict(:'paired', 'Append: divide=1', 'Append#2: divide=1') AS alike,
-       verdict(:'paired', 'Append: divide=1', 'Append#2: divide=2') AS unlike;
-SELECT verdict('SELECT * FROM a JOIN a b USING (v)',
+SELECT validated(:'paired', 'Append: divide=1', 'Append#2: divide=1') AS alike,
+       validated(:'paired', 'Append: divide=1', 'Append#2: divide=2') AS unlike;
+SELECT validated('SELECT * FROM a JOIN a b USING (v)',
                'Append: divide=1', 'Append#2: divide=1') AS other_column;
-SELECT verdict('SELECT a.k, count(*) FROM a FULL JOIN a b USING (k) GROUP BY a.k',
+SELECT validated('SELECT a.k, count(*) FROM a FULL JOIN a b USING (k) GROUP BY a.k',
                'Append: divide=1', 'Append#2: divide=1') AS null_extended_key;
-SELECT verdict('TABLE a', 'Seq Scan: divide=1');
+SELECT validated('TABLE a', 'Seq Scan: divide=1');
 RESET max_parallel_workers_per_gather;
 
 --
@@ -228,16 +228,16 @@ RESET shared_cte.enabled;
 RESET parallel_setup_cost;
 \set fenced 'WITH c AS MATERIALIZED (TABLE scratch) SELECT * FROM c UNION ALL SELECT * FROM c'
 SELECT * FROM edited_plan(:'fenced', '{}');
-SELECT verdict(:'fenced', 'Append: forget initplans') AS unlisted_producer;
-SELECT verdict(:'fenced', 'SharedCteProducer: remove') AS no_spool;
-SELECT verdict(:'fenced', 'SharedCteReader: gather above=1') AS serial_reader;
+SELECT validated(:'fenced', 'Append: forget initplans') AS unlisted_producer;
+SELECT validated(:'fenced', 'SharedCteProducer: remove') AS no_spool;
+SELECT validated(:'fenced', 'SharedCteReader: gather above=1') AS serial_reader;
 
 SET parallel_setup_cost = 0;
 SET shared_cte.debug_ignore_costs = on;
 \set published 'WITH c AS MATERIALIZED (TABLE scratch) SELECT k FROM c ORDER BY k'
 SELECT kind, distribution, broken_rule FROM edited_plan(:'published', '{}')
 WHERE kind ~ 'Reader|CTE';
-SELECT verdict(:'published', 'SharedCteParallelReader: parallel aware=0') AS unpublished;
+SELECT validated(:'published', 'SharedCteParallelReader: parallel aware=0') AS unpublished;
 RESET shared_cte.debug_ignore_costs;
 RESET parallel_setup_cost;
 

@@ -1,13 +1,8 @@
 -- A value at the limit of its type is not made to overflow where stock spares it.
-CREATE SCHEMA value_limits;
-SET search_path = value_limits, public;
+\set test value_limits
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
 SET max_parallel_workers_per_gather = 0;
-\set VERBOSITY terse
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE tier (id int PRIMARY KEY, plan int, rank int2, low int, high int, big int8, day date, at timestamp, shape circle, doc json);
 INSERT INTO tier SELECT i, i / 10, i % 10, i, i, i, date '2024-01-01' + i, date '2024-01-01' + i, circle('(0,0)', i), '1'

@@ -1,13 +1,8 @@
 -- An order that the statement spells out survives wherever stock's plan keeps it.
-CREATE SCHEMA written_order;
-SET search_path = written_order, public;
+\set test written_order
+\i test/prologue.sql
 SET shared_cte.debug_ignore_costs = on;
-SET jit = off;
 SET max_parallel_workers_per_gather = 0;
-\set VERBOSITY terse
-\pset format unaligned
-\pset tuples_only on
-\pset fieldsep ' | '
 
 CREATE TABLE node (id int PRIMARY KEY, parent int, weight int);
 INSERT INTO node SELECT i, nullif(i / 3, 0), i * 37 % 101 FROM generate_series(1, 5000) i;

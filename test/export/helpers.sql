@@ -1,3 +1,4 @@
+\set ECHO none
 -- Functions for the tests of exported plans.  Each includes this in its own schema.
 
 -- The column definition list that a plan or stage needs.
@@ -125,3 +126,4 @@ LANGUAGE sql RETURN sealed(substr(plan, 1, length(plan) - 5) || more);
 -- A message of the plan again, with more fields.
 CREATE FUNCTION extended(plan bytea, wanted int, more bytea) RETURNS bytea
 LANGUAGE sql AS $$ SELECT field(tag, bytes || more) FROM fields(plan) WHERE tag = wanted $$;
+\set ECHO all
