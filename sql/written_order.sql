@@ -46,7 +46,7 @@ SELECT reader, sorted(reader) FROM unnest(ARRAY[
 -- A breadcrumb keeps its direction.  Where no aggregate shows it, the join adapts.
 \set up 'WITH RECURSIVE c AS (SELECT id, parent FROM node WHERE id = 4999 UNION ALL SELECT n.id, n.parent FROM c JOIN node n ON n.id = c.parent) '
 SET random_page_cost = 40;
-SELECT same_as_stock(q), verdict(q, 'recursion') ~ 'keeps its method: the order'
+SELECT same_as_stock(q), verdict(q, 'recursion') ~ 'keeps its method: it relies'
 FROM unnest(ARRAY[
     :'up' || $$SELECT string_agg(n.weight::text, '>') FROM c JOIN node n USING (id)$$,
     :'up' || $$SELECT string_agg(n.weight::text, '>' ORDER BY id) FROM c JOIN node n USING (id)$$]) q;

@@ -41,20 +41,20 @@ cte_reads_foreign_table(Cte *cte)
 }
 
 /* Unlike a local scan, a remote one sees what the statement has changed so far. */
-const char *
+const Reason *
 foreign_change_obstacle(const Inventory *inventory)
 {
 	if (reads_foreign_table(inventory->top) &&
 		expression_hazards((Node *) inventory->top->query, HAZARD_CONFIGURES))
-		return hazard_phrase(HAZARD_FOREIGN);
+		return hazard_reason(HAZARD_FOREIGN);
 	return NULL;
 }
 
-const char *
+const Reason *
 foreign_obstacle(const Inventory *inventory)
 {
 	if (reads_foreign_table(inventory->top) &&
 		expression_hazards((Node *) inventory->top->query, HAZARD_COLLATES))
-		return hazard_phrase(HAZARD_COLLATES);
+		return hazard_reason(HAZARD_COLLATES);
 	return foreign_change_obstacle(inventory);
 }

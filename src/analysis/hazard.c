@@ -525,34 +525,34 @@ plan_hazards(PlannedStmt *stmt, Plan *plan, Hazards wanted)
 	return search.found;
 }
 
-const char *
-hazard_phrase(Hazards hazards)
+const Reason *
+hazard_reason(Hazards hazards)
 {
 	if (hazards & HAZARD_MODIFIES)
-		return "modifies data";
+		return because(REASON_MODIFIES_DATA);
 	if (hazards & HAZARD_LOCKS)
-		return "locks rows";
+		return because(REASON_LOCKS_ROWS);
 	if (hazards & HAZARD_UNREPEATABLE)
-		return "reads a foreign table whose source may differ each time";
+		return because(REASON_FOREIGN_UNREPEATABLE);
 	if (hazards & HAZARD_VOLATILE)
-		return "calls a volatile function or takes a random sample";
+		return because(REASON_VOLATILE);
 	if (hazards & HAZARD_RESTRICTED)
-		return "calls a function that not every role may execute";
+		return because(REASON_RESTRICTED_FUNCTION);
 	if (hazards & HAZARD_GUARDS)
-		return "has a column that may guard its data by raising an error";
+		return because(REASON_GUARD_COLUMN);
 	if (hazards & HAZARD_ENDLESS)
-		return "may never end";
+		return because(REASON_MAY_NOT_END);
 	if (hazards & HAZARD_RAISES)
-		return "may raise an error";
+		return because(REASON_MAY_RAISE);
 	if (hazards & HAZARD_LEAKS)
-		return "calls a function that is not leakproof";
+		return because(REASON_NOT_LEAKPROOF);
 	if (hazards & HAZARD_SUBQUERY)
-		return "contains a subquery";
+		return because(REASON_HAS_SUBQUERY);
 	if (hazards & HAZARD_OPAQUE)
-		return "reads a foreign table that may be a view or a file";
+		return because(REASON_FOREIGN_OPAQUE);
 	if (hazards & HAZARD_COLLATES)
-		return "handles text in a way that may differ on a foreign server";
+		return because(REASON_FOREIGN_COLLATION);
 	if (hazards & HAZARD_FOREIGN)
-		return "reads a foreign table whose rows may change meanwhile";
-	return "calls a stable function";
+		return because(REASON_FOREIGN_MAY_CHANGE);
+	return because(REASON_STABLE);
 }

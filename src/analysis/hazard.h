@@ -10,6 +10,8 @@
 
 #include "nodes/plannodes.h"
 
+#include "context/reason.h"
+
 typedef enum Hazard
 {
 	HAZARD_VOLATILE = 1 << 0,	/* has side effects, or differs from call to call */
@@ -60,7 +62,7 @@ extern Hazards plan_hazards(PlannedStmt *stmt, Plan *plan, Hazards wanted);
 extern Hazards plan_expression_hazards(PlannedStmt *stmt, Node *expression,
 									   Hazards wanted);
 
-/* A predicate to follow "it", such as "calls a volatile function", for one of these. */
-extern const char *hazard_phrase(Hazards hazards);
+/* The gravest of these, as a Reason.  blame_in_level() adds the culprit. */
+extern const Reason *hazard_reason(Hazards hazards);
 
 #endif /* SHARED_CTE_ANALYSIS_HAZARD_H */

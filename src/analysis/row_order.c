@@ -26,7 +26,7 @@ typedef struct CallSearch
 {
 	Query *query;
 	Ties ties;
-	const char *dependence;
+	const Reason *dependence;
 } CallSearch;
 
 static bool
@@ -233,19 +233,18 @@ find_dependent_call(Node *node, void *context)
 		return false;
 
 	if (IsA(node, Aggref) && !aggref_ignores_order((Aggref *) node, search->ties))
-		search->dependence =
-			"has an aggregate whose result depends on the order of rows";
+		search->dependence = because_of(REASON_ROW_ORDER_SHOWS, "an aggregate");
 	else if (IsA(node, WindowFunc) &&
 			 !window_call_ignores_order((WindowFunc *) node, search->query,
 										search->ties))
-		search->dependence =
-			"has a window function whose result depends on the order of rows";
+		search->dependence = because_of(REASON_ROW_ORDER_SHOWS, "a window function");
 	else if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == ARRAY_SUBLINK)
 	{
 		Query *subquery = castNode(Query, ((SubLink *) node)->subselect);
 
 		if (!order_is_settled(subquery, subquery->sortClause, search->ties))
-			search->dependence = "builds an array from rows in no fixed order";
+			search->dependence =
+				because_of(REASON_ROW_ORDER_SHOWS, "an ARRAY subquery");
 	}
 	return search->dependence != NULL ||
 		   expression_tree_walker(node, find_dependent_call, search);
@@ -265,25 +264,25 @@ limit_is_settled(Query *query, Ties ties)
 	return order_is_settled(query, query->sortClause, ties);
 }
 
-const char *
+const Reason *
 row_order_dependence(Query *query, Ties ties)
 {
 	CallSearch search = {.query = query, .ties = ties};
 
 	if (!limit_is_settled(query, ties))
-		return "has a LIMIT or OFFSET over rows in no fixed order";
+		return because_of(REASON_ROW_ORDER_SHOWS, "a LIMIT or OFFSET");
 	if (query->hasDistinctOn &&
 		!order_is_settled(
 			query,
 			list_difference(query->sortClause,
 							ties == TIES_MUST_AGREE ? NIL : query->distinctClause),
 			ties))
-		return "has a DISTINCT ON over rows in no fixed order";
+		return because_of(REASON_ROW_ORDER_SHOWS, "a DISTINCT ON");
 	if (!keys_are_identical(query->groupClause, query->targetList) ||
 		!keys_are_identical(query->distinctClause, query->targetList) ||
 		!partition_keys_are_identical(query) ||
 		!set_keys_are_identical(query->setOperations))
-		return "groups by values that can be equal yet differ, like 1.0 and 1.00";
+		return because(REASON_EQUAL_VALUES_DIFFER);
 
 	if (query->hasAggs || query->hasWindowFuncs || query->hasSubLinks)
 		query_tree_walker(query, find_dependent_call, &search,

@@ -7,6 +7,8 @@
 
 #include "nodes/parsenodes.h"
 
+#include "context/reason.h"
+
 /* What to make of an ORDER BY that may leave ties. */
 typedef enum Ties
 {
@@ -16,9 +18,9 @@ typedef enum Ties
 
 /*
  * How the result of one query level depends on the order of its input, as a
- * predicate to follow "it", or NULL.  Subqueries are not looked into.
+ * Reason, or NULL.  Subqueries are not looked into.
  */
-extern const char *row_order_dependence(Query *query, Ties ties);
+extern const Reason *row_order_dependence(Query *query, Ties ties);
 
 /* The columns, offset as get_primary_key_attnos() does, or NULL if there is none. */
 extern Bitmapset *primary_key_of(const RangeTblEntry *rte);

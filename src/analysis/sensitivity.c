@@ -51,7 +51,7 @@ is_final(const Sensitivity *sensitivity, const QueryLevel *level)
 		   level_extent(sensitivity->extents, level) == EXTENT_WHOLE;
 }
 
-static const char *
+static const Reason *
 survey_level(Sensitivity *sensitivity, QueryLevel *level)
 {
 	LevelHazards found;
@@ -72,16 +72,16 @@ survey_level(Sensitivity *sensitivity, QueryLevel *level)
 		found.conditions = 0;
 
 	if ((found.conditions | found.columns) & ~HAZARD_RAISES)
-		return hazard_phrase(found.conditions | found.columns);
+		return hazard_reason(found.conditions | found.columns);
 	if (found.conditions != 0)
-		return "has a condition that may raise an error";
+		return because(REASON_CONDITION_MAY_RAISE);
 	if (found.columns != 0)
 		sensitivity->raising_levels = lappend(sensitivity->raising_levels, level);
 
 	check_stack_depth();
 	foreach(cell, level->children)
 	{
-		const char *obstacle = survey_level(sensitivity, lfirst(cell));
+		const Reason *obstacle = survey_level(sensitivity, lfirst(cell));
 
 		if (obstacle != NULL)
 			return obstacle;
@@ -90,10 +90,10 @@ survey_level(Sensitivity *sensitivity, QueryLevel *level)
 }
 
 /* The order of rows comes first, since it is the quicker test. */
-static const char *
+static const Reason *
 survey_statement(Sensitivity *sensitivity)
 {
-	const char *obstacle;
+	const Reason *obstacle;
 	ListCell *cell;
 
 	foreach(cell, sensitivity->inventory->levels)
@@ -138,11 +138,11 @@ find_sensitivity(Inventory *inventory, const Planning *planning)
 	search.raising_levels = sensitivity->raising_levels;
 	if (sensitivity->obstacle == NULL && sensitivity->raising_levels != NIL &&
 		tests_raising_column(&search, inventory->top))
-		sensitivity->obstacle = "has a condition on a column that may raise an error";
+		sensitivity->obstacle = because(REASON_CONDITION_ON_RAISING_COLUMN);
 	return sensitivity;
 }
 
-static const char *
+static const Reason *
 raising_column_obstacle(const Sensitivity *sensitivity, const QueryLevel *exempt)
 {
 	ListCell *cell;
@@ -151,12 +151,12 @@ raising_column_obstacle(const Sensitivity *sensitivity, const QueryLevel *exempt
 	{
 		if (lfirst(cell) != exempt &&
 			level_extent(sensitivity->extents, lfirst(cell)) == EXTENT_UNKNOWN)
-			return "has a column that may raise an error in rows that need not be read";
+			return because(REASON_COLUMN_MAY_RAISE);
 	}
 	return NULL;
 }
 
-const char *
+const Reason *
 replanning_obstacle(const Sensitivity *sensitivity)
 {
 	if (sensitivity->obstacle != NULL)
@@ -289,16 +289,16 @@ nests_outer_join_of_constants(const Inventory *inventory)
 }
 
 /* These are faults of core, which it does not reach as long as it sees only a CTE. */
-const char *
+const Reason *
 unveiling_obstacle(const Sensitivity *sensitivity)
 {
 	/* Before 18, their rows are misordered if a key is constant or equals another. */
 	if (any_level(sensitivity->inventory, has_grouping_sets))
-		return "has grouping sets";
+		return because(REASON_GROUPING_SETS);
 
 	/* Some releases since 16 then drop an outer join that should null its columns. */
 	if (nests_outer_join_of_constants(sensitivity->inventory))
-		return "has a subquery with an outer join that reads no table";
+		return because_of(REASON_OUTER_JOIN, "that reads no table, in a subquery");
 	return NULL;
 }
 
@@ -380,12 +380,12 @@ may_raise_in_unread_rows(const Sensitivity *sensitivity, const Cte *cte)
  * stock has computed too.  But it may compute one before the subquery's own joins
  * if the column is below an outer join, or is to be sorted by.
  */
-const char *
+const Reason *
 unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 {
 	bool is_merged = false;
 	bool is_joined = false;
-	const char *obstacle =
+	const Reason *obstacle =
 		sensitivity->obstacle ? sensitivity->obstacle : unveiling_obstacle(sensitivity);
 	ListCell *cell;
 
@@ -405,9 +405,9 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 	}
 	if (is_merged && any_level(sensitivity->inventory, has_outer_join) &&
 		(is_joined || any_level(sensitivity->inventory, has_nonstrict_column)))
-		return "has an outer join and a column that may raise an error";
+		return because(REASON_COLUMN_MAY_RAISE);
 	if (is_joined && any_level(sensitivity->inventory, may_sort))
-		return "sorts or groups, and has a column that may raise an error before a join";
+		return because(REASON_COLUMN_MAY_RAISE);
 
 	if (may_raise_in_unread_rows(sensitivity, cte) &&
 		copies_compute_last(sensitivity, cte))
@@ -415,11 +415,11 @@ unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 	return raising_column_obstacle(sensitivity, NULL);
 }
 
-const char *
+const Reason *
 fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte)
 {
 	if (sensitivity->obstacle == NULL && sensitivity->raising_levels != NIL &&
 		contains_raising_level(sensitivity->raising_levels, cte->body))
-		return "has a column that may raise an error in rows that need not be read";
+		return because(REASON_COLUMN_MAY_RAISE);
 	return replanning_obstacle(sensitivity);
 }

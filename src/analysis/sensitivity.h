@@ -6,14 +6,15 @@
 #define SHARED_CTE_ANALYSIS_SENSITIVITY_H
 
 #include "analysis/extent.h"
+#include "context/reason.h"
 
 typedef struct Sensitivity
 {
 	Inventory *inventory;
 	Extents *extents;
 
-	/* What rules out any other plan, as a predicate to follow "the statement". */
-	const char *obstacle;
+	/* What rules out any other plan, to be said of the statement. */
+	const Reason *obstacle;
 
 	/* Could what it does for each final row change what a stable function returns? */
 	bool is_volatile;
@@ -28,20 +29,20 @@ extern Sensitivity *find_sensitivity(Inventory *inventory, const Planning *plann
 extern bool may_raise_in_unread_rows(const Sensitivity *sensitivity, const Cte *cte);
 
 /*
- * Each of these returns why a change is unsafe, as a predicate to follow "the
+ * Each of these returns why a change is unsafe, as a Reason to be said of "the
  * statement", or NULL.
  */
 
 /* Other join orders and methods, over the same subqueries and producers */
-extern const char *replanning_obstacle(const Sensitivity *sensitivity);
+extern const Reason *replanning_obstacle(const Sensitivity *sensitivity);
 
 /* Letting core see the expressions behind a CTE's columns */
-extern const char *unveiling_obstacle(const Sensitivity *sensitivity);
+extern const Reason *unveiling_obstacle(const Sensitivity *sensitivity);
 
 /* Both, and moving conditions and columns across the boundary of this CTE */
-extern const char *unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
+extern const Reason *unfencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
 /* Other joins, and computing rows of this CTE that its reader now keeps out */
-extern const char *fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
+extern const Reason *fencing_obstacle(const Sensitivity *sensitivity, const Cte *cte);
 
 #endif /* SHARED_CTE_ANALYSIS_SENSITIVITY_H */

@@ -231,10 +231,9 @@ order_at_risk(const Inventory *inventory)
 	return search.risk;
 }
 
-const char *
+const Reason *
 written_order_obstacle(const Inventory *inventory)
 {
-	return order_at_risk(inventory) == ORDER_IS_FRAGILE
-			   ? "relies on the order of a sort or a recursion, which another plan might not keep"
-			   : NULL;
+	return order_at_risk(inventory) == ORDER_IS_FRAGILE ? because(REASON_WRITTEN_ORDER)
+														: NULL;
 }

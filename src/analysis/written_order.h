@@ -6,6 +6,7 @@
 #define SHARED_CTE_ANALYSIS_WRITTEN_ORDER_H
 
 #include "analysis/inventory.h"
+#include "context/reason.h"
 
 /* In increasing order of what another plan could spoil. */
 typedef enum OrderAtRisk
@@ -17,7 +18,7 @@ typedef enum OrderAtRisk
 
 extern OrderAtRisk order_at_risk(const Inventory *inventory);
 
-/* Why the statement must keep its plan, as a predicate to follow it; or NULL. */
-extern const char *written_order_obstacle(const Inventory *inventory);
+/* Why the statement must keep its plan, or NULL. */
+extern const Reason *written_order_obstacle(const Inventory *inventory);
 
 #endif /* SHARED_CTE_ANALYSIS_WRITTEN_ORDER_H */

@@ -22,65 +22,44 @@ optimization_name(Optimization optimization)
 	return optimization_names[optimization];
 }
 
-static char *format_detail(const char *format, va_list args) pg_attribute_printf(1, 0);
-
-static char *
-format_detail(const char *format, va_list args)
-{
-	size_t size = 128;
-
-	for (;;)
-	{
-		char *detail = palloc(size);
-		size_t needed;
-		va_list copy;
-
-		va_copy(copy, args);
-		needed = pvsnprintf(detail, size, format, copy);
-		va_end(copy);
-		if (needed < size)
-			return detail;
-		pfree(detail);
-		size = needed;
-	}
-}
-
-static void
-record(Planning *planning, const char *cte, Optimization optimization, bool applied,
-	   const char *detail)
+static Decision *
+make_decision(const char *cte, Optimization optimization, bool applied,
+			  const Reason *reason)
 {
 	Decision *decision = palloc(sizeof(Decision));
 
-	decision->cte = cte ? pstrdup(cte) : NULL;
-	decision->optimization = optimization;
-	decision->applied = applied;
-	decision->detail = detail;
-	planning->decisions = lappend(planning->decisions, decision);
+	Assert(reason != NULL);
+	*decision = (Decision){
+		.cte = cte ? pstrdup(cte) : NULL,
+		.optimization = optimization,
+		.applied = applied,
+		.code = reason->code,
+		.detail = reason_text(reason),
+	};
+	return decision;
 }
 
 void
 decision_applied(Planning *planning, const char *cte, Optimization optimization,
-				 const char *format, ...)
+				 const Reason *reason)
 {
-	va_list args;
-
-	va_start(args, format);
-	record(planning, cte, optimization, true, format_detail(format, args));
-	va_end(args);
+	planning->decisions =
+		lappend(planning->decisions, make_decision(cte, optimization, true, reason));
 }
 
 void
 decision_refused(Planning *planning, const char *cte, Optimization optimization,
-				 const char *format, ...)
+				 const Reason *reason)
 {
-	va_list args;
+	if (planning->wants_refusals)
+		planning->decisions = lappend(planning->decisions,
+									  make_decision(cte, optimization, false, reason));
+}
 
-	if (!planning->wants_refusals)
-		return;
-
-	va_start(args, format);
-	record(planning, cte, optimization, false, format_detail(format, args));
-	va_end(args);
+Decision *
+decision_withdrawn(const Decision *decision, const Reason *reason)
+{
+	return make_decision(decision->cte, decision->optimization, false, reason);
 }
 
 bool

@@ -6,6 +6,7 @@
 #define SHARED_CTE_CONTEXT_DECISION_H
 
 #include "context/planning.h"
+#include "context/reason.h"
 
 typedef enum Optimization
 {
@@ -28,6 +29,7 @@ typedef struct Decision
 	const char *cte;
 	Optimization optimization;
 	bool applied;
+	ReasonCode code;
 	const char *detail; /* a phrase in the user's terms, without a full stop */
 } Decision;
 
@@ -37,12 +39,13 @@ extern const char *optimization_name(Optimization optimization);
 extern bool any_applied(List *decisions);
 
 extern void decision_applied(Planning *planning, const char *cte,
-							 Optimization optimization, const char *format, ...)
-	pg_attribute_printf(4, 5);
+							 Optimization optimization, const Reason *reason);
 
 /* Does nothing unless planning->wants_refusals; test that before costly arguments. */
 extern void decision_refused(Planning *planning, const char *cte,
-							 Optimization optimization, const char *format, ...)
-	pg_attribute_printf(4, 5);
+							 Optimization optimization, const Reason *reason);
+
+/* The refusal that takes the place of an applied Decision whose plan was dropped. */
+extern Decision *decision_withdrawn(const Decision *decision, const Reason *reason);
 
 #endif /* SHARED_CTE_CONTEXT_DECISION_H */

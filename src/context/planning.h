@@ -12,6 +12,7 @@
 #include "context/assumption.h"
 
 #include "base/settings.h"
+#include "context/reason.h"
 
 typedef struct Estimates Estimates;
 
@@ -41,10 +42,10 @@ typedef struct Planning
 	bool settings_changed;
 
 	/* Why the first plan is not ours to change or to replace, or NULL. */
-	const char *takeover;
+	const Reason *takeover;
 
 	/* Why core must plan the statement as it would without us, or NULL. */
-	const char *pinned;
+	const Reason *pinned;
 
 	/* Must the methods of its joins, and its workers, stay too? */
 	bool has_hints;

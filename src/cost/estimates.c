@@ -88,7 +88,7 @@ may_give_estimates(Planning *planning)
 }
 
 static void
-report_use(Planning *planning, const char *cte, const char *detail)
+report_use(Planning *planning, const char *cte, const Reason *reason)
 {
 	Estimates *estimates = planning->estimates;
 
@@ -96,7 +96,7 @@ report_use(Planning *planning, const char *cte, const char *detail)
 	if (list_member_ptr(estimates->reported, cte))
 		return;
 	estimates->reported = lappend(estimates->reported, unconstify(char *, cte));
-	decision_applied(planning, cte, OPT_ESTIMATES, "%s", detail);
+	decision_applied(planning, cte, OPT_ESTIMATES, reason);
 }
 
 /* Fails for a recursion, and for a CTE that modifies data. */
@@ -243,8 +243,7 @@ cached_column_estimate(Planning *planning, const Producer *producer, AttrNumber 
 	cell = list_nth_cell(estimates->columns, producer->plan_id);
 	lfirst(cell) = lappend(lfirst(cell), estimate);
 	if (estimate->is_unique || estimate->statistics != NULL)
-		report_use(planning, producer->name,
-				   "its readers have statistics for its columns");
+		report_use(planning, producer->name, because(REASON_COLUMN_STATISTICS));
 	return estimate;
 }
 
@@ -324,8 +323,7 @@ correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *
 
 	if (source.name != NULL && may_give_estimates(planning) &&
 		correct_join_estimates(root, rel, source.query))
-		report_use(planning, source.name,
-				   "the columns of a join key are estimated together");
+		report_use(planning, source.name, because(REASON_JOIN_STATISTICS));
 }
 
 void

@@ -287,7 +287,7 @@ repetition_obstacle(PlannedStmt *stmt, Plan *plan)
 
 	if (plan_visit_expressions(stmt, plan, find_volatile, NULL) ||
 		(IsA(plan, SeqScan) && plan_hazards(stmt, plan, HAZARD_VOLATILE)))
-		return hazard_phrase(HAZARD_VOLATILE);
+		return "calls a volatile function or takes a random sample";
 	if (IsA(plan, Limit) && !order_is_fixed(stmt, plan->lefttree))
 		return "has a LIMIT or OFFSET whose order may leave ties";
 	if (plan_visit_expressions(stmt, plan, find_order_dependence, &inspection))

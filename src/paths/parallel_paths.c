@@ -335,20 +335,20 @@ may_be_underestimated(PlannerInfo *root, const RelOptInfo *item)
 											 item->baserestrictinfo, false));
 }
 
-static const char *
+static const Reason *
 offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *readers)
 {
-	const char *obstacle;
+	const Reason *obstacle;
 	Cost work;
 
 	if (!settings.enable_parallel)
-		return "shared_cte.enable_parallel is off";
+		return because_of(REASON_SETTING_OFF, "enable_parallel");
 	if (!root->glob->parallelModeOK)
-		return "the statement cannot use parallel workers";
+		return because(REASON_NO_WORKERS);
 	if (planning->pinned != NULL)
 		return planning->pinned;
 	if (planning->original == NULL)
-		return "it is in a SQL function";
+		return because(REASON_IN_SQL_FUNCTION);
 
 	work = shareable_work(root, item, readers);
 	if (work < CLEAR_GAIN * parallel_setup_cost && !settings.debug_ignore_costs &&
@@ -356,7 +356,7 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 		allow_parallel_filter(planning, root, item))
 		return NULL;
 	if (work < parallel_setup_cost && !settings.debug_ignore_costs)
-		return "it has too little work to share";
+		return because(REASON_TOO_LITTLE_WORK);
 
 	obstacle = parallel_obstacle(planning, root, item, readers);
 	if (obstacle != NULL)
@@ -366,7 +366,7 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 		return obstacle;
 	}
 	if (!add_partial_paths(root, item, worker_count(work)))
-		return "an arm of its UNION ALL cannot be split among workers";
+		return because(REASON_NOT_PARTIAL);
 	allow_replicated_reader(root, item);
 	planning->is_guided = true;
 	return NULL;
@@ -374,16 +374,16 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 
 static void
 note_refusal(Planning *planning, PlannerInfo *root, RelOptInfo *reader,
-			 const char *obstacle)
+			 const Reason *obstacle)
 {
 	RangeTblEntry *rte = planner_rt_fetch(reader->relid, root);
 	const Path *serial = serial_path(reader);
 
 	decision_refused(planning, rte->ctename, OPT_PARALLEL,
-					 serial && serial->parallel_safe
-						 ? "the joins of reader %s are serial: %s"
-						 : "reader %s is serial: %s",
-					 quote_identifier(rte->eref->aliasname), obstacle);
+					 prefaced(serial && serial->parallel_safe
+								  ? "the joins of reader %s are serial: "
+								  : "reader %s is serial: ",
+							  quote_identifier(rte->eref->aliasname), obstacle));
 }
 
 static void
@@ -391,7 +391,7 @@ consider_parallel_readers(PlannerInfo *root, RelOptInfo *rel, Index rtindex,
 						  RangeTblEntry *rte)
 {
 	Planning *planning = current_planning();
-	const char *obstacle;
+	const Reason *obstacle;
 	List *readers;
 	ListCell *cell;
 

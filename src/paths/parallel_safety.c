@@ -66,18 +66,18 @@ is_in_join(const PlannerInfo *root)
 }
 
 /* These would launch workers for each row or step, and need a new copy each time. */
-static const char *
+static const Reason *
 repetition_obstacle(const PlannerInfo *root, const RelOptInfo *item)
 {
 	if (!bms_is_empty(item->lateral_relids))
-		return "it is in a correlated or LATERAL subquery";
+		return because(REASON_CORRELATED);
 
 	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
 	{
 		if (level->hasRecursion && level->non_recursive_path != NULL)
-			return "it is in the recursive term of a CTE";
+			return because(REASON_IN_RECURSION);
 		if (level != root && level->plan_params != NIL)
-			return "it is in a correlated or LATERAL subquery";
+			return because(REASON_CORRELATED);
 	}
 	return NULL;
 }
@@ -125,10 +125,10 @@ statement_sensitivity(Planning *planning)
 	return planning->sensitivity;
 }
 
-static const char *
+static const Reason *
 any_order_dependence(const QueryLevel *level)
 {
-	const char *dependence = row_order_dependence(level->query, TIES_ARE_ARBITRARY);
+	const Reason *dependence = row_order_dependence(level->query, TIES_ARE_ARBITRARY);
 	ListCell *cell;
 
 	check_stack_depth();
@@ -140,7 +140,7 @@ any_order_dependence(const QueryLevel *level)
 	return dependence;
 }
 
-static const char *
+static const Reason *
 order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 {
 	bool arranged = false;
@@ -148,10 +148,11 @@ order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 
 	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
 	{
-		const char *dependence = row_order_dependence(level->parse, TIES_ARE_ARBITRARY);
+		const Reason *dependence =
+			row_order_dependence(level->parse, TIES_ARE_ARBITRARY);
 
 		if (dependence != NULL)
-			return psprintf("its query %s", dependence);
+			return said_of("its query", dependence);
 		if (returns_one_row(level->parse))
 			return NULL;
 		arranged |= arranges_rows(level->parse);
@@ -162,7 +163,7 @@ order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 		dependence =
 			any_order_dependence(statement_sensitivity(planning)->inventory->top);
 		if (dependence != NULL)
-			return psprintf("the statement %s", dependence);
+			return said_of("the statement", dependence);
 		break;
 	}
 
@@ -172,7 +173,7 @@ order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 
 		if (has_customary_order(reader_cte(root, lfirst(cell), &producer)->ctequery,
 								NULL))
-			return "the CTE's rows have an order that the result may rely on";
+			return because(REASON_CUSTOMARY_ORDER);
 	}
 	return NULL;
 }
@@ -243,7 +244,7 @@ per_row_expressions(const PlannerInfo *level)
  * Follows the rows up to the level that needs them all.  Sets *joined if they pass
  * through something that needs them all with some plans or data, but not others.
  */
-static const char *
+static const Reason *
 early_stop_obstacle(PlannerInfo *root, bool presorted, bool *joined)
 {
 	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
@@ -251,35 +252,35 @@ early_stop_obstacle(PlannerInfo *root, bool presorted, bool *joined)
 		Query *query = level->parse;
 
 		if (level->hasPseudoConstantQuals)
-			return "a condition that is tested once may skip it";
+			return because(REASON_MAY_BE_SKIPPED);
 		if (uses_harmful_initplan((Node *) per_row_expressions(level), level))
-			return "a subquery that may raise an error would run before it is needed";
+			return because(REASON_INPUT_MAY_RAISE);
 
 		*joined |= !only_unites(query->setOperations);
 		if (blocks(level, presorted))
 			break;
 		if (limit_needed(query) || level->tuple_fraction > 0 ||
 			query->distinctClause != NIL || query->hasWindowFuncs || is_subplan(level))
-			return "its rows may not all be needed";
+			return because(REASON_MAY_STOP_EARLY);
 	}
 	return NULL;
 }
 
-static const char *
+static const Reason *
 join_obstacle(Planning *planning)
 {
-	const char *obstacle = replanning_obstacle(statement_sensitivity(planning));
+	const Reason *obstacle = replanning_obstacle(statement_sensitivity(planning));
 
-	return obstacle ? psprintf("it is joined, and the statement %s", obstacle) : NULL;
+	return said_of("it is joined, and the statement", obstacle);
 }
 
-static const char *
+static const Reason *
 worker_obstacle(PlannerInfo *root, RelOptInfo *item)
 {
-	const char *obstacle = repetition_obstacle(root, item);
+	const Reason *obstacle = repetition_obstacle(root, item);
 
 	if (obstacle == NULL && !rel_is_parallel_safe(root, item))
-		obstacle = "its filter or columns cannot be computed in a worker";
+		obstacle = because(REASON_NOT_PARALLEL_SAFE);
 	return obstacle;
 }
 
@@ -296,11 +297,11 @@ is_presorted(const RelOptInfo *item)
 	return false;
 }
 
-const char *
+const Reason *
 parallel_obstacle(Planning *planning, PlannerInfo *root, RelOptInfo *item,
 				  List *readers)
 {
-	const char *obstacle = worker_obstacle(root, item);
+	const Reason *obstacle = worker_obstacle(root, item);
 	bool joined = false;
 
 	if (obstacle == NULL)

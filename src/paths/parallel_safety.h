@@ -8,13 +8,14 @@
 #include "nodes/pathnodes.h"
 
 #include "context/planning.h"
+#include "context/reason.h"
 
 /*
  * Why this FROM item must stay serial, or NULL.  It is a reader, or a UNION ALL
  * that has these readers among its arms.
  */
-extern const char *parallel_obstacle(Planning *planning, PlannerInfo *root,
-									 RelOptInfo *item, List *readers);
+extern const Reason *parallel_obstacle(Planning *planning, PlannerInfo *root,
+									   RelOptInfo *item, List *readers);
 
 /* Could the reader have a Gather of its own, if the plan reads all of its rows? */
 extern bool reader_may_have_gather(Planning *planning, PlannerInfo *root,

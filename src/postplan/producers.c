@@ -72,8 +72,7 @@ static void
 look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 {
 	Plan *plan = &reader->scan.plan;
-	const char *obstacle =
-		"no equality or range ties its columns to a value that changes";
+	const Reason *obstacle = because(REASON_NO_KEY);
 	LookupPlan *lookup = NULL;
 
 	if (!bms_is_empty(plan->extParam))
@@ -86,11 +85,12 @@ look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 		recost_note_cost(edit, plan, lookup_cost(lookup, plan->plan_rows));
 	}
 	else if (edit->planning->wants_refusals)
-		decision_refused(
-			edit->planning, cte->name, OPT_LOOKUP, "reader %s scans: %s",
-			quote_identifier(
-				rt_fetch(reader->scan.scanrelid, edit->stmt->rtable)->eref->aliasname),
-			obstacle);
+		decision_refused(edit->planning, cte->name, OPT_LOOKUP,
+						 prefaced("reader %s scans: ",
+								  quote_identifier(rt_fetch(reader->scan.scanrelid,
+															edit->stmt->rtable)
+													   ->eref->aliasname),
+								  obstacle));
 }
 
 static bool
@@ -102,7 +102,7 @@ decide_sharing(PlanEdit *edit, PlannedCte *cte)
 	if (cte->single_row && cte->lookups == NIL && !settings.debug_ignore_costs)
 	{
 		decision_refused(edit->planning, cte->name, OPT_SHARING,
-						 "it has one row at most, which stock shares as quickly");
+						 because(REASON_SINGLE_ROW));
 		return false;
 	}
 
@@ -119,18 +119,19 @@ decide_sharing(PlanEdit *edit, PlannedCte *cte)
 					  edit->constant_params))
 	{
 		decision_refused(edit->planning, cte->name, OPT_SHARING,
-						 "its only reader is a plain scan");
+						 because(REASON_SINGLE_READER));
 		return false;
 	}
 
 	if (cte->streams)
+		decision_applied(edit->planning, cte->name, OPT_SHARING,
+						 because(REASON_STREAMED));
+	else
 		decision_applied(
 			edit->planning, cte->name, OPT_SHARING,
-			"its rows go straight to its only reader, unless a cursor scrolls");
-	else
-		decision_applied(edit->planning, cte->name, OPT_SHARING,
-						 "it is computed once for %d %s", reader_count,
-						 reader_count == 1 ? "reader" : "readers");
+			because_of(REASON_SPOOLED, reader_count == 1
+										   ? "1 reader"
+										   : psprintf("%d readers", reader_count)));
 	return true;
 }
 

@@ -199,7 +199,7 @@ look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, const cha
 	return make_stand_in(edit, plan, split, false, cte);
 }
 
-const char *
+const Reason *
 look_up_split_scan_quietly(PlanEdit *edit, Plan *plan, const SplitScan *split,
 						   bool eager, Plan **stand_in)
 {
@@ -210,6 +210,6 @@ look_up_split_scan_quietly(PlanEdit *edit, Plan *plan, const SplitScan *split,
 	edit->planning->decisions = list_truncate(edit->planning->decisions, decisions);
 	if (*stand_in != NULL)
 		return NULL;
-	return settings.enable_lookup ? "no equality with an outer value can serve as a key"
-								  : "shared_cte.enable_lookup is off";
+	return settings.enable_lookup ? because(REASON_NO_KEY)
+								  : because_of(REASON_SETTING_OFF, "enable_lookup");
 }

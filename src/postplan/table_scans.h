@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_POSTPLAN_TABLE_SCANS_H
 #define SHARED_CTE_POSTPLAN_TABLE_SCANS_H
 
+#include "context/reason.h"
 #include "postplan/plan_edit.h"
 
 /* What a scan of a table does, in terms of the table's own columns. */
@@ -45,8 +46,8 @@ extern Plan *look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *spl
 								const char *cte);
 
 /* Likewise, but records no decision; returns why not, or NULL. */
-extern const char *look_up_split_scan_quietly(PlanEdit *edit, Plan *plan,
-											  const SplitScan *split, bool eager,
-											  Plan **stand_in);
+extern const Reason *look_up_split_scan_quietly(PlanEdit *edit, Plan *plan,
+												const SplitScan *split, bool eager,
+												Plan **stand_in);
 
 #endif /* SHARED_CTE_POSTPLAN_TABLE_SCANS_H */

@@ -59,7 +59,7 @@ refuse_estimates(Search *search)
 {
 	Planning *planning = search->contest.planning;
 	const Sensitivity *sensitivity = search->source.sensitivity;
-	const char *obstacle = replanning_obstacle(sensitivity);
+	const Reason *obstacle = replanning_obstacle(sensitivity);
 	ListCell *cell;
 
 	planning->decisions = NIL;
@@ -71,15 +71,15 @@ refuse_estimates(Search *search)
 			continue;
 		if (!settings.enable_estimates)
 			decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
-							 "shared_cte.enable_estimates is off");
+							 because_of(REASON_SETTING_OFF, "enable_estimates"));
 		else if (obstacle != NULL)
-			decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
-							 "another plan might not be safe, since the statement %s",
-							 obstacle);
-		else
 			decision_refused(
 				planning, cte->expr->ctename, OPT_ESTIMATES,
-				"nothing is known about its columns that the plan could depend on");
+				said_of("another plan might not be safe, since the statement",
+						obstacle));
+		else
+			decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
+							 because(REASON_NO_STATISTICS));
 	}
 	contest_keep_refusals(&search->contest);
 }

@@ -54,12 +54,11 @@ apply_merges(Search *search, const Analysis *analysis, List *merges)
 			reuse_subquery(analysis->profiles, merge->name, members);
 		else
 			fuse_subqueries(merge->name, members);
-		decision_applied(
-			planning, merge->name, merge->optimization,
-			merge->optimization == OPT_REUSE
-				? "%d identical subqueries are computed once"
-				: "the aggregates of %d subqueries are computed in one scan",
-			list_length(members));
+		decision_applied(planning, merge->name, merge->optimization,
+						 because_of(merge->optimization == OPT_REUSE
+										? REASON_SUBQUERIES_REUSED
+										: REASON_AGGREGATES_FUSED,
+									psprintf("%d", list_length(members))));
 	}
 	return (Merged){.merges = merges, .source = make_source(planning, query)};
 }
@@ -174,7 +173,7 @@ overrule(Search *search, const Analysis *analysis, const Contest *before, List *
 		Merge *merge = lfirst(cell);
 
 		decision_refused(contest->planning, merge->name, merge->optimization,
-						 "a policy keeps the subqueries apart");
+						 because_of(REASON_POLICY, "keeps the subqueries apart"));
 	}
 	contest_keep_refusals(contest);
 

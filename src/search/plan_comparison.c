@@ -84,15 +84,17 @@ effort_limit(const Contest *contest)
 }
 
 /* Why no further alternative may be planned, or NULL. */
-static const char *
+static const Reason *
 budget_obstacle(const Contest *contest)
 {
 	if (settings.debug_ignore_costs)
 		return NULL;
 	if (contest->planning->effort + contest->stock_effort > effort_limit(contest))
-		return "the statement is too cheap to repay more planning";
+		return because_of(REASON_PLANNING_BUDGET,
+						  "is too cheap to repay more planning");
 	if (contest->plans_left <= 0)
-		return "the statement has been planned as often as its size allows";
+		return because_of(REASON_PLANNING_BUDGET,
+						  "has been planned as often as its size allows");
 	return NULL;
 }
 
@@ -185,15 +187,15 @@ lacks_temp_space(const PlannedStmt *new, const PlannedStmt *stock)
 }
 
 /* Makes the alternative the best, or returns why not. */
-static const char *
+static const Reason *
 judge(Contest *contest, Query *query, Bar bar)
 {
 	Planning *planning = contest->planning;
 	Entry entry = {.planning = planning, .query = query};
 	Appraisal appraisal;
-	const char *overrun;
-	const char *objection;
-	const char *unportable;
+	const Reason *overrun;
+	const Reason *objection;
+	const Reason *unportable;
 	bool planned;
 
 	if (!contest_is_open(contest) && bar != BAR_IMPOSED)
@@ -206,28 +208,34 @@ judge(Contest *contest, Query *query, Bar bar)
 	overrun = bar == BAR_IMPOSED ? NULL : budget_obstacle(contest);
 	contest->plans_left--;
 	if (!planned)
-		return overrun ? overrun : "planning it that way raised an error";
+		return overrun ? overrun : because(REASON_PLANNING_FAILED);
 
 	appraisal = appraise_plan(entry.stmt);
 	if (bar != BAR_IMPOSED && !clears_bar(appraisal, contest->appraisal, bar))
-		return psprintf(
-			"its estimated cost would be %.0f against %.0f, or %.0f against %.0f if few rows turn out to be more",
-			appraisal.expected, contest->appraisal.expected, appraisal.pessimistic,
-			contest->appraisal.pessimistic);
+		return because_of(
+			REASON_COSTS_MORE,
+			!planning->wants_refusals
+				? "higher"
+				: psprintf(
+					  "%.0f against %.0f, or %.0f against %.0f if few rows turn out to be more",
+					  appraisal.expected, contest->appraisal.expected,
+					  appraisal.pessimistic, contest->appraisal.pessimistic));
 	if (bar != BAR_IMPOSED && !settings.debug_ignore_costs &&
 		trades_caches(planning->decisions, contest->decisions))
-		return "its correlated subquery is memoized already";
+		return because(REASON_ALREADY_MEMOIZED);
 	if (bar != BAR_IMPOSED && lacks_temp_space(entry.stmt, contest->stock))
-		return "its spool might not fit within temp_file_limit, or on the disk";
+		return because(REASON_TEMP_SPACE);
 	if ((objection = objection_to_plan(planning, entry.stmt)) != NULL ||
 		(objection = cursor_objection(planning, entry.stmt, contest->stock)) != NULL)
 		return objection;
 	if ((unportable = portability_obstacle(entry.stmt, contest->stock)) != NULL)
 		return unportable;
 	if (adds_checks(entry.stmt, contest->stock))
-		return "that would check permissions for a part that PostgreSQL leaves out";
+		return because_of(REASON_PERMISSION_CHECK,
+						  "check permissions for a part that PostgreSQL leaves out");
 	if (!keep_checks(entry.stmt, contest->stock))
-		return "that would skip or add the permission check on a function";
+		return because_of(REASON_PERMISSION_CHECK,
+						  "skip or add the permission check on a function");
 
 	contest->best = entry.stmt;
 	contest->appraisal = appraisal;
@@ -236,20 +244,18 @@ judge(Contest *contest, Query *query, Bar bar)
 }
 
 void
-contest_withdraw(Contest *contest, const char *objection)
+contest_withdraw(Contest *contest, const Reason *objection)
 {
 	Planning *planning = contest->planning;
 	ListCell *cell;
 
 	foreach(cell, planning->wants_refusals ? planning->decisions : NIL)
 	{
-		Decision *refusal = palloc(sizeof(Decision));
+		Decision *decision = lfirst(cell);
 
-		*refusal = *(Decision *) lfirst(cell);
-		if (refusal->applied)
-			refusal->detail = objection;
-		refusal->applied = false;
-		contest->refusals = lappend(contest->refusals, refusal);
+		if (decision->applied)
+			decision = decision_withdrawn(decision, objection);
+		contest->refusals = lappend(contest->refusals, decision);
 	}
 }
 
@@ -258,7 +264,7 @@ contest_enter(Contest *contest, Query *query, Bar bar)
 {
 	Planning *planning = contest->planning;
 	int proposals = list_length(planning->decisions);
-	const char *objection = judge(contest, query, bar);
+	const Reason *objection = judge(contest, query, bar);
 
 	if (objection == NULL)
 		return true;

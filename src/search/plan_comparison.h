@@ -6,6 +6,7 @@
 #define SHARED_CTE_SEARCH_PLAN_COMPARISON_H
 
 #include "context/planning.h"
+#include "context/reason.h"
 #include "search/plan_cost.h"
 
 /* What an alternative must show to replace the best plan so far. */
@@ -49,7 +50,7 @@ extern bool contest_is_open(const Contest *contest);
 extern bool contest_enter(Contest *contest, Query *query, Bar bar);
 
 /* Gives up an alternative unplanned, and refuses the decisions that led to it. */
-extern void contest_withdraw(Contest *contest, const char *objection);
+extern void contest_withdraw(Contest *contest, const Reason *objection);
 
 /* Keeps the refusals among planning->decisions, whichever plan wins. */
 extern void contest_keep_refusals(Contest *contest);

@@ -56,16 +56,17 @@ interleaves_arms(Plan **link, void *context)
 	return IsA(*link, Append) && (*link)->parallel_aware;
 }
 
-const char *
+const Reason *
 objection_to_plan(Planning *planning, PlannedStmt *plan)
 {
 	if (!plan->parallelModeNeeded)
 		return NULL;
 	if (statement_visit_plans(plan, joins_rows_sorted_early, plan))
-		return "workers would compute a sort key that may raise an error before a join";
+		return because_of(REASON_KEY_MAY_RAISE,
+						  "workers would sort by it before a join");
 	if (statement_visit_plans(plan, interleaves_arms, NULL) &&
 		order_at_risk(statement_inventory(planning)) != ORDER_IS_SAFE)
-		return "workers would interleave sorted rows with others";
+		return because(REASON_WRITTEN_ORDER);
 	return NULL;
 }
 
@@ -132,14 +133,14 @@ updatable_tables(PlannedStmt *stmt)
 }
 
 /* A client's portal is a cursor too, but has a current row only if it stops midway. */
-const char *
+const Reason *
 cursor_objection(Planning *planning, PlannedStmt *plan, PlannedStmt *stock)
 {
 	if (may_scroll_by_chance(planning) && ExecSupportsBackwardScan(stock->planTree) &&
 		!ExecSupportsBackwardScan(plan->planTree))
-		return "a cursor could no longer scroll backward";
+		return because_of(REASON_CURSOR, "scroll backward");
 	if (list_difference_oid(updatable_tables(stock), updatable_tables(plan)) != NIL &&
 		!statement_is_read_to_end())
-		return "a cursor could no longer be updated with WHERE CURRENT OF";
+		return because_of(REASON_CURSOR, "be updated with WHERE CURRENT OF");
 	return NULL;
 }

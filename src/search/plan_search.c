@@ -41,7 +41,7 @@ try_folding(Search *search, Folding most)
 	Query *query = copy_source(planning, &search->source);
 	Folding folded = fold_one_row_ctes(planning, query, most);
 	Source source;
-	const char *obstacle;
+	const Reason *obstacle;
 
 	contest_keep_refusals(&search->contest);
 	if (folded == FOLDED_NOTHING)
@@ -54,7 +54,7 @@ try_folding(Search *search, Folding most)
 		obstacle = unveiling_obstacle(source.sensitivity);
 	if (obstacle != NULL)
 	{
-		contest_withdraw(&search->contest, psprintf("the statement %s", obstacle));
+		contest_withdraw(&search->contest, said_of("the statement", obstacle));
 		return false;
 	}
 
@@ -316,14 +316,15 @@ has_shared_cte(const Inventory *inventory)
 }
 
 /* Why what we did for the first plan turns out to have been unsafe, or NULL. */
-static const char *
+static const Reason *
 objection_to_first_plan(Planning *planning, PlannedStmt *first)
 {
 	if (!planning->is_guided && planning->original == planning->as_written)
 		return NULL;
 	if (planning->has_dead_part && has_shared_cte(statement_inventory(planning)) &&
 		statement_may_raise(statement_inventory(planning)))
-		return "the statement may raise an error, and has a reader that never starts";
+		return prefaced("a reader never starts, and ", NULL,
+						said_of("the statement", because(REASON_MAY_RAISE)));
 	return objection_to_plan(planning, first);
 }
 

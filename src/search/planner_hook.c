@@ -30,8 +30,6 @@ typedef struct Inquiry
 	List *decisions;
 } Inquiry;
 
-static const char *const other_planner = "another extension plans the statement";
-
 static planner_hook_type next_planner;
 static create_upper_paths_hook_type next_upper_paths_hook;
 
@@ -152,20 +150,21 @@ watch_core(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
  * A planner that only watches core, guides it or edits its plan returns core's own
  * range table.  Any other has a plan whose parts and costs we cannot judge.
  */
-static const char *
+static const Reason *
 takeover_of(const Planning *planning, const PlannedStmt *stmt)
 {
 	if (next_planner == standard_planner)
 		return NULL;
 	if (planning->core == NULL || stmt->rtable != planning->core->finalrtable)
-		return other_planner;
+		return because_of(REASON_OTHER_EXTENSION, "plans the statement");
 	if (planning->settings_changed)
-		return "another extension changes shared_cte's settings for the statement";
+		return because_of(REASON_OTHER_EXTENSION,
+						  "changes shared_cte's settings for the statement");
 	return NULL;
 }
 
 static PlannedStmt *
-plan_and_improve(Planning *planning, Query *query, const char **takeover)
+plan_and_improve(Planning *planning, Query *query, const Reason **takeover)
 {
 	PlannedStmt *stmt;
 
@@ -179,8 +178,9 @@ plan_and_improve(Planning *planning, Query *query, const char **takeover)
 
 	/* TimescaleDB completes such a node after us, if it is still a subplan's top. */
 	if (neighbor_modifies_for_cte(stmt))
-		decision_refused(planning, NULL, OPT_SHARING,
-						 "another extension runs a CTE that modifies data");
+		decision_refused(
+			planning, NULL, OPT_SHARING,
+			because_of(REASON_OTHER_EXTENSION, "runs a CTE that modifies data"));
 	else if (planning->has_cte || plan_has_cte(stmt))
 		improve_plan(planning, stmt);
 	else if (may_gain_by_caching(planning, stmt))
@@ -198,14 +198,14 @@ plan_first(Planning *planning, Query *query)
 PlannedStmt *
 plan_candidate(Planning *planning, Query *query)
 {
-	const char *takeover;
+	const Reason *takeover;
 	PlannedStmt *stmt;
 
 	query->queryId = 0;
 	stmt = plan_and_improve(planning, query, &takeover);
 	if (takeover != NULL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg_internal("%s", takeover));
+				errmsg_internal("%s", reason_text(takeover)));
 	stmt->queryId = planning->original->queryId;
 	return stmt;
 }
@@ -224,16 +224,16 @@ plan_is_changed(const Planning *planning, PlannedStmt *stmt)
 }
 
 static void
-refuse_everything(Planning *planning, const char *reason)
+refuse_everything(Planning *planning, const Reason *reason)
 {
 	planning->decisions = NIL;
-	decision_refused(planning, NULL, OPT_SHARING, "%s", reason);
+	decision_refused(planning, NULL, OPT_SHARING, reason);
 }
 
 static PlannedStmt *
 fall_back_to_stock(Planning *planning)
 {
-	refuse_everything(planning, "the changed plan failed validation");
+	refuse_everything(planning, because(REASON_VALIDATION_FAILED));
 	if (planning->as_written == NULL)
 		return planning->original_plan;
 	return plan_without_us(planning, copyObject(planning->as_written));
@@ -256,15 +256,15 @@ yield_to_takeover(Planning *planning, PlannedStmt *stmt)
  * a sort does, so any change of cost could change the result.  So it could if a hash
  * join finds other rows than a nested loop.
  */
-static const char *
+static const Reason *
 rewriting_obstacle(const Planning *planning, Query *query)
 {
 	if (planning->has_hints)
-		return "the statement may have planner hints";
+		return because(REASON_HINTS);
 	if (may_order_approximately(query))
-		return "the statement computes a distance that an index may only approximate";
+		return because(REASON_APPROXIMATE_DISTANCE);
 	if (result_depends_on_hashing(query))
-		return "the statement has a value whose hash function ignores its collation";
+		return because(REASON_HASH_IGNORES_COLLATION);
 	return NULL;
 }
 
@@ -277,7 +277,7 @@ plan_as_written(Planning *planning, Query *query)
 	planning->decisions = NIL;
 	planning->estimates = NULL;
 	for (size_t i = 0; i < lengthof(withheld); i++)
-		decision_refused(planning, NULL, withheld[i], "%s", planning->pinned);
+		decision_refused(planning, NULL, withheld[i], planning->pinned);
 	keep_original(planning, query);
 	return plan_first(planning, query);
 }
@@ -321,16 +321,17 @@ plan_statement(Planning *planning, Query *query)
 
 	if (prospect == PROSPECT_ARBITRARY)
 	{
-		refuse_everything(
-			planning,
-			"a recursion with SEARCH or CYCLE merges rows whose paths differ");
+		refuse_everything(planning,
+						  said_of("a recursion that merges rows whose paths differ",
+								  because(REASON_SEARCH_OR_CYCLE)));
 		return plan_without_us(planning, query);
 	}
 
 	/* A takeover would be noticed too late: Citus turns the Query back into SQL. */
 	if (next_planner != standard_planner && uses_citus_table(query))
 	{
-		refuse_everything(planning, other_planner);
+		refuse_everything(planning,
+						  because_of(REASON_OTHER_EXTENSION, "plans the statement"));
 		return plan_without_us(planning, query);
 	}
 

@@ -83,15 +83,15 @@ is_shared(const Cte *cte, const Treatment *treatment)
 }
 
 /* Why the CTE must have the fate that core gives it, or NULL. */
-static const char *
+static const Reason *
 overruling_obstacle(const Sensitivity *sensitivity, Cte *cte)
 {
 	if (!settings.enable_inlining)
-		return "shared_cte.enable_inlining is off";
+		return because_of(REASON_SETTING_OFF, "enable_inlining");
 	if (!core_inlines(cte))
 		return inlining_obstacle(sensitivity, cte);
 	if (cte->expr->ctematerialized == CTEMaterializeNever)
-		return "it is declared NOT MATERIALIZED";
+		return because(REASON_DECLARED_NOT_MATERIALIZED);
 	return spooling_obstacle(sensitivity, cte);
 }
 
@@ -114,7 +114,7 @@ consult(const Analysis *analysis, Cte *cte, List **treatments)
 	Treatment *ours = treatment_of(*treatments, cte);
 	bool shared = is_shared(cte, ours);
 	const char *name = cte->expr->ctename;
-	const char *obstacle;
+	const Reason *obstacle;
 
 	if (policy_shares(analysis, cte, SHARED_CTE_NAMED, shared) == shared)
 		return false;
@@ -125,14 +125,14 @@ consult(const Analysis *analysis, Cte *cte, List **treatments)
 		if (obstacle != NULL)
 		{
 			decision_refused(analysis->planning, name, OPT_INLINING,
-							 "a policy is overruled, since %s", obstacle);
+							 prefaced("a policy is overruled, since ", NULL, obstacle));
 			return false;
 		}
 		*treatments = lappend(*treatments, overruling_treatment(cte));
 	}
 	else
 		decision_refused(analysis->planning, name, OPT_INLINING,
-						 "a policy prefers PostgreSQL's choice");
+						 because_of(REASON_POLICY, "prefers PostgreSQL's choice"));
 	*treatments = list_delete_ptr(*treatments, ours);
 	return true;
 }

@@ -510,9 +510,9 @@ class Subqueries(ShardTest):
                 "",
                 "its scan calls a vol",
             ),
-            ("plain_sales WHERE shop = i", ", locked FOR SHARE OF locked", "locked"),
-            ("plain_sales WHERE shop = i AND note < word", "", "compare text"),
-            ("plain_sales WHERE shop = i AND day / i > 0", "", "a condition may raise"),
+            ("plain_sales WHERE shop = i", ", locked FOR SHARE OF locked", "locks rows"),
+            ("plain_sales WHERE shop = i AND note < word", "", "handles text"),
+            ("plain_sales WHERE shop = i AND day / i > 0", "", "condition that may"),
             (
                 "sales WHERE shop = i AND id = pg_backend_pid() * 0 + 1",
                 "",

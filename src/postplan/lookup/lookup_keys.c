@@ -88,7 +88,7 @@ add_key(List **keys, LookupPlan *lookup, const LookupKey *key, Expr *clause)
 
 LookupPlan *
 plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **indexes,
-			const char **obstacle)
+			const Reason **obstacle)
 {
 	LookupPlan lookup = {.index = NO_INDEX,
 						 .filtered_index = NO_INDEX,
@@ -104,12 +104,13 @@ plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **ind
 	foreach(cell, conditions)
 	{
 		Expr *condition = lfirst(cell);
+		const char *flaw = NULL;
 		LookupKey key;
 
 		if (plan_expression_hazards(edit->stmt, (Node *) condition,
 									HAZARDS_OF_REPEATING))
 		{
-			*obstacle = "a condition has side effects, so it must see every row";
+			*obstacle = said_of("a condition", because(REASON_VOLATILE));
 			conditions =
 				list_truncate(list_copy(conditions), foreach_current_index(cell));
 			extreme = NULL;
@@ -123,8 +124,8 @@ plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **ind
 			continue;
 		}
 
-		if (lookup_key_from_clause(condition, &key, obstacle) &&
-			is_fixed(edit, key.key) && can_be_probe(edit, key.probe))
+		if (lookup_key_from_clause(condition, &key, &flaw) && is_fixed(edit, key.key) &&
+			can_be_probe(edit, key.probe))
 		{
 			bool harmless = is_harmless(edit, key.key) && is_harmless(edit, key.probe);
 
@@ -135,8 +136,10 @@ plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **ind
 			}
 			else
 				*obstacle =
-					"a key may raise an error, and an earlier condition guards it";
+					because_of(REASON_KEY_MAY_RAISE, "an earlier condition guards it");
 		}
+		else if (flaw != NULL)
+			*obstacle = because_of(REASON_UNHASHABLE_KEY, flaw);
 		only_filter_so_far = false;
 		changing++;
 	}
@@ -147,7 +150,7 @@ plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **ind
 		return NULL;
 	if (!settings.enable_lookup)
 	{
-		*obstacle = "shared_cte.enable_lookup is off";
+		*obstacle = because_of(REASON_SETTING_OFF, "enable_lookup");
 		return NULL;
 	}
 
@@ -178,11 +181,11 @@ make_lookup_node(PlanEdit *edit, Plan *input, const LookupPlan *lookup,
 static const char *
 key_name(RangeTblEntry *reader, Expr *clause)
 {
-	const char *obstacle;
+	const char *flaw;
 	LookupKey key;
 	Node *column;
 
-	lookup_key_from_clause(clause, &key, &obstacle);
+	lookup_key_from_clause(clause, &key, &flaw);
 	column = strip_implicit_coercions((Node *) key.key);
 	if (!IsA(column, Var))
 		return "an expression";
@@ -212,9 +215,7 @@ note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,
 
 	if (reader == NULL)
 	{
-		decision_applied(
-			edit->planning, cte, OPT_LOOKUP,
-			"a nested loop looks up its inner rows instead of filtering them all");
+		decision_applied(edit->planning, cte, OPT_LOOKUP, because(REASON_JOIN_LOOKUP));
 		return;
 	}
 
@@ -226,8 +227,10 @@ note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,
 	if (lookup->ranges.arms != NIL)
 		appendStringInfo(&names, "%s%s", names.len ? " and " : "",
 						 range_phrase(&lookup->ranges));
-	decision_applied(edit->planning, cte, OPT_LOOKUP, "reader %s looks up rows by %s",
-					 quote_identifier(rte->eref->aliasname), names.data);
+	decision_applied(edit->planning, cte, OPT_LOOKUP,
+					 because_of_both(REASON_READER_LOOKUP,
+									 quote_identifier(rte->eref->aliasname),
+									 names.data));
 }
 
 Cost

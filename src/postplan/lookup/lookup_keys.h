@@ -7,6 +7,7 @@
 
 #include "executor/lookup.h"
 #include "executor/search.h"
+#include "context/reason.h"
 #include "postplan/lookup/range_keys.h"
 
 /*
@@ -17,7 +18,7 @@
  * Returns NULL if there can be none, and sets *obstacle if there might have been.
  */
 extern LookupPlan *plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme,
-							   List **indexes, const char **obstacle);
+							   List **indexes, const Reason **obstacle);
 
 /* A SharedCteLookup over the input, in place of it if it is a Material. */
 extern Plan *make_lookup_node(PlanEdit *edit, Plan *input, const LookupPlan *lookup,

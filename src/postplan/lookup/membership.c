@@ -74,7 +74,7 @@ differs_between_passes(PlanEdit *edit, Plan *subquery)
 																  : subquery);
 }
 
-static const char *
+static const Reason *
 membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 {
 	ListCell *cell;
@@ -85,17 +85,19 @@ membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 		Expr *value;
 
 		if (compared_column(test) == NULL)
-			return "IN compares several columns, or converts the subquery's column";
+			return because(REASON_COMPLEX_IN);
 
 		/* It will be evaluated once more, and even if the subquery has no rows. */
 		value = (Expr *) get_leftop(test->testexpr);
 		if (!is_harmless(edit, value) ||
 			expression_hazards(test->testexpr, HAZARD_VOLATILE | HAZARD_SUBQUERY))
-			return "the value that IN looks for may raise an error or have side effects";
+			return said_of("the value that IN looks for",
+						   because(is_harmless(edit, value) ? REASON_NOT_REPEATABLE
+															: REASON_MAY_RAISE));
 	}
 
 	if (!IsA(subquery, Material) && differs_between_passes(edit, subquery))
-		return "the subquery of IN has side effects, or may differ each time it runs";
+		return said_of("the subquery of IN", because(REASON_NOT_REPEATABLE));
 	return NULL;
 }
 
@@ -115,12 +117,12 @@ make_condition(const SubPlan *test, int param_id)
 	return (Expr *) condition;
 }
 
-static const char *
+static const Reason *
 add_lookup(PlanEdit *edit, const char *cte, List *tests, Plan **link)
 {
 	SubPlan *first = linitial(tests);
 	int param_id = plan_edit_new_param(edit, exprType(get_leftop(first->testexpr)));
-	const char *obstacle = "its operator is not an equality";
+	const Reason *obstacle = because(REASON_NO_KEY);
 	List *indexes = NIL;
 	LookupPlan *lookup = plan_lookup(edit, list_make1(make_condition(first, param_id)),
 									 NULL, &indexes, &obstacle);
@@ -142,8 +144,7 @@ add_lookup(PlanEdit *edit, const char *cte, List *tests, Plan **link)
 		test->parParam = list_make1_int(param_id);
 		test->args = list_make1(copyObject(get_leftop(test->testexpr)));
 	}
-	decision_applied(edit->planning, cte, OPT_LOOKUP,
-					 "IN looks up its value instead of comparing it with every row");
+	decision_applied(edit->planning, cte, OPT_LOOKUP, because(REASON_IN_LOOKUP));
 	return NULL;
 }
 
@@ -164,7 +165,7 @@ add_membership_lookups(PlanEdit *edit)
 		List *tests = collection.tests[plan_id];
 		Plan **link = subplan_link(edit->stmt, plan_id);
 		const char *cte;
-		const char *obstacle;
+		const Reason *obstacle;
 
 		if (tests == NIL)
 			continue;
@@ -173,6 +174,6 @@ add_membership_lookups(PlanEdit *edit)
 		if (obstacle == NULL)
 			obstacle = add_lookup(edit, cte, tests, link);
 		if (obstacle != NULL)
-			decision_refused(edit->planning, cte, OPT_LOOKUP, "%s", obstacle);
+			decision_refused(edit->planning, cte, OPT_LOOKUP, obstacle);
 	}
 }

@@ -46,14 +46,6 @@ hazards_of_reuse(PlanEdit *edit, Plan *plan, Node *test)
 	return hazards == HAZARD_STABLE && !statement_has_effects(edit) ? 0 : hazards;
 }
 
-const char *
-reuse_hazard_phrase(Hazards hazards)
-{
-	return hazards == HAZARD_STABLE
-			   ? "depends on something that the statement may change"
-			   : hazard_phrase(hazards);
-}
-
 /* Core passes a subquery even those values whose every use it has optimized away. */
 static List *
 used_params(List *params, const Plan *subquery)
@@ -125,18 +117,17 @@ decide_memoizing(PlanEdit *edit, Plan *subquery, Node *test)
 	if (!settings.enable_memoize)
 	{
 		decision_refused(edit->planning, cte, OPT_MEMOIZE,
-						 "shared_cte.enable_memoize is off");
+						 because_of(REASON_SETTING_OFF, "enable_memoize"));
 		return false;
 	}
 
 	hazards = hazards_of_reuse(edit, subquery, test);
 	if (hazards != 0)
-		decision_refused(edit->planning, cte, OPT_MEMOIZE, "a subquery over it %s",
-						 reuse_hazard_phrase(hazards));
+		decision_refused(edit->planning, cte, OPT_MEMOIZE,
+						 said_of("a subquery over it", hazard_reason(hazards)));
 	else
-		decision_applied(
-			edit->planning, cte, OPT_MEMOIZE,
-			"a correlated subquery over it runs once for each distinct key");
+		decision_applied(edit->planning, cte, OPT_MEMOIZE,
+						 because(REASON_SUBQUERY_MEMOIZED));
 	return hazards == 0;
 }
 

@@ -23,7 +23,4 @@ extern void memoize_inner_side(PlanEdit *edit, NestLoop *join, int delay);
  */
 extern Hazards hazards_of_reuse(PlanEdit *edit, Plan *plan, Node *test);
 
-/* Like hazard_phrase(), for those. */
-extern const char *reuse_hazard_phrase(Hazards hazards);
-
 #endif /* SHARED_CTE_POSTPLAN_MEMOIZATION_H */

@@ -137,7 +137,7 @@ inner_reader(Plan *inner)
 
 static LookupPlan *
 look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader, bool eager,
-				  const char **obstacle)
+				  const Reason **obstacle)
 {
 	PlannedCte *cte = plan_edit_find_cte(edit, reader->ctePlanId);
 	Plan *inner = &reader->scan.plan;
@@ -157,14 +157,15 @@ look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader, bool eager,
 	return lookup;
 }
 
-static const char *
+static const Reason *
 spooling_obstacle(PlanEdit *edit, NestLoop *join)
 {
 	if (join->nestParams != NIL)
-		return "the inner side of a nested loop is different for each outer row";
+		return said_of("the inner side of a nested loop", because(REASON_CORRELATED));
 	if (!IsA(innerPlan(join), Material) &&
 		plan_edit_caching_hazards(edit, innerPlan(join)))
-		return "the inner side of a nested loop has side effects, or may differ each time it runs";
+		return said_of("the inner side of a nested loop",
+					   because(REASON_NOT_REPEATABLE));
 	return NULL;
 }
 
@@ -187,7 +188,8 @@ is_too_small_to_sort(PlanEdit *edit, Plan *inner)
 }
 
 static LookupPlan *
-look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager, const char **obstacle)
+look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager,
+					 const Reason **obstacle)
 {
 	Plan *inner = innerPlan(join);
 	Translation translation = {.edit = edit};
@@ -223,7 +225,7 @@ bool
 join_add_lookup(PlanEdit *edit, NestLoop *join, bool eager, const char *cte)
 {
 	CteScan *reader = inner_reader(innerPlan(join));
-	const char *obstacle = NULL;
+	const Reason *obstacle = NULL;
 	LookupPlan *lookup = reader
 							 ? look_up_in_reader(edit, join, reader, eager, &obstacle)
 							 : look_up_in_new_spool(edit, join, eager, &obstacle);
@@ -231,7 +233,7 @@ join_add_lookup(PlanEdit *edit, NestLoop *join, bool eager, const char *cte)
 	if (lookup == NULL)
 	{
 		if (obstacle != NULL)
-			decision_refused(edit->planning, cte, OPT_LOOKUP, "%s", obstacle);
+			decision_refused(edit->planning, cte, OPT_LOOKUP, obstacle);
 		return false;
 	}
 

@@ -36,7 +36,7 @@ typedef struct Probing
 {
 	PlanEdit *edit;
 	bool is_cached;
-	const char *obstacle; /* against one of its loops */
+	const Reason *obstacle; /* against one of its loops */
 } Probing;
 
 static bool
@@ -97,18 +97,18 @@ keys_may_repeat(PlannedStmt *stmt, NestLoop *join)
 }
 
 /* Why the loop must probe its table for every outer row, or NULL. */
-static const char *
+static const Reason *
 probe_obstacle(PlanEdit *edit, NestLoop *join)
 {
 	Hazards hazards;
 
 	if (!settings.enable_memoize)
-		return "shared_cte.enable_memoize is off";
+		return because_of(REASON_SETTING_OFF, "enable_memoize");
 	if (edit->planning->has_hints)
-		return "a hint may have forbidden a cache at a join in it";
+		return because(REASON_HINTS);
 	hazards = hazards_of_reuse(edit, innerPlan(join), (Node *) join->join.joinqual);
 	if (hazards != 0)
-		return psprintf("a join in it %s", reuse_hazard_phrase(hazards));
+		return said_of("a join in it", hazard_reason(hazards));
 	return NULL;
 }
 
@@ -117,7 +117,7 @@ consider_loop(Probing *probing, NestLoop *join)
 {
 	PlanEdit *edit = probing->edit;
 	double delay = Max(TOLERATED_ERROR * outerPlan(join)->plan_rows, LEAST_DELAY);
-	const char *obstacle;
+	const Reason *obstacle;
 
 	if (join->nestParams == NIL || !is_probe(innerPlan(join)))
 		return;
@@ -166,9 +166,8 @@ cache_repeated_probes(PlanEdit *edit)
 
 		if (probing.is_cached)
 			decision_applied(edit->planning, cte->name, OPT_MEMOIZE,
-							 "its index probes are cached if they outrun the estimate");
+							 because(REASON_PROBES_CACHED));
 		else if (probing.obstacle != NULL)
-			decision_refused(edit->planning, cte->name, OPT_MEMOIZE, "%s",
-							 probing.obstacle);
+			decision_refused(edit->planning, cte->name, OPT_MEMOIZE, probing.obstacle);
 	}
 }

@@ -95,32 +95,32 @@ is_rechecked(const PlannedStmt *stmt, Index relid)
 }
 
 /* Why a scan with parameters must read its table in every run, or NULL. */
-static const char *
+static const Reason *
 scan_obstacle(const Visit *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
 	Plan *plan = scan->plan;
 
 	if (!settings.enable_caching)
-		return "shared_cte.enable_caching is off";
+		return because_of(REASON_SETTING_OFF, "enable_caching");
 	if (scan->serves_neighbor)
-		return "another extension's node reads it";
+		return because_of(REASON_OTHER_EXTENSION, "has a node that reads it");
 	if (is_rechecked(edit->stmt, ((Scan *) plan)->scanrelid))
-		return "its rows are locked or rechecked";
+		return because(REASON_LOCKS_ROWS);
 	if (!settings.debug_ignore_costs &&
 		(scan->runs < LEAST_PASSES ||
 		 (scan->runs - PASSES_TO_FILL) * scan->share * plan->total_cost < LEAST_GAIN))
-		return "it is too small, or is scanned too seldom";
+		return because(REASON_TOO_LITTLE_WORK);
 	return NULL;
 }
 
 /* Puts a lookup in the place of the scan, or returns why not. */
-static const char *
+static const Reason *
 spool_table(Plan **link, Plan *parent, const Visit *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
 	List *all_columns = scan->plan->targetlist;
-	const char *obstacle;
+	const Reason *obstacle;
 	SplitScan split;
 	Hazards hazards;
 	Plan *lookup;
@@ -131,11 +131,11 @@ spool_table(Plan **link, Plan *parent, const Visit *scan)
 	is_split = split_table_scan(edit, scan->plan, edit->constant_params, &split);
 	scan->plan->targetlist = all_columns;
 	if (!is_split)
-		return "its scan has a subquery or side effects";
+		return said_of("its scan", because(REASON_NOT_REPEATABLE));
 
 	hazards = hazards_of_reuse(edit, split.scan, NULL);
 	if (hazards != 0)
-		return psprintf("its scan %s", reuse_hazard_phrase(hazards));
+		return said_of("its scan", hazard_reason(hazards));
 
 	obstacle = look_up_split_scan_quietly(edit, scan->plan, &split, false, &lookup);
 	if (obstacle != NULL)
@@ -152,7 +152,7 @@ static void
 consider_spooling(Plan **link, Plan *parent, const Visit *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
-	const char *obstacle = scan_obstacle(scan);
+	const Reason *obstacle = scan_obstacle(scan);
 
 	if (obstacle == NULL)
 		obstacle = spool_table(link, parent, scan);
@@ -160,10 +160,11 @@ consider_spooling(Plan **link, Plan *parent, const Visit *scan)
 	if (obstacle == NULL)
 		decision_applied(edit->planning, table_name(edit, (Scan *) scan->plan),
 						 OPT_CACHING,
-						 "it is spooled and looked up by key, not read for every row");
+						 because_of_both(REASON_TABLE_LOOKUP, "it", "for every row"));
 	else if (edit->planning->wants_refusals)
 		decision_refused(edit->planning, table_name(edit, (Scan *) scan->plan),
-						 OPT_CACHING, "it is not spooled, since %s", obstacle);
+						 OPT_CACHING,
+						 prefaced("it is not spooled, since ", NULL, obstacle));
 }
 
 /* Returns whether it has been given a spool.  The executor decides on filling that. */
@@ -171,20 +172,19 @@ static bool
 consider_remote_spooling(PlanEdit *edit, Plan **link)
 {
 	const char *name = table_name(edit, linitial(remote_scans(edit, *link)));
-	const char *obstacle;
+	const Reason *obstacle;
 
 	if (!settings.enable_caching)
-		obstacle = "shared_cte.enable_caching is off";
+		obstacle = because_of(REASON_SETTING_OFF, "enable_caching");
 	else
 		obstacle = spool_remote_lookup(edit, link);
 
 	if (obstacle == NULL)
-		decision_applied(
-			edit->planning, name, OPT_CACHING,
-			"it is spooled once that is cheaper than querying it for every row");
+		decision_applied(edit->planning, name, OPT_CACHING,
+						 because_of(REASON_REMOTE_LOOKUP, "it"));
 	else if (edit->planning->wants_refusals)
 		decision_refused(edit->planning, name, OPT_CACHING,
-						 "it is not spooled, since %s", obstacle);
+						 prefaced("it is not spooled, since ", NULL, obstacle));
 	return obstacle == NULL;
 }
 
@@ -340,23 +340,23 @@ is_worth_insuring(PlanEdit *edit, const SubPlan *subplan)
 }
 
 /* Why a correlated subquery runs for every outer row, or NULL. */
-static const char *
+static const Reason *
 memoizing_obstacle(PlanEdit *edit, SubPlan *subplan, double calls, double misses)
 {
 	Cost gain = (calls - misses) * subplan->per_call_cost - calls * CACHE_COST;
 	Hazards hazards;
 
 	if (!settings.enable_caching)
-		return "shared_cte.enable_caching is off";
+		return because_of(REASON_SETTING_OFF, "enable_caching");
 	if (!settings.enable_memoize)
-		return "shared_cte.enable_memoize is off";
+		return because_of(REASON_SETTING_OFF, "enable_memoize");
 	if (gain < LEAST_GAIN && !is_worth_insuring(edit, subplan) &&
 		!settings.debug_ignore_costs)
-		return "it is cheap, or its keys seldom repeat";
+		return because(REASON_FEW_REPEATS);
 
 	hazards = hazards_of_reuse(edit, *subplan_link(edit->stmt, subplan->plan_id),
 							   subplan->testexpr);
-	return hazards ? psprintf("it %s", reuse_hazard_phrase(hazards)) : NULL;
+	return hazards ? hazard_reason(hazards) : NULL;
 }
 
 static void
@@ -366,7 +366,7 @@ visit_correlated(const Visit *caller, SubPlan *subplan, Visit visit)
 	Plan **link = subplan_link(edit->stmt, subplan->plan_id);
 	double calls = estimate_calls(caller, subplan);
 	double misses;
-	const char *obstacle;
+	const Reason *obstacle;
 
 	if (calls * subplan->per_call_cost < LEAST_GAIN && !settings.debug_ignore_costs &&
 		!edit->planning->wants_refusals)
@@ -392,14 +392,14 @@ visit_correlated(const Visit *caller, SubPlan *subplan, Visit visit)
 		plan_edit_save_original(edit);
 		memoize_subplan(edit, subplan);
 		recost_note_saving(edit, *link, (*link)->total_cost * (1 - misses / calls));
-		decision_applied(
-			edit->planning, subject_of(edit, *link), OPT_CACHING,
-			"a correlated subquery over it runs once for each distinct key");
+		decision_applied(edit->planning, subject_of(edit, *link), OPT_CACHING,
+						 because(REASON_SUBQUERY_MEMOIZED));
 	}
 	else if (edit->planning->wants_refusals)
-		decision_refused(edit->planning, subject_of(edit, *link), OPT_CACHING,
-						 "a correlated subquery over it is not memoized, since %s",
-						 obstacle);
+		decision_refused(
+			edit->planning, subject_of(edit, *link), OPT_CACHING,
+			prefaced("a correlated subquery over it is not memoized, since ", NULL,
+					 obstacle));
 }
 
 static bool

@@ -177,10 +177,10 @@ convert_stage(Plan **link, void *context)
 			list_make4(makeString(pstrdup(rte->ctename)), makeBoolean(partial),
 					   makeBoolean(foreach_current_index(cell) == 0),
 					   makeInteger(enough_rows(&stage, *link, *scan_link, producer)));
-		decision_applied(edit->planning, rte->ctename, OPT_PARALLEL,
-						 partial ? "workers split the rows of reader %s"
-								 : "each worker gets all rows of reader %s",
-						 quote_identifier(rte->eref->aliasname));
+		decision_applied(
+			edit->planning, rte->ctename, OPT_PARALLEL,
+			because_of(partial ? REASON_ROWS_SPLIT : REASON_ROWS_REPLICATED,
+					   quote_identifier(rte->eref->aliasname)));
 	}
 	return false;
 }
@@ -215,7 +215,8 @@ install_parallel_readers(PlanEdit *edit)
 		PlannedCte *cte = lfirst(cell);
 
 		if (!has_parallel_decision(edit->planning, cte))
-			decision_refused(edit->planning, cte->name, OPT_PARALLEL,
-							 "the plan with serial readers is cheaper");
+			decision_refused(
+				edit->planning, cte->name, OPT_PARALLEL,
+				because_of(REASON_COSTS_MORE, "higher than with serial readers"));
 	}
 }

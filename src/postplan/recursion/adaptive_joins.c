@@ -432,18 +432,14 @@ record_decision(JoinDraft *draft, const char *cte)
 	const char *name = input_name(draft->edit, draft->sides.input);
 
 	if (available[STRATEGY_INDEX])
-		decision_applied(
-			draft->edit->planning, cte, OPT_RECURSION,
-			"%s is probed through an index until reading all of it is cheaper", name);
+		decision_applied(draft->edit->planning, cte, OPT_RECURSION,
+						 because_of(REASON_INDEX_PROBED, name));
 	else if (available[STRATEGY_BATCH])
-		decision_applied(
-			draft->edit->planning, cte, OPT_RECURSION,
-			"%s is queried for batches of keys until fetching all of it is cheaper",
-			name);
+		decision_applied(draft->edit->planning, cte, OPT_RECURSION,
+						 because_of(REASON_KEYS_BATCHED, name));
 	else
 		decision_applied(draft->edit->planning, cte, OPT_RECURSION,
-						 "%s is spooled and looked up by key, not read in every step",
-						 name);
+						 because_of_both(REASON_TABLE_LOOKUP, name, "in every step"));
 }
 
 static Place
@@ -478,7 +474,7 @@ improve_recursive_join(Plan **link, bool from_inner, const char *cte,
 {
 	Plan *original = *link;
 	JoinDraft draft = {.edit = place->edit, .place = place};
-	const char *obstacle;
+	const Reason *obstacle;
 	int count;
 
 	if (follows_single_path(place, original) ||
@@ -489,13 +485,13 @@ improve_recursive_join(Plan **link, bool from_inner, const char *cte,
 		return NULL;
 
 	obstacle = draft.edit->planning->has_hints
-				   ? "a hint may have chosen it"
+				   ? because(REASON_HINTS)
 				   : rejoining_obstacle(place, &draft.sides, &draft.safety);
 	if (obstacle != NULL)
 	{
 		decision_refused(draft.edit->planning, cte, OPT_RECURSION,
-						 "the join with %s keeps its method: %s",
-						 input_name(draft.edit, draft.sides.input), obstacle);
+						 prefaced("the join with %s keeps its method: ",
+								  input_name(draft.edit, draft.sides.input), obstacle));
 		return NULL;
 	}
 

@@ -139,22 +139,18 @@ consider_gather(Plan **link, const Place *place)
 	if (outerPlan(*link)->total_cost * *workers >= LEAST_SAVING &&
 		!settings.debug_ignore_costs)
 		decision_refused(edit->planning, place->cte, OPT_RECURSION,
-						 "the %s over %s stays: each step is large enough to repay it",
-						 kind, input);
+						 because_of_both(REASON_GATHER_PAYS, kind, input));
 	else if (needs_gather(edit, *link))
 	{
 		*workers = 0;
-		decision_applied(
-			edit->planning, place->cte, OPT_RECURSION,
-			"the %s over %s gets no workers, since each step would launch them", kind,
-			input);
+		decision_applied(edit->planning, place->cte, OPT_RECURSION,
+						 because_of_both(REASON_GATHER_IDLE, kind, input));
 	}
 	else
 	{
 		remove_gather(edit, link);
 		decision_applied(edit->planning, place->cte, OPT_RECURSION,
-						 "the %s over %s is removed, since each step would launch it",
-						 kind, input);
+						 because_of_both(REASON_GATHER_REMOVED, kind, input));
 	}
 }
 

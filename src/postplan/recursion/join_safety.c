@@ -212,7 +212,7 @@ may_reach_other_errors(PlanEdit *edit, const JoinSides *sides)
 		   (reading == READ_IN_PART || !statement_is_read_to_end());
 }
 
-const char *
+const Reason *
 rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safety)
 {
 	PlanEdit *edit = place->edit;
@@ -226,22 +226,22 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 	};
 
 	if (hazards)
-		return psprintf("it %s", hazard_phrase(hazards));
+		return hazard_reason(hazards);
 	if (plan_expression_hazards(
 			edit->stmt, (Node *) list_make3(sides->keys, sides->joinqual, sides->qual),
 			HAZARDS_OF_REPEATING))
-		return "a join condition has side effects";
+		return said_of("a join condition", because(REASON_VOLATILE));
 	if (expression_hazards((Node *) sides->keys, HAZARD_STABLE) &&
 		settings_may_change(place))
-		return "a key may depend on a setting that the statement changes";
+		return said_of("a key", because(REASON_STABLE));
 	if (plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
-		return "the recursion's side has side effects, so it must be read just as far";
+		return said_of("the recursion's side", because(REASON_NOT_REPEATABLE));
 	if (safety->keeps_order && !driver_has_needed_order(place, sides))
-		return "the order of its rows is needed";
+		return because(REASON_WRITTEN_ORDER);
 	if (may_reach_other_errors(edit, sides))
-		return "its rows may not all be read, and other rows might raise an error";
+		return because(REASON_INPUT_MAY_RAISE);
 	if (!judge_reading_driver(place, sides, safety))
-		return "a merge join might stop before a row that raises an error";
+		return because(REASON_INPUT_MAY_RAISE);
 
 	judge_reading_input(place, sides, safety);
 	safety->may_hash_driver =

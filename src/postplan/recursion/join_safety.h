@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_POSTPLAN_JOIN_SAFETY_H
 #define SHARED_CTE_POSTPLAN_JOIN_SAFETY_H
 
+#include "context/reason.h"
 #include "postplan/recursion/join_sides.h"
 #include "postplan/recursion/place.h"
 
@@ -27,7 +28,7 @@ typedef struct JoinSafety
 } JoinSafety;
 
 /* Why the join must keep its method; or NULL, and the terms on which it need not. */
-extern const char *rejoining_obstacle(const Place *place, const JoinSides *sides,
-									  JoinSafety *safety);
+extern const Reason *rejoining_obstacle(const Place *place, const JoinSides *sides,
+										JoinSafety *safety);
 
 #endif /* SHARED_CTE_POSTPLAN_JOIN_SAFETY_H */

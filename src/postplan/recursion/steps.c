@@ -111,8 +111,8 @@ spool_invariant(Plan **link, const Plan *parent, const Place *place)
 	if (hazards)
 	{
 		decision_refused(edit->planning, place->cte, OPT_RECURSION,
-						 "%s is read in every step: it %s", input_name(edit, input),
-						 hazard_phrase(hazards));
+						 prefaced("%s is read in every step: ", input_name(edit, input),
+								  hazard_reason(hazards)));
 		return;
 	}
 
@@ -121,7 +121,7 @@ spool_invariant(Plan **link, const Plan *parent, const Place *place)
 	else
 		*link = make_spool(edit, input);
 	decision_applied(edit->planning, place->cte, OPT_RECURSION,
-					 "%s is spooled, not read in every step", input_name(edit, input));
+					 because_of(REASON_INPUT_SPOOLED, input_name(edit, input)));
 }
 
 /*
@@ -148,8 +148,8 @@ look_up_in_table(Plan **link, const Place *place)
 
 	*link = lookup;
 	decision_applied(edit->planning, place->cte, OPT_RECURSION,
-					 "%s is spooled and looked up by key, not read for every row",
-					 input_name(edit, split.scan));
+					 because_of_both(REASON_TABLE_LOOKUP, input_name(edit, split.scan),
+									 "for every row"));
 }
 
 /* Returns whether the foreign table has been given a spool. */
@@ -158,15 +158,14 @@ look_up_in_foreign_table(Plan **link, const Place *place)
 {
 	PlanEdit *edit = place->edit;
 	const char *name = input_name(edit, *link);
-	const char *obstacle = spool_remote_lookup(edit, link);
+	const Reason *obstacle = spool_remote_lookup(edit, link);
 
 	if (obstacle == NULL)
-		decision_applied(
-			edit->planning, place->cte, OPT_RECURSION,
-			"%s is spooled once that is cheaper than querying it for every row", name);
+		decision_applied(edit->planning, place->cte, OPT_RECURSION,
+						 because_of(REASON_REMOTE_LOOKUP, name));
 	else
 		decision_refused(edit->planning, place->cte, OPT_RECURSION,
-						 "%s is queried for every row: %s", name, obstacle);
+						 prefaced("%s is queried for every row: ", name, obstacle));
 	return obstacle == NULL;
 }
 
@@ -181,9 +180,9 @@ look_up_inner_side(NestLoop *join, const Place *place)
 		!join_add_lookup(edit, join, false, place->cte))
 		return false;
 
-	decision_applied(edit->planning, place->cte, OPT_RECURSION,
-					 "%s is spooled and looked up by key, not read for every row",
-					 input_name(edit, inner));
+	decision_applied(
+		edit->planning, place->cte, OPT_RECURSION,
+		because_of_both(REASON_TABLE_LOOKUP, input_name(edit, inner), "for every row"));
 	return true;
 }
 

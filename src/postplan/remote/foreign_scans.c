@@ -235,38 +235,38 @@ may_raise_locally(Node *condition)
 }
 
 /* Why a query with other conditions cannot stand in for the scan's, or NULL. */
-static const char *
+static const Reason *
 replanning_obstacle(PlanEdit *edit, const ForeignScan *scan)
 {
 	if (!is_postgres_fdw_table(entry_of(edit, scan)->relid))
-		return "its wrapper is not postgres_fdw";
+		return because(REASON_FOREIGN_WRAPPER);
 	if (has_clause(scan, " LIMIT ") || has_clause(scan, " OFFSET "))
-		return "its server applies a LIMIT or OFFSET";
+		return because_of(REASON_FOREIGN_QUERY, "applies a LIMIT or OFFSET");
 	return NULL;
 }
 
 /* Why the server must go on applying conditions that have changing values, or NULL. */
-static const char *
+static const Reason *
 recall_obstacle(PlanEdit *edit, const ForeignScan *scan, List *conditions)
 {
-	const char *obstacle = replanning_obstacle(edit, scan);
+	const Reason *obstacle = replanning_obstacle(edit, scan);
 	ListCell *cell;
 
 	if (obstacle != NULL)
 		return obstacle;
 	if (has_clause(scan, " ORDER BY "))
-		return "its server sorts the rows";
+		return because_of(REASON_FOREIGN_QUERY, "sorts the rows");
 	if (expression_hazards((Node *) conditions, HAZARD_COLLATES))
-		return "its server might compare text in another way";
+		return because(REASON_FOREIGN_COLLATION);
 	foreach(cell, conditions)
 	{
 		if (may_raise_locally(lfirst(cell)))
-			return "a condition may raise an error";
+			return because(REASON_CONDITION_MAY_RAISE);
 	}
 	return NULL;
 }
 
-static const char *
+static const Reason *
 split_remote_scan(PlanEdit *edit, ForeignScan *scan, SplitScan *split)
 {
 	Plan *plan = &scan->scan.plan;
@@ -278,7 +278,7 @@ split_remote_scan(PlanEdit *edit, ForeignScan *scan, SplitScan *split)
 
 	if (sends_changing_value(edit, plan))
 	{
-		const char *obstacle;
+		const Reason *obstacle;
 
 		foreach(cell, scan->fdw_recheck_quals)
 		{
@@ -293,17 +293,18 @@ split_remote_scan(PlanEdit *edit, ForeignScan *scan, SplitScan *split)
 		whole = (Plan *) replan_scan(edit, scan, pull_var_clause((Node *) recalled, 0),
 									 kept);
 		if (whole == NULL)
-			return "its server cannot apply the other conditions alone";
+			return because_of(REASON_FOREIGN_QUERY,
+							  "cannot apply the other conditions alone");
 	}
 	else
 		whole = copy_plan(edit, plan);
 
 	return split_scan(&local, whole, edit->constant_params, split)
 			   ? NULL
-			   : "its scan has a subquery or side effects";
+			   : said_of("its scan", because(REASON_NOT_REPEATABLE));
 }
 
-const char *
+const Reason *
 split_remote_input(PlanEdit *edit, Plan *input, SplitScan *split)
 {
 	List *wholes = NIL;
@@ -312,13 +313,15 @@ split_remote_input(PlanEdit *edit, Plan *input, SplitScan *split)
 	foreach(cell, remote_scans(edit, input))
 	{
 		SplitScan part;
-		const char *obstacle = split_remote_scan(edit, lfirst(cell), &part);
+		const Reason *obstacle = split_remote_scan(edit, lfirst(cell), &part);
 
 		if (obstacle != NULL)
 			return obstacle;
 		if (wholes != NIL && !(equal(part.conditions, split->conditions) &&
 							   equal(part.targetlist, split->targetlist)))
-			return "its parts have different conditions or columns";
+			return because_of(
+				REASON_FOREIGN_QUERY,
+				"is asked for different conditions or columns in each part");
 		*split = part;
 		wholes = lappend(wholes, part.scan);
 	}

@@ -8,6 +8,7 @@
 #ifndef SHARED_CTE_POSTPLAN_FOREIGN_SCANS_H
 #define SHARED_CTE_POSTPLAN_FOREIGN_SCANS_H
 
+#include "context/reason.h"
 #include "postplan/table_scans.h"
 
 /* The ForeignScans of an input; NIL if the plan is anything else. */
@@ -26,7 +27,7 @@ extern double remote_work_in_rows(PlanEdit *edit, Plan *input);
 extern bool sends_changing_value(PlanEdit *edit, Plan *input);
 
 /* As split_table_scan, for the parameters that never change; or returns why not. */
-extern const char *split_remote_input(PlanEdit *edit, Plan *input, SplitScan *split);
+extern const Reason *split_remote_input(PlanEdit *edit, Plan *input, SplitScan *split);
 
 /*
  * A copy of the input whose servers also apply a condition, in which OUTER_VAR is

@@ -87,7 +87,7 @@ is_remote_text_merge(Plan **link, void *context)
 	return by_text && may_keep_remote_order(link, NULL);
 }
 
-const char *
+const Reason *
 portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock)
 {
 	List *scans = NIL;
@@ -100,16 +100,16 @@ portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock)
 		return NULL;
 	if (statement_visit_plans(stmt, is_remote_text_merge, NULL) &&
 		!statement_visit_plans(stock, is_remote_text_merge, NULL))
-		return "that would rely on the order in which a foreign server sorts text";
+		return because(REASON_FOREIGN_COLLATION);
 
 	statement_visit_plans(stock, collect_scan, &stock_scans);
 	drained = drained_remote_scans(stock);
 	foreach(cell, scans)
 	{
 		if (sends_new_text(lfirst(cell), stock_scans))
-			return "that would send text that a foreign server's encoding may lack";
+			return because(REASON_FOREIGN_ENCODING);
 		if (fetches_more_text(stmt, lfirst(cell), stock, drained))
-			return "that might fetch text that stock does not, and be unable to convert it";
+			return because(REASON_FOREIGN_CONVERSION);
 	}
 	return NULL;
 }

@@ -7,7 +7,9 @@
 
 #include "nodes/plannodes.h"
 
+#include "context/reason.h"
+
 /* Why a plan may not stand in for stock's, given what it asks of servers; or NULL. */
-extern const char *portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock);
+extern const Reason *portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock);
 
 #endif /* SHARED_CTE_POSTPLAN_REMOTE_PORTABLE_PLANS_H */

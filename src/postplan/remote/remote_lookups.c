@@ -86,21 +86,21 @@ is_behind_postgres_fdw(PlanEdit *edit, Plan *input)
 	return true;
 }
 
-static const char *
+static const Reason *
 spooling_obstacle(PlanEdit *edit, Plan *input)
 {
 	Hazards hazards = plan_edit_caching_hazards(edit, input);
 
 	if (hazards != 0)
-		return psprintf("its scan %s", hazard_phrase(hazards));
+		return said_of("its scan", hazard_reason(hazards));
 	if (edit->stmt->rowMarks != NIL)
-		return "its rows may be locked or rechecked";
+		return because(REASON_LOCKS_ROWS);
 	if (prunes_at_start(pruning_of(edit, input)))
-		return "stock does not connect to the servers of some partitions";
+		return because(REASON_FOREIGN_PARTITIONS);
 	if (fetches_only_part(edit, input) && !is_behind_postgres_fdw(edit, input))
-		return "its wrapper is not postgres_fdw";
+		return because(REASON_FOREIGN_WRAPPER);
 	if (fetches_only_part(edit, input) && !remote_work_is_known(edit, input))
-		return "it may be a view, which could take any time to compute in full";
+		return because(REASON_FOREIGN_COST_UNKNOWN);
 	return NULL;
 }
 
@@ -127,11 +127,11 @@ make_remote_lookup(PlanEdit *edit, Plan *input, Plan *whole, Plan *local)
 	return &node->scan.plan;
 }
 
-const char *
+const Reason *
 spool_remote_lookup(PlanEdit *edit, Plan **link)
 {
 	Plan *input = *link;
-	const char *obstacle = spooling_obstacle(edit, input);
+	const Reason *obstacle = spooling_obstacle(edit, input);
 	bool reads_more = fetches_only_part(edit, input);
 	SplitScan split;
 	Plan *local;

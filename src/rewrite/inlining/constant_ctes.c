@@ -145,7 +145,7 @@ exceeds_nodes(Node *node, void *allowance)
 }
 
 /* Why the values cannot stand in for the CTE, or NULL; folds them as far as is safe. */
-static const char *
+static const Reason *
 folding_obstacle(Planning *planning, Cte *cte, List *row)
 {
 	Hazards hazards = expression_hazards((Node *) cte->body->query,
@@ -153,9 +153,9 @@ folding_obstacle(Planning *planning, Cte *cte, List *row)
 	ListCell *cell;
 
 	if (cte->expr->ctematerialized == CTEMaterializeAlways)
-		return "it is declared MATERIALIZED";
+		return because(REASON_DECLARED_MATERIALIZED);
 	if (hazards != 0)
-		return psprintf("it %s", hazard_phrase(hazards));
+		return hazard_reason(hazards);
 
 	foreach(cell, row)
 	{
@@ -163,9 +163,9 @@ folding_obstacle(Planning *planning, Cte *cte, List *row)
 
 		lfirst(cell) = safe_constant(planning, lfirst(cell));
 		if (lfirst(cell) == NULL)
-			return "one of its values may raise an error";
+			return because(REASON_COLUMN_MAY_RAISE);
 		if (exceeds_nodes(lfirst(cell), &allowance))
-			return "one of its values is too long an expression to repeat";
+			return because_of(REASON_TOO_LARGE, "copies of a long value");
 	}
 	return NULL;
 }
@@ -288,12 +288,11 @@ fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
 	{
 		Cte *cte = lfirst(cell);
 		List *row = cte_is_unused(cte) ? NIL : constant_row(&folder, cte->body);
-		const char *obstacle = row ? folding_obstacle(planning, cte, row) : NULL;
+		const Reason *obstacle = row ? folding_obstacle(planning, cte, row) : NULL;
 		Folding folding;
 
 		if (obstacle != NULL)
-			decision_refused(planning, cte->expr->ctename, OPT_INLINING, "%s",
-							 obstacle);
+			decision_refused(planning, cte->expr->ctename, OPT_INLINING, obstacle);
 		if (row == NIL || obstacle != NULL)
 			continue;
 
@@ -322,7 +321,7 @@ fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
 			replace_reader(lfirst(reader), select_values(row, cte->expr->ctecolnames));
 		remove_cte(cte);
 		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
-						 "its one row became constants");
+						 because(REASON_CONSTANTS_FOLDED));
 	}
 	return folded;
 }

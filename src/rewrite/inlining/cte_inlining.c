@@ -25,15 +25,15 @@ takes_sample(const Query *query)
 }
 
 /* Why two copies of a level, with all that core will copy into it, might differ. */
-static const char *
+static const Reason *
 disagreement(const QueryLevel *level, Bitmapset **ctes_seen)
 {
-	const char *reason = row_order_dependence(level->query, TIES_MUST_AGREE);
+	const Reason *reason = row_order_dependence(level->query, TIES_MUST_AGREE);
 	ListCell *cell;
 
 	check_stack_depth();
 	if (takes_sample(level->query))
-		return "takes a sample";
+		return because(REASON_SAMPLE);
 
 	foreach(cell, level->children)
 	{
@@ -53,38 +53,38 @@ disagreement(const QueryLevel *level, Bitmapset **ctes_seen)
 	return reason;
 }
 
-const char *
+const Reason *
 inlining_obstacle(const Sensitivity *sensitivity, Cte *cte)
 {
 	Bitmapset *ctes_seen = NULL;
 	Hazards hazards;
-	const char *reason;
+	const Reason *reason;
 
 	if (cte->expr->ctematerialized == CTEMaterializeAlways)
-		return "it is declared MATERIALIZED";
+		return because(REASON_DECLARED_MATERIALIZED);
 	if (cte->expr->cterecursive)
-		return "it is recursive";
+		return because(REASON_RECURSIVE);
 	if (reads_outer_work_table(cte))
-		return "it reads the recursive CTE that it is part of";
+		return because(REASON_IN_RECURSION);
 
 	hazards = expression_hazards((Node *) cte->body->query,
 								 HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
 
 	if (hazards != 0)
-		return psprintf("it %s", hazard_phrase(hazards));
+		return hazard_reason(hazards);
 
 	if (sensitivity->is_volatile && cte_hazards(cte, HAZARD_STABLE))
-		return "it calls a stable function, whose result the statement may change";
+		return because(REASON_STABLE);
 
 	reason = disagreement(cte->body, &ctes_seen);
 	if (reason != NULL)
-		return psprintf("two copies might differ, since it %s", reason);
+		return said_of("two copies might differ, since it", reason);
 
 	if (guard_columns(cte->body) != NULL)
-		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
+		return hazard_reason(HAZARD_GUARDS);
 
 	reason = unfencing_obstacle(sensitivity, cte);
-	return reason ? psprintf("the statement %s", reason) : NULL;
+	return said_of("the statement", reason);
 }
 
 /* As in core, FOR UPDATE does not reach into what was a CTE. */
@@ -129,17 +129,17 @@ inline_readers(Cte *cte, const Bitmapset *positions)
 		remove_cte(cte);
 }
 
-const char *
+const Reason *
 spooling_obstacle(const Sensitivity *sensitivity, Cte *cte)
 {
-	const char *reason;
+	const Reason *reason;
 
 	/* Core checks EXECUTE only for the columns that it keeps. */
 	if (cte_hazards(cte, HAZARD_RESTRICTED))
-		return psprintf("it %s", hazard_phrase(HAZARD_RESTRICTED));
+		return hazard_reason(HAZARD_RESTRICTED);
 
 	reason = fencing_obstacle(sensitivity, cte);
-	return reason ? psprintf("the statement %s", reason) : NULL;
+	return said_of("the statement", reason);
 }
 
 /* Unlike MATERIALIZED, a second reference leaves us free to prune and push down. */

@@ -205,7 +205,7 @@ columns_used_outside(const Fence *fence)
 	return vars;
 }
 
-static const char *
+static const Reason *
 fence_obstacle(const Extents *extents, Fence *fence, List *attnos)
 {
 	CteReader *reader = fence->reader;
@@ -214,18 +214,24 @@ fence_obstacle(const Extents *extents, Fence *fence, List *attnos)
 	ListCell *cell;
 
 	if (query->commandType != CMD_SELECT || query->rowMarks != NIL)
-		return "its reader modifies or locks rows";
+		return said_of("its reader",
+					   because(query->commandType != CMD_SELECT ? REASON_MODIFIES_DATA
+																: REASON_LOCKS_ROWS));
 	if (query->groupingSets != NIL)
-		return "its reader has grouping sets";
+		return said_of("its reader", because(REASON_GROUPING_SETS));
 	if (expression_hazards((Node *) query->jointree, HAZARD_VOLATILE) ||
 		(!fence->around_join &&
 		 expression_hazards(query->jointree->quals, HAZARD_SUBQUERY)))
-		return "its reader has a condition that cannot be moved";
+		return said_of(
+			"a condition of its reader",
+			because(expression_hazards((Node *) query->jointree, HAZARD_VOLATILE)
+						? REASON_VOLATILE
+						: REASON_HAS_SUBQUERY));
 	if (!is_read_unfiltered(reader->level) ||
 		level_extent(extents, reader->level) != EXTENT_WHOLE)
-		return "a LIMIT, a join or a filter further out may spare some rows the expensive column";
+		return because(REASON_EXPENSIVE_EXPRESSION);
 	if (may_reorder_guards(fence, filters, attnos))
-		return "a condition that may raise an error would be tested earlier";
+		return because(REASON_CONDITION_MAY_RAISE);
 
 	foreach(cell, columns_used_outside(fence))
 	{
@@ -234,7 +240,7 @@ fence_obstacle(const Extents *extents, Fence *fence, List *attnos)
 
 		if (!is_harmless_to_compute(column) &&
 			!is_always_computed(fence, filters, column))
-			return "a column that is expensive or may raise an error is not needed for every row";
+			return because(REASON_EXPENSIVE_EXPRESSION);
 	}
 	return NULL;
 }

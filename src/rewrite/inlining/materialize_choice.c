@@ -99,11 +99,11 @@ reads_underpriced_column(const Cte *cte)
 }
 
 /* Fills in the treatment of a CTE that core would share, or says why it has none. */
-static const char *
+static const Reason *
 treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 			 Treatment *treatment)
 {
-	const char *obstacle = inlining_obstacle(sensitivity, cte);
+	const Reason *obstacle = inlining_obstacle(sensitivity, cte);
 
 	if (obstacle != NULL)
 		return obstacle;
@@ -114,10 +114,10 @@ treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 		!settings.debug_ignore_costs)
 	{
 		if (treatment->selective == NULL)
-			return "every reader needs all of its rows";
+			return because(REASON_ALL_ROWS_NEEDED);
 		if (bms_num_members(treatment->selective) < treatment->reader_count &&
 			!readers_matter(contest->appraisal))
-			return "one reader needs all of its rows, and the others cost little";
+			return because(REASON_ONE_READER_NEEDS_ALL);
 	}
 
 	treatment->kind = TREAT_INLINE;
@@ -128,7 +128,7 @@ treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 }
 
 /* Likewise for one that core would inline. */
-static const char *
+static const Reason *
 treat_inlined(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 			  Treatment *treatment)
 {
@@ -138,7 +138,7 @@ treat_inlined(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 					contest->appraisal.pessimistic > 2 * contest->appraisal.expected;
 
 	if (cte->expr->ctematerialized == CTEMaterializeNever)
-		return "it is declared NOT MATERIALIZED, which PostgreSQL obeys";
+		return because(REASON_DECLARED_NOT_MATERIALIZED);
 	if (fence != NULL && fence->obstacle == NULL)
 	{
 		treatment->kind = TREAT_FENCE;
@@ -147,16 +147,16 @@ treat_inlined(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 	}
 	if (may_loop || is_repeated(reader->level))
 	{
-		const char *obstacle = spooling_obstacle(sensitivity, cte);
+		const Reason *obstacle = spooling_obstacle(sensitivity, cte);
 
 		treatment->kind = TREAT_SPOOL;
 		treatment->bar = BAR_CHEAPER;
-		return obstacle ? psprintf("it is not spooled, since %s", obstacle) : NULL;
+		return prefaced("it is not spooled, since ", NULL, obstacle);
 	}
 	if (fence != NULL)
-		return psprintf("column \"%s\" is computed for each use, since %s",
-						fence->column, fence->obstacle);
-	return "it has one reader, and PostgreSQL inlines it";
+		return prefaced("column \"%s\" is computed for each use, since ", fence->column,
+						fence->obstacle);
+	return because(REASON_ALREADY_INLINED);
 }
 
 List *
@@ -169,7 +169,7 @@ find_treatments(const Contest *contest, const Sensitivity *sensitivity)
 	{
 		Cte *cte = list_nth(ctes, i);
 		Treatment *treatment;
-		const char *obstacle;
+		const Reason *obstacle;
 
 		if (cte->readers == NIL || is_merged_cte(contest->planning, cte->expr->ctename))
 			continue;
@@ -178,7 +178,7 @@ find_treatments(const Contest *contest, const Sensitivity *sensitivity)
 		treatment->cte = i;
 		treatment->reader_count = list_length(cte->readers);
 		if (!settings.enable_inlining)
-			obstacle = "shared_cte.enable_inlining is off";
+			obstacle = because_of(REASON_SETTING_OFF, "enable_inlining");
 		else
 			obstacle = core_inlines(cte)
 						   ? treat_inlined(contest, sensitivity, cte, treatment)
@@ -186,7 +186,7 @@ find_treatments(const Contest *contest, const Sensitivity *sensitivity)
 		if (obstacle == NULL)
 			treatments = lappend(treatments, treatment);
 		else
-			decision_refused(contest->planning, cte->expr->ctename, OPT_INLINING, "%s",
+			decision_refused(contest->planning, cte->expr->ctename, OPT_INLINING,
 							 obstacle);
 	}
 	return treatments;
@@ -214,11 +214,12 @@ report_inlining(Planning *planning, const Cte *cte, const Treatment *treatment)
 
 	if (inlined == treatment->reader_count)
 		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
-						 "each of its %d readers has its own copy", inlined);
+						 because_of(REASON_INLINED, psprintf("%d", inlined)));
 	else
-		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
-						 "%d of its %d readers left the spool for a copy", inlined,
-						 treatment->reader_count);
+		decision_applied(
+			planning, cte->expr->ctename, OPT_INLINING,
+			because_of(REASON_PARTLY_INLINED,
+					   psprintf("%d of its %d", inlined, treatment->reader_count)));
 }
 
 bool
@@ -261,21 +262,19 @@ apply_treatments(Planning *planning, Query *statement, List *treatments)
 			if (fence == NULL || !put_up_fence(fence))
 				continue;
 			decision_applied(planning, name, OPT_INLINING,
-							 "column \"%s\" is computed once for each row",
-							 fence->column);
+							 because_of(REASON_COLUMN_COMPUTED_ONCE, fence->column));
 		}
 		else if (treatment->kind == TREAT_SPOOL)
 		{
 			spool_cte(cte);
-			decision_applied(
-				planning, name, OPT_INLINING,
-				"it is spooled, so as not to be computed again for each outer row");
+			decision_applied(planning, name, OPT_INLINING,
+							 because(REASON_MATERIALIZED));
 		}
 		else if (size > MAX_COPY_SIZE ||
 				 size * bms_num_members(treatment->readers) > room)
 		{
 			decision_refused(planning, name, OPT_INLINING,
-							 "copies of it would make the statement too large");
+							 because_of(REASON_TOO_LARGE, "copies of it"));
 			continue;
 		}
 		else

@@ -6,6 +6,7 @@
 #define SHARED_CTE_REWRITE_SUBQUERY_FENCE_H
 
 #include "analysis/inventory.h"
+#include "context/reason.h"
 
 /* The reader's level must be a SELECT that refers to no outer row. */
 typedef struct Fence
@@ -15,8 +16,8 @@ typedef struct Fence
 	List *inside;	  /* around the reader alone: the WHERE clause, divided */
 	List *outside;
 
-	const char *column;	  /* the first of the columns that it is for */
-	const char *obstacle; /* why it must not be put up, or NULL */
+	const char *column;		/* the first of the columns that it is for */
+	const Reason *obstacle; /* why it must not be put up, or NULL */
 } Fence;
 
 /*

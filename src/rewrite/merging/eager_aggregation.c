@@ -52,7 +52,7 @@ typedef struct Summary
 	List *partials; /* TargetEntries, whose Vars are as in a filter */
 	Bitmapset *keys;
 	List *new_levels; /* for each reader, a flat copy of its Query */
-	const char *obstacle;
+	const Reason *obstacle;
 
 	CteReader *reader; /* the one that is being seen */
 	Index depth;	   /* of a walk, below that reader's level */
@@ -78,7 +78,7 @@ partial_column(Aggref *call, void *context)
 }
 
 /* Why the producer cannot compute the call's inputs, for all of its rows, or NULL. */
-static const char *
+static const Reason *
 input_obstacle(const CteReader *reader, Aggref *call)
 {
 	Node *inputs = (Node *) list_make2(call->args, call->aggfilter);
@@ -86,13 +86,13 @@ input_obstacle(const CteReader *reader, Aggref *call)
 
 	if ((relation != 0 && relation != (int) reader->rtindex) ||
 		checkExprHasSubLink(inputs))
-		return "a reader's aggregate needs more than its columns";
+		return because_of(REASON_AGGREGATE_NOT_PARTIAL, "needs more than its columns");
 	if (may_raise(reader->level, inputs))
-		return "the argument of a reader's aggregate may raise an error";
+		return said_of("a reader", because(REASON_AGGREGATE_MAY_RAISE));
 
 	/* The reader's conditions may have spared most rows, and costs would not tell. */
 	if (is_underpriced(inputs) && !settings.debug_ignore_costs)
-		return "the argument of a reader's aggregate is expensive";
+		return because(REASON_EXPENSIVE_EXPRESSION);
 	return NULL;
 }
 
@@ -101,7 +101,7 @@ combine_partials(Node *node, void *context)
 {
 	Summary *summary = context;
 	Aggref *call = (Aggref *) node;
-	const char *obstacle;
+	const Reason *obstacle;
 	Node *combined;
 
 	if (node == NULL)
@@ -115,14 +115,16 @@ combine_partials(Node *node, void *context)
 	{
 		if (expression_hazards((Node *) list_make3(call, combined, summary->partials),
 							   HAZARD_RESTRICTED))
-			summary->obstacle = "not every role may execute a reader's aggregate";
+			summary->obstacle =
+				said_of("a reader's aggregate", because(REASON_RESTRICTED_FUNCTION));
 		return combined;
 	}
 
 	/* The columns of one that stays as it is become keys. */
 	if (!aggregate_ignores_repeats(call))
-		summary->obstacle =
-			obstacle ? obstacle : "a reader's aggregate cannot be computed in parts";
+		summary->obstacle = obstacle ? obstacle
+									 : because_of(REASON_AGGREGATE_NOT_PARTIAL,
+												  "cannot be computed in parts");
 	return node;
 }
 
@@ -144,13 +146,14 @@ find_keys(Node *node, void *context)
 	}
 	if (IsA(node, Aggref) && summary->depth > 0 &&
 		((Aggref *) node)->agglevelsup == summary->depth)
-		summary->obstacle = "a reader's aggregate is written inside a subquery";
+		summary->obstacle =
+			because_of(REASON_AGGREGATE_NOT_PARTIAL, "is written inside a subquery");
 	if (!IsA(node, Var) || column->varlevelsup != summary->depth)
 		return expression_tree_walker(node, find_keys, summary);
 
 	if (rt_fetch(column->varno, reader->level->query->rtable)->rtekind == RTE_JOIN ||
 		(column->varno == (int) reader->rtindex && column->varattno <= 0))
-		summary->obstacle = "a reader uses a whole row, or a column that a join merges";
+		summary->obstacle = because(REASON_WHOLE_ROW);
 	else if (column->varno == (int) reader->rtindex &&
 			 column->varattno <= summary->width)
 		summary->keys = bms_add_member(summary->keys, column->varattno);
@@ -225,9 +228,11 @@ see_reader(Summary *summary, CteReader *reader)
 	query_tree_walker(query, find_keys, summary, QTW_IGNORE_JOINALIASES);
 
 	if (is_joined_to_itself(reader))
-		summary->obstacle = "two of its readers are joined";
+		summary->obstacle = because(REASON_SELF_JOIN);
 	if (is_written_nullable((Node *) query->jointree, reader->rtindex, false))
-		summary->obstacle = "a reader is on the nullable side of an outer join";
+		summary->obstacle =
+			said_of("the statement", because_of(REASON_OUTER_JOIN,
+												"with a reader on its nullable side"));
 }
 
 static Node *
@@ -272,7 +277,7 @@ producer_rows(PlannedStmt *stmt, const Cte *cte)
 	return search.rows;
 }
 
-static const char *
+static const Reason *
 key_obstacle(const Summary *summary, PlannedStmt *stock)
 {
 	const Cte *cte = summary->cte;
@@ -284,39 +289,39 @@ key_obstacle(const Summary *summary, PlannedStmt *stock)
 		if (!equal_means_identical(list_nth_oid(cte->expr->ctecoltypes, key - 1),
 								   list_nth_int(cte->expr->ctecoltypmods, key - 1),
 								   list_nth_oid(cte->expr->ctecolcollations, key - 1)))
-			return "a reader uses a column whose values can be equal yet differ, like 1.0 and 1.00";
+			return because(REASON_EQUAL_VALUES_DIFFER);
 		groups *= output_values(cte->body, (AttrNumber) key);
 	}
 
 	/* Costs do not show this, since core takes any computed key to have 200 values. */
 	if (groups * LEAST_ROWS_PER_GROUP > producer_rows(stock, cte) &&
 		!settings.debug_ignore_costs)
-		return "the columns that its readers use have too many distinct values";
+		return because(REASON_TOO_MANY_GROUPS);
 	return NULL;
 }
 
 /* Why the CTE must return all its rows, or NULL.  Fills in the Summary. */
-static const char *
+static const Reason *
 summary_obstacle(Summary *summary, const Search *search)
 {
 	const Sensitivity *sensitivity = search->source.sensitivity;
 	Cte *cte = summary->cte;
-	const char *obstacle;
+	const Reason *obstacle;
 	Hazards hazards;
 	ListCell *cell;
 
 	if (!settings.enable_fusion)
-		return "shared_cte.enable_fusion is off";
+		return because_of(REASON_SETTING_OFF, "enable_fusion");
 	if ((obstacle = narrowing_obstacle(cte)) != NULL)
 		return obstacle;
 	if ((obstacle = replanning_obstacle(sensitivity)) != NULL)
-		return psprintf("the statement %s", obstacle);
+		return said_of("the statement", obstacle);
 	if (sensitivity->is_volatile)
-		return "the statement calls a volatile function";
+		return said_of("the statement", because(REASON_VOLATILE));
 	if ((hazards = cte_hazards(cte, HAZARD_RESTRICTED)) != 0)
-		return psprintf("it %s", hazard_phrase(hazards));
+		return hazard_reason(hazards);
 	if (guard_columns(cte->body) != NULL)
-		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
+		return hazard_reason(HAZARD_GUARDS);
 
 	foreach(cell, cte->readers)
 	{
@@ -325,7 +330,7 @@ summary_obstacle(Summary *summary, const Search *search)
 			return summary->obstacle;
 	}
 	if (summary->width + list_length(summary->partials) > MaxTupleAttributeNumber)
-		return "its readers have too many aggregates";
+		return because_of(REASON_TOO_LARGE, "its readers' aggregates");
 	return key_obstacle(summary, search->contest.stock);
 }
 
@@ -449,19 +454,20 @@ summarize(Search *search, Cte *cte)
 	const Sensitivity *sensitivity = search->source.sensitivity;
 	Cte *original = list_nth(sensitivity->inventory->ctes, cte->index);
 	Summary summary = {.cte = cte, .width = list_length(cte->expr->ctecoltypes)};
-	const char *obstacle = summary_obstacle(&summary, search);
+	const Reason *obstacle = summary_obstacle(&summary, search);
 
 	if (obstacle != NULL)
 	{
-		decision_refused(planning, cte->expr->ctename, OPT_FUSION,
-						 "it is not aggregated for its readers, since %s", obstacle);
+		decision_refused(
+			planning, cte->expr->ctename, OPT_FUSION,
+			prefaced("it is not aggregated for its readers, since ", NULL, obstacle));
 		return false;
 	}
 	install_summary(
 		&summary, contains_raising_level(sensitivity->raising_levels, original->body));
-	decision_applied(planning, cte->expr->ctename, OPT_FUSION,
-					 "it is aggregated once for its %d readers",
-					 list_length(cte->readers));
+	decision_applied(
+		planning, cte->expr->ctename, OPT_FUSION,
+		because_of(REASON_PREAGGREGATED, psprintf("%d", list_length(cte->readers))));
 	return true;
 }
 

@@ -119,14 +119,14 @@ may_stop_at_first_row(const Query *query)
 }
 
 /* For a branch with this one condition that may raise an error. */
-static const char *
+static const Reason *
 condition_obstacle(const Analysis *analysis, const QueryLevel *level, Node *condition)
 {
 	if (is_compound(condition))
-		return "it has a compound condition that may raise an error";
+		return because(REASON_CONDITION_MAY_RAISE);
 	if (!is_sure_to_compute(analysis, level, InvalidAttrNumber) ||
 		may_stop_at_first_row(level->query))
-		return "it has a condition that may raise an error, and need not be computed";
+		return because(REASON_CONDITION_MAY_RAISE);
 	return NULL;
 }
 
@@ -146,7 +146,7 @@ having_may_add_errors(const Analysis *analysis, const QueryLevel *level)
 			!covers_all_groups(analysis, level, InvalidAttrNumber));
 }
 
-static const char *
+static const Reason *
 column_obstacle(const Analysis *analysis, const QueryLevel *level, TargetEntry *entry)
 {
 	Node *expression = (Node *) entry->expr;
@@ -162,22 +162,22 @@ column_obstacle(const Analysis *analysis, const QueryLevel *level, TargetEntry *
 
 		/* Core may sort the input for an aggregate before it applies the FILTER. */
 		if (call->aggorder != NIL || call->aggdistinct != NIL)
-			return "it sorts the input of an aggregate that may raise an error";
+			return because(REASON_AGGREGATE_MAY_RAISE);
 		if (!is_sure_to_compute(analysis, level, column))
-			return "it has an aggregate that may raise an error, and need not be computed";
+			return because(REASON_AGGREGATE_MAY_RAISE);
 	}
 
 	/* The reader computes the rest, and core merges it into the query above. */
 	if (may_raise(level, expression) && !covers_all_groups(analysis, level, column))
-		return "it has a column that may raise an error, and need not be computed";
+		return because(REASON_COLUMN_MAY_RAISE);
 	return NULL;
 }
 
 /* Why the branch must have a scan of its own, or NULL. */
-static const char *
+static const Reason *
 branch_obstacle(Analysis *analysis, QueryLevel *level)
 {
-	const char *obstacle = merging_obstacle(analysis, level);
+	const Reason *obstacle = merging_obstacle(analysis, level);
 	Query *query = level->query;
 	Bitmapset *referenced;
 	Node *raising = NULL;
@@ -189,11 +189,11 @@ branch_obstacle(Analysis *analysis, QueryLevel *level)
 	/* The fused scan may deliver the groups in another order. */
 	if (query->groupClause != NIL && query->sortClause == NIL &&
 		(query->limitCount != NULL || query->limitOffset != NULL))
-		return "it has a LIMIT or OFFSET over groups in no fixed order";
+		return because_of(REASON_ROW_ORDER_SHOWS, "a LIMIT or OFFSET");
 	if (!query_may_raise(level, query))
 		return NULL;
 	if (source_may_raise(level))
-		return "its FROM or GROUP BY may raise an error";
+		return because(REASON_INPUT_MAY_RAISE);
 
 	/* We can test one such condition last, but cannot know stock's order for two. */
 	foreach(cell, conditions_of(level))
@@ -201,14 +201,14 @@ branch_obstacle(Analysis *analysis, QueryLevel *level)
 		if (!may_raise(level, lfirst(cell)))
 			continue;
 		if (raising != NULL)
-			return "it has several conditions that may raise an error";
+			return because(REASON_CONDITION_MAY_RAISE);
 		raising = lfirst(cell);
 	}
 	if (raising != NULL && (obstacle = condition_obstacle(analysis, level, raising)))
 		return obstacle;
 	if (query->havingQual != NULL &&
 		(raising != NULL || having_may_add_errors(analysis, level)))
-		return "it has a HAVING clause, and may raise an error";
+		return because(REASON_CONDITION_MAY_RAISE);
 
 	referenced = referenced_columns(level);
 	foreach(cell, query->targetList)
@@ -223,7 +223,7 @@ branch_obstacle(Analysis *analysis, QueryLevel *level)
 }
 
 static List *
-safe_branches(Analysis *analysis, List *group, const char **obstacle)
+safe_branches(Analysis *analysis, List *group, const Reason **obstacle)
 {
 	List *safe = NIL;
 	Bitmapset *indexes = NULL;
@@ -232,7 +232,7 @@ safe_branches(Analysis *analysis, List *group, const char **obstacle)
 	foreach(cell, group)
 	{
 		QueryLevel *level = lfirst(cell);
-		const char *reason;
+		const Reason *reason;
 
 		if (is_spoken_for(analysis, level) || is_within(level, indexes))
 			continue;
@@ -259,7 +259,7 @@ guard_of(const Analysis *analysis, const QueryLevel *level)
  * conditions of one of them.  These add little if they turn out not to be needed.
  */
 static List *
-likely_branches(const Analysis *analysis, List *branches, const char **obstacle)
+likely_branches(const Analysis *analysis, List *branches, const Reason **obstacle)
 {
 	Node *guard = guard_of(analysis, linitial(branches));
 	List *filters = NIL;
@@ -282,14 +282,14 @@ likely_branches(const Analysis *analysis, List *branches, const char **obstacle)
 			list_member(filters, conditions_of(lfirst(cell))))
 			likely = lappend(likely, lfirst(cell));
 		else
-			*obstacle = "a subquery over it is in a branch that may not be taken";
+			*obstacle = because(REASON_MAY_BE_SKIPPED);
 	}
 	return likely;
 }
 
 static List *
 costly_branches(const Analysis *analysis, const Contest *contest, List *branches,
-				const char **obstacle)
+				const Reason **obstacle)
 {
 	Cost *costs = palloc(list_length(branches) * sizeof(Cost));
 	Cost dearest = 0;
@@ -312,14 +312,15 @@ costly_branches(const Analysis *analysis, const Contest *contest, List *branches
 		if (cost < 0 || cost >= LEAST_SHARE * dearest)
 			costly = lappend(costly, lfirst(cell));
 		else
-			*obstacle = "a subquery over it is far cheaper on its own";
+			*obstacle = because_of(REASON_COSTS_MORE,
+								   "far higher than that of one subquery on its own");
 	}
 	return costly;
 }
 
 static List *
 choose_branches(Analysis *analysis, const Contest *contest, List *group,
-				const char **obstacle)
+				const Reason **obstacle)
 {
 	List *branches = safe_branches(analysis, group, obstacle);
 
@@ -364,7 +365,7 @@ find_fusions(Analysis *analysis, const Contest *contest)
 	{
 		const char *name =
 			psprintf("%s_aggregates", source_name(linitial(lfirst(cell))));
-		const char *obstacle = NULL;
+		const Reason *obstacle = NULL;
 		List *branches = NIL;
 
 		if (has_room(merges, &obstacle))
@@ -377,7 +378,7 @@ find_fusions(Analysis *analysis, const Contest *contest)
 				merges = lappend(merges, make_merge(analysis, OPT_FUSION, name, batch));
 		}
 		if (obstacle != NULL)
-			decision_refused(analysis->planning, name, OPT_FUSION, "%s", obstacle);
+			decision_refused(analysis->planning, name, OPT_FUSION, obstacle);
 	}
 	return merges;
 }

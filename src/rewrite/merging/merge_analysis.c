@@ -70,27 +70,27 @@ statement_has_effects(Analysis *analysis)
 	return analysis->has_effects;
 }
 
-const char *
+const Reason *
 merging_obstacle(Analysis *analysis, QueryLevel *level)
 {
 	Hazards hazards = all_hazards(level, HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
 
 	if (hazards != 0)
-		return psprintf("it %s", hazard_phrase(hazards));
+		return hazard_reason(hazards);
 	if (analysis->profiles[level->index].samples)
-		return "it takes a sample";
+		return because(REASON_SAMPLE);
 	if (analysis->reads_foreign_table && all_hazards(level, HAZARD_FOREIGN))
 	{
-		const char *obstacle = foreign_obstacle(analysis->inventory);
+		const Reason *obstacle = foreign_obstacle(analysis->inventory);
 
 		/* A view may be volatile, and stock is sure to read it for each copy. */
 		if (all_hazards(level, HAZARD_OPAQUE))
-			return psprintf("it %s", hazard_phrase(HAZARD_OPAQUE));
+			return hazard_reason(HAZARD_OPAQUE);
 		if (obstacle != NULL)
-			return psprintf("the statement %s", obstacle);
+			return said_of("the statement", obstacle);
 	}
 	if (statement_has_effects(analysis) && all_hazards(level, HAZARD_STABLE))
-		return "it calls a stable function, whose result the statement may change";
+		return because(REASON_STABLE);
 	return NULL;
 }
 
@@ -142,11 +142,11 @@ unique_name(Analysis *analysis, const char *stem)
 }
 
 bool
-has_room(List *merges, const char **obstacle)
+has_room(List *merges, const Reason **obstacle)
 {
 	if (list_length(merges) < MAX_MERGES)
 		return true;
-	*obstacle = "the statement has too many groups of repeated subqueries";
+	*obstacle = because_of(REASON_TOO_LARGE, "more groups of repeated subqueries");
 	return false;
 }
 

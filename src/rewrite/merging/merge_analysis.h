@@ -8,6 +8,7 @@
 #include "analysis/level_hazards.h"
 #include "analysis/sensitivity.h"
 #include "context/decision.h"
+#include "context/reason.h"
 #include "rewrite/merging/subquery_profile.h"
 
 /*
@@ -50,7 +51,7 @@ extern Analysis *analyze_repeats(Planning *planning, Sensitivity *sensitivity);
 extern bool is_movable(const Analysis *analysis, const QueryLevel *level);
 
 /* Why the level must run as often as it is written, as a whole sentence; or NULL. */
-extern const char *merging_obstacle(Analysis *analysis, QueryLevel *level);
+extern const Reason *merging_obstacle(Analysis *analysis, QueryLevel *level);
 
 /* Is it one of the levels with these indexes, or nested in one? */
 extern bool is_within(const QueryLevel *level, const Bitmapset *indexes);
@@ -59,7 +60,7 @@ extern bool is_within(const QueryLevel *level, const Bitmapset *indexes);
 extern bool is_spoken_for(const Analysis *analysis, const QueryLevel *level);
 
 /* Can one more be added to a round's Merges?  If not, sets the reason. */
-extern bool has_room(List *merges, const char **obstacle);
+extern bool has_room(List *merges, const Reason **obstacle);
 
 /* Claims these QueryLevels.  The name is made unique among the statement's CTEs. */
 extern Merge *make_merge(Analysis *analysis, Optimization optimization,

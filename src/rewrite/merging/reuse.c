@@ -184,10 +184,10 @@ producer_name(List *members)
 }
 
 /* Drops the members that cannot take part, or returns why too few can. */
-static const char *
+static const Reason *
 reuse_obstacle(Analysis *analysis, List **members)
 {
-	const char *obstacle = merging_obstacle(analysis, linitial(*members));
+	const Reason *obstacle = merging_obstacle(analysis, linitial(*members));
 
 	if (obstacle != NULL)
 		return obstacle;
@@ -196,7 +196,7 @@ reuse_obstacle(Analysis *analysis, List **members)
 	if (list_length(*members) < 2)
 		return obstacle;
 	if (may_add_errors(analysis, *members))
-		return "it may raise an error in rows or columns that need not be computed";
+		return because(REASON_COLUMN_MAY_RAISE);
 	return NULL;
 }
 
@@ -234,7 +234,7 @@ find_identical(Analysis *analysis)
 	{
 		List *members = NIL;
 		const char *name;
-		const char *obstacle;
+		const Reason *obstacle;
 
 		foreach(cell, (List *) lfirst(group))
 		{
@@ -250,7 +250,7 @@ find_identical(Analysis *analysis)
 		if (obstacle == NULL)
 			merges = lappend(merges, make_merge(analysis, OPT_REUSE, name, members));
 		else
-			decision_refused(analysis->planning, name, OPT_REUSE, "%s", obstacle);
+			decision_refused(analysis->planning, name, OPT_REUSE, obstacle);
 	}
 	return merges;
 }

@@ -60,7 +60,7 @@ may_replan_above(const Analysis *analysis, const QueryLevel *level)
 }
 
 /* Like replanning_obstacle(), but the members' own errors are the caller's concern. */
-static const char *
+static const Reason *
 join_obstacle(const Analysis *analysis, List *members)
 {
 	const Sensitivity *sensitivity = analysis->sensitivity;
@@ -79,15 +79,15 @@ join_obstacle(const Analysis *analysis, List *members)
 		if (!is_within(level, indexes) &&
 			level_extent(sensitivity->extents, level) == EXTENT_UNKNOWN &&
 			!(reads_input_first(level) && is_sure_to_run(analysis, level)))
-			return "has a column that may raise an error in rows that need not be read";
+			return because(REASON_COLUMN_MAY_RAISE);
 	}
 	return NULL;
 }
 
-static const char *
+static const Reason *
 order_dependence_within(const QueryLevel *level)
 {
-	const char *dependence = row_order_dependence(level->query, TIES_ARE_ARBITRARY);
+	const Reason *dependence = row_order_dependence(level->query, TIES_ARE_ARBITRARY);
 	ListCell *cell;
 
 	check_stack_depth();
@@ -100,10 +100,10 @@ order_dependence_within(const QueryLevel *level)
 }
 
 /* A producer's rows may come in another order than those of a subquery fitted in. */
-static const char *
+static const Reason *
 order_dependence(const Analysis *analysis, const QueryLevel *level)
 {
-	const char *dependence = order_dependence_within(level);
+	const Reason *dependence = order_dependence_within(level);
 	ItemColumn item;
 
 	if (has_one_row_at_most(level))
@@ -120,11 +120,11 @@ order_dependence(const Analysis *analysis, const QueryLevel *level)
 
 List *
 safe_to_replace(const Analysis *analysis, List *members, bool keeps_plan,
-				const char **obstacle)
+				const Reason **obstacle)
 {
 	List *ordered = NIL;
 	List *unjoined = NIL;
-	const char *reason;
+	const Reason *reason;
 	ListCell *cell;
 
 	foreach(cell, members)
@@ -134,7 +134,7 @@ safe_to_replace(const Analysis *analysis, List *members, bool keeps_plan,
 		reason = order_dependence(analysis, level);
 		if (reason != NULL && !(keeps_plan && is_taken_as_it_is(analysis, level)))
 		{
-			*obstacle = psprintf("the statement %s", reason);
+			*obstacle = said_of("the statement", reason);
 			continue;
 		}
 		ordered = lappend(ordered, level);
@@ -145,6 +145,6 @@ safe_to_replace(const Analysis *analysis, List *members, bool keeps_plan,
 	if (list_length(unjoined) == list_length(ordered) ||
 		(reason = join_obstacle(analysis, ordered)) == NULL)
 		return ordered;
-	*obstacle = psprintf("the statement %s", reason);
+	*obstacle = said_of("the statement", reason);
 	return unjoined;
 }

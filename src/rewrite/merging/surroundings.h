@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_REWRITE_SURROUNDINGS_H
 #define SHARED_CTE_REWRITE_SURROUNDINGS_H
 
+#include "context/reason.h"
 #include "rewrite/merging/merge_analysis.h"
 
 /*
@@ -13,6 +14,6 @@
  * will be the same query as they are.
  */
 extern List *safe_to_replace(const Analysis *analysis, List *members, bool keeps_plan,
-							 const char **obstacle);
+							 const Reason **obstacle);
 
 #endif /* SHARED_CTE_REWRITE_SURROUNDINGS_H */

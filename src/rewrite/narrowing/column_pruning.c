@@ -253,8 +253,8 @@ record_removal(Planning *planning, CommonTableExpr *cte, const Bitmapset *kept)
 			appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
 							 quote_identifier(strVal(lfirst(cell))));
 	}
-	decision_applied(planning, cte->ctename, OPT_PRUNING, "no reader uses %s",
-					 names.data);
+	decision_applied(planning, cte->ctename, OPT_PRUNING,
+					 because_of(REASON_COLUMNS_PRUNED, names.data));
 }
 
 static void
@@ -279,7 +279,7 @@ remove_columns(Cte *cte, LevelUsage *usage)
 static bool
 has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 {
-	const char *obstacle;
+	const Reason *obstacle;
 
 	if (!is_narrowing_candidate(narrowing, cte) || !usage->reached)
 		return false;
@@ -292,8 +292,8 @@ has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 		!was_applied(narrowing->planning, cte->expr->ctename, OPT_PRUNING))
 	{
 		obstacle = pruning_obstacle(narrowing, cte);
-		decision_refused(narrowing->planning, cte->expr->ctename, OPT_PRUNING, "%s",
-						 obstacle ? obstacle : "all its columns are needed");
+		decision_refused(narrowing->planning, cte->expr->ctename, OPT_PRUNING,
+						 obstacle ? obstacle : because(REASON_ALL_COLUMNS_NEEDED));
 	}
 	return false;
 }
@@ -341,7 +341,7 @@ prune_columns(Narrowing *narrowing)
 	{
 		foreach(cell, prunable)
 			decision_refused(narrowing->planning, ((Cte *) lfirst(cell))->expr->ctename,
-							 OPT_PRUNING, "%s", exposure_obstacle(narrowing));
+							 OPT_PRUNING, exposure_obstacle(narrowing));
 		return false;
 	}
 

@@ -28,29 +28,29 @@ static void use_output(Walk walk, QueryLevel *level, AttrNumber column);
 static bool use_expression(Node *node, void *context);
 
 /* Why a level needs all its columns, whoever reads them, or NULL. */
-static const char *
+static const Reason *
 level_obstacle(Narrowing *narrowing, QueryLevel *level)
 {
 	Query *query = level->query;
 	Hazards hazards;
 
 	if (query->distinctClause != NIL && !query->hasDistinctOn)
-		return "DISTINCT compares all its columns";
+		return because_of(REASON_COMPARES_ALL_COLUMNS, "DISTINCT");
 	if (removes_duplicates(query->setOperations))
-		return "a set operation compares all its columns";
+		return because_of(REASON_COMPARES_ALL_COLUMNS, "a set operation");
 	if (query->rowMarks != NIL)
-		return "it locks rows";
+		return because(REASON_LOCKS_ROWS);
 
 	/* Core would remove a join that we left useless, and its side effects with it. */
 	hazards = query->setOperations ? 0 : row_source_hazards(narrowing, level);
-	return hazards ? psprintf("it %s outside its select list", hazard_phrase(hazards))
+	return hazards ? prefaced("outside its select list, ", NULL, hazard_reason(hazards))
 				   : NULL;
 }
 
-const char *
+const Reason *
 pruning_obstacle(Narrowing *narrowing, Cte *cte)
 {
-	const char *obstacle = narrowing_obstacle(cte);
+	const Reason *obstacle = narrowing_obstacle(cte);
 
 	return obstacle ? obstacle : level_obstacle(narrowing, cte->body);
 }

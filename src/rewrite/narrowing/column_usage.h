@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_REWRITE_COLUMN_USAGE_H
 #define SHARED_CTE_REWRITE_COLUMN_USAGE_H
 
+#include "context/reason.h"
 #include "rewrite/narrowing/narrowing_state.h"
 
 typedef struct LevelUsage
@@ -19,7 +20,7 @@ typedef struct LevelUsage
 extern LevelUsage *find_usage(Narrowing *narrowing);
 
 /* Why all of a CTE's columns count as used, or NULL. */
-extern const char *pruning_obstacle(Narrowing *narrowing, Cte *cte);
+extern const Reason *pruning_obstacle(Narrowing *narrowing, Cte *cte);
 
 /* The level that defines what a Var at this level refers to, or NULL for a table's. */
 extern QueryLevel *source_of(QueryLevel *level, const Var *column);

@@ -125,7 +125,7 @@ accumulates(Index work_table, TargetEntry *entry)
 }
 
 /* Why looking for duplicates would only cost time and memory, or NULL. */
-static const char *
+static const Reason *
 cost_obstacle(Cte *cte, const Step *step, const History *history)
 {
 	CteReader *work_table = step_direct_reader(step);
@@ -140,14 +140,17 @@ cost_obstacle(Cte *cte, const Step *step, const History *history)
 	/* The chains from several rows may meet, as those of leaves to their root do. */
 	if (keeps_row_count(term, (int) work_table->rtindex) &&
 		(list_length(term->rtable) == 1 || starts_with_one_row(cte)))
-		return "its recursive term makes at most one row from each row";
+		return because_of(REASON_NO_DUPLICATES,
+						  "its recursive term makes at most one row from each row");
 	foreach(cell, term->targetList)
 	{
 		if (descends_tree(term, work_table->rtindex, lfirst(cell)))
-			return "it descends a tree, which has one path to each node";
+			return because_of(REASON_NO_DUPLICATES,
+							  "it descends a tree, which has one path to each node");
 		if (!bms_is_member(foreach_current_index(cell) + 1, history->paths) &&
 			accumulates(work_table->rtindex, lfirst(cell)))
-			return "its rows record their paths, and so are all different";
+			return because_of(REASON_NO_DUPLICATES,
+							  "its rows record their paths, and so are all different");
 	}
 	return NULL;
 }
@@ -167,7 +170,7 @@ make_comparison(const SetOperationStmt *operation, Oid type, bool compared)
 }
 
 /* Sets *comparisons to the groupClauses for a UNION, or returns an obstacle. */
-static const char *
+static const Reason *
 compare_columns(SetOperationStmt *operation, const History *history, List **comparisons)
 {
 	int compared_columns = 0;
@@ -183,19 +186,19 @@ compare_columns(SetOperationStmt *operation, const History *history, List **comp
 			(!clause->hashable ||
 			 !equal_means_identical(type, list_nth_int(operation->colTypmods, i),
 									list_nth_oid(operation->colCollations, i))))
-			return "a column's type cannot be hashed, or has equal values that differ";
+			return because(REASON_EQUAL_VALUES_DIFFER);
 		compared_columns += compared;
 		*comparisons = lappend(*comparisons, clause);
 	}
-	return compared_columns > 0 ? NULL : "it has no column to compare";
+	return compared_columns > 0 ? NULL : because(REASON_NO_KEY);
 }
 
 /* Makes the change, or returns why not. */
-static const char *
+static const Reason *
 try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 {
 	SetOperationStmt *operation = recursive_union(cte);
-	const char *obstacle = narrowing_obstacle(cte);
+	const Reason *obstacle = narrowing_obstacle(cte);
 	List *comparisons = NIL;
 
 	Step *step;
@@ -203,10 +206,10 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 	if (obstacle != NULL)
 		return obstacle;
 	if (cte->expr->search_clause != NULL || cte->expr->cycle_clause != NULL)
-		return "it has a SEARCH or CYCLE clause";
+		return because(REASON_SEARCH_OR_CYCLE);
 
 	if (!readers_ignore_repeats(narrowing, cte, history))
-		return "a reader or a side effect can tell how many there are";
+		return because(REASON_DUPLICATES_MATTER);
 	if ((step = analyze_step(cte, &obstacle)) == NULL)
 		return obstacle;
 
@@ -214,7 +217,7 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 	if (has_history(history) && !readers_ignore_repeats(narrowing, cte, history))
 		*history = (History){0};
 	if (!has_history(history) && !operation->all)
-		return "UNION drops them already";
+		return because_of(REASON_NO_DUPLICATES, "UNION drops them already");
 	if ((obstacle = cost_obstacle(cte, step, history)) != NULL ||
 		(obstacle = compare_columns(operation, history, &comparisons)) != NULL ||
 		(obstacle = exposure_obstacle(narrowing)) != NULL)
@@ -250,7 +253,7 @@ drop_duplicates(Narrowing *narrowing)
 		Cte *cte = lfirst(cell);
 		const char *name = cte->expr->ctename;
 		History history = {0};
-		const char *obstacle;
+		const Reason *obstacle;
 
 		if (!cte->expr->cterecursive || !is_narrowing_candidate(narrowing, cte) ||
 			was_changed_already(recursive_union(cte)))
@@ -258,14 +261,13 @@ drop_duplicates(Narrowing *narrowing)
 
 		obstacle = try_dropping(narrowing, cte, &history);
 		if (obstacle == NULL)
-			decision_applied(
-				planning, name, OPT_RECURSION, "%s",
-				has_history(&history)
-					? "only the first row to reach each place is kept"
-					: "duplicate rows are dropped, since its readers ignore them");
+			decision_applied(planning, name, OPT_RECURSION,
+							 has_history(&history)
+								 ? because(REASON_FIRST_VISIT_KEPT)
+								 : because(REASON_DUPLICATES_DROPPED));
 		else if (recursive_union(cte)->all)
 			decision_refused(planning, name, OPT_RECURSION,
-							 "duplicate rows are kept: %s", obstacle);
+							 prefaced("duplicate rows are kept: ", NULL, obstacle));
 		changed |= obstacle == NULL;
 	}
 	return changed;

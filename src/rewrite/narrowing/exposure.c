@@ -35,7 +35,8 @@
 #include "rewrite/narrowing/column_usage.h"
 #include "rewrite/narrowing/exposure.h"
 
-#define MIGHT_RAISE "another plan might raise an error, since the statement "
+#define MIGHT_RAISE(code)                                                              \
+	said_of("another plan might raise an error, since the statement", because(code))
 
 typedef struct Survey
 {
@@ -415,7 +416,7 @@ columns_are_exposed(const Survey *survey, QueryLevel *level)
 	return false;
 }
 
-static const char *
+static const Reason *
 survey_level(const Survey *survey, QueryLevel *level)
 {
 	Query *query = level->query;
@@ -428,10 +429,10 @@ survey_level(const Survey *survey, QueryLevel *level)
 
 	others = other_hazards(survey, level);
 	if ((others.columns & HAZARD_RAISES) && columns_are_exposed(survey, level))
-		return MIGHT_RAISE "has a column that may fail in rows that need not be read";
+		return MIGHT_RAISE(REASON_COLUMN_MAY_RAISE);
 	if ((others.conditions & HAZARD_RAISES) &&
 		!(is_one_scan(level) && is_read_in_full(survey, level)))
-		return MIGHT_RAISE "has an input that may fail and need not be read";
+		return MIGHT_RAISE(REASON_INPUT_MAY_RAISE);
 
 	foreach(cell, filter_conjuncts(query->havingQual))
 	{
@@ -443,14 +444,13 @@ survey_level(const Survey *survey, QueryLevel *level)
 		if (condition_raises(level, lfirst(cell)) &&
 			!(is_always_tested_last(level, lfirst(cell)) &&
 			  is_read_in_full(survey, level)))
-			return MIGHT_RAISE
-				"has a condition that may fail on rows that need not be tested";
+			return MIGHT_RAISE(REASON_CONDITION_MAY_RAISE);
 	}
 
 	check_stack_depth();
 	foreach(cell, level->children)
 	{
-		const char *obstacle = NULL;
+		const Reason *obstacle = NULL;
 
 		/* A subquery goes with the column that it is in. */
 		if (survey->usage == NULL ||
@@ -462,17 +462,17 @@ survey_level(const Survey *survey, QueryLevel *level)
 	return NULL;
 }
 
-static const char *
+static const Reason *
 survey_statement(Narrowing *narrowing)
 {
 	Inventory *inventory = narrowing->inventory;
-	const char *obstacle = foreign_change_obstacle(inventory)
-							   ? hazard_phrase(HAZARD_FOREIGN)
-							   : written_order_obstacle(inventory);
+	const Reason *obstacle = foreign_change_obstacle(inventory)
+								 ? hazard_reason(HAZARD_FOREIGN)
+								 : written_order_obstacle(inventory);
 	Survey survey = {.inventory = inventory};
 
 	if (obstacle != NULL)
-		return psprintf("the statement %s", obstacle);
+		return said_of("the statement", obstacle);
 	if (!expression_hazards((Node *) inventory->top->query, HAZARD_RAISES))
 		return NULL;
 
@@ -483,7 +483,7 @@ survey_statement(Narrowing *narrowing)
 	return survey_level(&survey, inventory->top);
 }
 
-const char *
+const Reason *
 exposure_obstacle(Narrowing *narrowing)
 {
 	if (!narrowing->exposure_known)

@@ -5,12 +5,13 @@
 #ifndef SHARED_CTE_REWRITE_EXPOSURE_H
 #define SHARED_CTE_REWRITE_EXPOSURE_H
 
+#include "context/reason.h"
 #include "rewrite/narrowing/narrowing_state.h"
 
 /*
  * Why no CTE of the statement may be narrowed, or NULL.  The answer is about the
  * statement as it was on the first call, so ask before making any change.
  */
-extern const char *exposure_obstacle(Narrowing *narrowing);
+extern const Reason *exposure_obstacle(Narrowing *narrowing);
 
 #endif /* SHARED_CTE_REWRITE_EXPOSURE_H */

@@ -51,8 +51,8 @@ typedef struct Push
 	bool uses_join_keys;
 	bool bounds_depth;
 	bool already_filtered;
-	Node *rank_bound;	  /* to be applied to the body's result */
-	const char *obstacle; /* why some test was left out */
+	Node *rank_bound;		/* to be applied to the body's result */
+	const Reason *obstacle; /* why some test was left out */
 } Push;
 
 static Node *
@@ -69,7 +69,7 @@ test_if_steady(Node *test, void *context)
 
 	if (!filter_may_drift(push->narrowing, test))
 		return test;
-	push->obstacle = "a filter may depend on a setting that the statement changes";
+	push->obstacle = said_of("a filter", because(REASON_STABLE));
 	return NULL;
 }
 
@@ -118,7 +118,7 @@ if_selective(Push *push, QueryLevel *level, List *conjuncts)
 {
 	if (conjuncts == NIL || is_selective(level, (Node *) make_ands_explicit(conjuncts)))
 		return conjuncts;
-	push->obstacle = "its readers' filters would remove few rows";
+	push->obstacle = because(REASON_UNSELECTIVE_FILTER);
 	return NIL;
 }
 
@@ -179,7 +179,7 @@ selective_conjuncts(Push *push, QueryLevel *level, Node *where)
 static bool
 may_expose_errors(Push *push)
 {
-	const char *obstacle = exposure_obstacle(push->narrowing);
+	const Reason *obstacle = exposure_obstacle(push->narrowing);
 
 	if (obstacle != NULL)
 		push->obstacle = obstacle;
@@ -192,9 +192,9 @@ test_if_portable(Node *test, void *context)
 	Push *push = context;
 
 	if (expression_hazards(test, HAZARD_COLLATES))
-		push->obstacle = psprintf("a filter %s", hazard_phrase(HAZARD_COLLATES));
+		push->obstacle = said_of("a filter", hazard_reason(HAZARD_COLLATES));
 	else if (has_unportable_value(test))
-		push->obstacle = "a filter has text that a foreign server's encoding may lack";
+		push->obstacle = said_of("a filter", because(REASON_FOREIGN_ENCODING));
 	else
 		return test;
 	return NULL;
@@ -259,7 +259,8 @@ test_if_inherited(Node *test, void *context)
 
 		if (!step_copies_column(push->step, column->varattno))
 		{
-			push->obstacle = "its recursive term changes the filtered column";
+			push->obstacle =
+				because_of(REASON_FILTER_COLUMN_COMPUTED, "anew by its recursive term");
 			return NULL;
 		}
 		if (step_merges_rows(push->step) &&
@@ -268,7 +269,7 @@ test_if_inherited(Node *test, void *context)
 				lookup_type_cache(column->vartype, TYPECACHE_EQ_OPR)->eq_opr,
 				column->varcollid))
 		{
-			push->obstacle = "a filter could tell apart values that it treats as equal";
+			push->obstacle = said_of("a filter", because(REASON_EQUAL_VALUES_DIFFER));
 			return NULL;
 		}
 	}
@@ -297,7 +298,7 @@ has_hazards(Push *push)
 	Hazards hazards = cte_removal_hazards(push->narrowing, push->cte);
 
 	if (hazards != 0)
-		push->obstacle = psprintf("it %s", hazard_phrase(hazards));
+		push->obstacle = hazard_reason(hazards);
 	return hazards != 0;
 }
 
@@ -343,14 +344,13 @@ push_into_cte(Push *push, Demand *demand)
 
 	filter = demanded_rows(demand, cte);
 	if (filter == NULL)
-		push->obstacle = "a reader has no filter that is safe to copy";
+		push->obstacle = because(REASON_NO_FILTER);
 	else if (cte->expr->cterecursive)
 		push_into_recursion(push, filter);
 	else if (readers_may_stop_early(demand, cte))
 	{
 		/* Core plans a CTE for all its rows, and might now sort where it streamed. */
-		push->obstacle =
-			"every reader may stop early, and a filter could delay its first rows";
+		push->obstacle = because(REASON_MAY_STOP_EARLY);
 	}
 	else if (!has_hazards(push))
 	{
@@ -377,30 +377,30 @@ record_outcome(Push *push)
 
 	if (push->arms_filtered > 0)
 		decision_applied(planning, name, optimization,
-						 "its readers' %s are applied to its %s", what, where);
+						 because_of_both(REASON_FILTERS_PUSHED, what, where));
 	if (push->arms_dropped > 0)
-		decision_applied(planning, name, optimization,
-						 "no reader wants the rows of %d of its %d arms",
-						 push->arms_dropped, push->arms);
+		decision_applied(
+			planning, name, optimization,
+			because_of(REASON_ARMS_DROPPED,
+					   psprintf("%d of its %d", push->arms_dropped, push->arms)));
 	if (push->rank_bound != NULL)
-		decision_applied(planning, name, optimization,
-						 "its window stops at the greatest rank that its readers want");
+		decision_applied(planning, name, optimization, because(REASON_RANK_BOUNDED));
 	if (push->bounds_depth)
-		decision_applied(planning, name, optimization,
-						 "it stops at the greatest depth that its readers want");
+		decision_applied(planning, name, optimization, because(REASON_DEPTH_BOUNDED));
 	if (push->arms_filtered > 0 || push->arms_dropped > 0 || push->bounds_depth ||
 		push->rank_bound != NULL)
 		return true;
 
 	if (push->obstacle == NULL && push->already_filtered &&
 		optimization == OPT_PUSHDOWN)
-		push->obstacle = "its own conditions imply its readers' filters";
+		push->obstacle = because(REASON_ALREADY_FILTERED);
 	if (push->obstacle != NULL &&
 		!(push->already_filtered && optimization == OPT_RECURSION))
 		decision_refused(
-			planning, name, optimization, "%s%s",
-			optimization == OPT_RECURSION ? "no filter moves into its anchor: " : "",
-			push->obstacle);
+			planning, name, optimization,
+			optimization == OPT_RECURSION
+				? prefaced("no filter moves into its anchor: ", NULL, push->obstacle)
+				: push->obstacle);
 	return false;
 }
 

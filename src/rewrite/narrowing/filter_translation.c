@@ -23,7 +23,7 @@
 
 #include "base/compat.h"
 
-#define SPLITS_EQUAL_VALUES "a filter could tell apart values that it treats as equal"
+#define SPLITS_EQUAL_VALUES said_of("a filter", because(REASON_EQUAL_VALUES_DIFFER))
 
 typedef struct Descent
 {
@@ -31,11 +31,11 @@ typedef struct Descent
 	QueryLevel *level;
 	SetOperationStmt *operation;
 	Node *test; /* the one that is on its way */
-	const char **obstacle;
+	const Reason **obstacle;
 } Descent;
 
 static Node *
-stop(Descent *descent, const char *obstacle)
+stop(Descent *descent, const Reason *obstacle)
 {
 	*descent->obstacle = obstacle;
 	return NULL;
@@ -49,7 +49,8 @@ column_below_set_operation(Var *column, void *context)
 	int position = column->varattno - 1;
 
 	if (list_nth_oid(operation->colTypes, position) != column->vartype)
-		return stop(descent, "a set operation changes the type of a filtered column");
+		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
+										"by a set operation that changes its type"));
 	if (operation->groupClauses != NIL &&
 		!test_respects_equality(
 			descent->test, (Node *) column,
@@ -68,17 +69,17 @@ test_below_set_operation(Node *test, void *context)
 
 Node *
 filter_below_set_operation(SetOperationStmt *operation, Node *filter,
-						   const char **obstacle)
+						   const Reason **obstacle)
 {
 	Descent descent = {.operation = operation, .obstacle = obstacle};
 
 	if (operation->op == SETOP_EXCEPT)
-		return stop(&descent, "it uses EXCEPT");
+		return stop(&descent, because_of(REASON_SET_OPERATION, "EXCEPT"));
 	return filter_map(filter, test_below_set_operation, &descent);
 }
 
 List *
-filter_arms(QueryLevel *level, Node *tree, Node *filter, const char **obstacle)
+filter_arms(QueryLevel *level, Node *tree, Node *filter, const Reason **obstacle)
 {
 	SetOperationStmt *operation = (SetOperationStmt *) tree;
 
@@ -94,7 +95,7 @@ filter_arms(QueryLevel *level, Node *tree, Node *filter, const char **obstacle)
 
 	if (is_limited(level->query))
 	{
-		*obstacle = "it has a LIMIT or OFFSET";
+		*obstacle = because(REASON_LIMIT);
 		filter = NULL;
 	}
 	filter = filter_below_set_operation(operation, filter, obstacle);
@@ -103,8 +104,8 @@ filter_arms(QueryLevel *level, Node *tree, Node *filter, const char **obstacle)
 }
 
 /* Why the test could keep only some rows of a set that agrees on the keys. */
-static const char *
-key_obstacle(Node *test, TargetEntry *column, List *keys, const char *if_no_key)
+static const Reason *
+key_obstacle(Node *test, TargetEntry *column, List *keys, const Reason *if_no_key)
 {
 	SortGroupClause *key = get_sortgroupref_clause_noerr(column->ressortgroupref, keys);
 	Node *value = (Node *) column->expr;
@@ -134,21 +135,22 @@ group_keys_are_identical(Query *query)
 	return true;
 }
 
-static const char *
+static const Reason *
 column_obstacle(Query *query, Node *test, TargetEntry *column)
 {
-	const char *obstacle = NULL;
+	const Reason *obstacle = NULL;
 	ListCell *cell;
 
 	if (query->distinctClause != NIL)
-		obstacle = key_obstacle(test, column, query->distinctClause,
-								"a filtered column is not in DISTINCT ON");
+		obstacle =
+			key_obstacle(test, column, query->distinctClause,
+						 because_of(REASON_FILTER_COLUMN_NOT_KEY, "DISTINCT ON"));
 	foreach(cell, query->hasWindowFuncs ? query->windowClause : NIL)
 	{
 		if (obstacle == NULL)
-			obstacle = key_obstacle(test, column,
-									lfirst_node(WindowClause, cell)->partitionClause,
-									"a filtered column is not in every PARTITION BY");
+			obstacle = key_obstacle(
+				test, column, lfirst_node(WindowClause, cell)->partitionClause,
+				because_of(REASON_FILTER_COLUMN_NOT_KEY, "every PARTITION BY"));
 	}
 	if (obstacle == NULL && query->groupClause != NIL &&
 		!group_keys_are_identical(query))
@@ -163,21 +165,24 @@ column_as_input(Var *column, void *context)
 	Query *query = descent->level->query;
 	TargetEntry *entry = get_tle_by_resno(query->targetList, column->varattno);
 	Node *value = expand_group_keys(query, (Node *) entry->expr);
-	const char *obstacle;
+	const Reason *obstacle;
 
 	if (exprType(value) != column->vartype)
-		return stop(descent, "a set operation changes the type of a filtered column");
+		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
+										"by a set operation that changes its type"));
 	if (expression_returns_set(value))
-		return stop(descent, "a filtered column comes from a set-returning function");
+		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
+										"by a set-returning function"));
 	if (sole_relation(value) < 0)
-		return stop(descent,
-					"a filtered column is not computed from one table's columns");
+		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
+										"from more than one table's columns"));
 
 	value = harmless_form(descent->narrowing->planning, value);
 	if (value == NULL)
 		return stop(
 			descent,
-			"a filtered column is computed from several rows, or in a way that may raise an error");
+			because_of(REASON_FILTER_COLUMN_COMPUTED,
+					   "from several rows, or in a way that may raise an error"));
 
 	/* A constant is the same for all rows, however they are grouped. */
 	obstacle =
@@ -195,7 +200,7 @@ test_as_input(Node *test, void *context)
 	if (test == NULL)
 		return NULL;
 	if (sole_relation(test) < 0)
-		return stop(descent, "a filter compares columns of different tables");
+		return stop(descent, because(REASON_FILTER_SPANS_TABLES));
 
 	/* Deciding a test on an arm's label now leaves that arm's filter simpler. */
 	if (sole_relation(test) == 0 && !IsA(test, SubLink))
@@ -205,7 +210,7 @@ test_as_input(Node *test, void *context)
 
 Node *
 filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
-				const char **obstacle)
+				const Reason **obstacle)
 {
 	Descent descent = {.narrowing = narrowing, .level = level, .obstacle = obstacle};
 	Query *query = level->query;
@@ -213,9 +218,9 @@ filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
 	if (filter == NULL)
 		return NULL;
 	if (is_limited(query))
-		return stop(&descent, "it has a LIMIT or OFFSET");
+		return stop(&descent, because(REASON_LIMIT));
 	if (query->groupingSets != NIL)
-		return stop(&descent, "it has grouping sets");
+		return stop(&descent, because(REASON_GROUPING_SETS));
 	return filter_map(filter, test_as_input, &descent);
 }
 
@@ -235,7 +240,9 @@ may_enter(Descent *outer, QueryLevel *level, Node *test)
 		if (is_limited(level->query) || level->query->groupingSets != NIL)
 		{
 			stop(&descent,
-				 "a filtered column comes through LIMIT, OFFSET or grouping sets");
+				 said_of("the source of a filtered column",
+						 because(is_limited(level->query) ? REASON_LIMIT
+														  : REASON_GROUPING_SETS)));
 			return false;
 		}
 		test = test_as_input(test, &descent);
@@ -305,7 +312,7 @@ entry_accepts(Descent *descent, Node *test)
 						 as_column_test(test));
 	if (hides_computation(rte, test))
 	{
-		stop(descent, "a filtered column is computed in a way that may raise an error");
+		stop(descent, said_of("a filtered column", because(REASON_MAY_RAISE)));
 		return false;
 	}
 	return true;
@@ -333,9 +340,8 @@ deductions_are_safe(Descent *descent, OpExpr *equality)
 		probe->arg = (Expr *) harmless_form(descent->narrowing->planning, lfirst(cell));
 		if (probe->arg == NULL || !entry_accepts(descent, (Node *) probe))
 		{
-			stop(
-				descent,
-				"a filtered column is joined to an expression that may raise an error");
+			stop(descent, said_of("an expression that a filtered column is joined to",
+								  because(REASON_MAY_RAISE)));
 			return false;
 		}
 	}
@@ -357,7 +363,7 @@ test_if_safe_for_core(Node *test, void *context)
 
 Node *
 filter_safe_for_core(Narrowing *narrowing, QueryLevel *level, Node *where,
-					 const char **obstacle)
+					 const Reason **obstacle)
 {
 	Descent descent = {.narrowing = narrowing, .level = level, .obstacle = obstacle};
 

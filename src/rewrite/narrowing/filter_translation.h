@@ -8,6 +8,7 @@
 #ifndef SHARED_CTE_REWRITE_FILTER_TRANSLATION_H
 #define SHARED_CTE_REWRITE_FILTER_TRANSLATION_H
 
+#include "context/reason.h"
 #include "rewrite/narrowing/narrowing_state.h"
 
 /* A SELECT among the operands of set operations, and a filter on its columns. */
@@ -19,18 +20,18 @@ typedef struct Arm
 
 /* The filter that each operand of one set operation may be given. */
 extern Node *filter_below_set_operation(SetOperationStmt *operation, Node *filter,
-										const char **obstacle);
+										const Reason **obstacle);
 
 /* The Arms that are the leaves of a level's tree of set operations, or of a subtree. */
 extern List *filter_arms(QueryLevel *level, Node *tree, Node *filter,
-						 const char **obstacle);
+						 const Reason **obstacle);
 
 /* For any other level: the filter as it would be written in WHERE. */
 extern Node *filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
-							 const char **obstacle);
+							 const Reason **obstacle);
 
 /* The part of such a filter that stays safe wherever core moves it from there. */
 extern Node *filter_safe_for_core(Narrowing *narrowing, QueryLevel *level, Node *where,
-								  const char **obstacle);
+								  const Reason **obstacle);
 
 #endif /* SHARED_CTE_REWRITE_FILTER_TRANSLATION_H */

@@ -16,19 +16,19 @@ is_narrowing_candidate(Narrowing *narrowing, const Cte *cte)
 	return cte->expr->cterecursive || (!narrowing->unconditional && !core_inlines(cte));
 }
 
-const char *
+const Reason *
 narrowing_obstacle(Cte *cte)
 {
 	if (cte->expr->ctematerialized == CTEMaterializeAlways)
-		return "it is declared MATERIALIZED";
+		return because(REASON_DECLARED_MATERIALIZED);
 	if (cte->body->query->commandType != CMD_SELECT)
-		return "it modifies data";
+		return because(REASON_MODIFIES_DATA);
 	if (is_guard_row(cte))
-		return psprintf("it %s", hazard_phrase(HAZARD_GUARDS));
+		return hazard_reason(HAZARD_GUARDS);
 
 	/* Once narrowed, more of it may be left to the server, or less. */
 	if (cte_reads_foreign_table(cte) && cte_hazards(cte, HAZARD_COLLATES))
-		return psprintf("it %s", hazard_phrase(HAZARD_COLLATES));
+		return hazard_reason(HAZARD_COLLATES);
 	return NULL;
 }
 

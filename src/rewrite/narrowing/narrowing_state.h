@@ -7,6 +7,7 @@
 
 #include "analysis/inventory.h"
 #include "context/planning.h"
+#include "context/reason.h"
 
 typedef struct Narrowing
 {
@@ -29,7 +30,7 @@ typedef struct Narrowing
 
 	/* Private to exposure_obstacle() */
 	bool exposure_known;
-	const char *exposure;
+	const Reason *exposure;
 
 	/* Has it taken for granted that no unused column will be computed? */
 	bool must_blank_columns;
@@ -43,7 +44,7 @@ typedef struct Narrowing
 extern bool is_narrowing_candidate(Narrowing *narrowing, const Cte *cte);
 
 /* Why a CTE must be computed as it is written, or NULL. */
-extern const char *narrowing_obstacle(Cte *cte);
+extern const Reason *narrowing_obstacle(Cte *cte);
 
 /* Those of HAZARDS_OF_REMOVING in an expression, or in a CTE and its inputs. */
 extern Hazards removal_hazards(Narrowing *narrowing, Node *expression);

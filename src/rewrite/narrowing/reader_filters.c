@@ -60,7 +60,7 @@ outside_conditions(Demand *demand, QueryLevel *level)
 {
 	LevelDemand *answer = &demand->levels[level->index];
 	Query *query = level->query;
-	const char *obstacle;
+	const Reason *obstacle;
 
 	if (answer->inputs_known)
 		return answer->conditions;
@@ -106,7 +106,7 @@ test_if_leakproof(Node *test, void *context)
 static void
 pass_to_arms(Demand *demand, QueryLevel *level)
 {
-	const char *obstacle;
+	const Reason *obstacle;
 	ListCell *cell;
 
 	foreach(cell, filter_arms(level, level->query->setOperations,

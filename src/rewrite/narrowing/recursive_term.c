@@ -46,27 +46,28 @@ find_inlet(const Step *step, QueryLevel *level, Index rtindex)
 	return NULL;
 }
 
-static const char *
+static const Reason *
 select_obstacle(Query *query, Index rtindex)
 {
 	if (query->hasWindowFuncs)
-		return "its recursive term calls a window function";
+		return because_of(REASON_NONLINEAR_RECURSION, "calls a window function");
 	if (is_grouped(query))
-		return "its recursive term groups rows";
+		return because_of(REASON_NONLINEAR_RECURSION, "groups rows");
 	if (query->hasDistinctOn)
-		return "its recursive term has DISTINCT ON";
+		return because_of(REASON_NONLINEAR_RECURSION, "has DISTINCT ON");
 	if (is_on_nullable_side(query, rtindex))
-		return "its recursive term has the work table on the nullable side of a join";
+		return because_of(REASON_NONLINEAR_RECURSION,
+						  "has the work table on the nullable side of a join");
 	return NULL;
 }
 
-static const char *
+static const Reason *
 follow_rows(Step *step, QueryLevel *level, Index rtindex)
 {
 	Query *query = level->query;
 	bool visited = find_inlet(step, level, 0) != NULL;
 	Inlet *inlet = palloc(sizeof(Inlet));
-	const char *obstacle = NULL;
+	const Reason *obstacle = NULL;
 	ListCell *cell;
 
 	check_stack_depth();
@@ -75,13 +76,13 @@ follow_rows(Step *step, QueryLevel *level, Index rtindex)
 	step->merges_rows |= query->distinctClause != NIL;
 
 	if (visited)
-		return query->setOperations
-				   ? NULL
-				   : "its recursive term joins the work table to itself";
+		return query->setOperations ? NULL
+									: because_of(REASON_NONLINEAR_RECURSION,
+												 "joins the work table to itself");
 	if (level == step->cte->body)
 		return NULL;
 	if (is_limited(query))
-		return "its recursive term has a LIMIT or OFFSET";
+		return because_of(REASON_NONLINEAR_RECURSION, "has a LIMIT or OFFSET");
 	if (query->setOperations == NULL &&
 		(obstacle = select_obstacle(query, rtindex)) != NULL)
 		return obstacle;
@@ -89,7 +90,8 @@ follow_rows(Step *step, QueryLevel *level, Index rtindex)
 	if (level->rtindex != 0)
 		return follow_rows(step, level->parent, level->rtindex);
 	if (level->sublink != NULL || level->body_of->expr->cterecursive)
-		return "its recursive term reads the work table in a subquery or another recursion";
+		return because_of(REASON_NONLINEAR_RECURSION,
+						  "reads the work table in a subquery or another recursion");
 	foreach(cell, level->body_of->readers)
 	{
 		CteReader *reader = lfirst(cell);
@@ -100,19 +102,20 @@ follow_rows(Step *step, QueryLevel *level, Index rtindex)
 	return obstacle;
 }
 
-static const char *
+static const Reason *
 set_operation_obstacle(Step *step, QueryLevel *level, Node *tree)
 {
 	SetOperationStmt *operation = (SetOperationStmt *) tree;
-	const char *obstacle;
+	const Reason *obstacle;
 
 	check_stack_depth();
 	if (IsA(tree, RangeTblRef))
 		return find_inlet(step, level, ((RangeTblRef *) tree)->rtindex)
 				   ? NULL
-				   : "an arm of its recursive term does not read the work table";
+				   : because_of(REASON_NONLINEAR_RECURSION,
+								"has an arm that does not read the work table");
 	if (operation->op != SETOP_UNION)
-		return "its recursive term uses INTERSECT or EXCEPT";
+		return because_of(REASON_NONLINEAR_RECURSION, "uses INTERSECT or EXCEPT");
 
 	step->merges_rows |= !operation->all;
 	obstacle = set_operation_obstacle(step, level, operation->larg);
@@ -120,10 +123,10 @@ set_operation_obstacle(Step *step, QueryLevel *level, Node *tree)
 }
 
 Step *
-analyze_step(Cte *cte, const char **obstacle)
+analyze_step(Cte *cte, const Reason **obstacle)
 {
 	Step *step = palloc0(sizeof(Step));
-	const char *found = NULL;
+	const Reason *found = NULL;
 	ListCell *cell;
 
 	step->cte = cte;

@@ -6,6 +6,7 @@
 #define SHARED_CTE_REWRITE_RECURSIVE_TERM_H
 
 #include "analysis/inventory.h"
+#include "context/reason.h"
 
 typedef struct Step Step;
 
@@ -13,7 +14,7 @@ typedef struct Step Step;
  * Returns NULL, and sets *obstacle, unless the step treats each row of the work
  * table by itself: what it makes of one row does not depend on the others.
  */
-extern Step *analyze_step(Cte *cte, const char **obstacle);
+extern Step *analyze_step(Cte *cte, const Reason **obstacle);
 
 /* Does each new row have this column from the row that it was made from? */
 extern bool step_copies_column(const Step *step, AttrNumber column);
