@@ -180,38 +180,6 @@ plan_edit_cte_below(PlanEdit *edit, Plan *plan)
 	return search.name;
 }
 
-bool
-plan_edit_may_configure(PlanEdit *edit)
-{
-	PlannedStmt *stmt = edit->stmt;
-	ListCell *cell;
-
-	if (edit->knows_configuring)
-		return edit->may_configure;
-
-	/* A data-modifying CTE runs even if nothing reads it. */
-	edit->may_configure = plan_hazards(stmt, stmt->planTree, HAZARD_CONFIGURES);
-	foreach(cell, stmt->hasModifyingCTE ? stmt->subplans : NIL)
-	{
-		if (lfirst(cell) != NULL && IsA(lfirst(cell), ModifyTable))
-			edit->may_configure |=
-				plan_hazards(stmt, lfirst(cell), HAZARD_CONFIGURES) != 0;
-	}
-	edit->knows_configuring = true;
-	return edit->may_configure;
-}
-
-Hazards
-plan_edit_caching_hazards(PlanEdit *edit, Plan *plan)
-{
-	Hazards hazards =
-		plan_hazards(edit->stmt, plan, HAZARDS_OF_REPEATING | HAZARDS_OF_DRIFTING);
-
-	if ((hazards & HAZARDS_OF_DRIFTING) && !plan_edit_may_configure(edit))
-		hazards &= ~HAZARDS_OF_DRIFTING;
-	return hazards;
-}
-
 Param *
 make_exec_param(int id, const Node *value)
 {

@@ -9,7 +9,7 @@
 
 #include "analysis/hazard.h"
 #include "context/planning.h"
-#include "postplan/reading.h"
+#include "postplan/plan_context.h"
 
 /* What the plan says about one CTE that core did not inline. */
 typedef struct PlannedCte
@@ -41,18 +41,16 @@ typedef struct PlanEdit
 	Bitmapset *initplan_params;	  /* the parameters that initplans set */
 	Bitmapset *constant_params;	  /* those of them that never change */
 
-	bool knows_configuring; /* for plan_edit_may_configure */
-	bool may_configure;
-
-	bool knows_effects; /* for memoization.c */
-	bool has_effects;
+	bool knows_side_effects; /* for stability.c */
+	Hazards side_effects;
 
 	bool knows_extremes; /* for min_max.c */
 	List *extremes;
 
-	Reading *readings; /* for postplan/recursion/join_safety.c; by plan_node_id */
-	Bitmapset *single_pass_nodes; /* for streaming.c; by plan_node_id */
-	Cost *savings;				  /* for recost.c; by plan_node_id */
+	/* Of the plan as the current pass found it, if that pass needs one */
+	PlanContext *context;
+
+	Cost *savings; /* for recost.c; by plan_node_id */
 	int savings_length;
 } PlanEdit;
 
@@ -65,12 +63,6 @@ extern PlannedCte *plan_edit_find_cte(PlanEdit *edit, int plan_id);
 
 /* The name of a CTE that the plan, or one of its subplans, reads; or NULL. */
 extern const char *plan_edit_cte_below(PlanEdit *edit, Plan *plan);
-
-/* May the statement change a setting, and so the value of a stable function? */
-extern bool plan_edit_may_configure(PlanEdit *edit);
-
-/* What forbids keeping the plan's rows instead of running it again; zero if nothing. */
-extern Hazards plan_edit_caching_hazards(PlanEdit *edit, Plan *plan);
 
 /* A reference to a PARAM_EXEC slot that holds values of the given expression. */
 extern Param *make_exec_param(int id, const Node *value);

@@ -8,6 +8,7 @@
 
 #include "analysis/hazard.h"
 #include "postplan/lookup/key_expressions.h"
+#include "postplan/stability.h"
 
 /* What an expression depends on, besides the row. */
 typedef struct Inputs
@@ -46,20 +47,13 @@ inputs_of(PlanEdit *edit, Expr *expression)
 	return inputs;
 }
 
-/* Does it call a stable function, in a statement that may change a setting? */
-static bool
-may_drift(PlanEdit *edit, Expr *expression)
-{
-	return expression_hazards((Node *) expression, HAZARD_STABLE) &&
-		   plan_edit_may_configure(edit);
-}
-
 bool
 is_fixed(PlanEdit *edit, Expr *expression)
 {
 	Inputs inputs = inputs_of(edit, expression);
 
-	return !inputs.subplan && !inputs.changing && !may_drift(edit, expression);
+	return !inputs.subplan && !inputs.changing &&
+		   !stable_value_may_change(edit, (Node *) expression);
 }
 
 bool
@@ -72,5 +66,6 @@ is_harmless(PlanEdit *edit, Expr *expression)
 bool
 can_be_probe(PlanEdit *edit, Expr *expression)
 {
-	return !inputs_of(edit, expression).subplan && !may_drift(edit, expression);
+	return !inputs_of(edit, expression).subplan &&
+		   !stable_value_may_change(edit, (Node *) expression);
 }

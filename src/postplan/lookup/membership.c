@@ -20,6 +20,7 @@
 #include "postplan/lookup/lookup_keys.h"
 #include "postplan/lookup/membership.h"
 #include "postplan/recost.h"
+#include "postplan/stability.h"
 
 static bool
 collect_test(SubPlan *subplan, void *context)
@@ -62,18 +63,6 @@ compared_column(const SubPlan *test)
 	return (Param *) column;
 }
 
-/* A CTE's own rows are stored, whatever they took to compute. */
-static bool
-differs_between_passes(PlanEdit *edit, Plan *subquery)
-{
-	Result own_work = {.plan = {.type = T_Result,
-								.targetlist = subquery->targetlist,
-								.qual = subquery->qual}};
-
-	return plan_edit_caching_hazards(edit, IsA(subquery, CteScan) ? &own_work.plan
-																  : subquery);
-}
-
 static const Reason *
 membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 {
@@ -96,7 +85,7 @@ membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 															: REASON_MAY_RAISE));
 	}
 
-	if (!IsA(subquery, Material) && differs_between_passes(edit, subquery))
+	if (!IsA(subquery, Material) && invariant_caching_hazards(edit, subquery))
 		return said_of("the subquery of IN", because(REASON_NOT_REPEATABLE));
 	return NULL;
 }

@@ -16,6 +16,7 @@
 #include "executor/memoize.h"
 #include "postplan/lookup/memoization.h"
 #include "postplan/producers.h"
+#include "postplan/stability.h"
 
 typedef struct Memoizing
 {
@@ -23,27 +24,11 @@ typedef struct Memoizing
 	Bitmapset *seen; /* plan_ids; an expression, and so a SubPlan, may be copied */
 } Memoizing;
 
-/* Could the statement change what a stable function or a foreign table returns? */
-static bool
-statement_has_effects(PlanEdit *edit)
-{
-	PlannedStmt *stmt = edit->stmt;
-
-	if (!edit->knows_effects)
-		edit->has_effects = stmt->commandType != CMD_SELECT || stmt->hasModifyingCTE ||
-							plan_hazards(stmt, stmt->planTree, HAZARD_VOLATILE);
-	edit->knows_effects = true;
-	return edit->has_effects;
-}
-
 Hazards
 hazards_of_reuse(PlanEdit *edit, Plan *plan, Node *test)
 {
-	Hazards hazards =
-		plan_hazards(edit->stmt, plan, HAZARDS_OF_REPEATING | HAZARD_STABLE) |
-		plan_expression_hazards(edit->stmt, test, HAZARDS_OF_REPEATING);
-
-	return hazards == HAZARD_STABLE && !statement_has_effects(edit) ? 0 : hazards;
+	return caching_hazards(edit, plan) |
+		   plan_expression_hazards(edit->stmt, test, HAZARDS_OF_REPEATING);
 }
 
 /* Core passes a subquery even those values whose every use it has optimized away. */

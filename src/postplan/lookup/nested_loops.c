@@ -24,6 +24,7 @@
 #include "postplan/producers.h"
 #include "postplan/recost.h"
 #include "postplan/single_row.h"
+#include "postplan/stability.h"
 
 /* The share of an input's cost that may go on storing rows that nobody reads again. */
 #define TRIAL_SHARE 0.05
@@ -162,8 +163,7 @@ spooling_obstacle(PlanEdit *edit, NestLoop *join)
 {
 	if (join->nestParams != NIL)
 		return said_of("the inner side of a nested loop", because(REASON_CORRELATED));
-	if (!IsA(innerPlan(join), Material) &&
-		plan_edit_caching_hazards(edit, innerPlan(join)))
+	if (!IsA(innerPlan(join), Material) && caching_hazards(edit, innerPlan(join)))
 		return said_of("the inner side of a nested loop",
 					   because(REASON_NOT_REPEATABLE));
 	return NULL;

@@ -18,6 +18,7 @@
 #include "base/settings.h"
 #include "postplan/lookup/key_expressions.h"
 #include "postplan/lookup/range_keys.h"
+#include "postplan/stability.h"
 
 /* Each has an index of its own. */
 #define MAX_ARMS 8
@@ -53,8 +54,7 @@ is_usable_test(PlanEdit *edit, Expr *clause, RangeTest *test)
 	return test->kind == RANGE_GATE ||
 		   (is_fixed(edit, test->key) && is_harmless(edit, test->key) &&
 			!node_hazards((Node *) clause, HAZARD_RAISES) &&
-			!(node_hazards((Node *) clause, HAZARD_STABLE) &&
-			  plan_edit_may_configure(edit)));
+			!stable_call_may_change(edit, (Node *) clause));
 }
 
 static Arm

@@ -9,7 +9,6 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 
@@ -21,30 +20,22 @@
 #include "postplan/recost.h"
 #include "postplan/unused_columns.h"
 
-/* What the nodes above do with a node's rows. */
-typedef struct Demand
+typedef struct ParentNode
 {
 	PlanEdit *edit;
-	Plan *parent;
-	bool all_rows; /* if they ask for one, do they ask for all? */
-
-	/* The hash joins that have it on the outer side, and stop if the other is empty */
-	List *hash_joins;
-} Demand;
-
-static void visit(Plan **link, Demand demand);
+	Plan *plan; /* NULL above the top of a plan */
+} ParentNode;
 
 /*
  * Such a join may try for one outer row before it builds its table.  With the table
  * built first, the outer side is read wholly or not at all.
  */
 static bool
-tables_can_come_first(const Demand *demand, Cost startup_cost)
+tables_can_come_first(PlannedStmt *stmt, List *peeking_joins, Cost startup_cost)
 {
-	PlannedStmt *stmt = demand->edit->stmt;
 	ListCell *cell;
 
-	foreach(cell, demand->hash_joins)
+	foreach(cell, peeking_joins)
 	{
 		Plan *join = lfirst(cell);
 		Plan *table = innerPlan(join);
@@ -74,10 +65,10 @@ repays_gather(const Plan *scan, const Plan *producer, Cost work)
 }
 
 static void
-gather_reader(Plan **link, const Demand *demand)
+gather_reader(PlanEdit *edit, Plan *parent, Plan **link)
 {
-	PlanEdit *edit = demand->edit;
 	Plan *scan = *link;
+	const NodeContext *context = node_context(edit->context, scan);
 	Plan *producer = *subplan_link(edit->stmt, ((CteScan *) scan)->ctePlanId);
 	Cost work = possible_rows(producer) * row_cost(producer, (Node *) scan->qual);
 	Cost startup_cost =
@@ -85,11 +76,14 @@ gather_reader(Plan **link, const Demand *demand)
 	Gather *gather;
 	ListCell *cell;
 
-	if (!repays_gather(scan, producer, work) ||
-		!tables_can_come_first(demand, startup_cost))
+	/* SELECT * FROM c WHERE costly(1 / x) LIMIT 1 may never reach x = 0. */
+	if (context->least_reading == READ_IN_PART ||
+		!repays_gather(scan, producer, work) ||
+		!tables_can_come_first(edit->stmt, context->peeking_joins, startup_cost) ||
+		!reading_reaches_end(context->least_reading))
 		return;
 
-	blank_unused_columns(edit->stmt, demand->parent, scan);
+	blank_unused_columns(edit->stmt, parent, scan);
 	gather = makeNode(Gather);
 	gather->plan = (Plan){
 		.type = T_Gather,
@@ -114,87 +108,44 @@ gather_reader(Plan **link, const Demand *demand)
 		clamp_row_est(scan->plan_rows / process_count(gather->num_workers));
 	edit->stmt->parallelModeNeeded = true;
 	*link = &gather->plan;
-	foreach(cell, demand->hash_joins)
+	foreach(cell, context->peeking_joins)
 		set_hash_join_peeks(lfirst(cell), false);
 }
 
 static bool
-visit_child(Plan **link, void *demand)
+may_have_gather_below(const Plan *parent, const Plan *child)
 {
-	visit(link, *(Demand *) demand);
-	return false;
+	switch (nodeTag(parent))
+	{
+		case T_NestLoop:
+			/* On the inner side, workers could be launched for each outer row. */
+			return child == outerPlan(parent);
+		case T_CustomScan:
+		case T_ForeignScan:
+		case T_Gather:
+		case T_GatherMerge:
+		case T_LockRows:
+		case T_ModifyTable:
+		case T_RecursiveUnion:
+			return false;
+		default:
+			return true;
+	}
 }
 
 static bool
-reads_all_before_first_row(const Plan *plan)
+gather_readers(Plan **link, void *context)
 {
-	if (IsA(plan, Agg))
-		return ((const Agg *) plan)->aggstrategy == AGG_PLAIN ||
-			   ((const Agg *) plan)->aggstrategy == AGG_HASHED;
-	return IsA(plan, Hash) || IsA(plan, Sort);
-}
+	ParentNode *parent = context;
 
-static void
-visit_hash_join(Plan *plan, Demand demand)
-{
-	JoinType type = ((Join *) plan)->jointype;
-
-	visit(&innerPlan(plan), demand);
-	if (type != JOIN_LEFT && type != JOIN_FULL && type != JOIN_ANTI)
-		demand.hash_joins = lappend(list_copy(demand.hash_joins), plan);
-	visit(&outerPlan(plan), demand);
-}
-
-static void
-visit(Plan **link, Demand demand)
-{
-	Plan *plan = *link;
-
-	check_stack_depth();
-	if (reads_all_before_first_row(plan))
-	{
-		visit(&plan->lefttree, (Demand){demand.edit, plan, true});
-		return;
-	}
-
-	if (IsA(plan, CteScan) && demand.all_rows && plan->parallel_safe)
-		gather_reader(link, &demand);
-
-	demand.parent = plan;
-	switch (nodeTag(plan))
-	{
-		case T_HashJoin:
-			visit_hash_join(plan, demand);
-			break;
-
-		case T_NestLoop:
-			/* On the inner side, workers could be launched for each outer row. */
-			visit(&plan->lefttree, demand);
-			break;
-
-		case T_Agg:
-		case T_Append:
-		case T_Group:
-		case T_IncrementalSort:
-		case T_Material:
-		case T_ProjectSet:
-		case T_Result:
-		case T_SubqueryScan:
-		case T_Unique:
-			plan_visit_children(plan, visit_child, &demand);
-			break;
-
-		case T_Limit:
-		case T_MergeAppend:
-		case T_MergeJoin:
-		case T_SetOp:
-		case T_WindowAgg:
-			plan_visit_children(plan, visit_child, &(Demand){demand.edit, plan, false});
-			break;
-
-		default:
-			break;
-	}
+	if (parent->plan != NULL && !may_have_gather_below(parent->plan, *link))
+		return false;
+	if (!IsA(*link, CteScan))
+		return plan_visit_children(*link, gather_readers,
+								   &(ParentNode){parent->edit, *link});
+	if ((*link)->parallel_safe)
+		gather_reader(parent->edit, parent->plan, link);
+	return false;
 }
 
 static bool
@@ -217,17 +168,18 @@ has_marked_reader(const PlanEdit *edit)
 void
 gather_costly_filters(PlanEdit *edit)
 {
+	ParentNode top = {edit};
 	ListCell *cell;
 
 	if (!has_marked_reader(edit))
 		return;
 
-	visit(
-		&edit->stmt->planTree,
-		(Demand){edit, NULL, !(edit->planning->cursor_options & CURSOR_OPT_FAST_PLAN)});
+	edit->context = find_plan_context(edit->stmt, NULL);
+	gather_readers(&edit->stmt->planTree, &top);
 	foreach(cell, edit->stmt->subplans)
 	{
 		if (lfirst(cell) != NULL)
-			visit((Plan **) &lfirst(cell), (Demand){edit, NULL, false});
+			gather_readers((Plan **) &lfirst(cell), &top);
 	}
+	edit->context = NULL;
 }

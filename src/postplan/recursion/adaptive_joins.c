@@ -38,7 +38,7 @@
 typedef struct JoinDraft
 {
 	PlanEdit *edit;
-	const Place *place;
+	const StepScope *scope;
 	JoinSides sides;
 	JoinSafety safety;
 	AdaptiveJoinPlan plan;
@@ -72,7 +72,7 @@ static void
 begin_draft(JoinDraft *draft)
 {
 	const JoinSides *sides = &draft->sides;
-	const RecursiveUnion *recursion = draft->place->recursion;
+	const RecursiveUnion *recursion = draft->scope->recursion;
 	bool reads_work_table =
 		recursion != NULL && bms_is_member(recursion->wtParam, sides->driver->extParam);
 
@@ -242,7 +242,7 @@ static void
 add_building_strategies(JoinDraft *draft, const char *cte)
 {
 	const JoinPolicy *policy = &draft->plan.policy;
-	bool in_step = draft->place->recursion != NULL;
+	bool in_step = draft->scope->recursion != NULL;
 	bool may_hash = enable_hashjoin && !draft->safety.keeps_order;
 	bool hashes = policy->stock == STRATEGY_HASH;
 
@@ -284,10 +284,10 @@ add_remote_strategies(JoinDraft *draft, const char *cte)
 	if (!draft->safety.may_build)
 		return;
 
-	if (may_send_batches(draft->place, &draft->sides, &draft->safety))
+	if (may_send_batches(draft->scope, &draft->sides, &draft->safety))
 		batch = make_batch_join(draft->edit, &sides, make_feed(draft), policy, cte);
 	if (batch.join == NULL &&
-		(draft->place->recursion == NULL ||
+		(draft->scope->recursion == NULL ||
 		 (policy->stock == STRATEGY_HASH && policy->input_fits && size_is_known)))
 		return;
 
@@ -325,7 +325,7 @@ choose_strategies(JoinDraft *draft, const char *cte)
 
 	if (!safety->may_duplicate)
 	{
-		if (draft->place->recursion != NULL && safety->may_build &&
+		if (draft->scope->recursion != NULL && safety->may_build &&
 			!safety->build_needs_trial && !safety->needs_input_row &&
 			policy->stock != STRATEGY_INDEX &&
 			(policy->stock != STRATEGY_HASH || !policy->input_fits))
@@ -442,27 +442,15 @@ record_decision(JoinDraft *draft, const char *cte)
 						 because_of_both(REASON_TABLE_LOOKUP, name, "in every step"));
 }
 
-static Place
-place_of_driver(const Place *place, const JoinSides *sides)
-{
-	Plan *parent = &sides->original->plan;
-	Plan *child = sides->flipped ? innerPlan(parent) : outerPlan(parent);
-	Place below = place_of_child(place, parent, child);
-
-	for (; child != sides->driver; child = outerPlan(child))
-		below = place_of_child(&below, child, outerPlan(child));
-	return below;
-}
-
 /*
  * A walk from one row along a unique key has one row in each step, and probing is
  * right for it.  Such walks are common and take microseconds, which planning an
  * alternative would add to.
  */
 static bool
-follows_single_path(const Place *place, Plan *join)
+follows_single_path(const StepScope *scope, Plan *join)
 {
-	return place->recursion != NULL && outerPlan(place->recursion)->plan_rows <= 1 &&
+	return scope->recursion != NULL && outerPlan(scope->recursion)->plan_rows <= 1 &&
 		   IsA(join, NestLoop) && ((NestLoop *) join)->nestParams != NIL &&
 		   ((Join *) join)->inner_unique && IsA(outerPlan(join), WorkTableScan) &&
 		   !IsA(innerPlan(join), SeqScan) && !settings.debug_ignore_costs;
@@ -470,23 +458,23 @@ follows_single_path(const Place *place, Plan *join)
 
 Plan **
 improve_recursive_join(Plan **link, bool from_inner, const char *cte,
-					   const Place *place, Place *driver_place)
+					   const StepScope *scope)
 {
 	Plan *original = *link;
-	JoinDraft draft = {.edit = place->edit, .place = place};
+	JoinDraft draft = {.edit = scope->edit, .scope = scope};
 	const Reason *obstacle;
 	int count;
 
-	if (follows_single_path(place, original) ||
+	if (follows_single_path(scope, original) ||
 		!take_join_apart(draft.edit, (Join *) original, from_inner,
-						 place->order_keys > 0, &draft.sides))
+						 needed_order_keys(scope, original) > 0, &draft.sides))
 		return NULL;
-	if (place->recursion != NULL && !is_invariant(place, draft.sides.input))
+	if (scope->recursion != NULL && !is_invariant(scope, draft.sides.input))
 		return NULL;
 
 	obstacle = draft.edit->planning->has_hints
 				   ? because(REASON_HINTS)
-				   : rejoining_obstacle(place, &draft.sides, &draft.safety);
+				   : rejoining_obstacle(scope, &draft.sides, &draft.safety);
 	if (obstacle != NULL)
 	{
 		decision_refused(draft.edit->planning, cte, OPT_RECURSION,
@@ -515,6 +503,5 @@ improve_recursive_join(Plan **link, bool from_inner, const char *cte,
 	(*link)->extParam = original->extParam;
 	(*link)->allParam = original->allParam;
 	record_decision(&draft, cte);
-	*driver_place = place_of_driver(place, &draft.sides);
 	return &(*link)->lefttree;
 }

@@ -23,13 +23,13 @@
  */
 #define LEAST_SAVING (10 * DEFAULT_PARALLEL_SETUP_COST)
 
-typedef struct Visit
+typedef struct ParentNode
 {
-	const Place *place;
+	const StepScope *scope;
 	Plan *parent;
-} Visit;
+} ParentNode;
 
-static void search_step(Plan **link, const Place *place);
+static void search_step(Plan **link, const StepScope *scope);
 
 static bool
 is_gather(const Plan *plan)
@@ -125,9 +125,9 @@ needs_gather(PlanEdit *edit, Plan *gather)
 }
 
 static void
-consider_gather(Plan **link, const Place *place)
+consider_gather(Plan **link, const StepScope *scope)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	const char *kind = IsA(*link, Gather) ? "Gather" : "Gather Merge";
 	const char *input = input_name(edit, *link);
 	int *workers = worker_count(*link);
@@ -138,18 +138,18 @@ consider_gather(Plan **link, const Place *place)
 	/* The cost of a partial plan is that of one participant. */
 	if (outerPlan(*link)->total_cost * *workers >= LEAST_SAVING &&
 		!settings.debug_ignore_costs)
-		decision_refused(edit->planning, place->cte, OPT_RECURSION,
+		decision_refused(edit->planning, scope->cte, OPT_RECURSION,
 						 because_of_both(REASON_GATHER_PAYS, kind, input));
 	else if (needs_gather(edit, *link))
 	{
 		*workers = 0;
-		decision_applied(edit->planning, place->cte, OPT_RECURSION,
+		decision_applied(edit->planning, scope->cte, OPT_RECURSION,
 						 because_of_both(REASON_GATHER_IDLE, kind, input));
 	}
 	else
 	{
 		remove_gather(edit, link);
-		decision_applied(edit->planning, place->cte, OPT_RECURSION,
+		decision_applied(edit->planning, scope->cte, OPT_RECURSION,
 						 because_of_both(REASON_GATHER_REMOVED, kind, input));
 	}
 }
@@ -185,44 +185,44 @@ keeps_its_input(const Plan *parent, const Plan *plan)
 static bool
 search_child(Plan **link, void *context)
 {
-	Visit *visit = context;
-	Place place = place_of_child(visit->place, visit->parent, *link);
+	ParentNode *above = context;
+	StepScope scope = scope_below(above->scope, above->parent);
 
-	if (!keeps_its_input(visit->parent, *link) ||
-		!is_invariant(&place, outerPlan(*link)))
-		search_step(link, &place);
+	if (!keeps_its_input(above->parent, *link) ||
+		!is_invariant(&scope, outerPlan(*link)))
+		search_step(link, &scope);
 	return false;
 }
 
 static bool
 search_subplan(SubPlan *subplan, void *context)
 {
-	Visit *visit = context;
-	Plan **link = subplan_link(visit->place->edit->stmt, subplan->plan_id);
-	Place place = place_of_subplan(visit->place, visit->parent);
+	ParentNode *above = context;
+	Plan **link = subplan_link(above->scope->edit->stmt, subplan->plan_id);
+	StepScope scope = scope_below(above->scope, above->parent);
 	bool keeps_result = subplan->setParam != NIL || subplan->useHashTable ||
 						(subplan->parParam == NIL && IsA(*link, Material));
 
-	if (!keeps_result || !is_invariant(&place, *link))
-		search_step(link, &place);
+	if (!keeps_result || !is_invariant(&scope, *link))
+		search_step(link, &scope);
 	return false;
 }
 
 static void
-search_step(Plan **link, const Place *place)
+search_step(Plan **link, const StepScope *scope)
 {
-	Visit visit = {place};
+	ParentNode above = {scope};
 
 	if (is_gather(*link))
-		consider_gather(link, place);
+		consider_gather(link, scope);
 
-	visit.parent = *link;
-	plan_visit_children(*link, search_child, &visit);
-	plan_visit_subplans(place->edit->stmt, *link, search_subplan, &visit);
+	above.parent = *link;
+	plan_visit_children(*link, search_child, &above);
+	plan_visit_subplans(scope->edit->stmt, *link, search_subplan, &above);
 }
 
 void
-remove_relaunched_gathers(const Place *term)
+remove_relaunched_gathers(const StepScope *term)
 {
 	if (term->edit->stmt->parallelModeNeeded)
 		search_step(&innerPlan(term->recursion), term);

@@ -5,10 +5,10 @@
 #ifndef SHARED_CTE_POSTPLAN_GATHERS_H
 #define SHARED_CTE_POSTPLAN_GATHERS_H
 
-#include "postplan/recursion/place.h"
+#include "postplan/recursion/step_scope.h"
 
 /* Searches a recursive term to any depth, subplans and inner recursions included. */
-extern void remove_relaunched_gathers(const Place *term);
+extern void remove_relaunched_gathers(const StepScope *term);
 
 /* A copy of the plan without its Gathers, or NULL if it needs them. */
 extern Plan *serial_copy(PlanEdit *edit, const Plan *plan);

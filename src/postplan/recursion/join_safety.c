@@ -16,8 +16,10 @@
 #include "utils/rel.h"
 
 #include "analysis/level_hazards.h"
+#include "analysis/written_order.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recursion/join_safety.h"
+#include "postplan/stability.h"
 
 #define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)
 
@@ -53,14 +55,38 @@ is_ordered_by_one_key(const Plan *plan)
 	return false;
 }
 
+/* Does the statement count on an order that core happens to keep through its joins? */
+static bool
+order_is_counted_on(const StepScope *scope)
+{
+	return order_at_risk(statement_inventory(scope->edit->planning)) ==
+		   ORDER_IS_FRAGILE;
+}
+
+/*
+ * Even a Sort keeps the order of a few ties, and a breadcrumb has few:
+ *		SELECT leaf, string_agg(name, '>') FROM ancestors JOIN t USING (id) GROUP BY
+ *leaf
+ */
+int
+needed_order_keys(const StepScope *scope, const Plan *join)
+{
+	int keys = node_context(scope->edit->context, join)->order_keys;
+
+	if (keys != ANY_NUMBER_OF_KEYS && scope->recursion == NULL &&
+		order_is_counted_on(scope))
+		return ANY_NUMBER_OF_KEYS;
+	return keys;
+}
+
 /* A join's order is its outer side's.  A merge join's inner side has part of it. */
 static bool
-driver_has_needed_order(const Place *place, const JoinSides *sides)
+driver_has_needed_order(const JoinSides *sides, int order_keys)
 {
 	if (!sides->flipped)
 		return true;
 	return IsA(sides->original, MergeJoin) &&
-		   (place->order_keys == 1 || is_ordered_by_one_key(whole_input(sides)));
+		   (order_keys == 1 || is_ordered_by_one_key(whole_input(sides)));
 }
 
 /* The column that makes the expression NULL if, and only if, it is; or NULL. */
@@ -129,9 +155,9 @@ driver_row_starts_input(const JoinSides *sides, const JoinSafety *safety)
 }
 
 static void
-judge_reading_input(const Place *place, const JoinSides *sides, JoinSafety *safety)
+judge_reading_input(const StepScope *scope, const JoinSides *sides, JoinSafety *safety)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	Join *join = sides->original;
 	Hazards in_keys = key_hazards(sides, true);
 	bool read_at_once;
@@ -157,7 +183,7 @@ judge_reading_input(const Place *place, const JoinSides *sides, JoinSafety *safe
 		(!in_keys || IsA(whole_input(sides), Sort)) &&
 		!hazards_after_first_row(edit, whole_input(sides), HAZARDS_OF_READING);
 	if (driver_row_starts_input(sides, safety) &&
-		(read_at_once || (place->drained && !IsA(join, MergeJoin))))
+		(read_at_once || (safety->is_read_to_end && !IsA(join, MergeJoin))))
 		return;
 
 	/* A row from a merge join does not show how far it has read. */
@@ -167,9 +193,9 @@ judge_reading_input(const Place *place, const JoinSides *sides, JoinSafety *safe
 
 /* Returns false if there is no telling how much of the driver core would read. */
 static bool
-judge_reading_driver(const Place *place, const JoinSides *sides, JoinSafety *safety)
+judge_reading_driver(const StepScope *scope, const JoinSides *sides, JoinSafety *safety)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	Plan *join = &sides->original->plan;
 	bool peeks_at_outer;
 
@@ -201,27 +227,30 @@ judge_reading_driver(const Place *place, const JoinSides *sides, JoinSafety *saf
  * rows than on stock, and one of them may raise an error in the term or further up.
  */
 static bool
-may_reach_other_errors(PlanEdit *edit, const JoinSides *sides)
+may_reach_other_errors(PlanEdit *edit, const JoinSides *sides, Reading reading)
 {
-	Reading reading = edit->readings[sides->original->plan.plan_node_id];
-
 	if (reading == READ_TO_END || (!sides->flipped && sides->original->inner_unique &&
 								   IsA(sides->original, NestLoop)))
 		return false;
 	return statement_may_raise(statement_inventory(edit->planning)) &&
-		   (reading == READ_IN_PART || !statement_is_read_to_end());
+		   !reading_reaches_end(reading);
 }
 
 const Reason *
-rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safety)
+rejoining_obstacle(const StepScope *scope, const JoinSides *sides, JoinSafety *safety)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	Plan *join = &sides->original->plan;
-	Hazards hazards = hazards_of_running_once(place, sides->input);
+	Hazards hazards = invariant_caching_hazards(edit, sides->input);
+	Reading reading = sure_reading(node_context(edit->context, join));
+	int order_keys = needed_order_keys(scope, join);
 
 	*safety = (JoinSafety){
-		.keeps_order = place->order_keys > 0 &&
-					   (!IsA(join, HashJoin) || order_is_counted_on(place)),
+		.keeps_order =
+			order_keys > 0 && (!IsA(join, HashJoin) || order_is_counted_on(scope)),
+
+		/* What depends on this is not worth an assumption about the statement. */
+		.is_read_to_end = reading == READ_TO_END,
 		.key_columns = find_key_columns(sides),
 	};
 
@@ -231,22 +260,21 @@ rejoining_obstacle(const Place *place, const JoinSides *sides, JoinSafety *safet
 			edit->stmt, (Node *) list_make3(sides->keys, sides->joinqual, sides->qual),
 			HAZARDS_OF_REPEATING))
 		return said_of("a join condition", because(REASON_VOLATILE));
-	if (expression_hazards((Node *) sides->keys, HAZARD_STABLE) &&
-		settings_may_change(place))
+	if (stable_value_may_change(edit, (Node *) sides->keys))
 		return said_of("a key", because(REASON_STABLE));
 	if (plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
 		return said_of("the recursion's side", because(REASON_NOT_REPEATABLE));
-	if (safety->keeps_order && !driver_has_needed_order(place, sides))
+	if (safety->keeps_order && !driver_has_needed_order(sides, order_keys))
 		return because(REASON_WRITTEN_ORDER);
-	if (may_reach_other_errors(edit, sides))
+	if (may_reach_other_errors(edit, sides, reading))
 		return because(REASON_INPUT_MAY_RAISE);
-	if (!judge_reading_driver(place, sides, safety))
+	if (!judge_reading_driver(scope, sides, safety))
 		return because(REASON_INPUT_MAY_RAISE);
 
-	judge_reading_input(place, sides, safety);
+	judge_reading_input(scope, sides, safety);
 	safety->may_hash_driver =
-		place->recursion != NULL &&
-		(place->drained ||
+		scope->recursion != NULL &&
+		(safety->is_read_to_end ||
 		 (!key_hazards(sides, false) &&
 		  !plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING)));
 	safety->may_duplicate = plan_can_be_duplicated(edit, sides->input) &&

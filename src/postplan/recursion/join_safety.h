@@ -7,13 +7,14 @@
 
 #include "context/reason.h"
 #include "postplan/recursion/join_sides.h"
-#include "postplan/recursion/place.h"
+#include "postplan/recursion/step_scope.h"
 
 typedef struct JoinSafety
 {
-	bool keeps_order;	/* rows must come in the driver's order */
-	bool may_duplicate; /* the input and the expressions may be in several plans */
-	List *key_columns;	/* a row of the driver that has a NULL in one has no effect */
+	bool keeps_order;	 /* rows must come in the driver's order */
+	bool is_read_to_end; /* if core asks for one row, does it ask for all? */
+	bool may_duplicate;	 /* the input and the expressions may be in several plans */
+	List *key_columns;	 /* a row of the driver that has a NULL in one has no effect */
 
 	/* Reading all of the input */
 	bool input_is_harmless;
@@ -27,8 +28,11 @@ typedef struct JoinSafety
 	bool input_row_needs_keys; /* does a row with a NULL key count as none? */
 } JoinSafety;
 
+/* How many keys of the order of the join's rows may be relied on. */
+extern int needed_order_keys(const StepScope *scope, const Plan *join);
+
 /* Why the join must keep its method; or NULL, and the terms on which it need not. */
-extern const Reason *rejoining_obstacle(const Place *place, const JoinSides *sides,
+extern const Reason *rejoining_obstacle(const StepScope *scope, const JoinSides *sides,
 										JoinSafety *safety);
 
 #endif /* SHARED_CTE_POSTPLAN_JOIN_SAFETY_H */

@@ -2,7 +2,7 @@
  * steps.c
  *		Making each step of a recursion cost only its own rows.
  *
- * One walk goes down the whole statement.  In a recursive term it looks for work
+ * One pass goes down the whole statement.  In a recursive term it looks for work
  * that every step would repeat; elsewhere, for joins with a recursion's result.
  */
 #include "postgres.h"
@@ -20,53 +20,53 @@
 #include "postplan/recursion/gathers.h"
 #include "postplan/recursion/steps.h"
 #include "postplan/remote/remote_lookups.h"
+#include "postplan/stability.h"
 #include "postplan/table_scans.h"
 
 /* Running an input that costs less again is as quick as setting up a spool. */
 #define LEAST_COST_TO_SPOOL (5 * DEFAULT_SEQ_PAGE_COST)
 
-typedef struct Walk
+typedef struct RecursionPass
 {
 	PlanEdit *edit;
 	Bitmapset *visited;	  /* subplans */
-	int *drained_readers; /* by the producer's plan_id */
-	const char **sources; /* likewise: the recursion that it draws on, or NULL */
-	List *terms;		  /* the Place of each recursive term, outermost first */
-} Walk;
+	const char **sources; /* by plan_id: the recursion that it draws on, or NULL */
+	List *terms;		  /* the StepScope of each recursive term, outermost first */
+} RecursionPass;
 
-typedef struct Visit
+typedef struct ParentNode
 {
-	Walk *walk;
-	const Place *place;
+	RecursionPass *pass;
+	const StepScope *scope;
 	Plan *parent;
-} Visit;
+} ParentNode;
 
-static void improve_node(Walk *walk, Plan **link, const Place *place);
+static void improve_node(RecursionPass *pass, Plan **link, const StepScope *scope);
 
-typedef struct SourceSearch
+typedef struct SourceFinder
 {
-	Walk *walk;
+	RecursionPass *pass;
 	const char *name;
-} SourceSearch;
+} SourceFinder;
 
 static bool
 find_source(Plan **link, void *context)
 {
-	SourceSearch *search = context;
+	SourceFinder *finder = context;
 
 	if (IsA(*link, CteScan))
-		search->name = search->walk->sources[((CteScan *) *link)->ctePlanId];
-	return search->name != NULL || plan_visit_children(*link, find_source, search);
+		finder->name = finder->pass->sources[((CteScan *) *link)->ctePlanId];
+	return finder->name != NULL || plan_visit_children(*link, find_source, finder);
 }
 
 /* The name of a recursion on which the number of the plan's rows depends, or NULL. */
 static const char *
-recursion_below(Walk *walk, Plan *plan)
+recursion_below(RecursionPass *pass, Plan *plan)
 {
-	SourceSearch search = {walk};
+	SourceFinder finder = {pass};
 
-	find_source(&plan, &search);
-	return search.name;
+	find_source(&plan, &finder);
+	return finder.name;
 }
 
 static bool
@@ -88,9 +88,9 @@ spooling_pays(Plan *plan)
 
 /* Has an input that is the same in every step run once, as far as it is read. */
 static void
-spool_invariant(Plan **link, const Plan *parent, const Place *place)
+spool_invariant(Plan **link, const Plan *parent, const StepScope *scope)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	Plan *input = *link;
 	Hazards hazards;
 
@@ -98,29 +98,26 @@ spool_invariant(Plan **link, const Plan *parent, const Place *place)
 		return;
 	if (IsA(input, Hash) || IsA(input, Material))
 	{
-		Place below = *place;
-
-		below.marked = false;
-		spool_invariant(&input->lefttree, input, &below);
+		spool_invariant(&input->lefttree, input, scope);
 		return;
 	}
 	if (!spooling_pays(input))
 		return;
 
-	hazards = hazards_of_running_once(place, input);
+	hazards = invariant_caching_hazards(edit, input);
 	if (hazards)
 	{
-		decision_refused(edit->planning, place->cte, OPT_RECURSION,
+		decision_refused(edit->planning, scope->cte, OPT_RECURSION,
 						 prefaced("%s is read in every step: ", input_name(edit, input),
 								  hazard_reason(hazards)));
 		return;
 	}
 
-	if (place->marked)
+	if (node_context(edit->context, input)->marked)
 		*link = (Plan *) makePlanOver(edit, Material, make_spool(edit, input));
 	else
 		*link = make_spool(edit, input);
-	decision_applied(edit->planning, place->cte, OPT_RECURSION,
+	decision_applied(edit->planning, scope->cte, OPT_RECURSION,
 					 because_of(REASON_INPUT_SPOOLED, input_name(edit, input)));
 }
 
@@ -129,121 +126,112 @@ spool_invariant(Plan **link, const Plan *parent, const Place *place)
  * one empty row with a lookup in the table.
  */
 static void
-look_up_in_table(Plan **link, const Place *place)
+look_up_in_table(Plan **link, const StepScope *scope)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	SplitScan split;
 	Plan *lookup;
 
-	if (!split_table_scan(edit, *link, place->fixed_params, &split) ||
+	if (!split_table_scan(edit, *link, scope->fixed_params, &split) ||
 		split.conditions == NIL ||
 		(split.scan->total_cost < LEAST_COST_TO_SPOOL &&
 		 !settings.debug_ignore_costs) ||
-		hazards_of_running_once(place, split.scan))
+		invariant_caching_hazards(edit, split.scan))
 		return;
 
-	lookup = look_up_split_scan(edit, *link, &split, place->cte);
+	lookup = look_up_split_scan(edit, *link, &split, scope->cte);
 	if (lookup == NULL)
 		return;
 
 	*link = lookup;
-	decision_applied(edit->planning, place->cte, OPT_RECURSION,
+	decision_applied(edit->planning, scope->cte, OPT_RECURSION,
 					 because_of_both(REASON_TABLE_LOOKUP, input_name(edit, split.scan),
 									 "for every row"));
 }
 
 /* Returns whether the foreign table has been given a spool. */
 static bool
-look_up_in_foreign_table(Plan **link, const Place *place)
+look_up_in_foreign_table(Plan **link, const StepScope *scope)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	const char *name = input_name(edit, *link);
 	const Reason *obstacle = spool_remote_lookup(edit, link);
 
 	if (obstacle == NULL)
-		decision_applied(edit->planning, place->cte, OPT_RECURSION,
+		decision_applied(edit->planning, scope->cte, OPT_RECURSION,
 						 because_of(REASON_REMOTE_LOOKUP, name));
 	else
-		decision_refused(edit->planning, place->cte, OPT_RECURSION,
+		decision_refused(edit->planning, scope->cte, OPT_RECURSION,
 						 prefaced("%s is queried for every row: ", name, obstacle));
 	return obstacle == NULL;
 }
 
 /* A nested loop that filters an invariant inner side needs only a lookup there. */
 static bool
-look_up_inner_side(NestLoop *join, const Place *place)
+look_up_inner_side(NestLoop *join, const StepScope *scope)
 {
-	PlanEdit *edit = place->edit;
+	PlanEdit *edit = scope->edit;
 	Plan *inner = innerPlan(join);
 
-	if (join->join.joinqual == NIL || hazards_of_running_once(place, inner) ||
-		!join_add_lookup(edit, join, false, place->cte))
+	if (join->join.joinqual == NIL || invariant_caching_hazards(edit, inner) ||
+		!join_add_lookup(edit, join, false, scope->cte))
 		return false;
 
 	decision_applied(
-		edit->planning, place->cte, OPT_RECURSION,
+		edit->planning, scope->cte, OPT_RECURSION,
 		because_of_both(REASON_TABLE_LOOKUP, input_name(edit, inner), "for every row"));
 	return true;
 }
 
 /* Returns false if the join's children have yet to be visited. */
 static bool
-improve_join(Walk *walk, Plan **link, const Place *place)
+improve_join(RecursionPass *pass, Plan **link, const StepScope *scope)
 {
 	Plan *join = *link;
 	bool is_loop = IsA(join, NestLoop);
 	bool probes = is_loop && ((NestLoop *) join)->nestParams != NIL;
-	Place here = place_of_subplan(place, join);
-	const char *cte = place->cte;
+	StepScope here = scope_below(scope, join);
+	const char *cte = scope->cte;
 	bool from_inner;
 	Plan **driver;
-	Place driver_place;
 
-	here.order_keys = place->order_keys;
-	here.drained = place->drained;
-
-	if (place->recursion != NULL)
+	if (scope->recursion != NULL)
 		from_inner = is_invariant(&here, outerPlan(join));
 	else
 	{
-		cte = recursion_below(walk, outerPlan(join));
+		cte = recursion_below(pass, outerPlan(join));
 		from_inner = cte == NULL;
 		if (from_inner)
-			cte = recursion_below(walk, innerPlan(join));
+			cte = recursion_below(pass, innerPlan(join));
 		if (cte == NULL)
 			return false;
-
-		/* Even a Sort keeps the order of a few ties, and a breadcrumb has few. */
-		if (here.order_keys == 0 && order_is_counted_on(place))
-			here.order_keys = ANY_NUMBER_OF_KEYS;
 	}
 
 	if (is_loop && !probes && !from_inner)
 	{
-		if (place->recursion == NULL || !is_invariant(&here, innerPlan(join)) ||
+		if (scope->recursion == NULL || !is_invariant(&here, innerPlan(join)) ||
 			!look_up_inner_side((NestLoop *) join, &here))
 			return false;
 		driver = &join->lefttree;
-		driver_place = place_of_child(place, join, *driver);
 	}
 	else
-		driver = improve_recursive_join(link, from_inner, cte, &here, &driver_place);
+		driver = improve_recursive_join(link, from_inner, cte, &here);
 
 	if (driver != NULL)
-		improve_node(walk, driver, &driver_place);
+		improve_node(pass, driver, &here);
 	return driver != NULL;
 }
 
 static bool
 improve_child(Plan **link, void *context)
 {
-	Visit *visit = context;
-	Place place = place_of_child(visit->place, visit->parent, *link);
+	ParentNode *above = context;
+	StepScope scope = scope_below(above->scope, above->parent);
 
-	if (place.recursion != NULL && is_invariant(&place, *link))
-		spool_invariant(link, visit->parent, &place);
+	if (scope.recursion != NULL && is_invariant(&scope, *link))
+		spool_invariant(link, above->parent, &scope);
 	else
-		improve_node(visit->walk, link, &place);
+		improve_node(above->pass, link, &scope);
 	return false;
 }
 
@@ -251,70 +239,66 @@ improve_child(Plan **link, void *context)
 static bool
 improve_step_subplan(SubPlan *subplan, void *context)
 {
-	Visit *visit = context;
-	Walk *walk = visit->walk;
-	Plan **link = subplan_link(walk->edit->stmt, subplan->plan_id);
-	Place place = place_of_subplan(visit->place, visit->parent);
+	ParentNode *above = context;
+	RecursionPass *pass = above->pass;
+	Plan **link = subplan_link(pass->edit->stmt, subplan->plan_id);
+	StepScope scope = scope_below(above->scope, above->parent);
 
-	if (!is_invariant(&place, *link) && !bms_is_member(subplan->plan_id, walk->visited))
+	if (!is_invariant(&scope, *link) && !bms_is_member(subplan->plan_id, pass->visited))
 	{
-		walk->visited = bms_add_member(walk->visited, subplan->plan_id);
-		improve_node(walk, link, &place);
+		pass->visited = bms_add_member(pass->visited, subplan->plan_id);
+		improve_node(pass, link, &scope);
 	}
 	return false;
 }
 
 static void
-improve_recursion(Walk *walk, RecursiveUnion *recursion, const Place *place)
+improve_recursion(RecursionPass *pass, RecursiveUnion *recursion,
+				  const StepScope *scope)
 {
-	Visit anchor = {walk, place, &recursion->plan};
+	ParentNode anchor = {pass, scope, &recursion->plan};
 	ListCell *cell;
 
 	improve_child(&outerPlan(recursion), &anchor);
 
-	foreach(cell, walk->edit->ctes)
+	foreach(cell, pass->edit->ctes)
 	{
 		PlannedCte *cte = lfirst(cell);
-		Place *term;
+		StepScope *term;
 
-		if (*subplan_link(walk->edit->stmt, cte->plan_id) != &recursion->plan)
+		if (*subplan_link(pass->edit->stmt, cte->plan_id) != &recursion->plan)
 			continue;
-		term = palloc(sizeof(Place));
-		*term = place_of_term(walk->edit, recursion, cte->name,
-							  walk->drained_readers[cte->plan_id] ==
-								  list_length(cte->readers));
-		walk->terms = lappend(walk->terms, term);
-		improve_node(walk, &innerPlan(recursion), term);
+		term = palloc(sizeof(StepScope));
+		*term = scope_of_term(pass->edit, recursion, cte->name);
+		pass->terms = lappend(pass->terms, term);
+		improve_node(pass, &innerPlan(recursion), term);
 	}
 }
 
 static void
-improve_node(Walk *walk, Plan **link, const Place *place)
+improve_node(RecursionPass *pass, Plan **link, const StepScope *scope)
 {
 	Plan *plan = *link;
-	Visit visit = {walk, place, plan};
+	ParentNode above = {pass, scope, plan};
 
-	if (place->recursion != NULL && is_remote_lookup(place->edit, plan) &&
-		look_up_in_foreign_table(link, place))
+	if (scope->recursion != NULL && is_remote_lookup(scope->edit, plan) &&
+		look_up_in_foreign_table(link, scope))
 		return;
 
 	switch (nodeTag(plan))
 	{
-		case T_CteScan:
-			walk->drained_readers[((CteScan *) plan)->ctePlanId] += place->drained;
-			break;
 		case T_RecursiveUnion:
-			improve_recursion(walk, (RecursiveUnion *) plan, place);
+			improve_recursion(pass, (RecursiveUnion *) plan, scope);
 			break;
 		case T_SeqScan:
-			if (place->recursion != NULL)
-				look_up_in_table(link, place);
+			if (scope->recursion != NULL)
+				look_up_in_table(link, scope);
 			break;
 		case T_HashJoin:
 		case T_MergeJoin:
 		case T_NestLoop:
-			if (!improve_join(walk, link, place))
-				plan_visit_children(plan, improve_child, &visit);
+			if (!improve_join(pass, link, scope))
+				plan_visit_children(plan, improve_child, &above);
 			break;
 
 		/* These need their children as they are. */
@@ -325,38 +309,35 @@ improve_node(Walk *walk, Plan **link, const Place *place)
 		case T_GatherMerge:
 			break;
 		default:
-			if (!IsA(plan, LockRows) || place->recursion == NULL)
-				plan_visit_children(plan, improve_child, &visit);
+			if (!IsA(plan, LockRows) || scope->recursion == NULL)
+				plan_visit_children(plan, improve_child, &above);
 			break;
 	}
 
-	if (place->recursion != NULL)
-		plan_visit_subplans(walk->edit->stmt, plan, improve_step_subplan, &visit);
+	if (scope->recursion != NULL)
+		plan_visit_subplans(pass->edit->stmt, plan, improve_step_subplan, &above);
 }
 
 /* Returns false if the statement has no recursion. */
 static bool
-find_sources(Walk *walk)
+find_sources(RecursionPass *pass)
 {
-	int count = list_length(walk->edit->stmt->subplans) + 1;
+	int count = list_length(pass->edit->stmt->subplans) + 1;
 	ListCell *cell;
 
-	foreach(cell, walk->edit->ctes)
+	foreach(cell, pass->edit->ctes)
 	{
 		PlannedCte *cte = lfirst(cell);
 
-		if (walk->sources == NULL && cte->recursive)
-		{
-			walk->sources = palloc0(count * sizeof(char *));
-			walk->drained_readers = palloc0(count * sizeof(int));
-		}
-		if (walk->sources != NULL)
-			walk->sources[cte->plan_id] =
+		if (pass->sources == NULL && cte->recursive)
+			pass->sources = palloc0(count * sizeof(char *));
+		if (pass->sources != NULL)
+			pass->sources[cte->plan_id] =
 				cte->recursive ? cte->name
-							   : recursion_below(walk, *subplan_link(walk->edit->stmt,
+							   : recursion_below(pass, *subplan_link(pass->edit->stmt,
 																	 cte->plan_id));
 	}
-	return walk->sources != NULL;
+	return pass->sources != NULL;
 }
 
 static bool
@@ -386,29 +367,30 @@ void
 improve_recursions(PlanEdit *edit)
 {
 	PlannedStmt *stmt = edit->stmt;
-	Walk walk = {edit};
-	Place top = {.edit = edit, .order_keys = ANY_NUMBER_OF_KEYS};
+	RecursionPass pass = {edit};
+	StepScope top = {.edit = edit};
 	int first_new_node = edit->next_node_id;
 	ListCell *cell;
 
-	if (!settings.enable_recursion || !find_sources(&walk))
+	if (!settings.enable_recursion || !find_sources(&pass))
 		return;
 
-	edit->readings = find_readings(stmt, first_new_node);
+	edit->context = find_plan_context(stmt, edit->planning->original);
 
-	/* A subplan comes after the ones that it uses, so this meets readers first. */
-	improve_node(&walk, &stmt->planTree, &top);
+	/* A subplan comes after the ones that it uses, so this meets its callers first. */
+	improve_node(&pass, &stmt->planTree, &top);
 	for (int plan_id = list_length(stmt->subplans); plan_id > 0; plan_id--)
 	{
 		Plan **link = subplan_link(stmt, plan_id);
 
-		if (*link != NULL && !bms_is_member(plan_id, walk.visited))
-			improve_node(&walk, link, &top);
+		if (*link != NULL && !bms_is_member(plan_id, pass.visited))
+			improve_node(&pass, link, &top);
 	}
 
-	foreach(cell, edit->planning->has_hints ? NIL : walk.terms)
+	foreach(cell, edit->planning->has_hints ? NIL : pass.terms)
 		remove_relaunched_gathers(lfirst(cell));
 	if (edit->next_node_id != first_new_node)
 		list_readers_again(edit);
+	edit->context = NULL;
 	limit_jit_to_certain_costs(stmt);
 }

@@ -11,7 +11,6 @@
 #include "postgres.h"
 
 #include "catalog/pg_class.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -22,105 +21,8 @@
 #include "analysis/foreign_tables.h"
 #include "analysis/portability.h"
 #include "base/foreign_servers.h"
-#include "base/plan_walker.h"
-#include "executor/reader.h"
 #include "postplan/remote/fetched_text.h"
 #include "postplan/remote/foreign_scans.h"
-
-typedef struct Walk
-{
-	PlannedStmt *stmt;
-	Bitmapset *visited[2]; /* subplans, by whether they were drained */
-	List *scans;
-} Walk;
-
-typedef struct Visit
-{
-	Walk *walk;
-	Plan *plan;
-	bool drained;
-} Visit;
-
-static void visit_plan(Walk *walk, Plan *plan, bool drained);
-
-static bool
-drains_child(const Visit *parent, const Plan *child)
-{
-	const Plan *plan = parent->plan;
-	const Join *join = (const Join *) plan;
-
-	switch (nodeTag(plan))
-	{
-		case T_Hash:
-		case T_Sort:
-			return true;
-		case T_Agg:
-			return parent->drained || ((const Agg *) plan)->aggstrategy != AGG_SORTED;
-		case T_Limit:
-		case T_MergeJoin:
-			return false;
-		case T_NestLoop:
-			return parent->drained &&
-				   (child == outerPlan(plan) ||
-					(!join->inner_unique &&
-					 (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT)));
-		case T_WindowAgg:
-			return parent->drained && ((const WindowAgg *) plan)->runCondition == NIL;
-		default:
-			return parent->drained;
-	}
-}
-
-static bool
-visit_child(Plan **link, void *context)
-{
-	Visit *parent = context;
-
-	visit_plan(parent->walk, *link, drains_child(parent, *link));
-	return false;
-}
-
-static void
-visit_subplan_once(Walk *walk, int plan_id, bool drained)
-{
-	if (bms_is_member(plan_id, walk->visited[drained]))
-		return;
-	walk->visited[drained] = bms_add_member(walk->visited[drained], plan_id);
-	visit_plan(walk, *subplan_link(walk->stmt, plan_id), drained);
-}
-
-static bool
-visit_subplan(SubPlan *subplan, void *context)
-{
-	if (subplan->subLinkType != CTE_SUBLINK)
-		visit_subplan_once(context, subplan->plan_id,
-						   subplan->useHashTable ||
-							   subplan->subLinkType == EXPR_SUBLINK ||
-							   subplan->subLinkType == ARRAY_SUBLINK);
-	return false;
-}
-
-static void
-visit_plan(Walk *walk, Plan *plan, bool drained)
-{
-	check_stack_depth();
-	if (drained && IsA(plan, ForeignScan) &&
-		is_postgres_fdw_server(((ForeignScan *) plan)->fs_server))
-		walk->scans = lappend(walk->scans, plan);
-	if (reader_producer_id(plan) != 0)
-		visit_subplan_once(walk, reader_producer_id(plan), drained);
-	plan_visit_subplans(walk->stmt, plan, visit_subplan, walk);
-	plan_visit_children(plan, visit_child, &(Visit){walk, plan, drained});
-}
-
-List *
-drained_remote_scans(PlannedStmt *stmt)
-{
-	Walk walk = {.stmt = stmt};
-
-	visit_plan(&walk, stmt->planTree, true);
-	return walk.scans;
-}
 
 static Oid
 table_of(const PlannedStmt *stmt, Index rtindex)
@@ -187,24 +89,63 @@ covers_tables(const PlannedStmt *stock, List *scans, List *tables)
 	return tables == NIL;
 }
 
-bool
-fetches_more_text(const PlannedStmt *stmt, const ForeignScan *scan,
-				  const PlannedStmt *stock, List *drained_in_stock)
+static bool
+covers_scan(const PlannedStmt *stock, List *scans, const PlannedStmt *stmt,
+			const ForeignScan *scan)
 {
 	ListCell *cell;
 
-	if (!fetches_text(stmt, scan))
-		return false;
 	if (scan->scan.scanrelid == 0)
-		return !covers_tables(stock, drained_in_stock, tables_of(stmt, scan));
+		return covers_tables(stock, scans, tables_of(stmt, scan));
 
 	foreach(cell, remote_columns(scan))
 	{
 		if (is_text_column(stmt, scan, lfirst_int(cell)) &&
-			!covers_column(stock, drained_in_stock,
-						   table_of(stmt, scan->scan.scanrelid), lfirst_int(cell),
-						   remote_conditions(scan)))
-			return true;
+			!covers_column(stock, scans, table_of(stmt, scan->scan.scanrelid),
+						   lfirst_int(cell), remote_conditions(scan)))
+			return false;
 	}
-	return false;
+	return true;
+}
+
+/*
+ * The text that a scan asks for is taken to be convertible even if an empty join or a
+ * reader that never starts keeps the scan from running.  So its fullest reading counts.
+ */
+static List *
+scans_read_as_far_as(const PlanContext *context, List *scans, Reading reading)
+{
+	List *result = NIL;
+	ListCell *cell;
+
+	foreach(cell, scans)
+	{
+		if (node_context(context, lfirst(cell))->fullest_reading >= reading)
+			result = lappend(result, lfirst(cell));
+	}
+	return result;
+}
+
+bool
+fetches_more_text(const PlannedStmt *stmt, List *scans, PlannedStmt *stock,
+				  List *stock_scans)
+{
+	PlanContext *context = find_plan_context(stock, NULL);
+	List *complete = scans_read_as_far_as(context, stock_scans, READ_TO_END);
+	List *complete_with_statement =
+		scans_read_as_far_as(context, stock_scans, READ_LIKE_STATEMENT);
+	Reading reading = READ_TO_END;
+	ListCell *cell;
+
+	foreach(cell, scans)
+	{
+		ForeignScan *scan = lfirst(cell);
+
+		if (!fetches_text(stmt, scan) || covers_scan(stock, complete, stmt, scan))
+			continue;
+		if (!covers_scan(stock, complete_with_statement, stmt, scan))
+			return true;
+		reading = READ_LIKE_STATEMENT;
+	}
+	return !reading_reaches_end(reading);
 }

@@ -7,11 +7,8 @@
 
 #include "nodes/plannodes.h"
 
-/* Might it fetch one that stock's plan does not? */
-extern bool fetches_more_text(const PlannedStmt *stmt, const ForeignScan *scan,
-							  const PlannedStmt *stock, List *drained_in_stock);
-
-/* The scans by postgres_fdw that are read to their end, if they run. */
-extern List *drained_remote_scans(PlannedStmt *stmt);
+/* Each list has all of its plan's scans by postgres_fdw. */
+extern bool fetches_more_text(const PlannedStmt *stmt, List *scans, PlannedStmt *stock,
+							  List *stock_scans);
 
 #endif /* SHARED_CTE_POSTPLAN_FETCHED_TEXT_H */

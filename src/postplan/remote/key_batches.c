@@ -36,26 +36,27 @@ cost_of_remote_input(PlanEdit *edit, Plan *input)
 }
 
 bool
-may_send_batches(const Place *place, const JoinSides *sides, const JoinSafety *safety)
+may_send_batches(const StepScope *scope, const JoinSides *sides,
+				 const JoinSafety *safety)
 {
 	bool stock_keeps_input =
-		place->recursion == NULL || whole_input(sides) != sides->input;
+		scope->recursion == NULL || whole_input(sides) != sides->input;
 
 	/* A view may be computed in full for each batch, and differ each time. */
 	if (stock_keeps_input &&
-		plan_hazards(place->edit->stmt, sides->input, HAZARD_OPAQUE))
+		plan_hazards(scope->edit->stmt, sides->input, HAZARD_OPAQUE))
 		return false;
 
 	/* Core may itself hash or sort the driver, and so read all of it at once. */
-	if (!safety->may_hash_driver && !place->drained &&
-		hazards_after_first_row(place->edit, whole_driver(sides),
+	if (!safety->may_hash_driver && !safety->is_read_to_end &&
+		hazards_after_first_row(scope->edit, whole_driver(sides),
 								HAZARDS_OF_READING_AHEAD))
 		return false;
 
 	/* Within a step, nobody can rely on the row at which core's join would stop. */
-	if (safety->build_needs_trial && place->recursion == NULL)
+	if (safety->build_needs_trial && scope->recursion == NULL)
 		return false;
-	return bms_is_subset(sides->input->extParam, place->edit->constant_params);
+	return bms_is_subset(sides->input->extParam, scope->edit->constant_params);
 }
 
 /* "input's side = ANY (param)" for a key, with the input as OUTER_VAR; or NULL. */

@@ -20,7 +20,7 @@ typedef struct RemoteBatch
 extern double cost_of_remote_input(PlanEdit *edit, Plan *input);
 
 /* Is it safe to collect the driver's keys first, and to read any row of the input? */
-extern bool may_send_batches(const Place *place, const JoinSides *sides,
+extern bool may_send_batches(const StepScope *scope, const JoinSides *sides,
 							 const JoinSafety *safety);
 
 /* Tells the policy what a batch costs, and makes none if the input is too small. */

@@ -92,7 +92,6 @@ portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock)
 {
 	List *scans = NIL;
 	List *stock_scans = NIL;
-	List *drained;
 	ListCell *cell;
 
 	statement_visit_plans(stmt, collect_scan, &scans);
@@ -103,13 +102,12 @@ portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock)
 		return because(REASON_FOREIGN_COLLATION);
 
 	statement_visit_plans(stock, collect_scan, &stock_scans);
-	drained = drained_remote_scans(stock);
 	foreach(cell, scans)
 	{
 		if (sends_new_text(lfirst(cell), stock_scans))
 			return because(REASON_FOREIGN_ENCODING);
-		if (fetches_more_text(stmt, lfirst(cell), stock, drained))
-			return because(REASON_FOREIGN_CONVERSION);
 	}
+	if (fetches_more_text(stmt, scans, stock, stock_scans))
+		return because(REASON_FOREIGN_CONVERSION);
 	return NULL;
 }

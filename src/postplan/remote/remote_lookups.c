@@ -17,6 +17,7 @@
 #include "postplan/plan_tools.h"
 #include "postplan/remote/foreign_scans.h"
 #include "postplan/remote/remote_lookups.h"
+#include "postplan/stability.h"
 
 /* If the size is unknown, we try to fetch about this many rows. */
 #define ROWS_TO_TRY (10 * ROWS_PER_REMOTE_QUERY)
@@ -89,7 +90,7 @@ is_behind_postgres_fdw(PlanEdit *edit, Plan *input)
 static const Reason *
 spooling_obstacle(PlanEdit *edit, Plan *input)
 {
-	Hazards hazards = plan_edit_caching_hazards(edit, input);
+	Hazards hazards = caching_hazards(edit, input);
 
 	if (hazards != 0)
 		return said_of("its scan", hazard_reason(hazards));
