@@ -58,15 +58,17 @@ $(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE_OBJS): server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 
-.PHONY: FORCE test-libraries help demo test differential fuzz bench format lint dist deb
+.PHONY: FORCE test-libraries help demo test sanitize differential fuzz bench format lint dist deb
 help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
 	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 14
 demo: ## show a slow query without and with the extension
 	@scripts/demo $(SERVER)
-test: ## run all tests on a throwaway server
-	@scripts/test $(SERVER)
+test: ## run all tests on a throwaway server, with our assertions on
+	@scripts/test --assert $(SERVER)
+sanitize: ## the same, under the address and undefined behavior sanitizers
+	@scripts/test --sanitize $(SERVER)
 differential: ## compare COUNT=2000 random statements, from SEED=1, with stock
-	@scripts/with-server -s '$(SERVER)' python3 -m generator $(COUNT:%=--count %) $(SEED:%=--seed %)
+	@scripts/with-server --assert -s '$(SERVER)' python3 -m generator $(COUNT:%=--count %) $(SEED:%=--seed %)
 fuzz: ## fuzz the reader of exported plans, for RUNS=50000 from SEED=1
 	@PG_CONFIG='$(PG_CONFIG)' scripts/fuzz '$(RUNS)' '$(SEED)'
 bench: ## run the benchmarks, or ONLY="some of them", for ROUNDS=5; PUBLISH=1 updates the docs

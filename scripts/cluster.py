@@ -22,8 +22,10 @@ class ProgramFailed(Exception):
 
 
 def as_server_user(*command: Argument) -> list[str]:
-    """PostgreSQL refuses to run as root."""
+    """PostgreSQL refuses to run as root.  See also scripts/lib/checks.sh."""
     words = [str(word) for word in command]
+    if runtime := os.environ.get("SHARED_CTE_PRELOAD"):
+        words = ["env", f"LD_PRELOAD={runtime}", *words]
     if os.geteuid() != 0:
         return words
     group = pwd.getpwnam("nobody").pw_gid
@@ -134,7 +136,15 @@ class Cluster:
         try:
             self.stop("immediate")
         finally:
+            self.keep_log()
             shutil.rmtree(self.home, ignore_errors=True)
+
+    def keep_log(self) -> None:
+        """For scripts/test, which looks there for failed assertions."""
+        run = os.environ.get("SHARED_CTE_RUN")
+        if run and self.log.exists():
+            with open(Path(run) / "clusters.log", "ab") as logs:
+                logs.write(self.log.read_bytes())
 
     def session(self, database: str = "postgres", options: str = "") -> Session:
         return Session(database, options, self.environment)

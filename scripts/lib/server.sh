@@ -18,6 +18,8 @@ cache=${SHARED_CTE_CACHE:-/var/tmp/shared_cte-$EUID}
 
 # shellcheck source=scripts/lib/debian.sh
 source "$checkout/scripts/lib/debian.sh"
+# shellcheck source=scripts/lib/checks.sh
+source "$checkout/scripts/lib/checks.sh"
 
 say() {
 	echo "== $*" >&2
@@ -161,11 +163,12 @@ make_private_installation() {
 
 # make, in a copy of the checkout that holds objects for this server only.
 make_in_build() {
-	MAKEFLAGS='' make -s --no-print-directory -C "$build" PG_CONFIG="$pg_config" "$@"
+	MAKEFLAGS='' make -s --no-print-directory -C "$build" PG_CONFIG="$pg_config" \
+		COPT="${COPT:-} $check_flags" "$@"
 }
 
 build_extension() {
-	say "Building shared_cte for $("$pg_config" --version)"
+	say "Building shared_cte for $("$pg_config" --version)${checks:+, with $checks}"
 	build=$run/build
 	mkdir "$build"
 	tar -c -C "$checkout" --mode=a+rX --exclude={.git,.mypy_cache,./dist,results,output_iso} \
@@ -177,6 +180,7 @@ build_extension() {
 # PostgreSQL refuses to run as root.
 as_server_user() (
 	cd /
+	[[ -z $SHARED_CTE_PRELOAD ]] || set -- env LD_PRELOAD="$SHARED_CTE_PRELOAD" "$@"
 	((EUID != 0)) || set -- setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups "$@"
 	exec "$@" 9>&-
 )
@@ -228,6 +232,7 @@ start_server() {
 	provide_protobuf
 	exec 9>&-
 	prepend_path PATH "$("$pg_config" --bindir)"
+	prepare_checks
 
 	run=$(mktemp -d "$cache/run.XXXXXX")
 	trap remove_server EXIT

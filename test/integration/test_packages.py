@@ -28,8 +28,10 @@ def run(*command, cwd=CHECKOUT):
 
 @functools.cache
 def tools():
-    # What is tested is not the compiler, so it need not optimize.
-    return {**environment_with("git"), "COPT": "-O0 -g0", "PG_CONFIG": PG_CONFIG}
+    # What is tested is not the compiler, so it need not optimize.  The caller's
+    # -Werror is kept, since this may be the only build without assertions.
+    flags = os.environ.get("COPT", "") + " -O0 -g0"
+    return {**environment_with("git"), "COPT": flags, "PG_CONFIG": PG_CONFIG}
 
 
 def pg_config(option):
