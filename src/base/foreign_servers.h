@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_BASE_FOREIGN_SERVERS_H
 #define SHARED_CTE_BASE_FOREIGN_SERVERS_H
 
+#include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
 /*
