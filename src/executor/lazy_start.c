@@ -13,11 +13,11 @@
 #include "base/plan_walker.h"
 #include "executor/lazy_start.h"
 
-typedef struct Holding
+typedef struct HeldIndexes
 {
 	EState *estate;
 	List *indexes;
-} Holding;
+} HeldIndexes;
 
 static bool
 can_be_dropped(Oid object, void *context)
@@ -101,7 +101,7 @@ scanned_index(const Plan *plan)
 static bool
 hold_index(Plan **link, void *context)
 {
-	Holding *holding = context;
+	HeldIndexes *holding = context;
 	Oid index = scanned_index(*link);
 
 	if (OidIsValid(index))
@@ -118,7 +118,7 @@ hold_index(Plan **link, void *context)
 List *
 hold_indexes(List *held, Plan *plan, EState *estate)
 {
-	Holding holding = {estate, held};
+	HeldIndexes holding = {estate, held};
 
 	hold_index(&plan, &holding);
 	return holding.indexes;

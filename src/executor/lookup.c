@@ -21,7 +21,7 @@ typedef struct LookupState
 {
 	CustomScanState css;
 	Spool spool;
-	Search search;
+	SpoolSearch search;
 	int64 trial_rows_left; /* NO_TRIAL once it is over */
 	bool passing_through;
 	bool out_of_room; /* since the input last changed */
@@ -70,7 +70,7 @@ lookup_spool(PlanState *node)
 }
 
 static RowId
-find_witness(Search *search)
+find_witness(SpoolSearch *search)
 {
 	search->cursor.next = 0;
 	for (RowId row = 0; spool_read(search->spool, &search->cursor, search->slot);
@@ -87,7 +87,7 @@ find_witness(Search *search)
 static bool
 fetch_witness(LookupState *state)
 {
-	Search *search = &state->search;
+	SpoolSearch *search = &state->search;
 
 	if (!state->witness_known)
 		state->witness = find_witness(search);

@@ -22,7 +22,7 @@ struct ReaderState
 {
 	CustomScanState css;
 	Index relid;
-	Search search;
+	SpoolSearch search;
 	FetchRow fetch;
 	bool started; /* has this pass been asked for a row? */
 	bool on_row;  /* did the last fetch find one?  Kept only when scrolling. */
@@ -38,7 +38,7 @@ fetch_forward(ReaderState *state)
 static bool
 fetch_previous(ReaderState *state)
 {
-	Search *search = &state->search;
+	SpoolSearch *search = &state->search;
 	RowStore *store = &search->spool->store;
 
 	if (search->mode == SEARCH_NOT_STARTED)

@@ -25,11 +25,11 @@
 #include "executor/lookup.h"
 #include "executor/remote_fetch.h"
 
-typedef struct Advance
+typedef struct FetchRequest
 {
 	Spool *spool;
 	double rows;
-} Advance;
+} FetchRequest;
 
 void
 remote_fetch_init(RemoteFetch *fetch, PlanState *lookup)
@@ -114,7 +114,7 @@ synchronize_servers(const Spool *spool)
 static void
 fill_under_savepoints(void *argument)
 {
-	Advance *advance = argument;
+	FetchRequest *advance = argument;
 
 	/* A connection is lost if it is interrupted while it sets a savepoint. */
 	synchronize_servers(advance->spool);
@@ -139,7 +139,7 @@ abandon_scans(RemoteFetch *fetch)
 bool
 remote_fetch_advance(RemoteFetch *fetch, double rows)
 {
-	Advance advance = {lookup_spool(fetch->lookup), rows};
+	FetchRequest advance = {lookup_spool(fetch->lookup), rows};
 
 	/*
 	 * A portal may be read within a later savepoint.  Were we to make the servers set

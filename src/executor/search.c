@@ -97,7 +97,7 @@ lookup_plan_load(const CustomScan *node, List *stored)
 }
 
 static void
-choose_index(Search *search, bool filtered)
+choose_index(SpoolSearch *search, bool filtered)
 {
 	search->filtering = filtered;
 	search->index = spool_index(search->spool, filtered ? search->plan.filtered_index
@@ -105,7 +105,7 @@ choose_index(Search *search, bool filtered)
 }
 
 static void
-prepare_expressions(Search *search)
+prepare_expressions(SpoolSearch *search)
 {
 	MemoryContext previous =
 		MemoryContextSwitchTo(search->econtext->ecxt_per_query_memory);
@@ -117,9 +117,9 @@ prepare_expressions(Search *search)
 }
 
 void
-search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node)
+search_init(SpoolSearch *search, Spool *spool, LookupPlan plan, ScanState *node)
 {
-	*search = (Search){
+	*search = (SpoolSearch){
 		.spool = spool,
 		.plan = plan,
 		.econtext = node->ps.ps_ExprContext,
@@ -140,7 +140,7 @@ search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node)
 }
 
 void
-search_rewind(Search *search)
+search_rewind(SpoolSearch *search)
 {
 	if (search->ranges != NULL && search->mode != SEARCH_NOT_STARTED)
 		range_search_end_pass(search->ranges,
@@ -156,7 +156,7 @@ search_rewind(Search *search)
  * the filter is strict, most of what it finds is of no use.
  */
 static void
-consider_filtering(Search *search)
+consider_filtering(SpoolSearch *search)
 {
 	int64 cost = INDEXING_COST * search->index->row_count + SETUP_COST;
 
@@ -169,14 +169,14 @@ consider_filtering(Search *search)
 }
 
 static void
-scan_from(Search *search, RowId row)
+scan_from(SpoolSearch *search, RowId row)
 {
 	search->cursor.next = row;
 	search->mode = SEARCH_SCANNING;
 }
 
 static void
-begin_pass(Search *search)
+begin_pass(SpoolSearch *search)
 {
 	SpoolIndex *index = search->index;
 
@@ -212,7 +212,7 @@ begin_pass(Search *search)
 }
 
 static void
-begin_probe(Search *search)
+begin_probe(SpoolSearch *search)
 {
 	uint32 hash;
 
@@ -233,7 +233,7 @@ begin_probe(Search *search)
 
 /* Adds the row in the slot to the index.  Returns true if the search may move on. */
 static bool
-index_row(Search *search, RowId row)
+index_row(SpoolSearch *search, RowId row)
 {
 	SpoolIndex *index = search->index;
 	bool progress = false;
@@ -268,7 +268,7 @@ index_row(Search *search, RowId row)
  * An eager index stands in for a hash join, and scanning would be far worse.
  */
 static bool
-extend_index(Search *search)
+extend_index(SpoolSearch *search)
 {
 	SpoolIndex *index = search->index;
 
@@ -293,7 +293,7 @@ extend_index(Search *search)
 }
 
 bool
-search_advance(Search *search)
+search_advance(SpoolSearch *search)
 {
 	for (;;)
 	{
@@ -352,7 +352,7 @@ explain_keys(List *clauses, List *context, ExplainState *es)
 }
 
 void
-search_explain(Search *search, PlanState *node, List *ancestors, ExplainState *es)
+search_explain(SpoolSearch *search, PlanState *node, List *ancestors, ExplainState *es)
 {
 	List *context;
 

@@ -43,7 +43,7 @@ typedef enum SearchMode
 	SEARCH_LISTING,	 /* the rows that a range search has found */
 } SearchMode;
 
-typedef struct Search
+typedef struct SpoolSearch
 {
 	Spool *spool;
 	LookupPlan plan;
@@ -66,19 +66,20 @@ typedef struct Search
 	int64 rows_rejected; /* of those that the index found */
 	int64 lookups;
 	int64 scans;
-} Search;
+} SpoolSearch;
 
 /* Rows arrive in the node's scan slot, which must be for minimal tuples. */
-extern void search_init(Search *search, Spool *spool, LookupPlan plan, ScanState *node);
+extern void search_init(SpoolSearch *search, Spool *spool, LookupPlan plan,
+						ScanState *node);
 
 /* Ends the pass.  The next one sees the parameters' values at its first row. */
-extern void search_rewind(Search *search);
+extern void search_rewind(SpoolSearch *search);
 
 /* The two halves of search_next. */
-extern bool search_advance(Search *search);
+extern bool search_advance(SpoolSearch *search);
 
 static inline bool
-search_scan(Search *search)
+search_scan(SpoolSearch *search)
 {
 	search->rows_covered++;
 	return spool_read(search->spool, &search->cursor, search->slot);
@@ -89,7 +90,7 @@ search_scan(Search *search)
  * order, and the producer runs exactly as far as it would for a scan.
  */
 static inline bool
-search_next(Search *search)
+search_next(SpoolSearch *search)
 {
 	return search->mode == SEARCH_SCANNING ? search_scan(search)
 										   : search_advance(search);
@@ -97,12 +98,12 @@ search_next(Search *search)
 
 /* Says that the caller had no use for the last row. */
 static inline void
-search_reject(Search *search)
+search_reject(SpoolSearch *search)
 {
 	search->rows_rejected += search->mode == SEARCH_PROBING;
 }
 
-extern void search_explain(Search *search, PlanState *node, List *ancestors,
+extern void search_explain(SpoolSearch *search, PlanState *node, List *ancestors,
 						   ExplainState *es);
 
 #endif /* SHARED_CTE_EXECUTOR_SEARCH_H */

@@ -30,12 +30,12 @@
 
 #define READS_CLOCK "depends on the time at which its transaction began"
 
-typedef struct Inspection
+typedef struct DisagreementFinder
 {
 	PlannedStmt *stmt;
 	Plan *plan;
 	const char *found;
-} Inspection;
+} DisagreementFinder;
 
 static bool
 reads_session(const char *name)
@@ -54,7 +54,7 @@ reads_session(const char *name)
 static bool
 find_session_function(Oid function, void *context)
 {
-	Inspection *inspection = context;
+	DisagreementFinder *finder = context;
 
 	if (func_volatile(function) != PROVOLATILE_STABLE)
 		return false;
@@ -64,13 +64,13 @@ find_session_function(Oid function, void *context)
 		function == F_TIMEZONE_TEXT_TIMETZ || function == F_TRANSACTION_TIMESTAMP ||
 		function == F_STATEMENT_TIMESTAMP || function == F_AGE_TIMESTAMPTZ ||
 		function == F_AGE_TIMESTAMP || function == F_AGE_XID)
-		inspection->found = READS_CLOCK;
+		finder->found = READS_CLOCK;
 	else if (function >= FirstUnpinnedObjectId ||
 			 reads_session(get_func_name(function)))
-		inspection->found =
+		finder->found =
 			psprintf("calls %s(), which may depend on the time or the connection",
 					 get_func_name(function));
-	return inspection->found != NULL;
+	return finder->found != NULL;
 }
 
 static bool
@@ -86,7 +86,7 @@ is_date_or_time(Oid type)
 static bool
 find_session_dependence(Node *node, void *context)
 {
-	Inspection *inspection = context;
+	DisagreementFinder *finder = context;
 
 	if (node == NULL || IsA(node, Var))
 		return false;
@@ -95,13 +95,13 @@ find_session_dependence(Node *node, void *context)
 	if ((IsA(node, SQLValueFunction) ||
 		 (IsA(node, CoerceViaIO) && !contain_var_clause(node))) &&
 		is_date_or_time(exprType(node)))
-		inspection->found = READS_CLOCK;
+		finder->found = READS_CLOCK;
 	else if (IsA(node, SQLValueFunction))
-		inspection->found = "reports on the connection";
+		finder->found = "reports on the connection";
 
-	return inspection->found != NULL ||
-		   check_functions_in_node(node, find_session_function, inspection) ||
-		   expression_tree_walker(node, find_session_dependence, inspection);
+	return finder->found != NULL ||
+		   check_functions_in_node(node, find_session_function, finder) ||
+		   expression_tree_walker(node, find_session_dependence, finder);
 }
 
 static Node *
@@ -231,24 +231,23 @@ order_is_fixed(PlannedStmt *stmt, Plan *plan)
 static bool
 find_order_dependence(Node *node, void *context)
 {
-	Inspection *inspection = context;
-	Plan *plan = inspection->plan;
+	DisagreementFinder *finder = context;
+	Plan *plan = finder->plan;
 
 	if (node == NULL)
 		return false;
 
 	if (IsA(node, Aggref) && !aggref_ignores_order((Aggref *) node, TIES_MUST_AGREE))
-		inspection->found =
-			"has an aggregate whose result depends on the order of rows";
+		finder->found = "has an aggregate whose result depends on the order of rows";
 	else if (IsA(node, WindowFunc) && IsA(plan, WindowAgg) &&
 			 !window_call_ignores_ties((WindowFunc *) node,
 									   ((WindowAgg *) plan)->frameOptions) &&
-			 !order_is_fixed(inspection->stmt, plan->lefttree))
-		inspection->found =
+			 !order_is_fixed(finder->stmt, plan->lefttree))
+		finder->found =
 			"has a window function whose result depends on the order of rows";
 
-	return inspection->found != NULL ||
-		   expression_tree_walker(node, find_order_dependence, inspection);
+	return finder->found != NULL ||
+		   expression_tree_walker(node, find_order_dependence, finder);
 }
 
 static bool
@@ -283,15 +282,15 @@ grouping_obstacle(PlannedStmt *stmt, Plan *plan)
 const char *
 repetition_obstacle(PlannedStmt *stmt, Plan *plan)
 {
-	Inspection inspection = {stmt, plan};
+	DisagreementFinder finder = {stmt, plan};
 
 	if (plan_visit_expressions(stmt, plan, find_volatile, NULL) ||
 		(IsA(plan, SeqScan) && plan_hazards(stmt, plan, HAZARD_VOLATILE)))
 		return "calls a volatile function or takes a random sample";
 	if (IsA(plan, Limit) && !order_is_fixed(stmt, plan->lefttree))
 		return "has a LIMIT or OFFSET whose order may leave ties";
-	if (plan_visit_expressions(stmt, plan, find_order_dependence, &inspection))
-		return inspection.found;
+	if (plan_visit_expressions(stmt, plan, find_order_dependence, &finder))
+		return finder.found;
 	return grouping_obstacle(stmt, plan);
 }
 
@@ -307,7 +306,7 @@ builds_unordered_array(SubPlan *subplan, void *context)
 const char *
 task_dependence(PlannedStmt *stmt, Plan *plan)
 {
-	Inspection inspection = {stmt, plan};
+	DisagreementFinder finder = {stmt, plan};
 
 	/* Every task computes such an array, even for a node whose rows are divided. */
 	if (plan_visit_subplans(stmt, plan, builds_unordered_array, stmt))
@@ -318,6 +317,6 @@ task_dependence(PlannedStmt *stmt, Plan *plan)
 		(find_volatile(((WindowAgg *) plan)->startOffset, NULL) ||
 		 find_volatile(((WindowAgg *) plan)->endOffset, NULL)))
 		return "has a window frame whose size is volatile";
-	plan_visit_expressions(stmt, plan, find_session_dependence, &inspection);
-	return inspection.found;
+	plan_visit_expressions(stmt, plan, find_session_dependence, &finder);
+	return finder.found;
 }

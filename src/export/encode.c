@@ -138,17 +138,17 @@ find_deal(const Encoder *encoder, const Plan *plan)
 	return NULL;
 }
 
-typedef struct ChildWalk
+typedef struct ChildEncoder
 {
 	Encoder *encoder;
 	const Deal *deal;
 	List *stand_ins;
-} ChildWalk;
+} ChildEncoder;
 
 static bool
 encode_child(Plan **link, void *context)
 {
-	ChildWalk *walk = context;
+	ChildEncoder *walk = context;
 	NodeFrame *parent = &walk->encoder->frame;
 	int task =
 		walk->deal ? walk->deal->tasks[parent->record->n_children] : parent->task;
@@ -163,7 +163,7 @@ encode_child(Plan **link, void *context)
 static List *
 encode_children(Encoder *encoder, Plan *plan)
 {
-	ChildWalk walk = {encoder, find_deal(encoder, plan)};
+	ChildEncoder walk = {encoder, find_deal(encoder, plan)};
 
 	encoder->ancestors = lcons(plan, encoder->ancestors);
 	plan_visit_children(plan, encode_child, &walk);

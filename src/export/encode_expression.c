@@ -17,11 +17,11 @@
 #include "export/intern.h"
 #include "export/native.h"
 
-typedef struct ArgumentWalk
+typedef struct ArgumentEncoder
 {
 	Encoder *encoder;
 	DagExpression *record;
-} ArgumentWalk;
+} ArgumentEncoder;
 
 static DagExpression *encode_subexpression(Encoder *encoder, Node *original);
 
@@ -46,7 +46,7 @@ encode_type(Encoder *encoder, Oid type, int32 typmod)
 static Node *
 encode_argument(Node *expression, void *context)
 {
-	ArgumentWalk *walk = context;
+	ArgumentEncoder *walk = context;
 	DagExpression *argument = encode_subexpression(walk->encoder, expression);
 
 	record_append(walk->record, arguments, argument->id);
@@ -196,7 +196,7 @@ static DagExpression *
 encode_subexpression(Encoder *encoder, Node *original)
 {
 	Node *expression = without_anonymous_record(original);
-	ArgumentWalk walk = {encoder, new_record(expression)};
+	ArgumentEncoder walk = {encoder, new_record(expression)};
 	DagExpression *record = walk.record;
 	Node *shell;
 	uint32 *id;

@@ -51,7 +51,7 @@ typedef struct Encoder
 extern uint32 encode_node(Encoder *encoder, Plan *plan, int task);
 extern void encode_subplan_use(Encoder *encoder, SubPlan *subplan);
 
-/* encode_survey.c: finds producers and partitions; returns relations' aliases. */
+/* encode_prepass.c: finds producers and partitions; returns relations' aliases. */
 extern List *prepare_encoder(Encoder *encoder);
 
 /* encode_expression.c */

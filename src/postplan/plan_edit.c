@@ -13,11 +13,11 @@
 #include "postplan/plan_edit.h"
 #include "postplan/single_row.h"
 
-typedef struct Survey
+typedef struct NodeRegistry
 {
 	PlanEdit *edit;
 	int initplan_count;
-} Survey;
+} NodeRegistry;
 
 static const char *
 scanned_cte_name(const PlanEdit *edit, const Plan *scan)
@@ -26,7 +26,7 @@ scanned_cte_name(const PlanEdit *edit, const Plan *scan)
 }
 
 static void
-survey_reader(PlanEdit *edit, CteScan *scan)
+register_reader(PlanEdit *edit, CteScan *scan)
 {
 	PlannedCte **cte = &edit->ctes_by_plan_id[scan->ctePlanId];
 	Plan *producer = *subplan_link(edit->stmt, scan->ctePlanId);
@@ -44,7 +44,7 @@ survey_reader(PlanEdit *edit, CteScan *scan)
 }
 
 static void
-survey_initplan(PlanEdit *edit, const SubPlan *initplan)
+register_initplan(PlanEdit *edit, const SubPlan *initplan)
 {
 	Plan *plan = *subplan_link(edit->stmt, initplan->plan_id);
 	bool constant = bms_is_subset(plan->extParam, edit->constant_params);
@@ -88,19 +88,19 @@ complete_params(PlanEdit *edit, Plan *plan)
 }
 
 static bool
-survey_node(Plan **link, void *context)
+register_node(Plan **link, void *context)
 {
-	Survey *survey = context;
-	PlanEdit *edit = survey->edit;
+	NodeRegistry *registry = context;
+	PlanEdit *edit = registry->edit;
 	ListCell *cell;
 
 	edit->next_node_id = Max(edit->next_node_id, (*link)->plan_node_id + 1);
 	if (IsA(*link, CteScan))
-		survey_reader(edit, (CteScan *) *link);
+		register_reader(edit, (CteScan *) *link);
 	foreach(cell, (*link)->initPlan)
-		survey_initplan(edit, lfirst(cell));
+		register_initplan(edit, lfirst(cell));
 	complete_params(edit, *link);
-	survey->initplan_count += list_length((*link)->initPlan);
+	registry->initplan_count += list_length((*link)->initPlan);
 	return false;
 }
 
@@ -108,15 +108,15 @@ void
 plan_edit_begin(PlanEdit *edit, Planning *planning, PlannedStmt *stmt)
 {
 	int subplan_count = list_length(stmt->subplans);
-	Survey survey = {.edit = edit};
+	NodeRegistry registry = {.edit = edit};
 
 	*edit = (PlanEdit){
 		.planning = planning,
 		.stmt = stmt,
 		.ctes_by_plan_id = palloc0((subplan_count + 1) * sizeof(PlannedCte *)),
 	};
-	statement_visit_plans(stmt, survey_node, &survey);
-	edit->has_expression_subplans = survey.initplan_count != subplan_count;
+	statement_visit_plans(stmt, register_node, &registry);
+	edit->has_expression_subplans = registry.initplan_count != subplan_count;
 
 	for (int plan_id = 1; plan_id <= subplan_count; plan_id++)
 	{
@@ -140,44 +140,43 @@ plan_edit_find_cte(PlanEdit *edit, int plan_id)
 	return edit->ctes_by_plan_id[plan_id];
 }
 
-typedef struct CteSearch
+typedef struct CteFinder
 {
 	PlanEdit *edit;
 	const char *name;
-} CteSearch;
+} CteFinder;
 
-static bool search_for_cte(Plan **link, void *context);
+static bool find_cte_in_plan(Plan **link, void *context);
 
 static bool
-search_subplan_for_cte(SubPlan *subplan, void *context)
+find_cte_in_subplan(SubPlan *subplan, void *context)
 {
-	CteSearch *search = context;
+	CteFinder *finder = context;
 
-	return search_for_cte(subplan_link(search->edit->stmt, subplan->plan_id), search);
+	return find_cte_in_plan(subplan_link(finder->edit->stmt, subplan->plan_id), finder);
 }
 
 static bool
-search_for_cte(Plan **link, void *context)
+find_cte_in_plan(Plan **link, void *context)
 {
-	CteSearch *search = context;
+	CteFinder *finder = context;
 
 	if (IsA(*link, CteScan) || IsA(*link, WorkTableScan))
 	{
-		search->name = scanned_cte_name(search->edit, *link);
+		finder->name = scanned_cte_name(finder->edit, *link);
 		return true;
 	}
-	return plan_visit_children(*link, search_for_cte, search) ||
-		   plan_visit_subplans(search->edit->stmt, *link, search_subplan_for_cte,
-							   search);
+	return plan_visit_children(*link, find_cte_in_plan, finder) ||
+		   plan_visit_subplans(finder->edit->stmt, *link, find_cte_in_subplan, finder);
 }
 
 const char *
 plan_edit_cte_below(PlanEdit *edit, Plan *plan)
 {
-	CteSearch search = {.edit = edit};
+	CteFinder finder = {.edit = edit};
 
-	search_for_cte(&plan, &search);
-	return search.name;
+	find_cte_in_plan(&plan, &finder);
+	return finder.name;
 }
 
 Param *

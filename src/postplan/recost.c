@@ -29,7 +29,7 @@ typedef struct Recost
 } Recost;
 
 /* Sums over the inputs of one node. */
-typedef struct Tally
+typedef struct InputCosts
 {
 	Recost *recost;
 	Plan *plan;
@@ -38,7 +38,7 @@ typedef struct Tally
 	Cost call_cost; /* of one call of each SubPlan */
 	Cost call_saving;
 	bool calls_save_late;
-} Tally;
+} InputCosts;
 
 static Cost recost_node(Recost *recost, Plan *plan);
 
@@ -118,54 +118,54 @@ run_count(const PlanEdit *edit, const Plan *parent, const Plan *child)
 }
 
 static bool
-tally_child(Plan **link, void *context)
+add_child_cost(Plan **link, void *context)
 {
-	Tally *tally = context;
-	double runs = run_count(tally->recost->edit, tally->plan, *link);
-	int delays = tally->recost->delays_seen;
+	InputCosts *inputs = context;
+	double runs = run_count(inputs->recost->edit, inputs->plan, *link);
+	int delays = inputs->recost->delays_seen;
 	Cost saving;
 
-	tally->input_cost += runs * (*link)->total_cost;
-	saving = recost_node(tally->recost, *link);
-	tally->input_saving +=
-		saving * runs_that_save(runs, runs > 1 && tally->recost->delays_seen > delays);
+	inputs->input_cost += runs * (*link)->total_cost;
+	saving = recost_node(inputs->recost, *link);
+	inputs->input_saving +=
+		saving * runs_that_save(runs, runs > 1 && inputs->recost->delays_seen > delays);
 	return false;
 }
 
 static bool
-tally_subplan(SubPlan *subplan, void *context)
+add_subplan_cost(SubPlan *subplan, void *context)
 {
-	Tally *tally = context;
-	Plan *plan = *subplan_link(tally->recost->edit->stmt, subplan->plan_id);
-	Cost *saving = &tally->recost->subplan_savings[subplan->plan_id];
-	int delays = tally->recost->delays_seen;
+	InputCosts *inputs = context;
+	Plan *plan = *subplan_link(inputs->recost->edit->stmt, subplan->plan_id);
+	Cost *saving = &inputs->recost->subplan_savings[subplan->plan_id];
+	int delays = inputs->recost->delays_seen;
 	Cost cost;
 
 	if (*saving < 0)
-		*saving = recost_node(tally->recost, plan);
+		*saving = recost_node(inputs->recost, plan);
 	cost = plan->total_cost + *saving;
 
 	if (subplan->parParam == NIL)
 	{
-		tally->input_cost += cost;
-		tally->input_saving += *saving;
+		inputs->input_cost += cost;
+		inputs->input_saving += *saving;
 	}
 	else if (cost > 0)
 	{
-		tally->call_cost += subplan->per_call_cost;
-		tally->call_saving += subplan->per_call_cost * *saving / cost;
-		tally->calls_save_late |= tally->recost->delays_seen > delays;
+		inputs->call_cost += subplan->per_call_cost;
+		inputs->call_saving += subplan->per_call_cost * *saving / cost;
+		inputs->calls_save_late |= inputs->recost->delays_seen > delays;
 	}
 	return false;
 }
 
 /* How often the node calls its SubPlans. */
 static double
-call_count(const Tally *tally)
+call_count(const InputCosts *inputs)
 {
-	const Plan *plan = tally->plan;
-	Cost own_cost = Max(plan->total_cost - tally->input_cost, 0);
-	double affordable = own_cost / (tally->call_cost + cpu_tuple_cost);
+	const Plan *plan = inputs->plan;
+	Cost own_cost = Max(plan->total_cost - inputs->input_cost, 0);
+	double affordable = own_cost / (inputs->call_cost + cpu_tuple_cost);
 
 	/* The number of rows that a condition sees is not recorded. */
 	if (plan->qual != NIL || outerPlan(plan) == NULL || innerPlan(plan) != NULL)
@@ -205,23 +205,23 @@ static Cost
 recost_node(Recost *recost, Plan *plan)
 {
 	PlanEdit *edit = recost->edit;
-	Tally tally = {.recost = recost, .plan = plan};
+	InputCosts inputs = {.recost = recost, .plan = plan};
 	Cost saving = own_saving(edit, plan);
 	bool peeks = IsA(plan, HashJoin) && hash_join_peeks(plan);
 
 	recost->delays_seen += saves_late(plan);
-	plan_visit_children(plan, tally_child, &tally);
+	plan_visit_children(plan, add_child_cost, &inputs);
 	if (IsA(plan, HashJoin))
 		set_hash_join_peeks(plan, peeks);
-	plan_visit_subplans(edit->stmt, plan, tally_subplan, &tally);
+	plan_visit_subplans(edit->stmt, plan, add_subplan_cost, &inputs);
 
 	/* A node that costs less than its inputs, such as a Limit, reads only a share. */
-	if (tally.input_saving > 0)
-		saving +=
-			tally.input_saving * Min((plan->total_cost - saving) / tally.input_cost, 1);
-	if (tally.call_saving > 0)
-		saving += tally.call_saving *
-				  runs_that_save(call_count(&tally), tally.calls_save_late);
+	if (inputs.input_saving > 0)
+		saving += inputs.input_saving *
+				  Min((plan->total_cost - saving) / inputs.input_cost, 1);
+	if (inputs.call_saving > 0)
+		saving += inputs.call_saving *
+				  runs_that_save(call_count(&inputs), inputs.calls_save_late);
 
 	saving = Min(saving, plan->total_cost);
 	if (saving <= 0)

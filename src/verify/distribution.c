@@ -85,18 +85,18 @@ classify_subplan(Classification *state, int plan_id, bool many)
 	return *state->subplans[plan_id];
 }
 
-typedef struct InputWalk
+typedef struct InputSummary
 {
 	Classification *state;
 	bool many;
 	bool partitioned;
 	bool unknown;
-} InputWalk;
+} InputSummary;
 
 static bool
 classify_input(Plan **link, void *context)
 {
-	InputWalk *walk = context;
+	InputSummary *walk = context;
 	Output input = settled(classify(walk->state, *link, walk->many));
 
 	walk->partitioned |= input.distribution == DISTRIBUTION_PARTITIONED;
@@ -107,7 +107,7 @@ classify_input(Plan **link, void *context)
 static Output
 classify_whole(Classification *state, CheckedNode *node, bool many)
 {
-	InputWalk walk = {state, many};
+	InputSummary walk = {state, many};
 
 	plan_visit_children(node->finding.plan, classify_input, &walk);
 	if (walk.partitioned)
@@ -171,7 +171,7 @@ classify_parallel_reader(Classification *state, Plan *plan, bool many)
 static bool
 classify_opaque_input(Plan **link, void *context)
 {
-	InputWalk *walk = context;
+	InputSummary *walk = context;
 
 	/* For all we know, the node pays its inputs' debts. */
 	classify(walk->state, *link, walk->many);
@@ -181,7 +181,7 @@ classify_opaque_input(Plan **link, void *context)
 static Output
 classify_unknown(Classification *state, Plan *plan, bool many)
 {
-	InputWalk walk = {state, many};
+	InputSummary walk = {state, many};
 
 	plan_visit_children(plan, classify_opaque_input, &walk);
 	return (Output){DISTRIBUTION_UNKNOWN};

@@ -22,28 +22,28 @@ typedef struct Source
 } Source;
 
 /* Where the walk stands. */
-typedef struct Place
+typedef struct CheckPosition
 {
 	CheckedNode *node;
 	Plan *gather;	   /* the nearest above, if it launches workers */
 	bool below_gather; /* is there a Gather above, within this subplan? */
-} Place;
+} CheckPosition;
 
-typedef struct Walk
+typedef struct StructureCheck
 {
 	Check *check;
-	Place place;
+	CheckPosition place;
 	Source *params;
 	int param_count;
 	bool *producer_in_scope; /* by plan_id */
 	bool *subplan_checked;	 /* by plan_id */
 	bool classifiable;
-} Walk;
+} StructureCheck;
 
 static bool check_node(Plan **link, void *context);
 
 static CheckedNode *
-add_node(Walk *walk, Plan *plan)
+add_node(StructureCheck *walk, Plan *plan)
 {
 	Check *check = walk->check;
 	CheckedNode *node = palloc0(sizeof(CheckedNode));
@@ -78,14 +78,14 @@ add_node(Walk *walk, Plan *plan)
 }
 
 static bool
-param_exists(const Walk *walk, int param)
+param_exists(const StructureCheck *walk, int param)
 {
 	return param >= 0 && param < walk->param_count;
 }
 
 /* Brings a parameter into scope, and adds it to a list for end_scope(). */
 static void
-supply(Walk *walk, int param, bool changes, List **scope)
+supply(StructureCheck *walk, int param, bool changes, List **scope)
 {
 	if (!param_exists(walk, param))
 		violate(walk->place.node, VIOLATION_NO_PARAMETER_SOURCE);
@@ -97,7 +97,7 @@ supply(Walk *walk, int param, bool changes, List **scope)
 }
 
 static void
-supply_all(Walk *walk, List *params, bool changes, List **scope)
+supply_all(StructureCheck *walk, List *params, bool changes, List **scope)
 {
 	ListCell *cell;
 
@@ -106,7 +106,7 @@ supply_all(Walk *walk, List *params, bool changes, List **scope)
 }
 
 static void
-end_scope(Walk *walk, List *scope)
+end_scope(StructureCheck *walk, List *scope)
 {
 	ListCell *cell;
 
@@ -149,7 +149,7 @@ subplan_sets_param(SubPlan *subplan, void *param)
 }
 
 static void
-check_param(Walk *walk, int param, Violation if_absent)
+check_param(StructureCheck *walk, int param, Violation if_absent)
 {
 	CheckedNode *node = walk->place.node;
 	const Source *source = param_exists(walk, param) ? &walk->params[param] : NULL;
@@ -169,7 +169,7 @@ check_param(Walk *walk, int param, Violation if_absent)
 }
 
 static bool
-subplan_exists(const Walk *walk, int plan_id)
+subplan_exists(const StructureCheck *walk, int plan_id)
 {
 	PlannedStmt *stmt = walk->check->stmt;
 
@@ -178,9 +178,9 @@ subplan_exists(const Walk *walk, int plan_id)
 }
 
 static void
-check_subplan(Walk *walk, const SubPlan *subplan)
+check_subplan(StructureCheck *walk, const SubPlan *subplan)
 {
-	Place place = walk->place;
+	CheckPosition place = walk->place;
 	List *scope = NIL;
 	Plan **link;
 
@@ -210,7 +210,7 @@ check_subplan(Walk *walk, const SubPlan *subplan)
 static bool
 check_expression(Node *node, void *context)
 {
-	Walk *walk = context;
+	StructureCheck *walk = context;
 
 	if (node == NULL || IsA(node, Var) || IsA(node, Const))
 		return false;
@@ -250,7 +250,7 @@ check_expression(Node *node, void *context)
 }
 
 static void
-set_producers_in_scope(Walk *walk, List *initplans, bool in_scope)
+set_producers_in_scope(StructureCheck *walk, List *initplans, bool in_scope)
 {
 	ListCell *cell;
 
@@ -265,7 +265,7 @@ set_producers_in_scope(Walk *walk, List *initplans, bool in_scope)
 }
 
 static void
-check_reader(Walk *walk, CheckedNode *node)
+check_reader(StructureCheck *walk, CheckedNode *node)
 {
 	int plan_id = producer_read_by(node->finding.plan);
 
@@ -279,7 +279,7 @@ check_reader(Walk *walk, CheckedNode *node)
 }
 
 static bool
-scans_temporary_table(const Walk *walk, const CheckedNode *node)
+scans_temporary_table(const StructureCheck *walk, const CheckedNode *node)
 {
 	const RangeTblEntry *rte;
 	Index relid;
@@ -296,7 +296,7 @@ scans_temporary_table(const Walk *walk, const CheckedNode *node)
 }
 
 static void
-check_placement(Walk *walk, CheckedNode *node)
+check_placement(StructureCheck *walk, CheckedNode *node)
 {
 	if (node->finding.plan->parallel_aware && !walk->place.below_gather)
 		violate(node, VIOLATION_NO_GATHER);
@@ -316,7 +316,7 @@ check_placement(Walk *walk, CheckedNode *node)
 }
 
 static void
-check_nested_loop_inputs(Walk *walk, NestLoop *loop)
+check_nested_loop_inputs(StructureCheck *walk, NestLoop *loop)
 {
 	List *scope = NIL;
 	ListCell *cell;
@@ -329,7 +329,7 @@ check_nested_loop_inputs(Walk *walk, NestLoop *loop)
 }
 
 static void
-check_inputs(Walk *walk, CheckedNode *node)
+check_inputs(StructureCheck *walk, CheckedNode *node)
 {
 	Plan *plan = node->finding.plan;
 
@@ -341,7 +341,7 @@ check_inputs(Walk *walk, CheckedNode *node)
 			walk->place.gather = plan;
 	}
 	else if (node->kind->role == ROLE_PARALLEL_READER)
-		walk->place = (Place){.node = node};
+		walk->place = (CheckPosition){.node = node};
 
 	if (IsA(plan, NestLoop))
 		check_nested_loop_inputs(walk, (NestLoop *) plan);
@@ -352,9 +352,9 @@ check_inputs(Walk *walk, CheckedNode *node)
 static bool
 check_node(Plan **link, void *context)
 {
-	Walk *walk = context;
+	StructureCheck *walk = context;
 	Plan *plan = *link;
-	Place outer = walk->place;
+	CheckPosition outer = walk->place;
 	CheckedNode *node = add_node(walk, plan);
 	List *scope = NIL;
 	ListCell *cell;
@@ -386,7 +386,7 @@ bool
 check_structure(Check *check)
 {
 	int subplan_limit = list_length(check->stmt->subplans) + 1;
-	Walk walk = {
+	StructureCheck walk = {
 		.check = check,
 		.param_count = list_length(check->stmt->paramExecTypes),
 		.producer_in_scope = palloc0(subplan_limit * sizeof(bool)),

@@ -34,19 +34,18 @@ collect_test(SubPlan *subplan, void *context)
 	return false;
 }
 
-typedef struct Collection
+typedef struct InTests
 {
 	PlannedStmt *stmt;
 	List **tests;
-} Collection;
+} InTests;
 
 static bool
 collect_tests_in_node(Plan **link, void *context)
 {
-	Collection *collection = context;
+	InTests *found = context;
 
-	return plan_visit_subplans(collection->stmt, *link, collect_test,
-							   collection->tests);
+	return plan_visit_subplans(found->stmt, *link, collect_test, found->tests);
 }
 
 /* The Param for the subquery's column, if the test compares that and nothing else. */
@@ -141,17 +140,17 @@ void
 add_membership_lookups(PlanEdit *edit)
 {
 	int count = list_length(edit->stmt->subplans);
-	Collection collection = {.stmt = edit->stmt};
+	InTests found = {.stmt = edit->stmt};
 
 	if (!edit->has_expression_subplans)
 		return;
 
-	collection.tests = palloc0((count + 1) * sizeof(List *));
-	statement_visit_plans(edit->stmt, collect_tests_in_node, &collection);
+	found.tests = palloc0((count + 1) * sizeof(List *));
+	statement_visit_plans(edit->stmt, collect_tests_in_node, &found);
 
 	for (int plan_id = 1; plan_id <= count; plan_id++)
 	{
-		List *tests = collection.tests[plan_id];
+		List *tests = found.tests[plan_id];
 		Plan **link = subplan_link(edit->stmt, plan_id);
 		const char *cte;
 		const Reason *obstacle;

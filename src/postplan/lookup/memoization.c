@@ -18,11 +18,11 @@
 #include "postplan/producers.h"
 #include "postplan/stability.h"
 
-typedef struct Memoizing
+typedef struct MemoizePass
 {
 	PlanEdit *edit;
 	Bitmapset *seen; /* plan_ids; an expression, and so a SubPlan, may be copied */
-} Memoizing;
+} MemoizePass;
 
 Hazards
 hazards_of_reuse(PlanEdit *edit, Plan *plan, Node *test)
@@ -119,12 +119,12 @@ decide_memoizing(PlanEdit *edit, Plan *subquery, Node *test)
 static bool
 visit_subplan(SubPlan *subplan, void *context)
 {
-	Memoizing *memoizing = context;
-	PlanEdit *edit = memoizing->edit;
+	MemoizePass *pass = context;
+	PlanEdit *edit = pass->edit;
 
-	if (subplan->parParam == NIL || bms_is_member(subplan->plan_id, memoizing->seen))
+	if (subplan->parParam == NIL || bms_is_member(subplan->plan_id, pass->seen))
 		return false;
-	memoizing->seen = bms_add_member(memoizing->seen, subplan->plan_id);
+	pass->seen = bms_add_member(pass->seen, subplan->plan_id);
 
 	if (decide_memoizing(edit, *subplan_link(edit->stmt, subplan->plan_id),
 						 subplan->testexpr))
@@ -133,39 +133,39 @@ visit_subplan(SubPlan *subplan, void *context)
 }
 
 static void
-visit_lateral_join(Memoizing *memoizing, NestLoop *join)
+visit_lateral_join(MemoizePass *pass, NestLoop *join)
 {
 	Plan *inner = innerPlan(join);
 
 	/* Finding a lookup's rows in the cache would be no quicker than in its index. */
-	if (IsA(inner, Memoize) || IsA(inner, CteScan) || is_lookup(memoizing->edit, inner))
+	if (IsA(inner, Memoize) || IsA(inner, CteScan) || is_lookup(pass->edit, inner))
 		return;
 
 	/* A hint may have forbidden a cache at this join. */
-	if (memoizing->edit->planning->has_hints)
+	if (pass->edit->planning->has_hints)
 		return;
 
-	if (decide_memoizing(memoizing->edit, inner, (Node *) join->join.joinqual))
-		memoize_inner_side(memoizing->edit, join, 0);
+	if (decide_memoizing(pass->edit, inner, (Node *) join->join.joinqual))
+		memoize_inner_side(pass->edit, join, 0);
 }
 
 static bool
 visit_node(Plan **link, void *context)
 {
-	Memoizing *memoizing = context;
+	MemoizePass *pass = context;
 
 	if (IsA(*link, NestLoop) && ((NestLoop *) *link)->nestParams != NIL)
-		visit_lateral_join(memoizing, (NestLoop *) *link);
-	if (memoizing->edit->has_expression_subplans)
-		plan_visit_subplans(memoizing->edit->stmt, *link, visit_subplan, memoizing);
+		visit_lateral_join(pass, (NestLoop *) *link);
+	if (pass->edit->has_expression_subplans)
+		plan_visit_subplans(pass->edit->stmt, *link, visit_subplan, pass);
 	return false;
 }
 
 void
 memoize_subqueries(PlanEdit *edit)
 {
-	Memoizing memoizing = {.edit = edit};
+	MemoizePass pass = {.edit = edit};
 
 	if (edit->ctes != NIL)
-		statement_visit_plans(edit->stmt, visit_node, &memoizing);
+		statement_visit_plans(edit->stmt, visit_node, &pass);
 }

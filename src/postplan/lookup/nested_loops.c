@@ -20,7 +20,6 @@
 #include "executor/lookup.h"
 #include "postplan/lookup/lookup_keys.h"
 #include "postplan/lookup/nested_loops.h"
-#include "postplan/plan_tools.h"
 #include "postplan/producers.h"
 #include "postplan/recost.h"
 #include "postplan/single_row.h"

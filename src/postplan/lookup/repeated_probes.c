@@ -32,12 +32,12 @@
 #define LEAST_HIT_RATE 0.5
 
 /* The work on one producer. */
-typedef struct Probing
+typedef struct ProbeCachePass
 {
 	PlanEdit *edit;
 	bool is_cached;
 	const Reason *obstacle; /* against one of its loops */
-} Probing;
+} ProbeCachePass;
 
 static bool
 is_probe(const Plan *plan)
@@ -113,9 +113,9 @@ probe_obstacle(PlanEdit *edit, NestLoop *join)
 }
 
 static void
-consider_loop(Probing *probing, NestLoop *join)
+consider_loop(ProbeCachePass *pass, NestLoop *join)
 {
-	PlanEdit *edit = probing->edit;
+	PlanEdit *edit = pass->edit;
 	double delay = Max(TOLERATED_ERROR * outerPlan(join)->plan_rows, LEAST_DELAY);
 	const Reason *obstacle;
 
@@ -129,12 +129,12 @@ consider_loop(Probing *probing, NestLoop *join)
 	obstacle = probe_obstacle(edit, join);
 	if (obstacle != NULL)
 	{
-		probing->obstacle = obstacle;
+		pass->obstacle = obstacle;
 		return;
 	}
 	blank_unused_columns(edit->stmt, &join->join.plan, innerPlan(join));
 	memoize_inner_side(edit, join, (int) Min(delay, PG_INT32_MAX));
-	probing->is_cached = true;
+	pass->is_cached = true;
 }
 
 static bool
@@ -158,16 +158,16 @@ cache_repeated_probes(PlanEdit *edit)
 	foreach(cell, edit->ctes)
 	{
 		PlannedCte *cte = lfirst(cell);
-		Probing probing = {.edit = edit};
+		ProbeCachePass pass = {.edit = edit};
 
 		/* The joins of a recursion adapt in their own way. */
 		if (!cte->recursive && !cte->single_row)
-			visit_node(subplan_link(edit->stmt, cte->plan_id), &probing);
+			visit_node(subplan_link(edit->stmt, cte->plan_id), &pass);
 
-		if (probing.is_cached)
+		if (pass.is_cached)
 			decision_applied(edit->planning, cte->name, OPT_MEMOIZE,
 							 because(REASON_PROBES_CACHED));
-		else if (probing.obstacle != NULL)
-			decision_refused(edit->planning, cte->name, OPT_MEMOIZE, probing.obstacle);
+		else if (pass.obstacle != NULL)
+			decision_refused(edit->planning, cte->name, OPT_MEMOIZE, pass.obstacle);
 	}
 }

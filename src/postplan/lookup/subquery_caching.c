@@ -44,22 +44,22 @@
 /* Core takes a recursion to have this many steps. */
 #define RECURSION_STEPS 10
 
-typedef struct Caching
+typedef struct CachingPass
 {
 	PlanEdit *edit;
 	Bitmapset *seen; /* plan_ids; an expression, and so a SubPlan, may be copied */
-} Caching;
+} CachingPass;
 
 /* A node, and how much work the nodes above are expected to ask of it. */
-typedef struct Visit
+typedef struct NodeWork
 {
-	Caching *caching;
+	CachingPass *caching;
 	Plan *plan;
 	double runs;
 	double share;		  /* of its rows that each run reads */
 	bool is_settled;	  /* the passes over recursions have dealt with its tables */
 	bool serves_neighbor; /* another extension's node may rely on what it is */
-} Visit;
+} NodeWork;
 
 static bool visit_child(Plan **link, void *context);
 static bool visit_subplan(SubPlan *subplan, void *context);
@@ -96,7 +96,7 @@ is_rechecked(const PlannedStmt *stmt, Index relid)
 
 /* Why a scan with parameters must read its table in every run, or NULL. */
 static const Reason *
-scan_obstacle(const Visit *scan)
+scan_obstacle(const NodeWork *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
 	Plan *plan = scan->plan;
@@ -116,7 +116,7 @@ scan_obstacle(const Visit *scan)
 
 /* Puts a lookup in the place of the scan, or returns why not. */
 static const Reason *
-spool_table(Plan **link, Plan *parent, const Visit *scan)
+spool_table(Plan **link, Plan *parent, const NodeWork *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
 	List *all_columns = scan->plan->targetlist;
@@ -149,7 +149,7 @@ spool_table(Plan **link, Plan *parent, const Visit *scan)
 }
 
 static void
-consider_spooling(Plan **link, Plan *parent, const Visit *scan)
+consider_spooling(Plan **link, Plan *parent, const NodeWork *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
 	const Reason *obstacle = scan_obstacle(scan);
@@ -189,7 +189,7 @@ consider_remote_spooling(PlanEdit *edit, Plan **link)
 }
 
 static void
-visit_node(Plan **link, Plan *parent, Visit visit)
+visit_node(Plan **link, Plan *parent, NodeWork visit)
 {
 	PlanEdit *edit = visit.caching->edit;
 	Plan *plan = *link;
@@ -227,9 +227,9 @@ sends_batches(const Plan *plan)
 static bool
 visit_child(Plan **link, void *context)
 {
-	const Visit *parent = context;
+	const NodeWork *parent = context;
 	Plan *plan = parent->plan;
-	Visit child = *parent;
+	NodeWork child = *parent;
 
 	child.plan = *link;
 	child.serves_neighbor =
@@ -283,7 +283,7 @@ add_call_cost(SubPlan *subplan, void *cost)
 
 /* A plan does not record how many rows a condition sees, but its cost counts them. */
 static double
-estimate_calls(const Visit *caller, SubPlan *subplan)
+estimate_calls(const NodeWork *caller, SubPlan *subplan)
 {
 	Plan *plan = caller->plan;
 	Cost own_cost = plan->total_cost;
@@ -360,7 +360,7 @@ memoizing_obstacle(PlanEdit *edit, SubPlan *subplan, double calls, double misses
 }
 
 static void
-visit_correlated(const Visit *caller, SubPlan *subplan, Visit visit)
+visit_correlated(const NodeWork *caller, SubPlan *subplan, NodeWork visit)
 {
 	PlanEdit *edit = caller->caching->edit;
 	Plan **link = subplan_link(edit->stmt, subplan->plan_id);
@@ -405,10 +405,10 @@ visit_correlated(const Visit *caller, SubPlan *subplan, Visit visit)
 static bool
 visit_subplan(SubPlan *subplan, void *context)
 {
-	const Visit *caller = context;
-	Caching *caching = caller->caching;
+	const NodeWork *caller = context;
+	CachingPass *caching = caller->caching;
 	Plan **link = subplan_link(caching->edit->stmt, subplan->plan_id);
-	Visit visit = *caller;
+	NodeWork visit = *caller;
 
 	if (bms_is_member(subplan->plan_id, caching->seen))
 		return false;
@@ -433,10 +433,11 @@ visit_subplan(SubPlan *subplan, void *context)
 void
 cache_subqueries(PlanEdit *edit)
 {
-	Caching caching = {.edit = edit};
+	CachingPass caching = {.edit = edit};
 	Plan **top = &edit->stmt->planTree;
 
 	if (may_gain_by_caching(edit->planning, edit->stmt))
-		visit_node(top, NULL,
-				   (Visit){.caching = &caching, .plan = *top, .runs = 1, .share = 1});
+		visit_node(
+			top, NULL,
+			(NodeWork){.caching = &caching, .plan = *top, .runs = 1, .share = 1});
 }

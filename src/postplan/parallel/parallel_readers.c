@@ -26,7 +26,7 @@
 typedef struct Stage
 {
 	PlannedStmt *stmt;
-	Plan *consumer;		 /* of the rows of the node being surveyed */
+	Plan *consumer;		 /* of the rows of the node being visited */
 	List *scans;		 /* links to CteScans */
 	bool has_other_work; /* do the workers split anything else? */
 } Stage;
@@ -109,7 +109,7 @@ split_scan(PlanEdit *edit, CteScan *scan, const Plan *producer)
 }
 
 static bool
-survey_stage(Plan **link, void *context)
+collect_stage_scans(Plan **link, void *context)
 {
 	Stage *stage = context;
 	Plan *plan = *link;
@@ -127,7 +127,7 @@ survey_stage(Plan **link, void *context)
 		stage->has_other_work |= plan->parallel_aware;
 
 	stage->consumer = plan;
-	plan_visit_children(plan, survey_stage, stage);
+	plan_visit_children(plan, collect_stage_scans, stage);
 	stage->consumer = consumer;
 	return false;
 }
@@ -161,7 +161,7 @@ convert_stage(Plan **link, void *context)
 
 	if (!IsA(*link, Gather) && !IsA(*link, GatherMerge))
 		return false;
-	survey_stage(&(*link)->lefttree, &stage);
+	collect_stage_scans(&(*link)->lefttree, &stage);
 
 	foreach(cell, stage.scans)
 	{

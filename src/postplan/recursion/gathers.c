@@ -14,6 +14,8 @@
 #include "base/settings.h"
 #include "context/decision.h"
 #include "executor/lookup.h"
+#include "postplan/display_names.h"
+#include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recursion/gathers.h"
 

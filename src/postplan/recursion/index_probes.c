@@ -369,17 +369,17 @@ make_probe(PlanEdit *edit, Plan *plan, List *conditions)
 	return probe;
 }
 
-typedef struct Handover
+typedef struct ProbeParams
 {
 	PlanEdit *edit;
 	List *params; /* NestLoopParams */
-} Handover;
+} ProbeParams;
 
 /* Restates a key as the probe sees it: its own columns are OUTER_VAR. */
 static Node *
 hand_over(Node *node, void *context)
 {
-	Handover *handover = context;
+	ProbeParams *probe_params = context;
 	NestLoopParam *param;
 	Var *var;
 
@@ -396,16 +396,16 @@ hand_over(Node *node, void *context)
 	}
 
 	param = makeNode(NestLoopParam);
-	param->paramno = plan_edit_new_param(handover->edit, var->vartype);
+	param->paramno = plan_edit_new_param(probe_params->edit, var->vartype);
 	param->paramval = var;
-	handover->params = lappend(handover->params, param);
+	probe_params->params = lappend(probe_params->params, param);
 	return (Node *) make_exec_param(param->paramno, node);
 }
 
 NestLoop *
 make_probing_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
 {
-	Handover handover = {edit};
+	ProbeParams probe_params = {edit};
 	List *conditions = NIL;
 	Plan *probe;
 	NestLoop *loop;
@@ -424,7 +424,8 @@ make_probing_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
 			(key = null_on_overflow(lsecond(condition->args))) != NULL)
 		{
 			condition->args = list_make2(linitial(condition->args), key);
-			conditions = lappend(conditions, hand_over((Node *) condition, &handover));
+			conditions =
+				lappend(conditions, hand_over((Node *) condition, &probe_params));
 		}
 	}
 
@@ -433,6 +434,6 @@ make_probing_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
 		return NULL;
 
 	loop = make_nested_loop(edit, sides, driver, probe);
-	loop->nestParams = handover.params;
+	loop->nestParams = probe_params.params;
 	return loop;
 }

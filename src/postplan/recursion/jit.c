@@ -17,88 +17,89 @@
 #include "postplan/recost.h"
 #include "postplan/recursion/steps.h"
 
-typedef struct Certainty
+typedef struct CertainCost
 {
 	bool known;
 	bool guessed; /* does the plan's cost depend on a recursion's size? */
 	Cost cost;	  /* the part of it that does not */
-} Certainty;
+} CertainCost;
 
-typedef struct Tally
+typedef struct CostSum
 {
 	PlannedStmt *stmt;
-	Certainty *subplans; /* by plan_id */
-	Certainty sum;
-} Tally;
+	CertainCost *subplans; /* by plan_id */
+	CertainCost sum;
+} CostSum;
 
-static Certainty weigh(const Tally *context, Plan *plan);
+static CertainCost certain_cost(const CostSum *context, Plan *plan);
 
 static void
-add(Tally *tally, Certainty part)
+add(CostSum *total, CertainCost part)
 {
-	tally->sum.guessed |= part.guessed;
-	tally->sum.cost += part.cost;
+	total->sum.guessed |= part.guessed;
+	total->sum.cost += part.cost;
 }
 
-static Certainty
-weigh_subplan(const Tally *tally, int plan_id)
+static CertainCost
+certain_cost_of_subplan(const CostSum *total, int plan_id)
 {
-	if (!tally->subplans[plan_id].known)
-		tally->subplans[plan_id] = weigh(tally, *subplan_link(tally->stmt, plan_id));
-	return tally->subplans[plan_id];
+	if (!total->subplans[plan_id].known)
+		total->subplans[plan_id] =
+			certain_cost(total, *subplan_link(total->stmt, plan_id));
+	return total->subplans[plan_id];
 }
 
 static bool
-add_child(Plan **link, void *tally)
+add_child(Plan **link, void *total)
 {
-	add(tally, weigh(tally, *link));
+	add(total, certain_cost(total, *link));
 	return false;
 }
 
 static bool
-add_subplan(SubPlan *subplan, void *tally)
+add_subplan(SubPlan *subplan, void *total)
 {
-	add(tally, weigh_subplan(tally, subplan->plan_id));
+	add(total, certain_cost_of_subplan(total, subplan->plan_id));
 	return false;
 }
 
-static Certainty
-weigh(const Tally *context, Plan *plan)
+static CertainCost
+certain_cost(const CostSum *context, Plan *plan)
 {
-	Tally tally = {context->stmt, context->subplans, {.known = true}};
+	CostSum total = {context->stmt, context->subplans, {.known = true}};
 	CustomScan *custom = (CustomScan *) plan;
 
 	check_stack_depth();
 	if (IsA(plan, CustomScan) && custom->methods == &adaptive_join_methods)
 	{
 		/* The first strategy is the one for few rows. */
-		add_child(&plan->lefttree, &tally);
-		add(&tally, weigh(&tally, linitial(custom->custom_plans)));
+		add_child(&plan->lefttree, &total);
+		add(&total, certain_cost(&total, linitial(custom->custom_plans)));
 	}
 	else
-		plan_visit_children(plan, add_child, &tally);
-	plan_visit_subplans(tally.stmt, plan, add_subplan, &tally);
+		plan_visit_children(plan, add_child, &total);
+	plan_visit_subplans(total.stmt, plan, add_subplan, &total);
 
 	if (IsA(plan, CteScan))
-		tally.sum.guessed |=
-			weigh_subplan(&tally, ((CteScan *) plan)->ctePlanId).guessed;
+		total.sum.guessed |=
+			certain_cost_of_subplan(&total, ((CteScan *) plan)->ctePlanId).guessed;
 	if (IsA(plan, WorkTableScan) ||
 		(IsA(plan, CustomScan) && custom->methods == &feed_methods))
-		tally.sum.guessed = true;
+		total.sum.guessed = true;
 
-	tally.sum.cost =
-		tally.sum.guessed ? Min(tally.sum.cost, plan->total_cost) : plan->total_cost;
-	return tally.sum;
+	total.sum.cost =
+		total.sum.guessed ? Min(total.sum.cost, plan->total_cost) : plan->total_cost;
+	return total.sum;
 }
 
 void
 limit_jit_to_certain_costs(PlannedStmt *stmt)
 {
-	Tally tally = {stmt};
+	CostSum total = {stmt};
 
 	if (stmt->jitFlags == PGJIT_NONE)
 		return;
 
-	tally.subplans = palloc0((list_length(stmt->subplans) + 1) * sizeof(Certainty));
-	reconsider_jit(stmt, weigh(&tally, stmt->planTree).cost);
+	total.subplans = palloc0((list_length(stmt->subplans) + 1) * sizeof(CertainCost));
+	reconsider_jit(stmt, certain_cost(&total, stmt->planTree).cost);
 }

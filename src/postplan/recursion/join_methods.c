@@ -9,6 +9,7 @@
 #include "utils/typcache.h"
 
 #include "base/plan_walker.h"
+#include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recursion/join_methods.h"
 

@@ -17,8 +17,10 @@
 
 #include "analysis/level_hazards.h"
 #include "analysis/written_order.h"
+#include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recursion/join_safety.h"
+#include "postplan/remaining_work.h"
 #include "postplan/stability.h"
 
 #define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)

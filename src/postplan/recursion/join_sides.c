@@ -302,15 +302,15 @@ mirror_sides(JoinSides *sides)
 	return true;
 }
 
-typedef struct Narrowing
+typedef struct KeptColumns
 {
 	List *columns;
 	List *kept;
 	AttrNumber *positions; /* in kept, by resno in columns; zero for none */
-} Narrowing;
+} KeptColumns;
 
 static AttrNumber
-keep_column(Narrowing *narrowing, AttrNumber resno)
+keep_column(KeptColumns *narrowing, AttrNumber resno)
 {
 	if (narrowing->positions[resno] == 0)
 	{
@@ -341,7 +341,7 @@ renumber_input_columns(Node *node, void *context)
 void
 narrow_input(JoinSides *sides)
 {
-	Narrowing narrowing = {.columns = sides->input->targetlist};
+	KeptColumns narrowing = {.columns = sides->input->targetlist};
 	List **expressions[] = {&sides->keys, &sides->joinqual, &sides->qual,
 							&sides->targetlist};
 

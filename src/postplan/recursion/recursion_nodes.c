@@ -14,7 +14,7 @@
 #include "base/settings.h"
 #include "base/with_list.h"
 #include "executor/recursion.h"
-#include "postplan/plan_tools.h"
+#include "postplan/display_names.h"
 #include "postplan/recursion/steps.h"
 
 typedef struct Replacement

@@ -13,6 +13,7 @@
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "context/decision.h"
+#include "postplan/display_names.h"
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/plan_tools.h"
 #include "postplan/producers.h"

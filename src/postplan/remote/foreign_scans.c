@@ -13,6 +13,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
+#include "postplan/plan_copy.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 

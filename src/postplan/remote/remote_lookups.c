@@ -14,7 +14,6 @@
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "executor/remote_lookup.h"
-#include "postplan/plan_tools.h"
 #include "postplan/remote/foreign_scans.h"
 #include "postplan/remote/remote_lookups.h"
 #include "postplan/stability.h"

@@ -1,5 +1,5 @@
 /*
- * encode_survey.c
+ * encode_prepass.c
  *		What the encoder must know of the whole statement before it begins.
  */
 #include "postgres.h"
@@ -12,19 +12,19 @@
 #include "export/encoder.h"
 #include "export/node_fields.h"
 
-typedef struct Survey
+typedef struct Prepass
 {
 	Encoder *encoder;
 	Bitmapset *named; /* the relations that EXPLAIN would give names to */
 	int task;
-} Survey;
+} Prepass;
 
 static bool
-survey_partitions(Plan **link, void *context)
+collect_partitions(Plan **link, void *context)
 {
-	Survey *survey = context;
-	Encoder *encoder = survey->encoder;
-	List **partitions = &encoder->partitions[survey->task];
+	Prepass *prepass = context;
+	Encoder *encoder = prepass->encoder;
+	List **partitions = &encoder->partitions[prepass->task];
 	ListCell *cell;
 
 	foreach(cell, node_relations(encoder->stmt, *link))
@@ -34,13 +34,14 @@ survey_partitions(Plan **link, void *context)
 		if (OidIsValid(table) && get_rel_relispartition(table))
 			*partitions = lappend_oid(*partitions, table);
 	}
-	return survey->task != 0 && plan_visit_children(*link, survey_partitions, survey);
+	return prepass->task != 0 &&
+		   plan_visit_children(*link, collect_partitions, prepass);
 }
 
 static bool
-survey_node(Plan **link, void *context)
+collect_node(Plan **link, void *context)
 {
-	Survey *survey = context;
+	Prepass *prepass = context;
 	Plan *plan = *link;
 	ListCell *cell;
 
@@ -49,34 +50,34 @@ survey_node(Plan **link, void *context)
 		SubPlan *initplan = lfirst_node(SubPlan, cell);
 
 		if (is_producer(initplan))
-			survey->encoder->producers[initplan->plan_id] = initplan;
+			prepass->encoder->producers[initplan->plan_id] = initplan;
 	}
-	foreach(cell, node_relations(survey->encoder->stmt, plan))
-		survey->named = bms_add_member(survey->named, lfirst_int(cell));
+	foreach(cell, node_relations(prepass->encoder->stmt, plan))
+		prepass->named = bms_add_member(prepass->named, lfirst_int(cell));
 	if (IsA(plan, Append))
-		survey->named = bms_add_members(survey->named, ((Append *) plan)->apprelids);
+		prepass->named = bms_add_members(prepass->named, ((Append *) plan)->apprelids);
 	if (IsA(plan, MergeAppend))
-		survey->named =
-			bms_add_members(survey->named, ((MergeAppend *) plan)->apprelids);
-	return survey_partitions(link, survey);
+		prepass->named =
+			bms_add_members(prepass->named, ((MergeAppend *) plan)->apprelids);
+	return collect_partitions(link, prepass);
 }
 
 List *
 prepare_encoder(Encoder *encoder)
 {
-	Survey survey = {encoder};
+	Prepass prepass = {encoder};
 	ListCell *cell;
 	ListCell *arm;
 
-	statement_visit_plans(encoder->stmt, survey_node, &survey);
+	statement_visit_plans(encoder->stmt, collect_node, &prepass);
 	foreach(cell, encoder->request->deals)
 	{
 		Deal *deal = lfirst(cell);
 
 		foreach(arm, *arms_address(deal->append))
 		{
-			survey.task = deal->tasks[foreach_current_index(arm)];
-			survey_partitions((Plan **) &lfirst(arm), &survey);
+			prepass.task = deal->tasks[foreach_current_index(arm)];
+			collect_partitions((Plan **) &lfirst(arm), &prepass);
 		}
 	}
 	for (int task = 0; task <= encoder->request->task_count; task++)
@@ -84,5 +85,5 @@ prepare_encoder(Encoder *encoder)
 		list_sort(encoder->partitions[task], list_oid_cmp);
 		list_deduplicate_oid(encoder->partitions[task]);
 	}
-	return select_rtable_names_for_explain(encoder->stmt->rtable, survey.named);
+	return select_rtable_names_for_explain(encoder->stmt->rtable, prepass.named);
 }
