@@ -1,7 +1,7 @@
 EXTENSION = shared_cte
 MODULE_big = shared_cte
 PROTO = proto/shared_cte
-DATA = shared_cte--1.0.sql $(PROTO).proto
+DATA = $(wildcard shared_cte--*.sql) $(PROTO).proto
 PGFILEDESC = "shared_cte - faster WITH and WITH RECURSIVE queries"
 
 SOURCES := $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))

@@ -16,24 +16,43 @@
 #include "context/decision.h"
 
 SQL_FUNCTION(shared_cte_decisions);
+SQL_FUNCTION(shared_cte_reasons);
 SQL_FUNCTION(shared_cte_welcome);
 
-static void
-return_decision(ReturnSetInfo *result, const Decision *decision)
+typedef struct Row
 {
-	bool nulls[4] = {decision->cte == NULL};
-	Datum values[4] = {
-		decision->cte ? CStringGetTextDatum(decision->cte) : (Datum) 0,
-		CStringGetTextDatum(optimization_name(decision->optimization)),
-		BoolGetDatum(decision->applied),
-		CStringGetTextDatum(decision->detail),
-	};
+	int width;
+	Datum values[6];
+	bool nulls[6];
+} Row;
 
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+static void
+add_text(Row *row, const char *text)
+{
+	row->nulls[row->width] = text == NULL;
+	row->values[row->width++] = text ? CStringGetTextDatum(text) : (Datum) 0;
 }
 
-Datum
-shared_cte_decisions(PG_FUNCTION_ARGS)
+static void
+return_decision(ReturnSetInfo *result, const Decision *decision, bool with_code)
+{
+	Row row = {0};
+
+	add_text(&row, decision->cte);
+	add_text(&row, optimization_name(decision->optimization));
+	row.values[row.width++] = BoolGetDatum(decision->applied);
+	if (with_code)
+	{
+		add_text(&row, reason_code_name(decision->code));
+		add_text(&row, decision->culprit);
+	}
+	add_text(&row, decision->detail);
+	Assert(row.width == result->setDesc->natts);
+	tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls);
+}
+
+static Datum
+return_decisions(FunctionCallInfo fcinfo, bool with_codes)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	List *decisions;
@@ -43,12 +62,27 @@ shared_cte_decisions(PG_FUNCTION_ARGS)
 	plan_statement_text(text_to_cstring(PG_GETARG_TEXT_PP(0)), &decisions);
 
 	if (!settings.enabled)
-		return_decision(result, &(Decision){.optimization = OPT_SHARING,
-											.detail = "shared_cte.enabled is off"});
+	{
+		const Reason *reason = because_of(REASON_SETTING_OFF, "enabled");
+
+		return_decision(result, &(Decision){.optimization = OPT_SHARING, .code = reason->code, .detail = reason_text(reason)}, with_codes);
+	}
 	foreach(cell, decisions)
-		return_decision(result, lfirst(cell));
+		return_decision(result, lfirst(cell), with_codes);
 
 	return (Datum) 0;
+}
+
+Datum
+shared_cte_decisions(PG_FUNCTION_ARGS)
+{
+	return return_decisions(fcinfo, false);
+}
+
+Datum
+shared_cte_reasons(PG_FUNCTION_ARGS)
+{
+	return return_decisions(fcinfo, true);
 }
 
 static List *

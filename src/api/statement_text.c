@@ -11,6 +11,8 @@
 #include "utils/snapmgr.h"
 
 #include "api/statement_text.h"
+#include "context/culprit.h"
+#include "context/decision.h"
 #include "context/planning.h"
 
 /* An error's position is within our argument, not within the client's statement. */
@@ -125,6 +127,7 @@ plan_text(const char *sql, List *types, bool for_export, List **decisions)
 		stmt->invalItems = list_concat(stmt->invalItems, others);
 
 		check_privileges(stmt, sql, parameters);
+if (!may_see_culprits(stmt->relationOids)) hide_culprits(own_decisions);
 		plans = lappend(plans, stmt);
 		*decisions = list_concat(*decisions, own_decisions);
 	}

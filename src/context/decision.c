@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "context/culprit.h"
 #include "context/decision.h"
 
 /* Users' programs match on these names. */
@@ -29,11 +30,15 @@ make_decision(const char *cte, Optimization optimization, bool applied,
 	Decision *decision = palloc(sizeof(Decision));
 
 	Assert(reason != NULL);
+
+/* Applied decisions are made for every statement, and must not deparse. */
+Assert(!applied || reason->culprit.expression == NULL);
 	*decision = (Decision){
 		.cte = cte ? pstrdup(cte) : NULL,
 		.optimization = optimization,
 		.applied = applied,
 		.code = reason->code,
+.culprit = culprit_text(&reason->culprit),
 		.detail = reason_text(reason),
 	};
 	return decision;
@@ -60,6 +65,15 @@ Decision *
 decision_withdrawn(const Decision *decision, const Reason *reason)
 {
 	return make_decision(decision->cte, decision->optimization, false, reason);
+}
+
+void
+hide_culprits(List *decisions)
+{
+ListCell *cell;
+
+foreach(cell, decisions)
+((Decision *) lfirst(cell))->culprit = NULL;
 }
 
 bool

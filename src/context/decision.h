@@ -30,6 +30,7 @@ typedef struct Decision
 	Optimization optimization;
 	bool applied;
 	ReasonCode code;
+	const char *culprit; /* NULL if none is known */
 	const char *detail; /* a phrase in the user's terms, without a full stop */
 } Decision;
 
@@ -47,5 +48,8 @@ extern void decision_refused(Planning *planning, const char *cte,
 
 /* The refusal that takes the place of an applied Decision whose plan was dropped. */
 extern Decision *decision_withdrawn(const Decision *decision, const Reason *reason);
+
+/* For a user who may not see them; see context/culprit.h. */
+extern void hide_culprits(List *decisions);
 
 #endif /* SHARED_CTE_CONTEXT_DECISION_H */
