@@ -65,7 +65,11 @@ return_decisions(FunctionCallInfo fcinfo, bool with_codes)
 	{
 		const Reason *reason = because_of(REASON_SETTING_OFF, "enabled");
 
-		return_decision(result, &(Decision){.optimization = OPT_SHARING, .code = reason->code, .detail = reason_text(reason)}, with_codes);
+		return_decision(result,
+						&(Decision){.optimization = OPT_SHARING,
+									.code = reason->code,
+									.detail = reason_text(reason)},
+						with_codes);
 	}
 	foreach(cell, decisions)
 		return_decision(result, lfirst(cell), with_codes);

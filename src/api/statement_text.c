@@ -127,7 +127,8 @@ plan_text(const char *sql, List *types, bool for_export, List **decisions)
 		stmt->invalItems = list_concat(stmt->invalItems, others);
 
 		check_privileges(stmt, sql, parameters);
-if (!may_see_culprits(stmt->relationOids)) hide_culprits(own_decisions);
+		if (!may_see_culprits(stmt->relationOids))
+			hide_culprits(own_decisions);
 		plans = lappend(plans, stmt);
 		*decisions = list_concat(*decisions, own_decisions);
 	}

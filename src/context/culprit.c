@@ -62,7 +62,8 @@ detach_within(Culprit scope, Node *node, DeparseState *state)
 static RangeTblEntry *
 entry_at(List *rtable, int rtindex)
 {
-	return rtindex > 0 && rtindex <= list_length(rtable) ? rt_fetch(rtindex, rtable) : NULL;
+	return rtindex > 0 && rtindex <= list_length(rtable) ? rt_fetch(rtindex, rtable)
+														 : NULL;
 }
 
 static Node *
@@ -82,7 +83,8 @@ named_column(Var *var, const RangeTblEntry *rte, AttrNumber column, DeparseState
 	is_unnamed = rte->rtekind == RTE_JOIN && rte->alias == NULL;
 	state->rtable = lappend(state->rtable, own);
 	state->names = lappend(state->names, is_unnamed ? NULL : rte->eref->aliasname);
-	return (Node *) makeVar(list_length(state->rtable), column, var->vartype, var->vartypmod, var->varcollid, 0);
+	return (Node *) makeVar(list_length(state->rtable), column, var->vartype,
+							var->vartypmod, var->varcollid, 0);
 }
 
 static Node *
@@ -118,14 +120,17 @@ detach_plan_column(Var *var, DeparseState *state)
 	TargetEntry *entry;
 
 	if ((int) var->varnosyn > 0)
-		return named_column(var, entry_at(scope.stmt->rtable, var->varnosyn), var->varattnosyn, state);
+		return named_column(var, entry_at(scope.stmt->rtable, var->varnosyn),
+							var->varattnosyn, state);
 
 	/* An input has computed it. */
 	if (scope.plan == NULL || (var->varno != OUTER_VAR && var->varno != INNER_VAR))
 		return placeholder((Node *) var, "column");
-	scope.plan = var->varno == OUTER_VAR ? outerPlan(scope.plan) : innerPlan(scope.plan);
+	scope.plan =
+		var->varno == OUTER_VAR ? outerPlan(scope.plan) : innerPlan(scope.plan);
 	entry = scope.plan ? get_tle_by_resno(scope.plan->targetlist, var->varattno) : NULL;
-	return entry ? detach_within(scope, (Node *) entry->expr, state) : placeholder((Node *) var, "column");
+	return entry ? detach_within(scope, (Node *) entry->expr, state)
+				 : placeholder((Node *) var, "column");
 }
 
 static Node *
@@ -139,11 +144,14 @@ detach(Node *node, void *context)
 	switch (nodeTag(node))
 	{
 		case T_Var:
-			return state->scope.stmt ? detach_plan_column((Var *) node, state) : detach_query_column((Var *) node, state);
+			return state->scope.stmt ? detach_plan_column((Var *) node, state)
+									 : detach_query_column((Var *) node, state);
 		case T_PlaceHolderVar:
 			return placeholder(node, "column");
 		case T_Param:
-			return ((Param *) node)->paramkind == PARAM_EXTERN ? node : placeholder(node, "parameter");
+			return ((Param *) node)->paramkind == PARAM_EXTERN
+					   ? node
+					   : placeholder(node, "parameter");
 		case T_SubLink:
 		case T_SubPlan:
 		case T_AlternativeSubPlan:
@@ -153,7 +161,10 @@ detach(Node *node, void *context)
 			WindowFunc *call = (WindowFunc *) node;
 
 			/* The window is defined elsewhere, so leave it out. */
-			return (Node *) makeFuncExpr(call->winfnoid, call->wintype, (List *) detach((Node *) call->args, state), call->wincollid, call->inputcollid, COERCE_EXPLICIT_CALL);
+			return (Node *) makeFuncExpr(call->winfnoid, call->wintype,
+										 (List *) detach((Node *) call->args, state),
+										 call->wincollid, call->inputcollid,
+										 COERCE_EXPLICIT_CALL);
 		}
 		default:
 			return expression_tree_mutator(node, detach, state);
@@ -171,7 +182,8 @@ deparse(void *context)
 		expression = (Node *) ((TargetEntry *) expression)->expr;
 	expression = detach(expression, state);
 	stmt->rtable = state->rtable;
-	state->text = deparse_expression(expression, deparse_context_for_plan_tree(stmt, state->names), true, false);
+	state->text = deparse_expression(
+		expression, deparse_context_for_plan_tree(stmt, state->names), true, false);
 }
 
 const char *
@@ -205,7 +217,8 @@ has_private_text(Oid relation)
 	if (!HeapTupleIsValid(tuple))
 		return false;
 	form = (Form_pg_class) GETSTRUCT(tuple);
-	is_private = form->relrowsecurity || (form->relhasrules && !has_privs_of_role(GetUserId(), form->relowner));
+	is_private = form->relrowsecurity ||
+				 (form->relhasrules && !has_privs_of_role(GetUserId(), form->relowner));
 	ReleaseSysCache(tuple);
 	return is_private;
 }

@@ -31,14 +31,14 @@ make_decision(const char *cte, Optimization optimization, bool applied,
 
 	Assert(reason != NULL);
 
-/* Applied decisions are made for every statement, and must not deparse. */
-Assert(!applied || reason->culprit.expression == NULL);
+	/* Applied decisions are made for every statement, and must not deparse. */
+	Assert(!applied || reason->culprit.expression == NULL);
 	*decision = (Decision){
 		.cte = cte ? pstrdup(cte) : NULL,
 		.optimization = optimization,
 		.applied = applied,
 		.code = reason->code,
-.culprit = culprit_text(&reason->culprit),
+		.culprit = culprit_text(&reason->culprit),
 		.detail = reason_text(reason),
 	};
 	return decision;
@@ -70,10 +70,10 @@ decision_withdrawn(const Decision *decision, const Reason *reason)
 void
 hide_culprits(List *decisions)
 {
-ListCell *cell;
+	ListCell *cell;
 
-foreach(cell, decisions)
-((Decision *) lfirst(cell))->culprit = NULL;
+	foreach(cell, decisions)
+		((Decision *) lfirst(cell))->culprit = NULL;
 }
 
 bool

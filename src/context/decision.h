@@ -31,7 +31,7 @@ typedef struct Decision
 	bool applied;
 	ReasonCode code;
 	const char *culprit; /* NULL if none is known */
-	const char *detail; /* a phrase in the user's terms, without a full stop */
+	const char *detail;	 /* a phrase in the user's terms, without a full stop */
 } Decision;
 
 extern const char *optimization_name(Optimization optimization);

@@ -110,7 +110,8 @@ plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **ind
 		if (plan_expression_hazards(edit->stmt, (Node *) condition,
 									HAZARDS_OF_REPEATING))
 		{
-			*obstacle = said_of("a condition", because(REASON_VOLATILE));
+			*obstacle = blame_in_plan(said_of("a condition", because(REASON_VOLATILE)),
+									  edit->stmt, NULL, (Node *) condition);
 			conditions =
 				list_truncate(list_copy(conditions), foreach_current_index(cell));
 			extreme = NULL;
@@ -135,11 +136,13 @@ plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **ind
 				needs_filter |= !harmless && lookup.filter != NIL;
 			}
 			else
-				*obstacle =
-					because_of(REASON_KEY_MAY_RAISE, "an earlier condition guards it");
+				*obstacle = blame_in_plan(
+					because_of(REASON_KEY_MAY_RAISE, "an earlier condition guards it"),
+					edit->stmt, NULL, (Node *) condition);
 		}
 		else if (flaw != NULL)
-			*obstacle = because_of(REASON_UNHASHABLE_KEY, flaw);
+			*obstacle = blame_in_plan(because_of(REASON_UNHASHABLE_KEY, flaw),
+									  edit->stmt, NULL, (Node *) condition);
 		only_filter_so_far = false;
 		changing++;
 	}

@@ -79,9 +79,11 @@ membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 		value = (Expr *) get_leftop(test->testexpr);
 		if (!is_harmless(edit, value) ||
 			expression_hazards(test->testexpr, HAZARD_VOLATILE | HAZARD_SUBQUERY))
-			return said_of("the value that IN looks for",
-						   because(is_harmless(edit, value) ? REASON_NOT_REPEATABLE
-															: REASON_MAY_RAISE));
+			return blame_in_plan(
+				said_of("the value that IN looks for",
+						because(is_harmless(edit, value) ? REASON_NOT_REPEATABLE
+														 : REASON_MAY_RAISE)),
+				edit->stmt, NULL, (Node *) value);
 	}
 
 	if (!IsA(subquery, Material) && invariant_caching_hazards(edit, subquery))

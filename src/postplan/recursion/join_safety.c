@@ -261,9 +261,13 @@ rejoining_obstacle(const StepScope *scope, const JoinSides *sides, JoinSafety *s
 	if (plan_expression_hazards(
 			edit->stmt, (Node *) list_make3(sides->keys, sides->joinqual, sides->qual),
 			HAZARDS_OF_REPEATING))
-		return said_of("a join condition", because(REASON_VOLATILE));
+		return blame_in_plan(
+			said_of("a join condition", because(REASON_VOLATILE)), edit->stmt, join,
+			(Node *) list_concat(list_concat_copy(sides->keys, sides->joinqual),
+								 sides->qual));
 	if (stable_value_may_change(edit, (Node *) sides->keys))
-		return said_of("a key", because(REASON_STABLE));
+		return blame_in_plan(said_of("a key", because(REASON_STABLE)), edit->stmt, join,
+							 (Node *) sides->keys);
 	if (plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
 		return said_of("the recursion's side", because(REASON_NOT_REPEATABLE));
 	if (safety->keeps_order && !driver_has_needed_order(sides, order_keys))

@@ -258,11 +258,13 @@ recall_obstacle(PlanEdit *edit, const ForeignScan *scan, List *conditions)
 	if (has_clause(scan, " ORDER BY "))
 		return because_of(REASON_FOREIGN_QUERY, "sorts the rows");
 	if (expression_hazards((Node *) conditions, HAZARD_COLLATES))
-		return because(REASON_FOREIGN_COLLATION);
+		return blame_in_plan(because(REASON_FOREIGN_COLLATION), edit->stmt, NULL,
+							 (Node *) conditions);
 	foreach(cell, conditions)
 	{
 		if (may_raise_locally(lfirst(cell)))
-			return because(REASON_CONDITION_MAY_RAISE);
+			return blame_in_plan(because(REASON_CONDITION_MAY_RAISE), edit->stmt, NULL,
+								 lfirst(cell));
 	}
 	return NULL;
 }

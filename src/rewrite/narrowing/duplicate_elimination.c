@@ -20,6 +20,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "analysis/blame.h"
 #include "analysis/column_origin.h"
 #include "analysis/conditions.h"
 #include "analysis/constants.h"
@@ -149,8 +150,10 @@ cost_obstacle(Cte *cte, const Step *step, const History *history)
 							  "it descends a tree, which has one path to each node");
 		if (!bms_is_member(foreach_current_index(cell) + 1, history->paths) &&
 			accumulates(work_table->rtindex, lfirst(cell)))
-			return because_of(REASON_NO_DUPLICATES,
-							  "its rows record their paths, and so are all different");
+			return blame_in_level(
+				because_of(REASON_NO_DUPLICATES,
+						   "its rows record their paths, and so are all different"),
+				work_table->level, lfirst(cell));
 	}
 	return NULL;
 }

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/blame.h"
 #include "analysis/portability.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -43,6 +44,8 @@ typedef struct Push
 	Narrowing *narrowing;
 	Cte *cte;
 	Step *step; /* if it is recursive */
+	QueryLevel
+		*level; /* whose range table the tests are on, or NULL for the CTE's columns */
 
 	int arms;
 	int arms_filtered;
@@ -54,6 +57,15 @@ typedef struct Push
 	Node *rank_bound;		/* to be applied to the body's result */
 	const Reason *obstacle; /* why some test was left out */
 } Push;
+
+/* Leaves a test out of the filter. */
+static Node *
+reject_test(Push *push, Node *test, const Reason *obstacle)
+{
+	push->obstacle =
+		push->level ? blame_in_level(obstacle, push->level, test) : obstacle;
+	return NULL;
+}
 
 static Node *
 test_if_harmless(Node *test, void *planning)
@@ -69,8 +81,7 @@ test_if_steady(Node *test, void *context)
 
 	if (!filter_may_drift(push->narrowing, test))
 		return test;
-	push->obstacle = said_of("a filter", because(REASON_STABLE));
-	return NULL;
+	return reject_test(push, test, said_of("a filter", because(REASON_STABLE)));
 }
 
 /* The query's conditions on any of these columns, as premises for a proof. */
@@ -118,7 +129,8 @@ if_selective(Push *push, QueryLevel *level, List *conjuncts)
 {
 	if (conjuncts == NIL || is_selective(level, (Node *) make_ands_explicit(conjuncts)))
 		return conjuncts;
-	push->obstacle = because(REASON_UNSELECTIVE_FILTER);
+	push->obstacle =
+		blame_in_level(because(REASON_UNSELECTIVE_FILTER), level, (Node *) conjuncts);
 	return NIL;
 }
 
@@ -192,12 +204,12 @@ test_if_portable(Node *test, void *context)
 	Push *push = context;
 
 	if (expression_hazards(test, HAZARD_COLLATES))
-		push->obstacle = said_of("a filter", hazard_reason(HAZARD_COLLATES));
-	else if (has_unportable_value(test))
-		push->obstacle = said_of("a filter", because(REASON_FOREIGN_ENCODING));
-	else
-		return test;
-	return NULL;
+		return reject_test(push, test,
+						   said_of("a filter", hazard_reason(HAZARD_COLLATES)));
+	if (has_unportable_value(test))
+		return reject_test(push, test,
+						   said_of("a filter", because(REASON_FOREIGN_ENCODING)));
+	return test;
 }
 
 static void
@@ -207,10 +219,12 @@ push_into_select(Push *push, QueryLevel *level, Node *filter)
 	List *conjuncts;
 
 	push->arms++;
+	push->level = level;
 	where = filter_map(where, test_if_steady, push);
 	where = filter_safe_for_core(push->narrowing, level, where, &push->obstacle);
 	if (cte_reads_foreign_table(push->cte))
 		where = filter_map(where, test_if_portable, push);
+	push->level = NULL;
 	conjuncts = selective_conjuncts(push, level, where);
 	if (conjuncts == NIL || may_expose_errors(push))
 		return;
@@ -292,13 +306,30 @@ note_narrowing(Push *push, Node *filter)
 	planning->narrowed = lappend(planning->narrowed, narrowed);
 }
 
+/* The name of a CTE that this one reads, and that has any of the hazards; or NULL. */
+static const char *
+hazardous_input(Cte *cte, Hazards hazards)
+{
+	ListCell *cell;
+
+	foreach(cell, cte->inputs)
+	{
+		Cte *input = ((CteReader *) lfirst(cell))->cte;
+
+		if (input != cte && cte_hazards(input, hazards))
+			return input->expr->ctename;
+	}
+	return NULL;
+}
+
 static bool
 has_hazards(Push *push)
 {
 	Hazards hazards = cte_removal_hazards(push->narrowing, push->cte);
 
 	if (hazards != 0)
-		push->obstacle = hazard_reason(hazards);
+		push->obstacle =
+			blame_cte(hazard_reason(hazards), hazardous_input(push->cte, hazards));
 	return hazards != 0;
 }
 

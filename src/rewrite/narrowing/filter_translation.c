@@ -14,8 +14,10 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "analysis/blame.h"
 #include "analysis/conditions.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
@@ -23,6 +25,7 @@
 
 #include "base/compat.h"
 
+#define RAISING_COLUMN said_of("a reader", because(REASON_CONDITION_ON_RAISING_COLUMN))
 #define SPLITS_EQUAL_VALUES said_of("a filter", because(REASON_EQUAL_VALUES_DIFFER))
 
 typedef struct Descent
@@ -39,6 +42,13 @@ stop(Descent *descent, const Reason *obstacle)
 {
 	*descent->obstacle = obstacle;
 	return NULL;
+}
+
+/* Likewise, because of an expression of the level that the test has reached. */
+static Node *
+stop_at(Descent *descent, Node *culprit, const Reason *obstacle)
+{
+	return stop(descent, blame_in_level(obstacle, descent->level, culprit));
 }
 
 static Node *
@@ -158,6 +168,18 @@ column_obstacle(Query *query, Node *test, TargetEntry *column)
 	return obstacle;
 }
 
+static const Reason *
+why_not_harmless(Node *value)
+{
+	Hazards hazards;
+
+	if (contain_aggs_of_level(value, 0) || contain_windowfuncs(value))
+		return because_of(REASON_FILTER_COLUMN_COMPUTED, "from several rows");
+	hazards = expression_hazards(value, HAZARDS_OF_REPEATING | HAZARD_SUBQUERY);
+	return hazards ? said_of("a filtered column", hazard_reason(hazards))
+				   : RAISING_COLUMN;
+}
+
 static Node *
 column_as_input(Var *column, void *context)
 {
@@ -168,26 +190,27 @@ column_as_input(Var *column, void *context)
 	const Reason *obstacle;
 
 	if (exprType(value) != column->vartype)
-		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
-										"by a set operation that changes its type"));
+		return stop_at(descent, value,
+					   because_of(REASON_FILTER_COLUMN_COMPUTED,
+								  "by a set operation that changes its type"));
 	if (expression_returns_set(value))
-		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
-										"by a set-returning function"));
+		return stop_at(
+			descent, value,
+			because_of(REASON_FILTER_COLUMN_COMPUTED, "by a set-returning function"));
 	if (sole_relation(value) < 0)
-		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
-										"from more than one table's columns"));
+		return stop_at(descent, value,
+					   because_of(REASON_FILTER_COLUMN_COMPUTED,
+								  "from more than one table's columns"));
 
 	value = harmless_form(descent->narrowing->planning, value);
 	if (value == NULL)
-		return stop(
-			descent,
-			because_of(REASON_FILTER_COLUMN_COMPUTED,
-					   "from several rows, or in a way that may raise an error"));
+		return stop_at(descent, (Node *) entry->expr,
+					   why_not_harmless((Node *) entry->expr));
 
 	/* A constant is the same for all rows, however they are grouped. */
 	obstacle =
 		sole_relation(value) == 0 ? NULL : column_obstacle(query, descent->test, entry);
-	return obstacle ? stop(descent, obstacle) : value;
+	return obstacle ? stop_at(descent, value, obstacle) : value;
 }
 
 static Node *
@@ -200,7 +223,7 @@ test_as_input(Node *test, void *context)
 	if (test == NULL)
 		return NULL;
 	if (sole_relation(test) < 0)
-		return stop(descent, because(REASON_FILTER_SPANS_TABLES));
+		return stop_at(descent, test, because(REASON_FILTER_SPANS_TABLES));
 
 	/* Deciding a test on an arm's label now leaves that arm's filter simpler. */
 	if (sole_relation(test) == 0 && !IsA(test, SubLink))
@@ -312,7 +335,7 @@ entry_accepts(Descent *descent, Node *test)
 						 as_column_test(test));
 	if (hides_computation(rte, test))
 	{
-		stop(descent, said_of("a filtered column", because(REASON_MAY_RAISE)));
+		stop_at(descent, test, RAISING_COLUMN);
 		return false;
 	}
 	return true;
@@ -340,8 +363,9 @@ deductions_are_safe(Descent *descent, OpExpr *equality)
 		probe->arg = (Expr *) harmless_form(descent->narrowing->planning, lfirst(cell));
 		if (probe->arg == NULL || !entry_accepts(descent, (Node *) probe))
 		{
-			stop(descent, said_of("an expression that a filtered column is joined to",
-								  because(REASON_MAY_RAISE)));
+			stop_at(descent, lfirst(cell),
+					said_of("an expression that a filtered column is joined to",
+							because(REASON_MAY_RAISE)));
 			return false;
 		}
 	}
