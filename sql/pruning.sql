@@ -84,9 +84,10 @@ SELECT try(:'c' || 'UPDATE named n SET name = a.word FROM c a, c b WHERE a.id = 
 -- In a recursion, a column that feeds only itself is unused.
 SELECT try($$WITH RECURSIVE c (trail, a, b, step) AS (
     SELECT '', 0, 1, 1 UNION ALL SELECT trail || a, b, a + b, step + 1 FROM c WHERE step < 10)
-    SELECT sum(a) FROM c$$);
+    SELECT * FROM (SELECT sum(a) FROM c) total$$);
 SELECT try($$WITH RECURSIVE c (a) AS (SELECT 1 UNION ALL SELECT a % 3 + 1 FROM c)
-    SEARCH DEPTH FIRST BY a SET place CYCLE a SET looped USING path SELECT sum(a) FROM c$$);
+    SEARCH DEPTH FIRST BY a SET place CYCLE a SET looped USING path
+    SELECT * FROM (SELECT sum(a) FROM c) total$$);
 SELECT try($$WITH RECURSIVE c (a, b) AS (SELECT 1, 0 UNION SELECT a, (b + 1) % 4 FROM c)
     SELECT sum(a) FROM c$$);
 

@@ -7,8 +7,8 @@
 #include "base/compat.h"
 #include "fmgr.h"
 
+#include "api/planner_hook.h"
 #include "base/settings.h"
-#include "context/planning.h"
 #include "cost/estimates.h"
 #include "cost/planning_effort.h"
 #include "cost/pushed_filters.h"
@@ -46,7 +46,7 @@ _PG_init(void)
 	recursion_register();
 	adaptive_join_register();
 
-	planning_install_hook();
+	planner_install_hook();
 	fallback_install_hooks();
 	duplicates_install_hook();
 	narrowed_install_hook();

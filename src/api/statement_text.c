@@ -10,6 +10,7 @@
 #include "tcop/utility.h"
 #include "utils/snapmgr.h"
 
+#include "api/planner_hook.h"
 #include "api/statement_text.h"
 #include "context/culprit.h"
 #include "context/decision.h"

@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/numeric.h"
 
 #include "base/attempt.h"
@@ -180,28 +181,29 @@ may_assume(Property property)
 {
 	Planning *planning = current_planning();
 	Boldness needed = boldness_of(property);
-	Assumptions *assumptions;
 
 	if (planning == NULL)
 		return false;
-	assumptions = &planning->assumptions;
-	if (needed <= assumptions->allowed)
+	if (needed <= planning->boldness)
 		return true;
-	if (assumptions->wanted == ASSUME_NOTHING || needed < assumptions->wanted)
-		assumptions->wanted = needed;
+	if (planning->wanted_boldness == ASSUME_NOTHING ||
+		needed < planning->wanted_boldness)
+		planning->wanted_boldness = needed;
 	return false;
 }
 
+/* Assumptions are nodes, so that a plan can carry them. */
 void
 assume(Node *expression, Property property)
 {
-	Assumptions *assumptions = &current_planning()->assumptions;
-	MemoryContext context = MemoryContextSwitchTo(assumptions->context);
+	Candidate *candidate = current_planning()->candidate;
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(candidate));
 
-	assumptions->made =
-		list_append_unique(assumptions->made, list_make2(copyObject(expression),
-														 makeInteger((int) property)));
-	MemoryContextSwitchTo(context);
+	Assert(boldness_of(property) <= current_planning()->boldness);
+	candidate->assumptions = list_append_unique(
+		candidate->assumptions,
+		list_make2(copyObject(expression), makeInteger((int) property)));
+	MemoryContextSwitchTo(caller);
 }
 
 /*

@@ -5,6 +5,8 @@
  * Much is safe only for ordinary values: a LIMIT that is not negative, a divisor that
  * is not zero.  More is safe only if the caller reads all of the result.  A plan may
  * assume such things, since they are checked for each execution; see fallback.h.
+ * An assumption belongs to the candidate that was current when the question was asked.
+ * So an answer must not be cached where another candidate could find it.
  */
 #ifndef SHARED_CTE_CONTEXT_ASSUMPTION_H
 #define SHARED_CTE_CONTEXT_ASSUMPTION_H
@@ -39,18 +41,10 @@ typedef enum Boldness
 	ASSUME_ANYTHING,   /* also that a parameter has one particular value */
 } Boldness;
 
-typedef struct Assumptions
-{
-	Boldness allowed;
-	Boldness wanted;	   /* the least that would have allowed more, if any would */
-	List *made;			   /* nodes, so that a plan can carry them */
-	MemoryContext context; /* of those */
-} Assumptions;
-
 /* Is it a constant with the property, or a parameter that is hereby assumed to be? */
 extern bool value_is(Node *node, Property property);
 
-/* May the plan that is being made rely on the property? */
+/* May a candidate rely on the property?  If not, the wish is noted for fallback.c. */
 extern bool may_assume(Property property);
 
 /* Relies on it, for an expression that is ready for the executor. */

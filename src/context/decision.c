@@ -48,8 +48,8 @@ void
 decision_applied(Planning *planning, const char *cte, Optimization optimization,
 				 const Reason *reason)
 {
-	planning->decisions =
-		lappend(planning->decisions, make_decision(cte, optimization, true, reason));
+	planning->candidate->decisions = lappend(
+		planning->candidate->decisions, make_decision(cte, optimization, true, reason));
 }
 
 void
@@ -57,11 +57,12 @@ decision_refused(Planning *planning, const char *cte, Optimization optimization,
 				 const Reason *reason)
 {
 	if (planning->wants_refusals)
-		planning->decisions = lappend(planning->decisions,
-									  make_decision(cte, optimization, false, reason));
+		planning->candidate->decisions =
+			lappend(planning->candidate->decisions,
+					make_decision(cte, optimization, false, reason));
 }
 
-Decision *
+static Decision *
 decision_withdrawn(const Decision *decision, const Reason *reason)
 {
 	return make_decision(decision->cte, decision->optimization, false, reason);
@@ -76,15 +77,72 @@ hide_culprits(List *decisions)
 		((Decision *) lfirst(cell))->culprit = NULL;
 }
 
-bool
-any_applied(List *decisions)
+void
+withdraw_decisions(Planning *planning, const Reason *reason)
+{
+	ListCell *cell;
+
+	foreach(cell, planning->wants_refusals ? planning->candidate->decisions : NIL)
+	{
+		Decision *decision = lfirst(cell);
+
+		if (decision->applied)
+			lfirst(cell) = decision_withdrawn(decision, reason);
+	}
+}
+
+static List *
+select_decisions(List *decisions, bool applied)
+{
+	List *selected = NIL;
+	ListCell *cell;
+
+	foreach(cell, decisions)
+	{
+		if (((Decision *) lfirst(cell))->applied == applied)
+			selected = lappend(selected, lfirst(cell));
+	}
+	return selected;
+}
+
+List *
+applied_decisions(List *decisions)
+{
+	return select_decisions(decisions, true);
+}
+
+List *
+refused_decisions(List *decisions)
+{
+	return select_decisions(decisions, false);
+}
+
+static bool
+is_decided(List *decisions, const Decision *question)
 {
 	ListCell *cell;
 
 	foreach(cell, decisions)
 	{
-		if (((Decision *) lfirst(cell))->applied)
+		Decision *decision = lfirst(cell);
+
+		if (decision->optimization == question->optimization && decision->cte != NULL &&
+			question->cte != NULL && strcmp(decision->cte, question->cte) == 0)
 			return true;
 	}
 	return false;
+}
+
+List *
+add_refusals(List *decisions, List *refusals)
+{
+	ListCell *cell;
+
+	foreach(cell, refusals)
+	{
+		Assert(!((Decision *) lfirst(cell))->applied);
+		if (!is_decided(decisions, lfirst(cell)))
+			decisions = lappend(decisions, lfirst(cell));
+	}
+	return decisions;
 }

@@ -36,9 +36,6 @@ typedef struct Decision
 
 extern const char *optimization_name(Optimization optimization);
 
-/* Was any of these Decisions applied? */
-extern bool any_applied(List *decisions);
-
 extern void decision_applied(Planning *planning, const char *cte,
 							 Optimization optimization, const Reason *reason);
 
@@ -46,8 +43,15 @@ extern void decision_applied(Planning *planning, const char *cte,
 extern void decision_refused(Planning *planning, const char *cte,
 							 Optimization optimization, const Reason *reason);
 
-/* The refusal that takes the place of an applied Decision whose plan was dropped. */
-extern Decision *decision_withdrawn(const Decision *decision, const Reason *reason);
+/* The current candidate is given up, so what was applied to it is now refused. */
+extern void withdraw_decisions(Planning *planning, const Reason *reason);
+
+/* Each returns a new List of some of these Decisions. */
+extern List *applied_decisions(List *decisions);
+extern List *refused_decisions(List *decisions);
+
+/* Appends each refusal, unless its CTE has a Decision on that optimization by then. */
+extern List *add_refusals(List *decisions, List *refusals);
 
 /* For a user who may not see them; see context/culprit.h. */
 extern void hide_culprits(List *decisions);

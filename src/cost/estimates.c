@@ -52,7 +52,7 @@ typedef struct ColumnEstimate
 } ColumnEstimate;
 
 /* State for one call to core's planner. */
-struct Estimates
+typedef struct Estimates
 {
 	EstimatesGuard guard; /* NULL once it has answered */
 	void *guard_argument;
@@ -60,7 +60,7 @@ struct Estimates
 
 	List *columns;	/* for each plan_id, a List of ColumnEstimates */
 	List *reported; /* names of the CTEs that have a Decision */
-};
+} Estimates;
 
 static get_relation_stats_hook_type next_stats_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
@@ -68,18 +68,17 @@ static set_rel_pathlist_hook_type next_pathlist_hook;
 void
 estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument)
 {
-	planning->estimates = NULL;
-	if (guard == NULL)
+	if (!settings.enable_estimates)
 		return;
-	planning->estimates = palloc0(sizeof(Estimates));
-	planning->estimates->guard = guard;
-	planning->estimates->guard_argument = argument;
+	planning->candidate->estimates = palloc0(sizeof(Estimates));
+	planning->candidate->estimates->guard = guard;
+	planning->candidate->estimates->guard_argument = argument;
 }
 
 static bool
 may_give_estimates(Planning *planning)
 {
-	Estimates *estimates = planning->estimates;
+	Estimates *estimates = planning->candidate->estimates;
 
 	if (estimates->guard != NULL)
 		estimates->is_safe = estimates->guard(planning, estimates->guard_argument);
@@ -90,9 +89,9 @@ may_give_estimates(Planning *planning)
 static void
 report_use(Planning *planning, const char *cte, const Reason *reason)
 {
-	Estimates *estimates = planning->estimates;
+	Estimates *estimates = planning->candidate->estimates;
 
-	planning->is_guided = true;
+	planning->candidate->is_guided = true;
 	if (list_member_ptr(estimates->reported, cte))
 		return;
 	estimates->reported = lappend(estimates->reported, unconstify(char *, cte));
@@ -226,7 +225,7 @@ estimate_column(const Producer *producer, AttrNumber attno)
 static ColumnEstimate *
 cached_column_estimate(Planning *planning, const Producer *producer, AttrNumber attno)
 {
-	Estimates *estimates = planning->estimates;
+	Estimates *estimates = planning->candidate->estimates;
 	ColumnEstimate *estimate;
 	ListCell *cell;
 
@@ -265,12 +264,14 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attno,
 	if (next_stats_hook && next_stats_hook(root, rte, attno, column))
 		return true;
 	if (rte->rtekind != RTE_CTE || attno <= 0 || planning == NULL ||
-		planning->estimates == NULL || !find_producer(root, rte, &producer) ||
-		is_trivial(&producer) || !may_give_estimates(planning))
+		planning->candidate->estimates == NULL ||
+		!find_producer(root, rte, &producer) || is_trivial(&producer) ||
+		!may_give_estimates(planning))
 		return false;
 
 	/* GEQO plans joins in short-lived contexts. */
-	caller = MemoryContextSwitchTo(GetMemoryChunkContext(planning->estimates));
+	caller =
+		MemoryContextSwitchTo(GetMemoryChunkContext(planning->candidate->estimates));
 	estimate = cached_column_estimate(planning, &producer, attno);
 	MemoryContextSwitchTo(caller);
 
@@ -307,7 +308,7 @@ correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *
 
 	if (next_pathlist_hook)
 		next_pathlist_hook(root, rel, rtindex, rte);
-	if (planning == NULL || planning->estimates == NULL ||
+	if (planning == NULL || planning->candidate->estimates == NULL ||
 		rel->reloptkind != RELOPT_BASEREL || rel->tuples <= 0 ||
 		bms_membership(rel->eclass_indexes) != BMS_MULTIPLE)
 		return;

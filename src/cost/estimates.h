@@ -13,7 +13,7 @@ extern void estimates_install_hooks(void);
 typedef bool (*EstimatesGuard)(Planning *planning, void *argument);
 
 /*
- * Offer estimates to the next call of plan_candidate(), or none if guard is NULL.
+ * Offer estimates to the planning of the current candidate, if they are enabled.
  * The guard is asked once, and only if there is an estimate to give.
  */
 extern void estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument);

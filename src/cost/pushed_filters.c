@@ -23,7 +23,7 @@ find_narrowed(Planning *planning, const char *name)
 {
 	ListCell *cell;
 
-	foreach(cell, planning ? planning->narrowed : NIL)
+	foreach(cell, planning ? planning->candidate->narrowed : NIL)
 	{
 		if (strcmp(((NarrowedCte *) lfirst(cell))->name, name) == 0)
 			return lfirst(cell);

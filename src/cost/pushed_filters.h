@@ -8,7 +8,7 @@
 #include "nodes/nodes.h"
 #include "nodes/pg_list.h"
 
-/* A CTE whose producer has been given its readers' filters; see Planning.narrowed. */
+/* A CTE whose producer has been given its readers' filters; see Candidate.narrowed. */
 typedef struct NarrowedCte
 {
 	const char *name;

@@ -38,9 +38,9 @@ watch_scan(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *rte
 	if (next_scan_hook)
 		next_scan_hook(root, rel, rtindex, rte);
 	if (planning != NULL && rte->rtekind != RTE_RELATION)
-		planning->met_dead_part |= IS_DUMMY_REL(rel) ||
-								   has_constant_condition(rel->baserestrictinfo) ||
-								   has_constant_condition(rel->joininfo);
+		planning->candidate->has_dead_part |=
+			IS_DUMMY_REL(rel) || has_constant_condition(rel->baserestrictinfo) ||
+			has_constant_condition(rel->joininfo);
 }
 
 static void
@@ -52,7 +52,7 @@ watch_level(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
 	if (next_upper_hook)
 		next_upper_hook(root, stage, input, output, extra);
 	if (planning != NULL && input != NULL)
-		planning->met_dead_part |= IS_DUMMY_REL(input);
+		planning->candidate->has_dead_part |= IS_DUMMY_REL(input);
 }
 
 void

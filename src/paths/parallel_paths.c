@@ -368,7 +368,7 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 	if (!add_partial_paths(root, item, worker_count(work)))
 		return because(REASON_NOT_PARTIAL);
 	allow_replicated_reader(root, item);
-	planning->is_guided = true;
+	planning->candidate->is_guided = true;
 	return NULL;
 }
 

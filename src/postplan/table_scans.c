@@ -203,11 +203,12 @@ const Reason *
 look_up_split_scan_quietly(PlanEdit *edit, Plan *plan, const SplitScan *split,
 						   bool eager, Plan **stand_in)
 {
-	int decisions = list_length(edit->planning->decisions);
+	int decisions = list_length(edit->planning->candidate->decisions);
 
 	plan_edit_save_original(edit);
 	*stand_in = make_stand_in(edit, plan, split, eager, NULL);
-	edit->planning->decisions = list_truncate(edit->planning->decisions, decisions);
+	edit->planning->candidate->decisions =
+		list_truncate(edit->planning->candidate->decisions, decisions);
 	if (*stand_in != NULL)
 		return NULL;
 	return settings.enable_lookup ? because(REASON_NO_KEY)

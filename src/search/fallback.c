@@ -93,13 +93,6 @@ find_guard(const PlannedStmt *stmt)
 			   : NULL;
 }
 
-/* For another extension's planner, or after a plan failed validation. */
-static bool
-has_stood_aside(const Planning *planning)
-{
-	return planning->takeover != NULL || current_planning() != planning;
-}
-
 static bool
 repays_planning_again(const Planning *planning, PlannedStmt *stmt)
 {
@@ -123,10 +116,10 @@ plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 	PlannedStmt *stmt = planner(planning, query);
 	char *text = NULL;
 
-	while (planning->assumptions.wanted != ASSUME_NOTHING &&
-		   !has_stood_aside(planning) && repays_planning_again(planning, stmt))
+	while (planning->wanted_boldness != ASSUME_NOTHING && planning->takeover == NULL &&
+		   repays_planning_again(planning, stmt))
 	{
-		Boldness boldness = planning->assumptions.wanted;
+		const Planning cautious = *planning;
 		Query *copy = copyObject(planning->as_written);
 		PlannedStmt *bolder;
 		char *bolder_text;
@@ -135,18 +128,23 @@ plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 			text = plan_text(stmt);
 
 		*planning = start;
-		planning->assumptions.allowed = boldness;
-		planning->assumptions.context = CurrentMemoryContext;
+		planning->boldness = cautious.wanted_boldness;
 
 		/* Without its id, pg_stat_statements does not count it as planned again. */
 		copy->queryId = 0;
 		bolder = planner(planning, copy);
+		if (planning->takeover != NULL)
+		{
+			*planning = cautious;
+			break;
+		}
+
 		bolder->queryId = stmt->queryId;
 		bolder_text = plan_text(bolder);
-		if (has_stood_aside(planning) || strcmp(bolder_text, text) == 0)
+		if (strcmp(bolder_text, text) == 0)
 			continue;
-
-		attach_guard(bolder, planning->assumptions.made, stmt);
+		if (planning->candidate->assumptions != NIL)
+			attach_guard(bolder, planning->candidate->assumptions, stmt);
 		stmt = bolder;
 		text = bolder_text;
 	}

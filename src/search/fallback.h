@@ -12,6 +12,7 @@
 
 #include "context/planning.h"
 
+/* Leaves the candidate whose plan it returns as the current one. */
 typedef PlannedStmt *(*Planner)(Planning *planning, Query *query);
 
 extern void fallback_install_hooks(void);

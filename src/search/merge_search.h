@@ -5,12 +5,9 @@
 #ifndef SHARED_CTE_SEARCH_MERGE_SEARCH_H
 #define SHARED_CTE_SEARCH_MERGE_SEARCH_H
 
-#include "search/candidate.h"
+#include "search/strategies.h"
 
-/*
- * Enters alternatives, without the search's treatments.  If one is now the best, makes
- * it the search's source and returns true.
- */
-extern bool merge_repeats(Search *search);
+/* A Strategy for Merges: all at once, or else one more at a time.  Asks a policy. */
+extern bool search_merges(PlanSearch *search, List *merges);
 
 #endif /* SHARED_CTE_SEARCH_MERGE_SEARCH_H */

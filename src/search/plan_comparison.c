@@ -1,22 +1,24 @@
 /*
  * plan_comparison.c
- *		Planning alternatives to a statement, within a budget, and keeping the best.
+ *		Planning candidates, within a budget, and keeping the best.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "miscadmin.h"
 
-#include "postplan/remote/portable_plans.h"
-#include "base/attempt.h"
+#include "analysis/foreign_reads.h"
 #include "base/settings.h"
 #include "base/temp_space.h"
 #include "context/decision.h"
 #include "cost/planning_effort.h"
 #include "executor/producer.h"
+#include "postplan/remote/portable_plans.h"
 #include "search/permissions.h"
 #include "search/plan_comparison.h"
 #include "search/plan_objections.h"
+#include "search/plan_once.h"
+#include "search/stock_plan.h"
 
 /* A fixed number keeps the total linear in the size of the statement. */
 #define MAX_ALTERNATIVES 10
@@ -44,64 +46,50 @@ static const Appraisal bar_heights[] = {
 /* At about the same cost, a much milder worst case clears BAR_CHEAPER too. */
 static const Appraisal much_safer = {.expected = 1.1, .pessimistic = 0.5};
 
-typedef struct Entry
-{
-	Planning *planning;
-	Query *query;
-	PlannedStmt *stmt;
-} Entry;
-
 void
-contest_begin(Contest *contest, Planning *planning, PlannedStmt *stock)
+search_begin(PlanSearch *search, Planning *planning, Candidate *base)
 {
-	*contest = (Contest){
-		.planning = planning,
-		.stock = stock,
-		.stock_effort = planning->effort,
-		.plans_left = MAX_ALTERNATIVES,
-		.best = stock,
-		.appraisal = {.expected = cost_ceiling(stock)},
-		.decisions = planning->decisions,
-	};
+	Candidate *first = planning->candidate;
 
-	/* Most statements are too cheap to be worth appraising. */
-	if (contest_is_open(contest) || planning->wants_refusals)
-		contest->appraisal = appraise_plan(stock);
+	*search = (PlanSearch){
+		.context = {.planning = planning, .first_plan = first->plan},
+		.first = first,
+		.first_effort = planning->effort,
+		.plans_left = MAX_ALTERNATIVES,
+		.base = base,
+		.best = first,
+		.appraisal = {.expected = cost_ceiling(first->plan)},
+	};
 }
 
 void
-contest_allow_for_size(Contest *contest, int ctes)
+search_allow_for_size(PlanSearch *search, int ctes)
 {
-	contest->plans_left =
-		Min(contest->plans_left, Max(MAX_CTES_REPLANNED / Max(ctes, 1), 1));
+	search->plans_left =
+		Min(search->plans_left, Max(MAX_CTES_REPLANNED / Max(ctes, 1), 1));
 }
 
 /* The value of Planning.effort at which the budget is spent. */
 static Cost
-effort_limit(const Contest *contest)
+effort_limit(const PlanSearch *search)
 {
-	return contest->stock_effort + BUDGET_SHARE * contest->appraisal.expected;
+	return search->first_effort + BUDGET_SHARE * search->appraisal.expected;
 }
 
-/* Why no further alternative may be planned, or NULL. */
-static const Reason *
-budget_obstacle(const Contest *contest)
+const Reason *
+budget_obstacle(const PlanSearch *search)
 {
+	if (search->closed != NULL)
+		return search->closed;
 	if (settings.debug_ignore_costs)
 		return NULL;
-	if (contest->planning->effort + contest->stock_effort > effort_limit(contest))
+	if (search->context.planning->effort + search->first_effort > effort_limit(search))
 		return because_of(REASON_PLANNING_BUDGET,
 						  "is too cheap to repay more planning");
-	if (contest->plans_left <= 0)
+	if (search->plans_left <= 0)
 		return because_of(REASON_PLANNING_BUDGET,
 						  "has been planned as often as its size allows");
 	return NULL;
-}
-
-bool
-contest_is_open(const Contest *contest)
-{
-	return budget_obstacle(contest) == NULL;
 }
 
 static bool
@@ -121,38 +109,14 @@ clears_bar(Appraisal new, Appraisal best, Bar bar)
 		   (bar == BAR_CHEAPER && is_within(new, best, much_safer));
 }
 
-static void
-plan_entry(void *argument)
-{
-	Entry *entry = argument;
-
-	entry->stmt = plan_candidate(entry->planning, entry->query);
-}
-
-static int
-count_applied(List *decisions, Optimization optimization)
-{
-	int count = 0;
-	ListCell *cell;
-
-	foreach(cell, decisions)
-	{
-		Decision *decision = lfirst(cell);
-
-		count += decision->applied && decision->optimization == optimization;
-	}
-	return count;
-}
-
 /*
  * A cache over tables lowers a plan's cost, but one over a CTE does not, since its
  * hit rate is unknown.  So trading the second for the first only looks cheaper.
  */
 static bool
-trades_caches(List *new, List *best)
+trades_caches(const Candidate *new, const Candidate *best)
 {
-	return count_applied(new, OPT_MEMOIZE) < count_applied(best, OPT_MEMOIZE) &&
-		   count_applied(new, OPT_CACHING) > count_applied(best, OPT_CACHING);
+	return new->cte_caches<best->cte_caches &&new->table_caches> best->table_caches;
 }
 
 /* The bytes by which a plan's spools are expected to outgrow work_mem. */
@@ -176,145 +140,161 @@ expected_spill(const PlannedStmt *stmt)
 	return spill;
 }
 
-/* If not even stock's spools are expected to fit, the estimates tell us nothing. */
+/* If not even the first plan's spools are expected to fit, the estimates tell us
+ * nothing. */
 static bool
-lacks_temp_space(const PlannedStmt *new, const PlannedStmt *stock)
+lacks_temp_space(const PlannedStmt *new, const PlannedStmt *first)
 {
-	double before = expected_spill(stock);
+	double before = expected_spill(first);
 	double more = expected_spill(new) - before;
 
 	return more > 0 && !temp_space_allows(more) && temp_space_allows(before);
 }
 
-/* Makes the alternative the best, or returns why not. */
+/* Why a plan is not worth having instead of the best, or NULL. */
 static const Reason *
-judge(Contest *contest, Query *query, Bar bar)
+cost_objection(const PlanSearch *search, const Candidate *candidate,
+			   Appraisal appraisal, Bar bar)
 {
-	Planning *planning = contest->planning;
-	Entry entry = {.planning = planning, .query = query};
-	Appraisal appraisal;
-	const Reason *overrun;
-	const Reason *objection;
-	const Reason *unportable;
-	bool planned;
+	Appraisal best = search->appraisal;
 
-	if (!contest_is_open(contest) && bar != BAR_IMPOSED)
-		return budget_obstacle(contest);
-
-	planning->effort_limit =
-		settings.debug_ignore_costs || bar == BAR_IMPOSED ? 0 : effort_limit(contest);
-	planned = attempt(plan_entry, &entry);
-	planning->effort_limit = 0;
-	overrun = bar == BAR_IMPOSED ? NULL : budget_obstacle(contest);
-	contest->plans_left--;
-	if (!planned)
-		return overrun ? overrun : because(REASON_PLANNING_FAILED);
-
-	appraisal = appraise_plan(entry.stmt);
-	if (bar != BAR_IMPOSED && !clears_bar(appraisal, contest->appraisal, bar))
+	if (!clears_bar(appraisal, best, bar))
 		return because_of(
 			REASON_COSTS_MORE,
-			!planning->wants_refusals
+			!search->context.planning->wants_refusals
 				? "higher"
 				: psprintf(
 					  "%.0f against %.0f, or %.0f against %.0f if few rows turn out to be more",
-					  appraisal.expected, contest->appraisal.expected,
-					  appraisal.pessimistic, contest->appraisal.pessimistic));
-	if (bar != BAR_IMPOSED && !settings.debug_ignore_costs &&
-		trades_caches(planning->decisions, contest->decisions))
+					  appraisal.expected, best.expected, appraisal.pessimistic,
+					  best.pessimistic));
+	if (!settings.debug_ignore_costs && trades_caches(candidate, search->best))
 		return because(REASON_ALREADY_MEMOIZED);
-	if (bar != BAR_IMPOSED && lacks_temp_space(entry.stmt, contest->stock))
+	if (lacks_temp_space(candidate->plan, search->first->plan))
 		return because(REASON_TEMP_SPACE);
-	if ((objection = objection_to_plan(planning, entry.stmt)) != NULL ||
-		(objection = cursor_objection(planning, entry.stmt, contest->stock)) != NULL)
-		return objection;
-	if ((unportable = portability_obstacle(entry.stmt, contest->stock)) != NULL)
-		return unportable;
-	if (adds_checks(entry.stmt, contest->stock))
-		return because_of(REASON_PERMISSION_CHECK,
-						  "check permissions for a part that PostgreSQL leaves out");
-	if (!keep_checks(entry.stmt, contest->stock))
-		return because_of(REASON_PERMISSION_CHECK,
-						  "skip or add the permission check on a function");
-
-	contest->best = entry.stmt;
-	contest->appraisal = appraisal;
-	contest->decisions = planning->decisions;
 	return NULL;
 }
 
-void
-contest_withdraw(Contest *contest, const Reason *objection)
+/*
+ * Could the first plan differ from stock's in what safety_objection() compares?  Our
+ * estimates and paths change the methods of joins and the workers, which a cursor
+ * notices, and what foreign servers are asked.  They do not change which subqueries
+ * core plans, and narrow_recursions() keeps the checks of those.
+ */
+static bool
+needs_stock_plan(const PlanSearch *search)
 {
-	Planning *planning = contest->planning;
-	ListCell *cell;
+	Planning *planning = search->context.planning;
 
-	foreach(cell, planning->wants_refusals ? planning->decisions : NIL)
+	return may_scroll_by_chance(planning) ||
+		   (planning->cursor_options & CURSOR_OPT_FAST_PLAN) ||
+		   reads_foreign_table(statement_inventory(planning)->top);
+}
+
+/* Why a plan may not stand in for stock's, or NULL.  If it may, it gains its checks. */
+static const Reason *
+safety_objection(PlanSearch *search, PlannedStmt *plan)
+{
+	Planning *planning = search->context.planning;
+	const Reason *objection = objection_to_plan(planning, plan);
+	PlannedStmt *stock;
+
+	if (objection != NULL)
+		return objection;
+	stock = needs_stock_plan(search) ? stock_plan(search) : search->first->plan;
+	if (stock == NULL)
+		return because(REASON_PLANNING_FAILED);
+
+	if ((objection = cursor_objection(planning, plan, stock)) != NULL ||
+		(objection = portability_obstacle(plan, stock)) != NULL)
+		return objection;
+	if (adds_checks(plan, stock))
+		return because_of(REASON_PERMISSION_CHECK,
+						  "check permissions for a part that PostgreSQL leaves out");
+	if (!keep_checks(plan, stock))
+		return because_of(REASON_PERMISSION_CHECK,
+						  "skip or add the permission check on a function");
+
+	/* That has those on the functions that were narrowed out of a recursion. */
+	if (stock != search->first->plan)
+		keep_dependencies(plan, search->first->plan);
+	return NULL;
+}
+
+/* Makes the current candidate the best, or returns why not. */
+static const Reason *
+judge(PlanSearch *search, Bar bar)
+{
+	Planning *planning = search->context.planning;
+	Candidate *candidate = planning->candidate;
+	bool is_imposed = bar == BAR_IMPOSED;
+	const Reason *objection = is_imposed ? NULL : budget_obstacle(search);
+	Appraisal appraisal;
+	bool planned;
+
+	if (objection != NULL)
+		return objection;
+
+	Assert(search->closed == NULL);
+	planning->effort_limit =
+		settings.debug_ignore_costs || is_imposed ? 0 : effort_limit(search);
+	planned = plan_alternative(planning);
+	planning->effort_limit = 0;
+	objection = is_imposed ? NULL : budget_obstacle(search);
+	search->plans_left--;
+	if (!planned)
+		return objection ? objection : because(REASON_PLANNING_FAILED);
+
+	appraisal = appraise_plan(candidate->plan);
+	objection = is_imposed ? NULL : cost_objection(search, candidate, appraisal, bar);
+	if (objection == NULL)
+		objection = safety_objection(search, candidate->plan);
+	if (objection == NULL)
 	{
-		Decision *decision = lfirst(cell);
-
-		if (decision->applied)
-			decision = decision_withdrawn(decision, objection);
-		contest->refusals = lappend(contest->refusals, decision);
+		search->best = candidate;
+		search->appraisal = appraisal;
 	}
+	return objection;
 }
 
 bool
-contest_enter(Contest *contest, Query *query, Bar bar)
+search_consider(PlanSearch *search, Bar bar)
 {
-	Planning *planning = contest->planning;
-	int proposals = list_length(planning->decisions);
-	const Reason *objection = judge(contest, query, bar);
+	Planning *planning = search->context.planning;
+	Candidate *candidate = planning->candidate;
+	int proposals = list_length(candidate->decisions);
+	const Reason *objection = judge(search, bar);
 
 	if (objection == NULL)
 		return true;
 
 	/* What was decided while it was being planned concerns no plan that is used. */
-	planning->decisions = list_truncate(planning->decisions, proposals);
-	contest_withdraw(contest, objection);
+	candidate->decisions = list_truncate(candidate->decisions, proposals);
+	withdraw_decisions(planning, objection);
+	search_keep_refusals(search);
 	return false;
 }
 
 void
-contest_keep_refusals(Contest *contest)
+search_keep_refusals(PlanSearch *search)
 {
-	ListCell *cell;
-
-	foreach(cell, contest->planning->decisions)
-	{
-		if (!((Decision *) lfirst(cell))->applied)
-			contest->refusals = lappend(contest->refusals, lfirst(cell));
-	}
+	search->refusals =
+		list_concat(search->refusals,
+					refused_decisions(search->context.planning->candidate->decisions));
 }
 
-static bool
-is_decided(List *decisions, const Decision *question)
+Estimate
+estimate_query(Planning *planning, Query *query)
 {
-	ListCell *cell;
+	Candidate *caller = planning->candidate;
+	Candidate *trial = begin_candidate(planning, query);
+	Estimate estimate = NO_ESTIMATE;
 
-	foreach(cell, decisions)
+	if (query != NULL && plan_alternative(planning))
 	{
-		Decision *decision = lfirst(cell);
+		Plan *plan = trial->plan->planTree;
 
-		if (decision->optimization == question->optimization && decision->cte != NULL &&
-			question->cte != NULL && strcmp(decision->cte, question->cte) == 0)
-			return true;
+		estimate = (Estimate){plan->total_cost, plan->plan_rows, plan->plan_width};
 	}
-	return false;
-}
-
-PlannedStmt *
-contest_end(Contest *contest)
-{
-	List *decisions = contest->decisions;
-	ListCell *cell;
-
-	/* Several alternatives may have raised the same question. */
-	foreach(cell, contest->refusals)
-	{
-		if (!is_decided(decisions, lfirst(cell)))
-			decisions = lappend(decisions, lfirst(cell));
-	}
-	contest->planning->decisions = decisions;
-	return contest->best;
+	planning->candidate = caller;
+	return estimate;
 }

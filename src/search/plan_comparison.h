@@ -1,61 +1,58 @@
 /*
  * plan_comparison.h
- *		Planning alternatives to a statement, within a budget, and keeping the best.
+ *		Planning candidates, within a budget, and keeping the best.
  */
 #ifndef SHARED_CTE_SEARCH_PLAN_COMPARISON_H
 #define SHARED_CTE_SEARCH_PLAN_COMPARISON_H
 
-#include "context/planning.h"
-#include "context/reason.h"
+#include "rewrite/rewrite.h"
 #include "search/plan_cost.h"
 
-/* What an alternative must show to replace the best plan so far. */
-typedef enum Bar
+typedef struct PlanSearch
 {
-	BAR_IMPOSED,	 /* a policy wants it, whatever it costs to plan or to run */
-	BAR_NONE,		 /* it is better whatever its estimate, which is just more honest */
-	BAR_NEAR,		 /* it saves work that core underprices, and costs a little more */
-	BAR_NO_WORSE,	 /* it only removes work */
-	BAR_NO_DEARER,	 /* it goes back towards stock */
-	BAR_CHEAPER,	 /* it moves work around, so a close call goes to stock */
-	BAR_FAR_CHEAPER, /* it repeats work that core underprices */
-} Bar;
+	/* What the rewrite in progress is given.  First, for the sake of its callback. */
+	RewriteContext context;
+	const Rewrite *rewrite;
 
-typedef struct Contest
-{
-	Planning *planning;
-	PlannedStmt *stock;
-	Cost stock_effort; /* of planning it */
+	Candidate *first; /* planning->original, with our estimates, paths and edits */
+	Cost first_effort;
+	PlannedStmt *stock; /* see stock_plan() */
+
 	int plans_left;
+	const Reason *closed; /* why nothing may be planned, whatever the budget */
 
-	PlannedStmt *best;
+	Candidate *base; /* the unplanned form that the next rewrite builds on */
+	List *choices;	 /* the CteChoices that best has in addition to the base */
+	Candidate *best;
 	Appraisal appraisal; /* of best */
-	List *decisions;	 /* that led to best */
-	List *refusals;		 /* of the alternatives that lost */
-} Contest;
+	List *refusals;		 /* of all other candidates */
+} PlanSearch;
 
-/* Opens a contest for the first plan, which planning->decisions describe. */
-extern void contest_begin(Contest *contest, Planning *planning, PlannedStmt *stock);
+/* Begins with the plan of the current candidate, which derives from the base. */
+extern void search_begin(PlanSearch *search, Planning *planning, Candidate *base);
 
-/* Lowers the number of alternatives for a statement with this many CTEs. */
-extern void contest_allow_for_size(Contest *contest, int ctes);
+/* Lowers the number of candidates for a statement with this many CTEs. */
+extern void search_allow_for_size(PlanSearch *search, int ctes);
 
-/* Is there budget left to plan another alternative? */
-extern bool contest_is_open(const Contest *contest);
+/* Why no further candidate may be planned, or NULL. */
+extern const Reason *budget_obstacle(const PlanSearch *search);
+
+static inline bool
+has_budget(const PlanSearch *search)
+{
+	return budget_obstacle(search) == NULL;
+}
 
 /*
- * Plans an alternative, which planning->decisions describe, and returns whether it
- * is now the best.  If not, those decisions become refusals. Scribbles on the Query.
+ * Plans the current candidate, and returns whether it is now the best.  If not, its
+ * decisions become refusals.
  */
-extern bool contest_enter(Contest *contest, Query *query, Bar bar);
+extern bool search_consider(PlanSearch *search, Bar bar);
 
-/* Gives up an alternative unplanned, and refuses the decisions that led to it. */
-extern void contest_withdraw(Contest *contest, const Reason *objection);
+/* Keeps the refusals of the current candidate, whichever one wins. */
+extern void search_keep_refusals(PlanSearch *search);
 
-/* Keeps the refusals among planning->decisions, whichever plan wins. */
-extern void contest_keep_refusals(Contest *contest);
-
-/* Returns the best plan, and leaves its decisions and all refusals in the Planning. */
-extern PlannedStmt *contest_end(Contest *contest);
+/* Plans a query that is no candidate, and scribbles on it.  This adds to the effort. */
+extern Estimate estimate_query(Planning *planning, Query *query);
 
 #endif /* SHARED_CTE_SEARCH_PLAN_COMPARISON_H */

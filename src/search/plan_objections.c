@@ -70,17 +70,17 @@ objection_to_plan(Planning *planning, PlannedStmt *plan)
 	return NULL;
 }
 
-typedef struct ScanSearch
+typedef struct CurrentTables
 {
 	PlannedStmt *stmt;
 	List *tables;
-} ScanSearch;
+} CurrentTables;
 
 /* WHERE CURRENT OF looks for its table's scan below just these kinds of node. */
 static bool
 list_current_tables(Plan **link, void *context)
 {
-	ScanSearch *search = context;
+	CurrentTables *search = context;
 	Scan *scan = (Scan *) *link;
 
 	switch (nodeTag(scan))
@@ -114,7 +114,7 @@ list_current_tables(Plan **link, void *context)
 static List *
 updatable_tables(PlannedStmt *stmt)
 {
-	ScanSearch search = {.stmt = stmt};
+	CurrentTables search = {.stmt = stmt};
 	List *tables = NIL;
 	int count;
 

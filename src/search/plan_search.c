@@ -2,268 +2,132 @@
  * plan_search.c
  *		Choosing among the rewritten forms of a statement.
  *
- * The statement is planned as it stands, and that plan's cost sets the budget for
- * alternatives.  They are tried in order of how surely they help, and each builds
- * on those that have won so far:
- *
- * 1. CTEs of settings become constants, and producers are narrowed;
- * 2. every CTE is given its treatment (see materialize_choice.h) at once, since
- *inlining one CTE may pay only if those that it reads are inlined too;
- * 3. one treatment at a time is added, or taken back;
- * 4. only some of a CTE's readers are inlined;
- * 5. repeated subqueries become CTEs (see search/merge_search.c), and if that wins, the
- *    treatments are chosen again;
- * 6. a policy, if one is installed, has the last word.
+ * The statement is planned as it stands, and that plan's cost sets the budget for the
+ * candidates of the rewrites.
  */
 #include "postgres.h"
 
 #include "analysis/level_hazards.h"
 #include "base/function_calls.h"
-#include "base/settings.h"
-#include "context/assumption.h"
 #include "context/decision.h"
 #include "rewrite/inlining/constant_ctes.h"
 #include "rewrite/inlining/materialize_choice.h"
+#include "rewrite/merging/eager_aggregation.h"
+#include "rewrite/merging/fusion.h"
+#include "rewrite/merging/reuse.h"
 #include "rewrite/narrowing/narrow.h"
 #include "rewrite/normalizing/function_inlining.h"
 #include "rewrite/normalizing/join_sums.h"
-#include "search/candidate.h"
+#include "search/estimate_offers.h"
+#include "search/materialize_search.h"
 #include "search/merge_search.h"
 #include "search/permissions.h"
 #include "search/plan_objections.h"
+#include "search/plan_once.h"
 #include "search/plan_search.h"
 #include "search/policy.h"
 
+typedef struct Pass
+{
+	const Rewrite *rewrite; /* or NULL, for a strategy that needs no sites */
+	Strategy strategy;
+} Pass;
+
+/*
+ * The rewrites, in order of how surely they help.  Each builds on those that have won
+ * so far.  One that is listed again runs again only if the base has changed.
+ */
+static const Pass passes[] = {
+	/* These show the others more, and change no plan by themselves. */
+	{&function_inlining, adopt_unplanned},
+	{&join_sum_guarding, adopt_unplanned},
+
+	/* Each candidate from here on is also narrowed; see rewrite/narrowing/narrow.h. */
+	{&constant_cte_folding, try_until_one_wins},
+	{NULL, try_base},
+	{&materialize_choice, search_cte_choices},
+
+	/* Identical subqueries within those of one round wait for the next. */
+	{&subquery_reuse, search_merges},
+	{&subquery_reuse, search_merges},
+	{&subquery_reuse, search_merges},
+	{&aggregate_fusion, search_merges},
+	{&eager_aggregation, try_together},
+	{&materialize_choice, search_cte_choices},
+};
+
+/* How far a search has come. */
+typedef struct Progress
+{
+	PlanSearch search;
+	size_t next_pass;
+	const Candidate *bases[lengthof(passes)]; /* that each pass is done with */
+} Progress;
+
+static Estimate
+estimate_within_budget(RewriteContext *context, Query *query)
+{
+	return has_budget((PlanSearch *) context) ? estimate_query(context->planning, query)
+											  : NO_ESTIMATE;
+}
+
+/*
+ * The rewrite gets a base of its own, so that what it assumes in finding its sites
+ * burdens only its own candidates.
+ */
+static void
+begin_rewrite(PlanSearch *search, const Rewrite *rewrite)
+{
+	RewriteContext *context = &search->context;
+	Candidate *base = search->base;
+
+	search->rewrite = rewrite;
+	context->base = derive_candidate(context->planning, base, base->query);
+	context->base->inventory = base->inventory;
+	context->base->sensitivity = base->sensitivity;
+	context->readers_matter = readers_matter(search->appraisal);
+	context->has_risky_loop =
+		search->appraisal.pessimistic > 2 * search->appraisal.expected;
+	context->estimate = estimate_within_budget;
+}
+
 static bool
-try_folding(Search *search, Folding most)
+is_done_with_base(const Progress *progress, const Rewrite *rewrite)
 {
-	Planning *planning = search->contest.planning;
-	Query *query = copy_source(planning, &search->source);
-	Folding folded = fold_one_row_ctes(planning, query, most);
-	Source source;
-	const Reason *obstacle;
-
-	contest_keep_refusals(&search->contest);
-	if (folded == FOLDED_NOTHING)
-		return false;
-
-	/* It is the folded form that counts, in which more is known not to raise. */
-	source = make_source(planning, query);
-	obstacle = replanning_obstacle(source.sensitivity);
-	if (obstacle == NULL)
-		obstacle = unveiling_obstacle(source.sensitivity);
-	if (obstacle != NULL)
+	for (size_t i = 0; i < progress->next_pass; i++)
 	{
-		contest_withdraw(&search->contest, said_of("the statement", obstacle));
-		return false;
+		if (passes[i].rewrite == rewrite && progress->bases[i] == progress->search.base)
+			return true;
 	}
-
-	if ((folded == FOLDED_IMMUTABLE || !source.sensitivity->is_volatile) &&
-		enter_alternative(search, &source, copy_source(planning, &source), true,
-						  folded == FOLDED_IMMUTABLE ? BAR_NONE : BAR_CHEAPER))
-	{
-		search->source = source;
-		return true;
-	}
-	return folded == FOLDED_STABLE && try_folding(search, FOLDED_IMMUTABLE);
+	return false;
 }
 
 static void
-try_treatments(Search *search, List *treatments, Bar bar)
+run_next_pass(Progress *progress)
 {
-	Planning *planning = search->contest.planning;
-	Query *query;
+	PlanSearch *search = &progress->search;
+	RewriteContext *context = &search->context;
+	const Pass *pass = &passes[progress->next_pass];
+	Candidate *base = search->base;
+	List *sites = NIL;
 
-	if (!contest_is_open(&search->contest) && !planning->wants_refusals)
-		return;
-
-	query = copy_source(planning, &search->source);
-	if (!apply_treatments(planning, query, treatments))
-		contest_keep_refusals(&search->contest);
-	else if (enter_alternative(search, &search->source, query, true, bar))
-		search->treatments = treatments;
-}
-
-static List *
-other_ctes(List *treatments, int cte)
-{
-	List *others = NIL;
-	ListCell *cell;
-
-	foreach(cell, treatments)
+	progress->bases[progress->next_pass] = base;
+	if (!is_done_with_base(progress, pass->rewrite))
 	{
-		if (((Treatment *) lfirst(cell))->cte != cte)
-			others = lappend(others, lfirst(cell));
+		begin_rewrite(search, pass->rewrite);
+		search_allow_for_size(
+			search,
+			list_length(candidate_inventory(context->planning, context->base)->ctes));
+		if (pass->rewrite != NULL)
+			sites = pass->rewrite->find_sites(context);
+		search_keep_refusals(search);
+		if ((sites != NIL || pass->rewrite == NULL) && !pass->strategy(search, sites))
+			progress->bases[progress->next_pass] = search->base;
+
+		base->inventory = context->base->inventory;
+		base->sensitivity = context->base->sensitivity;
 	}
-	return others;
-}
-
-static void
-try_together(Search *search, List *treatments)
-{
-	Bar bar = BAR_NONE;
-	ListCell *cell;
-
-	foreach(cell, treatments)
-		bar = Max(bar, ((Treatment *) lfirst(cell))->bar);
-	try_treatments(search, treatments, bar);
-}
-
-static void
-try_toggling(Search *search, Treatment *treatment)
-{
-	List *others = other_ctes(search->treatments, treatment->cte);
-
-	if (!list_member_ptr(search->treatments, treatment))
-		try_treatments(search, lappend(others, treatment), treatment->bar);
-	else if (treatment->kind != TREAT_FENCE && !settings.debug_ignore_costs)
-		try_treatments(search, others, BAR_NO_DEARER);
-}
-
-/* Returns whether inlining just these readers is the best so far. */
-static bool
-try_readers(Search *search, const Treatment *whole, Bitmapset *readers, Bar bar)
-{
-	Treatment *part = palloc(sizeof(Treatment));
-
-	*part = *whole;
-	part->readers = readers;
-	try_treatments(search, lappend(other_ctes(search->treatments, part->cte), part),
-				   bar);
-	return list_member_ptr(search->treatments, part);
-}
-
-static void
-try_some_readers(Search *search, const Treatment *whole)
-{
-	int selective = bms_num_members(whole->selective);
-	Bitmapset *inlined = NULL;
-	int reader = -1;
-
-	/* Two readers that want all the rows may do better to go on sharing them. */
-	if (list_member_ptr(search->treatments, whole))
-	{
-		if (selective > 0 && whole->reader_count - selective >= 2 &&
-			!settings.debug_ignore_costs)
-			try_readers(search, whole, whole->selective, BAR_NO_DEARER);
-		return;
-	}
-
-	while ((reader = bms_next_member(whole->selective, reader)) >= 0 &&
-		   bms_num_members(inlined) + 1 < whole->reader_count &&
-		   contest_is_open(&search->contest) &&
-		   readers_matter(search->contest.appraisal))
-	{
-		Bitmapset *readers = bms_add_member(bms_copy(inlined), reader);
-
-		if (try_readers(search, whole, readers, whole->bar))
-			inlined = readers;
-	}
-}
-
-static void
-choose_treatments(Search *search)
-{
-	Contest *contest = &search->contest;
-	List *treatments;
-	ListCell *cell;
-
-	contest->planning->decisions = NIL;
-	treatments = find_treatments(contest, search->source.sensitivity);
-	contest_keep_refusals(contest);
-	if (treatments == NIL)
-		return;
-
-	try_together(search, treatments);
-	foreach(cell, list_length(treatments) > 1 ? treatments : NIL)
-	{
-		if (contest_is_open(contest))
-			try_toggling(search, lfirst(cell));
-	}
-
-	foreach(cell, treatments)
-	{
-		Treatment *treatment = lfirst(cell);
-
-		if (treatment->kind == TREAT_INLINE && !treatment->is_indivisible)
-			try_some_readers(search, treatment);
-	}
-}
-
-/* Returns whether the functions that core expands have brought in a CTE. */
-static bool
-open_source(Search *search, List *first_decisions)
-{
-	Planning *planning = search->contest.planning;
-	Query *query = expand_functions(planning, planning->original);
-	int ctes_in_sight;
-
-	planning->decisions = first_decisions;
-	search->source = make_source(planning, planning->original);
-	if (query == planning->original)
-		return false;
-
-	ctes_in_sight = list_length(search->source.sensitivity->inventory->ctes);
-	planning->decisions = list_copy(first_decisions);
-	narrow_recursions(planning, query);
-	search->source = make_source(planning, query);
-	return list_length(search->source.sensitivity->inventory->ctes) > ctes_in_sight;
-}
-
-/* Returns whether the source has changed. */
-static bool
-guard_sums(Search *search)
-{
-	Planning *planning = search->contest.planning;
-	Query *query;
-
-	if (!has_join_on_sum(search->source.sensitivity->inventory))
-		return false;
-	query = copy_source(planning, &search->source);
-	guard_join_sums(take_inventory(query));
-	search->source = make_source(planning, query);
-	return true;
-}
-
-static void
-try_alternatives(Search *search, List *first_decisions)
-{
-	Planning *planning = search->contest.planning;
-	Source *source = &search->source;
-	bool found_ctes = open_source(search, first_decisions);
-	bool guards_sums = guard_sums(search);
-
-	if (source->sensitivity->inventory->ctes == NIL)
-	{
-		merge_repeats(search);
-		return;
-	}
-	contest_allow_for_size(&search->contest,
-						   list_length(source->sensitivity->inventory->ctes));
-
-	if (!settings.enable_inlining || !has_one_row_cte(source->sensitivity->inventory) ||
-		!try_folding(search, FOLDED_STABLE))
-	{
-		/* Even what is free was not to be had for the statement as it stood. */
-		bool is_new = (found_ctes && any_applied(source->decisions)) ||
-					  ((found_ctes || guards_sums) && has_estimates(source));
-
-		enter_alternative(search, source, copy_source(planning, source), is_new,
-						  is_new ? BAR_NONE : BAR_NO_WORSE);
-	}
-
-	if (contest_is_open(&search->contest) || planning->wants_refusals)
-		choose_treatments(search);
-	if (merge_repeats(search))
-	{
-		search->treatments = NIL;
-		if (contest_is_open(&search->contest) || planning->wants_refusals)
-			choose_treatments(search);
-	}
-	if (policy_is_installed())
-		apply_policy(search);
-	if (planning->wants_refusals)
-		refuse_estimates(search);
+	progress->next_pass++;
 }
 
 /*
@@ -317,50 +181,120 @@ has_shared_cte(const Inventory *inventory)
 
 /* Why what we did for the first plan turns out to have been unsafe, or NULL. */
 static const Reason *
-objection_to_first_plan(Planning *planning, PlannedStmt *first)
+objection_to_first_plan(Planning *planning, const Candidate *first)
 {
-	if (!planning->is_guided && planning->original == planning->as_written)
+	if (!first->is_guided && !first->is_rewritten)
 		return NULL;
 	if (planning->has_dead_part && has_shared_cte(statement_inventory(planning)) &&
 		statement_may_raise(statement_inventory(planning)))
 		return prefaced("a reader never starts, and ", NULL,
 						said_of("the statement", because(REASON_MAY_RAISE)));
-	return objection_to_plan(planning, first);
+	return objection_to_plan(planning, first->plan);
 }
 
-PlannedStmt *
+/* What most statements are too cheap to need.  Any assumption goes to the base. */
+static void
+study_first_plan(PlanSearch *search)
+{
+	Planning *planning = search->context.planning;
+
+	search->appraisal = appraise_plan(search->first->plan);
+	search->base = derive_candidate(planning, search->base, search->base->query);
+	planning->sorts_last = sorts_last(search->first->plan->planTree);
+}
+
+/* A policy is asked whatever the budget, and has the last word. */
+static void
+run_passes(Progress *progress)
+{
+	PlanSearch *search = &progress->search;
+	Planning *planning = search->context.planning;
+	bool has_policy = policy_is_installed();
+
+	if (!has_policy && !has_budget(search))
+		return;
+	if (!has_policy && is_lone_recursion(planning->original))
+	{
+		search->closed = because_of(REASON_PLANNING_BUDGET,
+									"only reads a recursion, and is planned once");
+		return;
+	}
+
+	study_first_plan(search);
+	while (progress->next_pass < lengthof(passes) && (has_policy || has_budget(search)))
+		run_next_pass(progress);
+	if (has_policy)
+	{
+		begin_rewrite(search, &materialize_choice);
+		apply_policy(search);
+	}
+}
+
+/* Runs the passes that the search did not reach, and refuses all that they offer. */
+static List *
+explain_remaining_passes(Planning *planning, void *argument)
+{
+	Progress progress = *(Progress *) argument;
+	PlanSearch *search = &progress.search;
+
+	search->closed = budget_obstacle(search);
+	search->context.planning = planning;
+	search->refusals = NIL;
+	if (progress.next_pass == 0)
+		study_first_plan(search);
+	while (progress.next_pass < lengthof(passes))
+		run_next_pass(&progress);
+	Assert(search->best == ((Progress *) argument)->search.best);
+
+	begin_candidate(planning, NULL);
+	if (planning->has_cte)
+		refuse_estimates(planning, search->base);
+	search_keep_refusals(search);
+	return search->refusals;
+}
+
+void
 choose_plan(Planning *planning, Query *query)
 {
-	Search search = {0};
-	List *first_decisions;
-	PlannedStmt *first;
+	Candidate *base = begin_candidate(planning, NULL);
+	Candidate *first;
+	Progress progress;
+	PlanSearch *search = &progress.search;
 
+	/* The estimated cost of a recursion says nothing, so this is not chosen by cost. */
 	keep_original(planning, query);
-
-	/* The estimated cost of a recursion says nothing, so this faces no contest. */
-	if (planning->has_recursion && narrow_recursions(planning, query))
+	base->is_rewritten = planning->has_recursion && narrow_recursions(planning, query);
+	if (base->is_rewritten)
 		keep_original(planning, query);
-	first_decisions = list_copy(planning->decisions);
+	base->query = planning->original;
 
+	first = derive_candidate(planning, base, query);
+	first->decisions = list_copy(base->decisions);
 	offer_first_estimates(planning);
-	first = plan_first(planning, query);
+	plan_first(planning);
 	if (planning->takeover != NULL)
-		return first;
-	planning->has_dead_part = planning->met_dead_part;
+		return;
+
+	planning->has_dead_part = first->has_dead_part;
 	planning->sensitivity = NULL;
 	planning->pinned = objection_to_first_plan(planning, first);
 	if (planning->pinned != NULL)
-		return plan_as_written(planning, copyObject(planning->as_written));
-
-	if (planning->original != planning->as_written)
-		depend_on_functions(first,
+	{
+		plan_as_written(planning, copyObject(planning->as_written));
+		return;
+	}
+	if (first->is_rewritten)
+		depend_on_functions(first->plan,
 							functions_in_expression((Node *) planning->as_written));
 
-	contest_begin(&search.contest, planning, first);
-	planning->sorts_last = sorts_last(search.contest.stock->planTree);
+	progress.next_pass = 0;
+	search_begin(search, planning, base);
+	run_passes(&progress);
 
-	if (planning->wants_refusals || policy_is_installed() ||
-		(contest_is_open(&search.contest) && !is_lone_recursion(planning->original)))
-		try_alternatives(&search, first_decisions);
-	return contest_end(&search.contest);
+	planning->candidate = search->best;
+	if (planning->wants_refusals)
+		search->best->decisions = add_refusals(
+			search->best->decisions,
+			list_concat(search->refusals,
+						explain_aside(planning, explain_remaining_passes, &progress)));
 }

@@ -7,7 +7,7 @@
 
 #include "context/planning.h"
 
-/* Sets planning->original, and scribbles on the Query. */
-extern PlannedStmt *choose_plan(Planning *planning, Query *query);
+/* Leaves the best candidate as the current one.  Scribbles on the Query. */
+extern void choose_plan(Planning *planning, Query *query);
 
 #endif /* SHARED_CTE_SEARCH_PLAN_SEARCH_H */

@@ -10,8 +10,9 @@
 #include "base/settings.h"
 #include "rewrite/inlining/cte_inlining.h"
 #include "rewrite/inlining/materialize_choice.h"
+#include "rewrite/merging/standalone_subquery.h"
 #include "search/policy.h"
-#include "search/subquery_cost.h"
+#include "search/strategies.h"
 
 static SharedCtePolicy
 installed_policy(void)
@@ -33,7 +34,8 @@ bool
 policy_shares(const Analysis *analysis, Cte *cte, SharedCteKind kind, bool ours)
 {
 	Cost effort = analysis->planning->effort;
-	Estimate estimate = estimate_alone(analysis, cte->body);
+	Estimate estimate =
+		estimate_query(analysis->planning, standalone_subquery(analysis, cte->body));
 	SharedCteCandidate candidate = {
 		.version = SHARED_CTE_API_VERSION,
 		.kind = kind,
@@ -59,14 +61,14 @@ policy_shares(const Analysis *analysis, Cte *cte, SharedCteKind kind, bool ours)
 	return answer == SHARED_CTE_SHARE;
 }
 
-static Treatment *
-treatment_of(List *treatments, const Cte *cte)
+static CteChoice *
+choice_of(List *choices, const Cte *cte)
 {
 	ListCell *cell;
 
-	foreach(cell, treatments)
+	foreach(cell, choices)
 	{
-		if (((Treatment *) lfirst(cell))->cte == cte->index)
+		if (((CteChoice *) lfirst(cell))->cte == cte->index)
 			return lfirst(cell);
 	}
 	return NULL;
@@ -74,12 +76,12 @@ treatment_of(List *treatments, const Cte *cte)
 
 /* It counts as shared while any reader is left to the spool. */
 static bool
-is_shared(const Cte *cte, const Treatment *treatment)
+is_shared(const Cte *cte, const CteChoice *choice)
 {
-	if (treatment == NULL || treatment->kind == TREAT_FENCE)
+	if (choice == NULL || choice->kind == CHOOSE_FENCE)
 		return !core_inlines(cte);
-	return treatment->kind == TREAT_SPOOL ||
-		   bms_num_members(treatment->readers) < treatment->reader_count;
+	return choice->kind == CHOOSE_SPOOL ||
+		   bms_num_members(choice->readers) < choice->reader_count;
 }
 
 /* Why the CTE must have the fate that core gives it, or NULL. */
@@ -95,23 +97,23 @@ overruling_obstacle(const Sensitivity *sensitivity, Cte *cte)
 	return spooling_obstacle(sensitivity, cte);
 }
 
-static Treatment *
-overruling_treatment(const Cte *cte)
+static CteChoice *
+overruling_choice(const Cte *cte)
 {
-	Treatment *treatment = palloc0(sizeof(Treatment));
+	CteChoice *choice = palloc0(sizeof(CteChoice));
 
-	treatment->kind = core_inlines(cte) ? TREAT_SPOOL : TREAT_INLINE;
-	treatment->cte = cte->index;
-	treatment->reader_count = list_length(cte->readers);
-	treatment->readers = bms_add_range(NULL, 0, treatment->reader_count - 1);
-	return treatment;
+	choice->kind = core_inlines(cte) ? CHOOSE_SPOOL : CHOOSE_INLINE;
+	choice->cte = cte->index;
+	choice->reader_count = list_length(cte->readers);
+	choice->readers = bms_add_range(NULL, 0, choice->reader_count - 1);
+	return choice;
 }
 
-/* Returns whether the policy has changed the CTE's entry in *treatments. */
+/* Returns whether the policy has changed the CTE's entry in *choices. */
 static bool
-consult(const Analysis *analysis, Cte *cte, List **treatments)
+consult(const Analysis *analysis, Cte *cte, List **choices)
 {
-	Treatment *ours = treatment_of(*treatments, cte);
+	CteChoice *ours = choice_of(*choices, cte);
 	bool shared = is_shared(cte, ours);
 	const char *name = cte->expr->ctename;
 	const Reason *obstacle;
@@ -128,42 +130,37 @@ consult(const Analysis *analysis, Cte *cte, List **treatments)
 							 prefaced("a policy is overruled, since ", NULL, obstacle));
 			return false;
 		}
-		*treatments = lappend(*treatments, overruling_treatment(cte));
+		*choices = lappend(*choices, overruling_choice(cte));
 	}
 	else
 		decision_refused(analysis->planning, name, OPT_INLINING,
 						 because_of(REASON_POLICY, "prefers PostgreSQL's choice"));
-	*treatments = list_delete_ptr(*treatments, ours);
+	*choices = list_delete_ptr(*choices, ours);
 	return true;
 }
 
 void
-apply_policy(Search *search)
+apply_policy(PlanSearch *search)
 {
-	Contest *contest = &search->contest;
-	Planning *planning = contest->planning;
-	Analysis *analysis = analyze_repeats(planning, search->source.sensitivity);
-	List *treatments = list_copy(search->treatments);
+	Planning *planning = search->context.planning;
+	Analysis *analysis = analyze_repeats(
+		planning, candidate_sensitivity(planning, search->context.base));
+	List *choices = list_copy(search->choices);
 	bool changed = false;
-	Query *query;
 	ListCell *cell;
 
-	planning->decisions = NIL;
+	Assert(search->rewrite == &materialize_choice);
 	foreach(cell, analysis->inventory->ctes)
 	{
 		Cte *cte = lfirst(cell);
 
 		if (cte->readers != NIL && !is_merged_cte(planning, cte->expr->ctename))
-			changed |= consult(analysis, cte, &treatments);
+			changed |= consult(analysis, cte, &choices);
 	}
 
 	/* Only the first refusal about a CTE is shown, and these have the last word. */
-	contest->refusals = list_concat(planning->decisions, contest->refusals);
-	if (!changed)
-		return;
-
-	query = copy_source(planning, &search->source);
-	apply_treatments(planning, query, treatments);
-	if (enter_alternative(search, &search->source, query, true, BAR_IMPOSED))
-		search->treatments = treatments;
+	search->refusals = list_concat(refused_decisions(planning->candidate->decisions),
+								   search->refusals);
+	if (changed && try_sites_over_base(search, choices, BAR_IMPOSED))
+		search->choices = choices;
 }

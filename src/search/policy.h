@@ -7,7 +7,7 @@
 
 #include "include/shared_cte.h"
 #include "rewrite/merging/merge_analysis.h"
-#include "search/candidate.h"
+#include "search/plan_comparison.h"
 
 extern bool policy_is_installed(void);
 
@@ -17,8 +17,8 @@ extern bool policy_shares(const Analysis *analysis, Cte *cte, SharedCteKind kind
 
 /*
  * Asks about each CTE that the statement was written with, once the search has
- * chosen their treatments, and imposes those answers that are safe.
+ * made its own choices, and imposes those answers that are safe.
  */
-extern void apply_policy(Search *search);
+extern void apply_policy(PlanSearch *search);
 
 #endif /* SHARED_CTE_SEARCH_POLICY_H */

@@ -113,6 +113,7 @@ decide_memoizing(PlanEdit *edit, Plan *subquery, Node *test)
 	else
 		decision_applied(edit->planning, cte, OPT_MEMOIZE,
 						 because(REASON_SUBQUERY_MEMOIZED));
+	edit->planning->candidate->cte_caches += hazards == 0;
 	return hazards == 0;
 }
 

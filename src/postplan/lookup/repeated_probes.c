@@ -164,6 +164,7 @@ cache_repeated_probes(PlanEdit *edit)
 		if (!cte->recursive && !cte->single_row)
 			visit_node(subplan_link(edit->stmt, cte->plan_id), &pass);
 
+		edit->planning->candidate->cte_caches += pass.is_cached;
 		if (pass.is_cached)
 			decision_applied(edit->planning, cte->name, OPT_MEMOIZE,
 							 because(REASON_PROBES_CACHED));

@@ -65,12 +65,10 @@ static bool visit_child(Plan **link, void *context);
 static bool visit_subplan(SubPlan *subplan, void *context);
 
 bool
-may_gain_by_caching(const Planning *planning, const PlannedStmt *stmt)
+may_gain_by_caching(const PlannedStmt *stmt)
 {
-	return stmt->paramExecTypes != NIL &&
-		   (planning->wants_refusals ||
-			(settings.enable_caching &&
-			 (stmt->planTree->total_cost > LEAST_GAIN || settings.debug_ignore_costs)));
+	return stmt->paramExecTypes != NIL && settings.enable_caching &&
+		   (stmt->planTree->total_cost > LEAST_GAIN || settings.debug_ignore_costs);
 }
 
 static const char *
@@ -157,6 +155,7 @@ consider_spooling(Plan **link, Plan *parent, const NodeWork *scan)
 	if (obstacle == NULL)
 		obstacle = spool_table(link, parent, scan);
 
+	edit->planning->candidate->table_caches += obstacle == NULL;
 	if (obstacle == NULL)
 		decision_applied(edit->planning, table_name(edit, (Scan *) scan->plan),
 						 OPT_CACHING,
@@ -179,6 +178,7 @@ consider_remote_spooling(PlanEdit *edit, Plan **link)
 	else
 		obstacle = spool_remote_lookup(edit, link);
 
+	edit->planning->candidate->table_caches += obstacle == NULL;
 	if (obstacle == NULL)
 		decision_applied(edit->planning, name, OPT_CACHING,
 						 because_of(REASON_REMOTE_LOOKUP, "it"));
@@ -368,9 +368,16 @@ visit_correlated(const NodeWork *caller, SubPlan *subplan, NodeWork visit)
 	double misses;
 	const Reason *obstacle;
 
-	if (calls * subplan->per_call_cost < LEAST_GAIN && !settings.debug_ignore_costs &&
-		!edit->planning->wants_refusals)
+	if (calls * subplan->per_call_cost < LEAST_GAIN && !settings.debug_ignore_costs)
+	{
+		if (edit->planning->wants_refusals &&
+			(edit->ctes == NIL || plan_edit_cte_below(edit, *link) == NULL))
+			decision_refused(
+				edit->planning, subject_of(edit, *link), OPT_CACHING,
+				prefaced("a correlated subquery over it is not memoized, since ", NULL,
+						 because(REASON_FEW_REPEATS)));
 		return;
+	}
 
 	misses = estimate_distinct_keys(edit->stmt, caller->plan, subplan->args, calls);
 	visit.runs = misses;
@@ -391,6 +398,7 @@ visit_correlated(const NodeWork *caller, SubPlan *subplan, NodeWork visit)
 	{
 		plan_edit_save_original(edit);
 		memoize_subplan(edit, subplan);
+		edit->planning->candidate->table_caches++;
 		recost_note_saving(edit, *link, (*link)->total_cost * (1 - misses / calls));
 		decision_applied(edit->planning, subject_of(edit, *link), OPT_CACHING,
 						 because(REASON_SUBQUERY_MEMOIZED));
@@ -430,14 +438,39 @@ visit_subplan(SubPlan *subplan, void *context)
 	return false;
 }
 
-void
-cache_subqueries(PlanEdit *edit)
+static void
+visit_statement(PlanEdit *edit)
 {
 	CachingPass caching = {.edit = edit};
 	Plan **top = &edit->stmt->planTree;
 
-	if (may_gain_by_caching(edit->planning, edit->stmt))
-		visit_node(
-			top, NULL,
-			(NodeWork){.caching = &caching, .plan = *top, .runs = 1, .share = 1});
+	visit_node(top, NULL,
+			   (NodeWork){.caching = &caching, .plan = *top, .runs = 1, .share = 1});
+}
+
+void
+cache_subqueries(PlanEdit *edit)
+{
+	if (may_gain_by_caching(edit->stmt))
+		visit_statement(edit);
+}
+
+static List *
+refuse_on_copy(Planning *planning, void *stmt)
+{
+	PlanEdit edit;
+
+	plan_edit_begin(&edit, planning, copyObject((PlannedStmt *) stmt));
+	visit_statement(&edit);
+	withdraw_decisions(planning, because_of(REASON_PLANNING_BUDGET,
+											"is too cheap to repay more planning"));
+	return planning->candidate->decisions;
+}
+
+List *
+explain_skipped_caching(const Planning *planning, PlannedStmt *stmt)
+{
+	if (stmt->paramExecTypes == NIL || may_gain_by_caching(stmt))
+		return NIL;
+	return explain_aside(planning, refuse_on_copy, stmt);
 }

@@ -8,7 +8,10 @@
 #include "postplan/plan_edit.h"
 
 /* A quick test that lets cheap statements keep stock's plan without a look at it. */
-extern bool may_gain_by_caching(const Planning *planning, const PlannedStmt *stmt);
+extern bool may_gain_by_caching(const PlannedStmt *stmt);
+
+/* The refusals for an unedited plan that fails that test. */
+extern List *explain_skipped_caching(const Planning *planning, PlannedStmt *stmt);
 
 /*
  * Memoizes the subqueries whose keys are likely to repeat, and has those that

@@ -190,7 +190,7 @@ has_parallel_decision(const Planning *planning, const PlannedCte *cte)
 {
 	ListCell *cell;
 
-	foreach(cell, planning->decisions)
+	foreach(cell, planning->candidate->decisions)
 	{
 		Decision *decision = lfirst(cell);
 

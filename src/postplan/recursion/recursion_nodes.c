@@ -114,7 +114,8 @@ replace_work_table_scan(Plan **link, void *context)
 static bool
 was_union_all(PlanEdit *edit, const PlannedCte *cte)
 {
-	PlannerInfo *root = list_nth(edit->planning->core->subroots, cte->plan_id - 1);
+	PlannerInfo *root =
+		list_nth(edit->planning->candidate->core->subroots, cte->plan_id - 1);
 
 	return may_keep_duplicates(castNode(SetOperationStmt, root->parse->setOperations));
 }

@@ -22,6 +22,20 @@
 /* Settings that are derived from settings could otherwise double at each step. */
 #define MAX_VALUE_NODES 100
 
+/* In increasing order of doubt. */
+typedef enum Folding
+{
+	FOLDED_NOTHING,
+	FOLDED_IMMUTABLE, /* literals and parameters, which cost nothing to repeat */
+	FOLDED_STABLE,	  /* calls such as now(), which may now run for each row */
+} Folding;
+
+typedef struct FoldingSite
+{
+	Site site;
+	Folding most;
+} FoldingSite;
+
 typedef struct Folder
 {
 	Planning *planning;
@@ -259,7 +273,7 @@ select_values(List *row, List *names)
 	return query;
 }
 
-bool
+static bool
 has_one_row_cte(const Inventory *inventory)
 {
 	Folder folder = {.rows = palloc0(list_length(inventory->ctes) * sizeof(List *))};
@@ -273,7 +287,8 @@ has_one_row_cte(const Inventory *inventory)
 	return false;
 }
 
-Folding
+/* Edits the statement in place, going no further than most; returns how far. */
+static Folding
 fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
 {
 	Inventory *inventory = take_inventory(statement);
@@ -325,3 +340,68 @@ fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
 	}
 	return folded;
 }
+
+static FoldingSite *
+make_folding_site(Folding most, Bar bar)
+{
+	FoldingSite *site = palloc(sizeof(FoldingSite));
+
+	*site = (FoldingSite){.site.bar = bar, .most = most};
+	return site;
+}
+
+static List *
+find_foldings(RewriteContext *context)
+{
+	Inventory *inventory = candidate_inventory(context->planning, context->base);
+	List *sites;
+	ListCell *cell;
+
+	if (!settings.enable_inlining || !has_one_row_cte(inventory))
+		return NIL;
+
+	sites = list_make1(make_folding_site(FOLDED_IMMUTABLE, BAR_NONE));
+	foreach(cell, inventory->ctes)
+	{
+		if (expression_hazards((Node *) ((Cte *) lfirst(cell))->body->query,
+							   HAZARD_STABLE))
+			return lcons(make_folding_site(FOLDED_STABLE, BAR_CHEAPER), sites);
+	}
+	return sites;
+}
+
+static Candidate *
+apply_folding(RewriteContext *context, List *sites)
+{
+	Planning *planning = context->planning;
+	Folding most = ((FoldingSite *) linitial(sites))->most;
+	Candidate *candidate = copy_candidate(planning, context->base);
+	const Sensitivity *sensitivity;
+	const Reason *obstacle;
+
+	Assert(list_length(sites) == 1);
+	if (fold_one_row_ctes(planning, candidate->query, most) != most)
+		return NULL;
+
+	/* It is the folded form that counts, in which more is known not to raise. */
+	sensitivity = candidate_sensitivity(planning, candidate);
+	obstacle = replanning_obstacle(sensitivity);
+	if (obstacle == NULL)
+		obstacle = unveiling_obstacle(sensitivity);
+	if (obstacle != NULL)
+	{
+		withdraw_decisions(planning, said_of("the statement", obstacle));
+		return NULL;
+	}
+
+	/*
+	 * With "WITH s AS (SELECT current_setting('a.b') AS v)", each row of "SELECT
+	 * set_config('a.b', ...) FROM t, s WHERE t.x = v" would change the next one's v.
+	 */
+	return most == FOLDED_STABLE && sensitivity->is_volatile ? NULL : candidate;
+}
+
+const Rewrite constant_cte_folding = {
+	.find_sites = find_foldings,
+	.apply = apply_folding,
+};

@@ -5,21 +5,9 @@
 #ifndef SHARED_CTE_REWRITE_CONSTANT_CTES_H
 #define SHARED_CTE_REWRITE_CONSTANT_CTES_H
 
-#include "analysis/inventory.h"
-#include "context/planning.h"
+#include "rewrite/rewrite.h"
 
-/* In increasing order of doubt. */
-typedef enum Folding
-{
-	FOLDED_NOTHING,
-	FOLDED_IMMUTABLE, /* literals and parameters, which cost nothing to repeat */
-	FOLDED_STABLE,	  /* calls such as now(), which may now run for each row */
-} Folding;
-
-/* A quick test; if it fails, there is nothing to fold. */
-extern bool has_one_row_cte(const Inventory *inventory);
-
-/* Edits the statement in place, going no further than most; returns how far. */
-extern Folding fold_one_row_ctes(Planning *planning, Query *statement, Folding most);
+/* Its sites are alternatives, of which the first folds the most. */
+extern const Rewrite constant_cte_folding;
 
 #endif /* SHARED_CTE_REWRITE_CONSTANT_CTES_H */

@@ -98,10 +98,10 @@ reads_underpriced_column(const Cte *cte)
 	return is_underpriced((Node *) cte->body->query->jointree);
 }
 
-/* Fills in the treatment of a CTE that core would share, or says why it has none. */
+/* Fills in the choice of a CTE that core would share, or says why it has none. */
 static const Reason *
-treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
-			 Treatment *treatment)
+choose_for_shared(const RewriteContext *context, const Sensitivity *sensitivity,
+				  Cte *cte, CteChoice *choice)
 {
 	const Reason *obstacle = inlining_obstacle(sensitivity, cte);
 
@@ -109,48 +109,48 @@ treat_shared(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 		return obstacle;
 
 	/* Copies of a plain scan may gain by parallel workers, and by not spooling. */
-	treatment->selective = selective_readers(cte);
+	choice->selective = selective_readers(cte);
 	if (!is_flat_query(cte->body->query) && cte->body->query->setOperations == NULL &&
 		!settings.debug_ignore_costs)
 	{
-		if (treatment->selective == NULL)
+		if (choice->selective == NULL)
 			return because(REASON_ALL_ROWS_NEEDED);
-		if (bms_num_members(treatment->selective) < treatment->reader_count &&
-			!readers_matter(contest->appraisal))
+		if (bms_num_members(choice->selective) < choice->reader_count &&
+			!context->readers_matter)
 			return because(REASON_ONE_READER_NEEDS_ALL);
 	}
 
-	treatment->kind = TREAT_INLINE;
-	treatment->is_indivisible = may_raise_in_unread_rows(sensitivity, cte);
-	treatment->readers = bms_add_range(NULL, 0, treatment->reader_count - 1);
-	treatment->bar = reads_underpriced_column(cte) ? BAR_FAR_CHEAPER : BAR_CHEAPER;
+	choice->kind = CHOOSE_INLINE;
+	choice->is_indivisible = may_raise_in_unread_rows(sensitivity, cte);
+	choice->readers = bms_add_range(NULL, 0, choice->reader_count - 1);
+	choice->site.bar = reads_underpriced_column(cte) ? BAR_FAR_CHEAPER : BAR_CHEAPER;
 	return NULL;
 }
 
 /* Likewise for one that core would inline. */
 static const Reason *
-treat_inlined(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
-			  Treatment *treatment)
+choose_for_inlined(const RewriteContext *context, const Sensitivity *sensitivity,
+				   Cte *cte, CteChoice *choice)
 {
 	CteReader *reader = linitial(cte->readers);
 	Fence *fence = plan_fence(sensitivity->extents, cte);
-	bool may_loop = sole_from_item(reader->level->query) == 0 &&
-					contest->appraisal.pessimistic > 2 * contest->appraisal.expected;
+	bool may_loop =
+		sole_from_item(reader->level->query) == 0 && context->has_risky_loop;
 
 	if (cte->expr->ctematerialized == CTEMaterializeNever)
 		return because(REASON_DECLARED_NOT_MATERIALIZED);
 	if (fence != NULL && fence->obstacle == NULL)
 	{
-		treatment->kind = TREAT_FENCE;
-		treatment->bar = BAR_NEAR;
+		choice->kind = CHOOSE_FENCE;
+		choice->site.bar = BAR_NEAR;
 		return NULL;
 	}
 	if (may_loop || is_repeated(reader->level))
 	{
 		const Reason *obstacle = spooling_obstacle(sensitivity, cte);
 
-		treatment->kind = TREAT_SPOOL;
-		treatment->bar = BAR_CHEAPER;
+		choice->kind = CHOOSE_SPOOL;
+		choice->site.bar = BAR_CHEAPER;
 		return prefaced("it is not spooled, since ", NULL, obstacle);
 	}
 	if (fence != NULL)
@@ -159,37 +159,39 @@ treat_inlined(const Contest *contest, const Sensitivity *sensitivity, Cte *cte,
 	return because(REASON_ALREADY_INLINED);
 }
 
-List *
-find_treatments(const Contest *contest, const Sensitivity *sensitivity)
+static List *
+find_choices(RewriteContext *context)
 {
+	const Sensitivity *sensitivity =
+		candidate_sensitivity(context->planning, context->base);
 	List *ctes = sensitivity->inventory->ctes;
-	List *treatments = NIL;
+	List *choices = NIL;
 
 	for (int i = list_length(ctes) - 1; i >= 0; i--)
 	{
 		Cte *cte = list_nth(ctes, i);
-		Treatment *treatment;
+		CteChoice *choice;
 		const Reason *obstacle;
 
-		if (cte->readers == NIL || is_merged_cte(contest->planning, cte->expr->ctename))
+		if (cte->readers == NIL || is_merged_cte(context->planning, cte->expr->ctename))
 			continue;
 
-		treatment = palloc0(sizeof(Treatment));
-		treatment->cte = i;
-		treatment->reader_count = list_length(cte->readers);
+		choice = palloc0(sizeof(CteChoice));
+		choice->cte = i;
+		choice->reader_count = list_length(cte->readers);
 		if (!settings.enable_inlining)
 			obstacle = because_of(REASON_SETTING_OFF, "enable_inlining");
 		else
 			obstacle = core_inlines(cte)
-						   ? treat_inlined(contest, sensitivity, cte, treatment)
-						   : treat_shared(contest, sensitivity, cte, treatment);
+						   ? choose_for_inlined(context, sensitivity, cte, choice)
+						   : choose_for_shared(context, sensitivity, cte, choice);
 		if (obstacle == NULL)
-			treatments = lappend(treatments, treatment);
+			choices = lappend(choices, choice);
 		else
-			decision_refused(contest->planning, cte->expr->ctename, OPT_INLINING,
+			decision_refused(context->planning, cte->expr->ctename, OPT_INLINING,
 							 obstacle);
 	}
-	return treatments;
+	return choices;
 }
 
 /* The range table entries of a level once core has inlined; sizes is by Cte.index. */
@@ -208,27 +210,29 @@ expanded_size(const QueryLevel *level, const double *sizes)
 }
 
 static void
-report_inlining(Planning *planning, const Cte *cte, const Treatment *treatment)
+report_inlining(Planning *planning, const Cte *cte, const CteChoice *choice)
 {
-	int inlined = bms_num_members(treatment->readers);
+	int inlined = bms_num_members(choice->readers);
 
-	if (inlined == treatment->reader_count)
+	if (inlined == choice->reader_count)
 		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
 						 because_of(REASON_INLINED, psprintf("%d", inlined)));
 	else
 		decision_applied(
 			planning, cte->expr->ctename, OPT_INLINING,
 			because_of(REASON_PARTLY_INLINED,
-					   psprintf("%d of its %d", inlined, treatment->reader_count)));
+					   psprintf("%d of its %d", inlined, choice->reader_count)));
 }
 
-bool
-apply_treatments(Planning *planning, Query *statement, List *treatments)
+static Candidate *
+apply_choices(RewriteContext *context, List *choices)
 {
-	Inventory *inventory = take_inventory(statement);
+	Planning *planning = context->planning;
+	Candidate *candidate = copy_candidate(planning, context->base);
+	Inventory *inventory = take_inventory(candidate->query);
 	Extents *extents = find_extents(inventory, planning);
 	int count = list_length(inventory->ctes);
-	Treatment **chosen = palloc0(count * sizeof(Treatment *));
+	CteChoice **chosen = palloc0(count * sizeof(CteChoice *));
 	Fence **fences = palloc0(count * sizeof(Fence *));
 	double *sizes = palloc0(count * sizeof(double));
 	double room = GROWTH_ALLOWED + GROWTH_ALLOWED_PER_CTE * count;
@@ -236,24 +240,24 @@ apply_treatments(Planning *planning, Query *statement, List *treatments)
 	ListCell *cell;
 
 	/* The inventory can be analyzed only until the first edit. */
-	foreach(cell, treatments)
+	foreach(cell, choices)
 	{
-		Treatment *treatment = lfirst(cell);
+		CteChoice *choice = lfirst(cell);
 
-		chosen[treatment->cte] = treatment;
-		if (treatment->kind == TREAT_FENCE)
-			fences[treatment->cte] =
-				plan_fence(extents, list_nth(inventory->ctes, treatment->cte));
+		chosen[choice->cte] = choice;
+		if (choice->kind == CHOOSE_FENCE)
+			fences[choice->cte] =
+				plan_fence(extents, list_nth(inventory->ctes, choice->cte));
 	}
 
 	foreach(cell, inventory->ctes)
 	{
 		Cte *cte = lfirst(cell);
 		const char *name = cte->expr->ctename;
-		Treatment *treatment = chosen[cte->index];
+		CteChoice *choice = chosen[cte->index];
 		double size = expanded_size(cte->body, sizes);
 
-		if (treatment == NULL || treatment->kind == TREAT_FENCE)
+		if (choice == NULL || choice->kind == CHOOSE_FENCE)
 		{
 			Fence *fence = fences[cte->index];
 
@@ -264,14 +268,13 @@ apply_treatments(Planning *planning, Query *statement, List *treatments)
 			decision_applied(planning, name, OPT_INLINING,
 							 because_of(REASON_COLUMN_COMPUTED_ONCE, fence->column));
 		}
-		else if (treatment->kind == TREAT_SPOOL)
+		else if (choice->kind == CHOOSE_SPOOL)
 		{
 			spool_cte(cte);
 			decision_applied(planning, name, OPT_INLINING,
 							 because(REASON_MATERIALIZED));
 		}
-		else if (size > MAX_COPY_SIZE ||
-				 size * bms_num_members(treatment->readers) > room)
+		else if (size > MAX_COPY_SIZE || size * bms_num_members(choice->readers) > room)
 		{
 			decision_refused(planning, name, OPT_INLINING,
 							 because_of(REASON_TOO_LARGE, "copies of it"));
@@ -279,12 +282,18 @@ apply_treatments(Planning *planning, Query *statement, List *treatments)
 		}
 		else
 		{
-			room -= size * (bms_num_members(treatment->readers) - 1);
+			room -= size * (bms_num_members(choice->readers) - 1);
 			sizes[cte->index] = size;
-			inline_readers(cte, treatment->readers);
-			report_inlining(planning, cte, treatment);
+			inline_readers(cte, choice->readers);
+			report_inlining(planning, cte, choice);
 		}
 		changed = true;
 	}
-	return changed;
+	return changed ? candidate : NULL;
 }
+
+const Rewrite materialize_choice = {
+	.find_sites = find_choices,
+	.apply = apply_choices,
+	.keeps_safety = true,
+};

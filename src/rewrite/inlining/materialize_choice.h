@@ -5,35 +5,27 @@
 #ifndef SHARED_CTE_REWRITE_MATERIALIZE_CHOICE_H
 #define SHARED_CTE_REWRITE_MATERIALIZE_CHOICE_H
 
-#include "analysis/sensitivity.h"
-#include "search/plan_comparison.h"
+#include "rewrite/rewrite.h"
 
-typedef enum TreatmentKind
+typedef enum CteChoiceKind
 {
-	TREAT_INLINE, /* core would share it */
-	TREAT_SPOOL,  /* core would inline it, and may run it again and again */
-	TREAT_FENCE,  /* core would inline it, and repeat an expensive column */
-} TreatmentKind;
+	CHOOSE_INLINE, /* core would share it */
+	CHOOSE_SPOOL,  /* core would inline it, and may run it again and again */
+	CHOOSE_FENCE,  /* core would inline it, and repeat an expensive column */
+} CteChoiceKind;
 
-/* It names a CTE and its readers by position, so it holds for a copy of the Query. */
-typedef struct Treatment
+typedef struct CteChoice
 {
-	TreatmentKind kind;
+	Site site;
+	CteChoiceKind kind;
 	int cte;
 	int reader_count;
 	Bitmapset *readers;	  /* those to inline */
 	Bitmapset *selective; /* those that may want only some of the rows */
 	bool is_indivisible;  /* all readers must be inlined, or none */
-	Bar bar;
-} Treatment;
+} CteChoice;
 
-/*
- * At most one safe and promising Treatment for each CTE, readers' CTEs first.
- * Records a refusal for the others.
- */
-extern List *find_treatments(const Contest *contest, const Sensitivity *sensitivity);
-
-/* Edits the statement in place, records what it did, and returns whether it did any. */
-extern bool apply_treatments(Planning *planning, Query *statement, List *treatments);
+/* Its sites are CteChoices: at most one for each CTE, readers' CTEs first. */
+extern const Rewrite materialize_choice;
 
 #endif /* SHARED_CTE_REWRITE_MATERIALIZE_CHOICE_H */

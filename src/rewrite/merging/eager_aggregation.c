@@ -35,6 +35,7 @@
 #include "context/decision.h"
 #include "cost/selectivity.h"
 #include "rewrite/merging/eager_aggregation.h"
+#include "rewrite/merging/merge_analysis.h"
 #include "rewrite/merging/partial_aggregates.h"
 #include "rewrite/merging/subquery_lifting.h"
 #include "rewrite/narrowing/filter_insertion.h"
@@ -244,17 +245,17 @@ body_column(const Cte *cte, int column)
 		body, (Node *) get_tle_by_resno(body->targetList, (AttrNumber) column)->expr);
 }
 
-typedef struct ProducerSearch
+typedef struct ProducerLookup
 {
 	PlannedStmt *stmt;
 	const char *plan_name;
 	double rows;
-} ProducerSearch;
+} ProducerLookup;
 
 static bool
 find_producer(Plan **link, void *context)
 {
-	ProducerSearch *search = context;
+	ProducerLookup *search = context;
 	ListCell *cell;
 
 	foreach(cell, (*link)->initPlan)
@@ -271,14 +272,14 @@ find_producer(Plan **link, void *context)
 static double
 producer_rows(PlannedStmt *stmt, const Cte *cte)
 {
-	ProducerSearch search = {stmt, psprintf("CTE %s", cte->expr->ctename)};
+	ProducerLookup search = {stmt, psprintf("CTE %s", cte->expr->ctename)};
 
 	statement_visit_plans(stmt, find_producer, &search);
 	return search.rows;
 }
 
 static const Reason *
-key_obstacle(const Summary *summary, PlannedStmt *stock)
+key_obstacle(const Summary *summary, PlannedStmt *first_plan)
 {
 	const Cte *cte = summary->cte;
 	double groups = 1;
@@ -294,7 +295,7 @@ key_obstacle(const Summary *summary, PlannedStmt *stock)
 	}
 
 	/* Costs do not show this, since core takes any computed key to have 200 values. */
-	if (groups * LEAST_ROWS_PER_GROUP > producer_rows(stock, cte) &&
+	if (groups * LEAST_ROWS_PER_GROUP > producer_rows(first_plan, cte) &&
 		!settings.debug_ignore_costs)
 		return because(REASON_TOO_MANY_GROUPS);
 	return NULL;
@@ -302,9 +303,9 @@ key_obstacle(const Summary *summary, PlannedStmt *stock)
 
 /* Why the CTE must return all its rows, or NULL.  Fills in the Summary. */
 static const Reason *
-summary_obstacle(Summary *summary, const Search *search)
+summary_obstacle(Summary *summary, const Sensitivity *sensitivity,
+				 PlannedStmt *first_plan)
 {
-	const Sensitivity *sensitivity = search->source.sensitivity;
 	Cte *cte = summary->cte;
 	const Reason *obstacle;
 	Hazards hazards;
@@ -331,7 +332,7 @@ summary_obstacle(Summary *summary, const Search *search)
 	}
 	if (summary->width + list_length(summary->partials) > MaxTupleAttributeNumber)
 		return because_of(REASON_TOO_LARGE, "its readers' aggregates");
-	return key_obstacle(summary, search->contest.stock);
+	return key_obstacle(summary, first_plan);
 }
 
 /*
@@ -428,7 +429,7 @@ install_summary(const Summary *summary, bool may_raise)
 
 /* Nothing is said about the many CTEs that fail this. */
 static bool
-is_candidate(const Cte *cte)
+has_aggregating_readers(const Cte *cte)
 {
 	bool is_aggregated = false;
 	ListCell *cell;
@@ -446,15 +447,15 @@ is_candidate(const Cte *cte)
 	return is_aggregated;
 }
 
-/* Edits a copy of the source, in which the CTEs have the same indexes. */
+/* Edits a copy of the base, in which the CTEs have the same indexes. */
 static bool
-summarize(Search *search, Cte *cte)
+summarize(RewriteContext *context, const Sensitivity *sensitivity, Cte *cte)
 {
-	Planning *planning = search->contest.planning;
-	const Sensitivity *sensitivity = search->source.sensitivity;
+	Planning *planning = context->planning;
 	Cte *original = list_nth(sensitivity->inventory->ctes, cte->index);
 	Summary summary = {.cte = cte, .width = list_length(cte->expr->ctecoltypes)};
-	const Reason *obstacle = summary_obstacle(&summary, search);
+	const Reason *obstacle =
+		summary_obstacle(&summary, sensitivity, context->first_plan);
 
 	if (obstacle != NULL)
 	{
@@ -465,41 +466,62 @@ summarize(Search *search, Cte *cte)
 	}
 	install_summary(
 		&summary, contains_raising_level(sensitivity->raising_levels, original->body));
+	planning->candidate->aggregated_ctes =
+		lappend(planning->candidate->aggregated_ctes, cte->expr->ctename);
 	decision_applied(
 		planning, cte->expr->ctename, OPT_FUSION,
 		because_of(REASON_PREAGGREGATED, psprintf("%d", list_length(cte->readers))));
 	return true;
 }
 
-void
-summarize_ctes(Search *search)
+typedef struct SummarySite
 {
-	Planning *planning = search->contest.planning;
-	Inventory *inventory = NULL;
-	bool changed = false;
-	Source source;
+	Site site;
+	int cte;
+} SummarySite;
+
+static List *
+find_summaries(RewriteContext *context)
+{
+	List *sites = NIL;
 	ListCell *cell;
 
-	if (!contest_is_open(&search->contest) && !planning->wants_refusals)
-		return;
-
-	foreach(cell, search->source.sensitivity->inventory->ctes)
+	if (!may_have_repeats(context))
+		return NIL;
+	foreach(cell, candidate_inventory(context->planning, context->base)->ctes)
 	{
-		if (!is_candidate(lfirst(cell)))
-			continue;
-		if (inventory == NULL)
-			inventory = take_inventory(copy_source(planning, &search->source));
-		changed |=
-			summarize(search, list_nth(inventory->ctes, foreach_current_index(cell)));
-	}
-	if (inventory != NULL)
-		contest_keep_refusals(&search->contest);
-	if (!changed)
-		return;
+		SummarySite *site;
 
-	/* Combining partial aggregates cannot raise, but only the old source shows that. */
-	source = make_source(planning, inventory->top->query);
-	if (enter_alternative(search, &search->source, copy_source(planning, &source), true,
-						  BAR_CHEAPER))
-		search->source = source;
+		if (!has_aggregating_readers(lfirst(cell)))
+			continue;
+		site = palloc(sizeof(SummarySite));
+		*site =
+			(SummarySite){.site.bar = BAR_CHEAPER, .cte = foreach_current_index(cell)};
+		sites = lappend(sites, site);
+	}
+	return sites;
 }
+
+static Candidate *
+summarize_ctes(RewriteContext *context, List *sites)
+{
+	Candidate *candidate = copy_candidate(context->planning, context->base);
+	const Sensitivity *sensitivity =
+		candidate_sensitivity(context->planning, context->base);
+	List *ctes = take_inventory(candidate->query)->ctes;
+	bool changed = false;
+	ListCell *cell;
+
+	foreach(cell, sites)
+		changed |= summarize(context, sensitivity,
+							 list_nth(ctes, ((SummarySite *) lfirst(cell))->cte));
+	return changed ? candidate : NULL;
+}
+
+const Rewrite eager_aggregation = {
+	.find_sites = find_summaries,
+	.apply = summarize_ctes,
+
+	/* Combining partial aggregates cannot raise, but only the base shows that. */
+	.keeps_safety = true,
+};

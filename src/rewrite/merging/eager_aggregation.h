@@ -5,9 +5,8 @@
 #ifndef SHARED_CTE_REWRITE_EAGER_AGGREGATION_H
 #define SHARED_CTE_REWRITE_EAGER_AGGREGATION_H
 
-#include "search/candidate.h"
+#include "rewrite/rewrite.h"
 
-/* If a form with summaries wins, it becomes the search's source. */
-extern void summarize_ctes(Search *search);
+extern const Rewrite eager_aggregation;
 
 #endif /* SHARED_CTE_REWRITE_EAGER_AGGREGATION_H */

@@ -16,11 +16,12 @@
 #include "base/settings.h"
 #include "rewrite/merging/aggregate_branch.h"
 #include "rewrite/merging/certainty.h"
+#include "rewrite/merging/fused_scan.h"
 #include "rewrite/merging/fusion.h"
+#include "rewrite/merging/standalone_subquery.h"
 #include "rewrite/merging/subquery_lifting.h"
 #include "rewrite/merging/subquery_matching.h"
 #include "rewrite/merging/surroundings.h"
-#include "search/subquery_cost.h"
 
 /* A branch that costs less than this share of the dearest has a better way in. */
 #define LEAST_SHARE 0.25
@@ -288,7 +289,7 @@ likely_branches(const Analysis *analysis, List *branches, const Reason **obstacl
 }
 
 static List *
-costly_branches(const Analysis *analysis, const Contest *contest, List *branches,
+costly_branches(const Analysis *analysis, RewriteContext *context, List *branches,
 				const Reason **obstacle)
 {
 	Cost *costs = palloc(list_length(branches) * sizeof(Cost));
@@ -298,11 +299,9 @@ costly_branches(const Analysis *analysis, const Contest *contest, List *branches
 
 	foreach(cell, branches)
 	{
-		/* The contest will turn them down, unless a policy overrules it. */
-		if (!contest_is_open(contest))
-			return branches;
 		costs[foreach_current_index(cell)] =
-			estimate_alone(analysis, lfirst(cell)).cost;
+			context->estimate(context, standalone_subquery(analysis, lfirst(cell)))
+				.cost;
 		dearest = Max(dearest, costs[foreach_current_index(cell)]);
 	}
 	foreach(cell, branches)
@@ -319,7 +318,7 @@ costly_branches(const Analysis *analysis, const Contest *contest, List *branches
 }
 
 static List *
-choose_branches(Analysis *analysis, const Contest *contest, List *group,
+choose_branches(Analysis *analysis, RewriteContext *context, List *group,
 				const Reason **obstacle)
 {
 	List *branches = safe_branches(analysis, group, obstacle);
@@ -327,7 +326,7 @@ choose_branches(Analysis *analysis, const Contest *contest, List *group,
 	if (list_length(branches) > 1 && !settings.debug_ignore_costs)
 		branches = likely_branches(analysis, branches, obstacle);
 	if (list_length(branches) > 1 && !settings.debug_ignore_costs)
-		branches = costly_branches(analysis, contest, branches, obstacle);
+		branches = costly_branches(analysis, context, branches, obstacle);
 	if (list_length(branches) > 1)
 		branches = safe_to_replace(analysis, branches, false, obstacle);
 	return branches;
@@ -353,8 +352,8 @@ take_batch(List **branches)
 	return batch;
 }
 
-List *
-find_fusions(Analysis *analysis, const Contest *contest)
+static List *
+find_fusable(Analysis *analysis, RewriteContext *context)
 {
 	List *groups = group_alike(analysis->profiles, find_specimens(analysis), make_form);
 	List *merges = NIL;
@@ -369,7 +368,7 @@ find_fusions(Analysis *analysis, const Contest *contest)
 		List *branches = NIL;
 
 		if (has_room(merges, &obstacle))
-			branches = choose_branches(analysis, contest, lfirst(cell), &obstacle);
+			branches = choose_branches(analysis, context, lfirst(cell), &obstacle);
 		while (branches != NIL && has_room(merges, &obstacle))
 		{
 			List *batch = take_batch(&branches);
@@ -382,3 +381,39 @@ find_fusions(Analysis *analysis, const Contest *contest)
 	}
 	return merges;
 }
+
+static void
+fuse_branches(Planning *planning, const Merge *merge, List *branches)
+{
+	Candidate *candidate = planning->candidate;
+
+	fuse_subqueries(merge->name, branches);
+	candidate->aggregated_ctes =
+		lappend(candidate->aggregated_ctes, pstrdup(merge->name));
+	decision_applied(
+		planning, merge->name, OPT_FUSION,
+		because_of(REASON_AGGREGATES_FUSED, psprintf("%d", list_length(branches))));
+}
+
+static List *
+find_fusions(RewriteContext *context)
+{
+	Planning *planning = context->planning;
+
+	if (!settings.enable_fusion || !may_have_repeats(context))
+		return NIL;
+	return find_fusable(
+		analyze_repeats(planning, candidate_sensitivity(planning, context->base)),
+		context);
+}
+
+static Candidate *
+apply_fusions(RewriteContext *context, List *merges)
+{
+	return apply_merges(context, merges, fuse_branches);
+}
+
+const Rewrite aggregate_fusion = {
+	.find_sites = find_fusions,
+	.apply = apply_fusions,
+};

@@ -5,13 +5,9 @@
 #ifndef SHARED_CTE_REWRITE_FUSION_H
 #define SHARED_CTE_REWRITE_FUSION_H
 
-#include "rewrite/merging/merge_analysis.h"
-#include "search/plan_comparison.h"
+#include "rewrite/rewrite.h"
 
-/*
- * Safe and promising Merges that do not overlap.  Records a refusal for the other
- * subqueries that are alike.  This may spend some of the contest's budget.
- */
-extern List *find_fusions(Analysis *analysis, const Contest *contest);
+/* Its sites are Merges.  Finding them may spend some of the budget for planning. */
+extern const Rewrite aggregate_fusion;
 
 #endif /* SHARED_CTE_REWRITE_FUSION_H */

@@ -27,6 +27,37 @@ analyze_repeats(Planning *planning, Sensitivity *sensitivity)
 }
 
 bool
+may_have_repeats(RewriteContext *context)
+{
+	return list_length(candidate_inventory(context->planning, context->base)->levels) >=
+		   3;
+}
+
+Candidate *
+apply_merges(RewriteContext *context, List *merges,
+			 void (*merge_levels)(Planning *, const Merge *, List *))
+{
+	Candidate *candidate = copy_candidate(context->planning, context->base);
+	Inventory *inventory = take_inventory(candidate->query);
+	ListCell *merge;
+	ListCell *cell;
+
+	/* Once a CTE has been edited, the inventory does not know all that it reads. */
+	foreach(cell, inventory->ctes)
+		cte_hazards(lfirst(cell), HAZARDS_OF_READING_AHEAD);
+
+	foreach(merge, merges)
+	{
+		List *levels = NIL;
+
+		foreach(cell, ((Merge *) lfirst(merge))->members)
+			levels = lappend(levels, list_nth(inventory->levels, lfirst_int(cell)));
+		merge_levels(context->planning, lfirst(merge), levels);
+	}
+	return candidate;
+}
+
+bool
 is_movable(const Analysis *analysis, const QueryLevel *level)
 {
 	if (level->parent == NULL || level->query->commandType != CMD_SELECT ||
@@ -157,7 +188,12 @@ make_merge(Analysis *analysis, Optimization optimization, const char *name,
 	Merge *merge = palloc(sizeof(Merge));
 	ListCell *cell;
 
-	*merge = (Merge){.optimization = optimization, .name = unique_name(analysis, name)};
+	*merge = (Merge){
+		.site.bar = BAR_CHEAPER,
+		.optimization = optimization,
+		.name = unique_name(analysis, name),
+		.profiles = analysis->profiles,
+	};
 	foreach(cell, members)
 	{
 		QueryLevel *level = lfirst(cell);

@@ -10,6 +10,7 @@
 #include "context/decision.h"
 #include "context/reason.h"
 #include "rewrite/merging/subquery_profile.h"
+#include "rewrite/rewrite.h"
 
 /*
  * The most producers that one round adds.  Core goes through all of a statement's
@@ -40,12 +41,23 @@ typedef struct Analysis
 /* Subqueries that one producer can serve. */
 typedef struct Merge
 {
+	Site site;
 	Optimization optimization;
 	const char *name;
 	List *members; /* each one's QueryLevel.index, which holds for a copy too */
+	const Profile *profiles; /* by the same indexes */
 } Merge;
 
 extern Analysis *analyze_repeats(Planning *planning, Sensitivity *sensitivity);
+
+/* Is the statement large enough to repeat anything: itself, and two subqueries? */
+extern bool may_have_repeats(RewriteContext *context);
+
+/* Returns a candidate in which the function has merged the QueryLevels of each Merge.
+ */
+extern Candidate *apply_merges(RewriteContext *context, List *merges,
+							   void (*merge_levels)(Planning *planning,
+													const Merge *merge, List *levels));
 
 /* Is it a SELECT that could be computed elsewhere, without regard to its hazards? */
 extern bool is_movable(const Analysis *analysis, const QueryLevel *level);

@@ -13,6 +13,7 @@
 
 #include "base/compat.h"
 #include "rewrite/merging/certainty.h"
+#include "rewrite/merging/merge_analysis.h"
 #include "rewrite/merging/reuse.h"
 #include "rewrite/merging/subquery_lifting.h"
 #include "rewrite/merging/subquery_matching.h"
@@ -221,7 +222,7 @@ find_specimens(const Analysis *analysis)
 	return specimens;
 }
 
-List *
+static List *
 find_identical(Analysis *analysis)
 {
 	List *groups = group_alike(analysis->profiles, find_specimens(analysis), make_form);
@@ -281,9 +282,10 @@ make_reader(const Profile *profiles, const QueryLevel *level, const QueryLevel *
 	return reader;
 }
 
-void
-reuse_subquery(const Profile *profiles, const char *name, List *members)
+static void
+reuse_subquery(Planning *planning, const Merge *merge, List *members)
 {
+	const Profile *profiles = merge->profiles;
 	QueryLevel *first = linitial(members);
 	Cte *input = last_input(first);
 	Query *body = lifted_copy(first, input);
@@ -301,10 +303,35 @@ reuse_subquery(const Profile *profiles, const char *name, List *members)
 			blank_entry(entry);
 	}
 
-	producer = add_producer(first, input, name, body);
+	producer = add_producer(first, input, merge->name, body);
 	foreach(cell, members)
 		readers = lappend(readers,
 						  make_reader(profiles, lfirst(cell), first, input, producer));
 	forboth(cell, members, reader, readers)
 		*((QueryLevel *) lfirst(cell))->query = *lfirst_node(Query, reader);
+	decision_applied(
+		planning, merge->name, OPT_REUSE,
+		because_of(REASON_SUBQUERIES_REUSED, psprintf("%d", list_length(members))));
 }
+
+static List *
+find_reuses(RewriteContext *context)
+{
+	Planning *planning = context->planning;
+
+	if (!settings.enable_reuse || !may_have_repeats(context))
+		return NIL;
+	return find_identical(
+		analyze_repeats(planning, candidate_sensitivity(planning, context->base)));
+}
+
+static Candidate *
+apply_reuses(RewriteContext *context, List *merges)
+{
+	return apply_merges(context, merges, reuse_subquery);
+}
+
+const Rewrite subquery_reuse = {
+	.find_sites = find_reuses,
+	.apply = apply_reuses,
+};

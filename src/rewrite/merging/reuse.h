@@ -5,12 +5,9 @@
 #ifndef SHARED_CTE_REWRITE_REUSE_H
 #define SHARED_CTE_REWRITE_REUSE_H
 
-#include "rewrite/merging/merge_analysis.h"
+#include "rewrite/rewrite.h"
 
-/* Safe Merges that do not overlap.  Records a refusal for the other repeats. */
-extern List *find_identical(Analysis *analysis);
-
-/* Edits the statement that the members, which are QueryLevels, belong to. */
-extern void reuse_subquery(const Profile *profiles, const char *name, List *members);
+/* Its sites are Merges. */
+extern const Rewrite subquery_reuse;
 
 #endif /* SHARED_CTE_REWRITE_REUSE_H */

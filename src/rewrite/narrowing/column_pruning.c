@@ -220,30 +220,17 @@ renumber(List *references, const Bitmapset *kept)
 	}
 }
 
-static bool
-was_applied(Planning *planning, const char *name, Optimization optimization)
-{
-	ListCell *cell;
-
-	foreach(cell, planning->decisions)
-	{
-		Decision *decision = lfirst(cell);
-
-		if (decision->applied && decision->optimization == optimization &&
-			strcmp(decision->cte, name) == 0)
-			return true;
-	}
-	return false;
-}
-
 static void
 record_removal(Planning *planning, CommonTableExpr *cte, const Bitmapset *kept)
 {
 	StringInfoData names;
 	ListCell *cell;
 
+	planning->candidate->pruned_ctes =
+		lappend(planning->candidate->pruned_ctes, cte->ctename);
+
 	/* Readers do use the columns that a summary has replaced by their aggregates. */
-	if (was_applied(planning, cte->ctename, OPT_FUSION))
+	if (has_name(planning->candidate->aggregated_ctes, cte->ctename))
 		return;
 
 	initStringInfo(&names);
@@ -289,7 +276,7 @@ has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
 		return true;
 
 	if (narrowing->planning->wants_refusals &&
-		!was_applied(narrowing->planning, cte->expr->ctename, OPT_PRUNING))
+		!has_name(narrowing->planning->candidate->pruned_ctes, cte->expr->ctename))
 	{
 		obstacle = pruning_obstacle(narrowing, cte);
 		decision_refused(narrowing->planning, cte->expr->ctename, OPT_PRUNING,

@@ -303,7 +303,7 @@ note_narrowing(Push *push, Node *filter)
 		narrowed->columns =
 			lappend(narrowed->columns, list_nth(push->cte->expr->ctecolnames,
 												lfirst_node(Var, cell)->varattno - 1));
-	planning->narrowed = lappend(planning->narrowed, narrowed);
+	planning->candidate->narrowed = lappend(planning->candidate->narrowed, narrowed);
 }
 
 /* The name of a CTE that this one reads, and that has any of the hazards; or NULL. */
@@ -368,9 +368,7 @@ push_into_cte(Push *push, Demand *demand)
 	Cte *cte = push->cte;
 	Node *filter;
 
-	/* Hazards are the better reason to give, but the dearer one to find. */
-	if ((push->obstacle = narrowing_obstacle(cte)) != NULL ||
-		(push->narrowing->planning->wants_refusals && has_hazards(push)))
+	if ((push->obstacle = narrowing_obstacle(cte)) != NULL)
 		return;
 
 	filter = demanded_rows(demand, cte);
@@ -422,6 +420,9 @@ record_outcome(Push *push)
 		push->rank_bound != NULL)
 		return true;
 
+	/* Hazards are the better reason to give, but the dearer one to find. */
+	if (planning->wants_refusals && narrowing_obstacle(push->cte) == NULL)
+		(void) has_hazards(push);
 	if (push->obstacle == NULL && push->already_filtered &&
 		optimization == OPT_PUSHDOWN)
 		push->obstacle = because(REASON_ALREADY_FILTERED);

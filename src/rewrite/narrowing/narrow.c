@@ -81,22 +81,6 @@ narrow_recursions(Planning *planning, Query *query)
 	return changed;
 }
 
-/* What narrow_recursions() refused is about to be considered again. */
-static void
-forget_refusals(Planning *planning)
-{
-	ListCell *cell;
-
-	foreach(cell, planning->decisions)
-	{
-		Decision *decision = lfirst(cell);
-
-		if (!decision->applied && (decision->optimization == OPT_RECURSION ||
-								   decision->optimization == OPT_PRUNING))
-			planning->decisions = foreach_delete_current(planning->decisions, cell);
-	}
-}
-
 /* With fewer columns left, a recursion has more duplicates to drop. */
 bool
 narrow_ctes(Planning *planning, Query *query)
@@ -105,11 +89,9 @@ narrow_ctes(Planning *planning, Query *query)
 	bool changed;
 	bool is_pruned;
 
-	planning->narrowed = NIL;
 	if (!begin_narrowing(&narrowing, query))
 		return false;
 
-	forget_refusals(planning);
 	changed = run_step(&narrowing, push_down_filters);
 	is_pruned = run_step(&narrowing, prune_columns);
 	changed |= drop_duplicates(&narrowing);

@@ -20,6 +20,7 @@
 #include "base/attempt.h"
 #include "base/hashing.h"
 #include "base/other_extensions.h"
+#include "rewrite/narrowing/narrow.h"
 #include "rewrite/normalizing/function_inlining.h"
 
 typedef struct Expansion
@@ -110,13 +111,37 @@ expand_statement(void *argument)
 	find_calls((Node *) ((Expansion *) argument)->statement, argument);
 }
 
-Query *
-expand_functions(Planning *planning, Query *statement)
+static List *
+find_expansions(RewriteContext *context)
 {
-	Expansion expansion = {.planning = planning};
-
-	if (!has_call((Node *) statement, NULL))
-		return statement;
-	expansion.statement = copyObject(statement);
-	return attempt(expand_statement, &expansion) ? expansion.statement : statement;
+	return has_call((Node *) context->base->query, NULL)
+			   ? list_make1(make_site(BAR_NONE))
+			   : NIL;
 }
+
+static Candidate *
+expand_functions(RewriteContext *context, List *sites)
+{
+	Planning *planning = context->planning;
+	int ctes_in_sight = list_length(candidate_inventory(planning, context->base)->ctes);
+	Candidate *candidate = copy_candidate(planning, context->base);
+	Expansion expansion = {.planning = planning, .statement = candidate->query};
+	bool is_narrowed;
+
+	if (!attempt(expand_statement, &expansion))
+		return NULL;
+
+	is_narrowed = narrow_recursions(planning, candidate->query) ||
+				  planning->original != planning->as_written;
+	if (list_length(candidate_inventory(planning, candidate)->ctes) > ctes_in_sight)
+	{
+		candidate->has_narrowed_recursion = is_narrowed;
+		candidate->may_gain_estimates = true;
+	}
+	return candidate;
+}
+
+const Rewrite function_inlining = {
+	.find_sites = find_expansions,
+	.apply = expand_functions,
+};

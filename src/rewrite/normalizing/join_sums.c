@@ -4,8 +4,8 @@
  *
  * Another plan may compute the sum for a row that stock never does, and that row may
  * hold its type's greatest value.  The true sum then equals nothing, and so does a
- *null. With that in its place the condition cannot raise an error, and hinders no
- *rewrite.
+ * null.  With that in its place the condition cannot raise an error, and hinders no
+ * rewrite.
  */
 #include "postgres.h"
 
@@ -51,15 +51,31 @@ has_join_on_sum(const Inventory *inventory)
 	return find_sums(inventory) != NIL;
 }
 
-void
-guard_join_sums(const Inventory *inventory)
+static List *
+find_joins(RewriteContext *context)
 {
+	return has_join_on_sum(candidate_inventory(context->planning, context->base))
+			   ? list_make1(make_site(BAR_NONE))
+			   : NIL;
+}
+
+static Candidate *
+guard_join_sums(RewriteContext *context, List *sites)
+{
+	Candidate *candidate = copy_candidate(context->planning, context->base);
 	ListCell *cell;
 
-	foreach(cell, find_sums(inventory))
+	foreach(cell, find_sums(take_inventory(candidate->query)))
 	{
 		ListCell *operand = lfirst(cell);
 
 		lfirst(operand) = null_on_overflow(lfirst(operand));
 	}
+	candidate->may_gain_estimates = true;
+	return candidate;
 }
+
+const Rewrite join_sum_guarding = {
+	.find_sites = find_joins,
+	.apply = guard_join_sums,
+};

@@ -5,10 +5,11 @@
 #ifndef SHARED_CTE_REWRITE_JOIN_SUMS_H
 #define SHARED_CTE_REWRITE_JOIN_SUMS_H
 
-#include "analysis/inventory.h"
+#include "rewrite/rewrite.h"
 
-/* Has the statement such a join?  If so, the second function edits it in place. */
+/* Has the statement such a join? */
 extern bool has_join_on_sum(const Inventory *inventory);
-extern void guard_join_sums(const Inventory *inventory);
+
+extern const Rewrite join_sum_guarding;
 
 #endif /* SHARED_CTE_REWRITE_JOIN_SUMS_H */

@@ -1,6 +1,6 @@
 /*
- * subquery_cost.c
- *		The cost and size of one subquery, were it a statement of its own.
+ * standalone_subquery.c
+ *		One subquery as a statement of its own, whose cost can be estimated.
  */
 #include "postgres.h"
 
@@ -8,16 +8,7 @@
 #include "nodes/makefuncs.h"
 #include "parser/parse_relation.h"
 
-#include "base/attempt.h"
-#include "cost/estimates.h"
-#include "search/subquery_cost.h"
-
-typedef struct Trial
-{
-	Planning *planning;
-	Query *query;
-	Estimate estimate;
-} Trial;
+#include "rewrite/merging/standalone_subquery.h"
 
 /*
  * Collects the CTEs above this depth that are read below the level, directly or not.
@@ -79,35 +70,19 @@ stand_in_for(const QueryLevel *level, Query *subquery, List *inputs)
 	return query;
 }
 
-static void
-plan_trial(void *argument)
+Query *
+standalone_subquery(const Analysis *analysis, QueryLevel *level)
 {
-	Trial *trial = argument;
-	Plan *plan = plan_candidate(trial->planning, trial->query)->planTree;
-
-	trial->estimate = (Estimate){plan->total_cost, plan->plan_rows, plan->plan_width};
-}
-
-Estimate
-estimate_alone(const Analysis *analysis, QueryLevel *level)
-{
-	Planning *planning = analysis->planning;
-	Trial trial = {.planning = planning, .estimate = {-1, -1, -1}};
-	List *decisions = planning->decisions;
 	List *inputs = NIL;
+	Query *query;
 
 	if (level->query->commandType != CMD_SELECT ||
 		is_correlated(analysis->profiles, level) ||
 		!find_inputs(analysis, level, level->depth, &inputs))
-		return trial.estimate;
+		return NULL;
 
-	trial.query = copyObject(level->query);
+	query = copyObject(level->query);
 	while (inputs != NIL && (level = level->parent) != NULL)
-		trial.query = stand_in_for(level, trial.query, inputs);
-
-	planning->decisions = NIL;
-	estimates_prepare(planning, NULL, NULL);
-	attempt(plan_trial, &trial);
-	planning->decisions = decisions;
-	return trial.estimate;
+		query = stand_in_for(level, query, inputs);
+	return query;
 }

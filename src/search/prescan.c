@@ -1,5 +1,5 @@
 /*
- * survey.c
+ * prescan.c
  *		A first look at a statement, to see whether it has anything for us.
  *
  * Every statement pays for this, so it allocates nothing, and reads expressions
@@ -16,12 +16,12 @@
 
 #include "base/settings.h"
 #include "rewrite/normalizing/function_inlining.h"
-#include "search/survey.h"
+#include "search/prescan.h"
 
 /* With more subqueries than this, we assume that some are alike. */
 #define MAX_COMPARED 32
 
-typedef struct Survey
+typedef struct Prescan
 {
 	Prospect prospect;
 	int count;
@@ -30,14 +30,14 @@ typedef struct Survey
 		Query *query;
 		uint32 sources; /* a hash of what it reads; zero for nothing */
 	} subqueries[MAX_COMPARED];
-} Survey;
+} Prescan;
 
-static uint32 survey_query(Survey *survey, Query *query);
+static uint32 prescan_query(Prescan *prescan, Query *query);
 
 static void
-note_prospect(Survey *survey, Prospect prospect)
+note_prospect(Prescan *prescan, Prospect prospect)
 {
-	survey->prospect = Max(survey->prospect, prospect);
+	prescan->prospect = Max(prescan->prospect, prospect);
 }
 
 /* The aliases within a sublink could make equal() overlook a likeness. */
@@ -51,48 +51,48 @@ may_be_merged(Query *a, Query *b)
 }
 
 static uint32
-survey_subquery(Survey *survey, Query *query)
+prescan_subquery(Prescan *prescan, Query *query)
 {
-	uint32 sources = survey_query(survey, query);
+	uint32 sources = prescan_query(prescan, query);
 
-	if (sources == 0 || survey->prospect >= PROSPECT_REPEATS ||
+	if (sources == 0 || prescan->prospect >= PROSPECT_REPEATS ||
 		!(settings.enable_reuse || settings.enable_fusion))
 		return sources;
 
-	for (int i = 0; i < survey->count; i++)
+	for (int i = 0; i < prescan->count; i++)
 	{
-		if (survey->subqueries[i].sources == sources &&
-			may_be_merged(survey->subqueries[i].query, query))
-			note_prospect(survey, PROSPECT_REPEATS);
+		if (prescan->subqueries[i].sources == sources &&
+			may_be_merged(prescan->subqueries[i].query, query))
+			note_prospect(prescan, PROSPECT_REPEATS);
 	}
 
-	if (survey->count == MAX_COMPARED)
-		note_prospect(survey, PROSPECT_REPEATS);
+	if (prescan->count == MAX_COMPARED)
+		note_prospect(prescan, PROSPECT_REPEATS);
 	else
 	{
-		survey->subqueries[survey->count].query = query;
-		survey->subqueries[survey->count++].sources = sources;
+		prescan->subqueries[prescan->count].query = query;
+		prescan->subqueries[prescan->count++].sources = sources;
 	}
 	return sources;
 }
 
 static bool
-survey_sublinks(Node *node, void *context)
+prescan_sublinks(Node *node, void *context)
 {
-	Survey *survey = context;
+	Prescan *prescan = context;
 
 	if (node == NULL || IsA(node, Var))
 		return false;
 	if (!IsA(node, Query))
-		return expression_tree_walker(node, survey_sublinks, context);
+		return expression_tree_walker(node, prescan_sublinks, context);
 
-	survey_subquery(survey, (Query *) node);
+	prescan_subquery(prescan, (Query *) node);
 	return false;
 }
 
 /* Returns a hash of what the entry reads. */
 static uint32
-survey_entry(Survey *survey, RangeTblEntry *rte)
+prescan_entry(Prescan *prescan, RangeTblEntry *rte)
 {
 	switch (rte->rtekind)
 	{
@@ -100,11 +100,11 @@ survey_entry(Survey *survey, RangeTblEntry *rte)
 			return rte->relkind == RELKIND_VIEW ? 0 : rte->relid;
 		case RTE_SUBQUERY:
 			if (rte->lateral)
-				note_prospect(survey, PROSPECT_CORRELATION);
-			return survey_subquery(survey, rte->subquery);
+				note_prospect(prescan, PROSPECT_CORRELATION);
+			return prescan_subquery(prescan, rte->subquery);
 		case RTE_FUNCTION:
-			if (survey->prospect < PROSPECT_CTE && may_expand_function(rte))
-				note_prospect(survey, PROSPECT_CTE);
+			if (prescan->prospect < PROSPECT_CTE && may_expand_function(rte))
+				note_prospect(prescan, PROSPECT_CTE);
 			return RTE_FUNCTION;
 		default:
 			return 0;
@@ -133,7 +133,7 @@ picks_arbitrary_paths(const CommonTableExpr *cte)
 }
 
 static uint32
-survey_query(Survey *survey, Query *query)
+prescan_query(Prescan *prescan, Query *query)
 {
 	uint32 sources = 0;
 	ListCell *cell;
@@ -143,14 +143,14 @@ survey_query(Survey *survey, Query *query)
 	{
 		CommonTableExpr *cte = lfirst(cell);
 
-		note_prospect(survey, cte->cterecursive ? PROSPECT_RECURSION : PROSPECT_CTE);
+		note_prospect(prescan, cte->cterecursive ? PROSPECT_RECURSION : PROSPECT_CTE);
 		if (picks_arbitrary_paths(cte))
-			note_prospect(survey, PROSPECT_ARBITRARY);
-		survey_query(survey, castNode(Query, cte->ctequery));
+			note_prospect(prescan, PROSPECT_ARBITRARY);
+		prescan_query(prescan, castNode(Query, cte->ctequery));
 	}
 	foreach(cell, query->rtable)
 	{
-		uint32 source = survey_entry(survey, lfirst_node(RangeTblEntry, cell));
+		uint32 source = prescan_entry(prescan, lfirst_node(RangeTblEntry, cell));
 
 		if (source != 0)
 			sources = hash_combine(sources, source);
@@ -158,20 +158,20 @@ survey_query(Survey *survey, Query *query)
 
 	if (query->hasSubLinks)
 	{
-		note_prospect(survey, PROSPECT_CORRELATION);
-		query_tree_walker(query, survey_sublinks, survey,
+		note_prospect(prescan, PROSPECT_CORRELATION);
+		query_tree_walker(query, prescan_sublinks, prescan,
 						  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
 	}
 	return sources;
 }
 
 Prospect
-survey_statement(Query *statement)
+prescan_statement(Query *statement)
 {
-	Survey survey;
+	Prescan prescan;
 
-	survey.prospect = PROSPECT_NONE;
-	survey.count = 0;
-	survey_query(&survey, statement);
-	return survey.prospect;
+	prescan.prospect = PROSPECT_NONE;
+	prescan.count = 0;
+	prescan_query(&prescan, statement);
+	return prescan.prospect;
 }

@@ -1,9 +1,9 @@
 /*
- * survey.h
+ * prescan.h
  *		A first look at a statement, to see whether it has anything for us.
  */
-#ifndef SHARED_CTE_SEARCH_SURVEY_H
-#define SHARED_CTE_SEARCH_SURVEY_H
+#ifndef SHARED_CTE_SEARCH_PRESCAN_H
+#define SHARED_CTE_SEARCH_PRESCAN_H
 
 #include "nodes/parsenodes.h"
 
@@ -18,6 +18,6 @@ typedef enum Prospect
 } Prospect;
 
 /* The greatest of the statement's prospects. */
-extern Prospect survey_statement(Query *statement);
+extern Prospect prescan_statement(Query *statement);
 
-#endif /* SHARED_CTE_SEARCH_SURVEY_H */
+#endif /* SHARED_CTE_SEARCH_PRESCAN_H */

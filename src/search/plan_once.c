@@ -1,0 +1,205 @@
+/*
+ * plan_once.c
+ *		Having the next planner in the chain plan one form of a statement.
+ */
+#include "postgres.h"
+
+#include "base/attempt.h"
+#include "base/other_extensions.h"
+#include "context/decision.h"
+#include "postplan/lookup/subquery_caching.h"
+#include "postplan/passes.h"
+#include "search/plan_once.h"
+
+static planner_hook_type next_planner;
+static create_upper_paths_hook_type next_upper_paths_hook;
+
+bool
+has_planner_below(void)
+{
+	return next_planner != standard_planner;
+}
+
+bool
+plan_has_cte(const PlannedStmt *stmt)
+{
+	ListCell *cell;
+
+	foreach(cell, stmt->subplans != NIL ? stmt->rtable : NIL)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_CTE)
+			return true;
+	}
+	return false;
+}
+
+static bool
+core_may_inline(const CommonTableExpr *cte)
+{
+	return !cte->cterecursive &&
+		   (cte->ctematerialized == CTEMaterializeNever ||
+			(cte->ctematerialized == CTEMaterializeDefault && cte->cterefcount == 1));
+}
+
+/*
+ * Core plans or inlines a copy of a CTE, and edits the CTE itself only to inline an
+ * earlier one into it.  So the bulk of a typical statement need not be copied,
+ * unless another extension's planner is going to see it, or we may narrow a recursion.
+ */
+void
+keep_original(Planning *planning, Query *query)
+{
+	Query outline = *query;
+	bool is_edited =
+		has_planner_below() || (planning->has_recursion && planning->original == NULL);
+	ListCell *cell;
+
+	outline.cteList = NIL;
+	planning->original = copyObject(&outline);
+
+	foreach(cell, query->cteList)
+	{
+		CommonTableExpr *cte = lfirst(cell);
+
+		planning->original->cteList =
+			lappend(planning->original->cteList, is_edited ? copyObject(cte) : cte);
+		is_edited |= core_may_inline(cte);
+	}
+	if (planning->as_written == NULL)
+		planning->as_written = planning->original;
+}
+
+static PlannedStmt *
+call_next_planner(const Planning *planning, Query *query)
+{
+	return next_planner(query, planning->query_string, planning->cursor_options,
+						planning->bound_params);
+}
+
+PlannedStmt *
+plan_without_us(const Planning *planning, Query *query)
+{
+	Planning *previous = set_current_planning(NULL);
+	PlannedStmt *stmt = call_next_planner(planning, query);
+
+	set_current_planning(previous);
+	return stmt;
+}
+
+static void
+watch_core(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
+		   RelOptInfo *output, void *extra)
+{
+	Planning *planning = current_planning();
+
+	if (next_upper_paths_hook != NULL)
+		next_upper_paths_hook(root, stage, input, output, extra);
+	if (planning == NULL || planning->candidate->core != NULL)
+		return;
+	planning->candidate->core = root->glob;
+	planning->settings_changed =
+		memcmp(&planning->settings, &settings, sizeof(Settings)) != 0;
+}
+
+/*
+ * A planner that only watches core, guides it or edits its plan returns core's own
+ * range table.  Any other has a plan whose parts and costs we cannot judge.
+ */
+static const Reason *
+takeover_of(const Planning *planning, const PlannedStmt *stmt)
+{
+	if (!has_planner_below())
+		return NULL;
+	if (planning->candidate->core == NULL ||
+		stmt->rtable != planning->candidate->core->finalrtable)
+		return because_of(REASON_OTHER_EXTENSION, "plans the statement");
+	if (planning->settings_changed)
+		return because_of(REASON_OTHER_EXTENSION,
+						  "changes shared_cte's settings for the statement");
+	return NULL;
+}
+
+/* Returns why the plan is not ours to edit, or NULL. */
+static const Reason *
+plan_and_edit(Planning *planning)
+{
+	Candidate *candidate = planning->candidate;
+	Query *query = candidate->query;
+	const Reason *takeover;
+	PlannedStmt *stmt;
+
+	Assert(current_planning() == planning && candidate->plan == NULL);
+	candidate->query = NULL;
+	candidate->plan = stmt = call_next_planner(planning, query);
+	candidate->core_cost = stmt->planTree->total_cost;
+	if ((takeover = takeover_of(planning, stmt)) != NULL)
+		return takeover;
+	if (has_planner_below())
+		renumber_neighbor_nodes(stmt);
+
+	/* TimescaleDB completes such a node after us, if it is still a subplan's top. */
+	if (neighbor_modifies_for_cte(stmt))
+	{
+		decision_refused(
+			planning, NULL, OPT_SHARING,
+			because_of(REASON_OTHER_EXTENSION, "runs a CTE that modifies data"));
+		return NULL;
+	}
+
+	if (planning->wants_refusals)
+		candidate->decisions =
+			list_concat(candidate->decisions, explain_skipped_caching(planning, stmt));
+	if (planning->has_cte || plan_has_cte(stmt))
+		improve_plan(planning, stmt);
+	else if (may_gain_by_caching(stmt))
+		improve_subqueries(planning, stmt);
+	return NULL;
+}
+
+void
+plan_first(Planning *planning)
+{
+	planning->takeover = plan_and_edit(planning);
+}
+
+void
+plan_as_written(Planning *planning, Query *query)
+{
+	static const Optimization withheld[] = {OPT_PUSHDOWN,  OPT_PRUNING, OPT_INLINING,
+											OPT_ESTIMATES, OPT_REUSE,	OPT_FUSION};
+
+	begin_candidate(planning, query);
+	for (size_t i = 0; i < lengthof(withheld); i++)
+		decision_refused(planning, NULL, withheld[i], planning->pinned);
+	keep_original(planning, query);
+	plan_first(planning);
+}
+
+static void
+plan_or_raise(void *planning)
+{
+	const Reason *takeover = plan_and_edit(planning);
+
+	if (takeover != NULL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg_internal("%s", reason_text(takeover)));
+}
+
+/* Without its id, pg_stat_statements does not count the statement as planned again. */
+bool
+plan_alternative(Planning *planning)
+{
+	planning->candidate->query->queryId = 0;
+	if (!attempt(plan_or_raise, planning))
+		return false;
+	planning->candidate->plan->queryId = planning->original->queryId;
+	return true;
+}
+
+void
+plan_once_install_hook(planner_hook_type next)
+{
+	next_planner = next;
+	next_upper_paths_hook = create_upper_paths_hook;
+	create_upper_paths_hook = watch_core;
+}
