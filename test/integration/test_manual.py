@@ -62,6 +62,11 @@ def in_sources(pattern):
     return {found for source in sources() for found in re.findall(pattern, source)}
 
 
+def reason_codes():
+    entries = read(CHECKOUT / "src/context/reason_codes.h")
+    return re.findall(r'^REASON\((\w+), "(\w+)"', entries, re.MULTILINE)
+
+
 class Examples(ClusterTest):
     @classmethod
     def setUpClass(cls):
@@ -191,8 +196,16 @@ class Text(unittest.TestCase):
             in_sources(r'\[VIOLATION_\w+\] =\s*\{"(.*?)"'),
         )
 
-    def test_quoted_reasons_are_the_code_s(self):
-        quoted = first_cells(section("explain.md", "## Why was it not used?"))
-        strings = "\n".join(in_sources(r'"((?:[^"\\\n]|\\.)*)"'))
-        self.assertTrue(quoted)
-        self.assertEqual({words for words in quoted if words not in strings}, set())
+    def test_reason_codes_are_listed(self):
+        self.assertEqual(
+            first_cells(section("explain.md", "## Why was it not used?")),
+            {code for _, code in reason_codes()},
+        )
+
+    def test_reason_codes_are_named_after_their_symbols_and_are_used(self):
+        self.assertEqual(
+            {f"REASON_{code.upper()}" for _, code in reason_codes()},
+            in_sources(r"\bREASON_\w+"),
+        )
+        for symbol, code in reason_codes():
+            self.assertEqual(symbol, f"REASON_{code.upper()}")
