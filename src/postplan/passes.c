@@ -45,3 +45,13 @@ improve_subqueries(Planning *planning, PlannedStmt *stmt)
 	cache_subqueries(&edit);
 	recost_plan(&edit);
 }
+
+void
+improve_only_recursive_unions(Planning *planning, PlannedStmt *stmt)
+{
+	PlanEdit edit;
+
+	plan_edit_begin(&edit, planning, stmt);
+
+	install_recursion_nodes(&edit);
+}

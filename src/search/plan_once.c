@@ -143,6 +143,7 @@ plan_and_edit(Planning *planning)
 		decision_refused(
 			planning, NULL, OPT_SHARING,
 			because_of(REASON_OTHER_EXTENSION, "runs a CTE that modifies data"));
+		improve_only_recursive_unions(planning, stmt);
 		return NULL;
 	}
 

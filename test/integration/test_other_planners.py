@@ -256,6 +256,26 @@ class StandInLoadedFirst(EitherOrder, ClusterTest):
         self.assertIn("Scan", strategies)
         self.assert_same_as_stock(self.session, RECURSION)
 
+    def test_a_recursion_beside_a_cte_that_it_runs_keeps_to_the_memory_budget(self):
+        query = """
+            WITH RECURSIVE c AS (INSERT INTO kinds VALUES (50)),
+            r (n, depth) AS (
+                SELECT n, 0 FROM generate_series(1, 30000) n
+                UNION ALL
+                SELECT n + step, depth + 1 FROM r, (VALUES (0), (1)) v (step)
+                WHERE depth < 2)
+            SELECT max(n) FROM r"""
+        self.session.run(
+            "BEGIN; SET work_mem = '64kB'; SET stand_in.wraps_as_unknown = on;"
+        )
+        self.assertIn("recursion", applied(self.session, query))
+        nodes = plan_nodes(self.session, query)
+        (recursion,) = [node for node in nodes if "Seen Memory" in node]
+        self.assertLessEqual(recursion["Seen Memory"], 1024)
+        self.assertGreater(recursion["Seen Disk"], 0)
+        self.assertNotIn("SharedCteProducer", kinds_of_nodes(self.session, query))
+        self.assert_same_as_stock(self.session, query)
+
     def test_its_node_stays_at_the_top_of_a_cte_that_modifies_data(self):
         query = """
             WITH c AS (INSERT INTO kinds VALUES (50), (51) RETURNING kind)
