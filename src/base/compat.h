@@ -168,6 +168,17 @@ add_table_of_foreign_scan(Query *query, RangeTblEntry *table, const ForeignScan 
 	append_range_entry(&query->rtable, &query_permissions(query), table, required);
 }
 
+/* The user as whom a scan reaches the table's server; invalid for the current one. */
+static inline Oid
+foreign_scan_user(const ForeignScan *scan, const RangeTblEntry *table)
+{
+#if PG_VERSION_NUM >= 160000
+	return scan->checkAsUser;
+#else
+	return table->checkAsUser;
+#endif
+}
+
 /* From 18, a grouped query refers to its keys through an entry of the range table. */
 static inline Node *
 expand_group_keys(Query *query, Node *expression)

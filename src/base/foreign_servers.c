@@ -68,6 +68,14 @@ remote_sql(const ForeignScan *scan)
 	return strVal(list_nth(scan->fdw_private, REMOTE_SQL));
 }
 
+/* Copies of a scan may share the list. */
+void
+set_remote_sql(ForeignScan *scan, char *sql)
+{
+	scan->fdw_private = list_copy(scan->fdw_private);
+	lfirst(list_nth_cell(scan->fdw_private, REMOTE_SQL)) = makeString(sql);
+}
+
 List *
 remote_columns(const ForeignScan *scan)
 {

@@ -33,6 +33,7 @@ extern DefElem *foreign_table_option(Oid table, const char *name);
 
 /* The query that a scan sends. */
 extern const char *remote_sql(const ForeignScan *scan);
+extern void set_remote_sql(ForeignScan *scan, char *sql);
 
 /* The numbers of the columns that it fetches: in its table, or else in fdw_scan_tlist.
  */

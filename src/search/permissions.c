@@ -13,6 +13,7 @@
 #include "analysis/foreign_reads.h"
 #include "base/compat.h"
 #include "base/function_calls.h"
+#include "postplan/remote/column_privileges.h"
 #include "search/permissions.h"
 
 static bool
@@ -103,6 +104,7 @@ keep_checks(PlannedStmt *chosen, PlannedStmt *stock)
 							   copyObject(rte), required);
 	}
 
+	keep_remote_column_checks(chosen, stock);
 	keep_dependencies(chosen, stock);
 	return true;
 }

@@ -127,7 +127,7 @@ class Producers(ShardTest):
                 self.assertIn("note", stock.remote_sql.pop())
                 self.assertRegex(
                     ours.remote_sql.pop(),
-                    r"^SELECT shop, day, cents FROM .* WHERE .*shop",
+                    r"\(SELECT shop, day, cents FROM .* WHERE .*shop",
                 )
 
     def test_so_do_join_keys_parameters_and_stable_values(self):
@@ -510,7 +510,11 @@ class Subqueries(ShardTest):
                 "",
                 "its scan calls a vol",
             ),
-            ("plain_sales WHERE shop = i", ", locked FOR SHARE OF locked", "locks rows"),
+            (
+                "plain_sales WHERE shop = i",
+                ", locked FOR SHARE OF locked",
+                "locks rows",
+            ),
             ("plain_sales WHERE shop = i AND note < word", "", "handles text"),
             ("plain_sales WHERE shop = i AND day / i > 0", "", "condition that may"),
             (
@@ -890,6 +894,81 @@ class SameAnswer(ShardTest):
                 )
 
 
+class ColumnPrivileges(ShardTest):
+    """The remote role may read every column but the last."""
+
+    PRUNED = (
+        "SELECT a.id FROM s a JOIN s b ON b.id = a.boss",
+        "SELECT id FROM s WHERE id = 1 UNION ALL SELECT boss FROM s WHERE id = 2",
+        "SELECT max(id) FROM s UNION ALL SELECT count(boss) FROM s",
+    )
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        shards.monitors[0].run(
+            """CREATE TABLE "Crew" AS SELECT i id, i / 2 boss, i "Pay"
+            FROM generate_series(1, 20000) i;
+            CREATE INDEX ON "Crew" (id);
+            CREATE ROLE clerk LOGIN;
+            GRANT SELECT (id, boss) ON "Crew" TO clerk;"""
+        )
+        shards.session.run(
+            """CREATE FOREIGN TABLE public.crew
+            (id int, boss int, salary int OPTIONS (column_name 'Pay'))
+            SERVER shard0 OPTIONS (table_name 'Crew');
+            ANALYZE public.crew;
+            CREATE VIEW public.payroll AS TABLE public.crew;
+            CREATE ROLE clerk;
+            GRANT SELECT ON public.crew, public.payroll TO clerk;
+            CREATE USER MAPPING FOR clerk SERVER shard0
+            OPTIONS (user 'clerk', password_required 'false');
+            CREATE FUNCTION public.sqlstate_of(query text) RETURNS text
+            LANGUAGE plpgsql AS $$ BEGIN EXECUTE query; RETURN '00000';
+            EXCEPTION WHEN OTHERS THEN RETURN SQLSTATE; END $$;"""
+        )
+
+    def assert_outcome_for_clerk(self, query, sqlstate):
+        self.addCleanup(self.run_sql, "RESET ROLE;")
+        for enabled in "off", "on":
+            outcome = self.run_sql(
+                f"SET shared_cte.enabled = {enabled}; SET ROLE clerk;"
+                f" SELECT sqlstate_of($${query}$$); RESET ROLE;"
+            )
+            self.assertEqual(outcome, [sqlstate], f"with shared_cte {enabled}")
+
+    def test_a_pruned_column_is_checked_but_not_fetched(self):
+        for readers in self.PRUNED:
+            with self.subTest(readers):
+                query = f"WITH s AS (TABLE crew) {readers}"
+                _, ours = self.compare(query)
+                for sql in ours.remote_sql:
+                    self.assertNotIn("Pay", sql.partition("NOT EXISTS")[0])
+                self.assert_outcome_for_clerk(query, "42501")
+
+    def test_so_it_is_if_pruning_makes_two_queries_alike(self):
+        query = f"""
+            WITH s AS (TABLE crew), t AS MATERIALIZED (SELECT id, boss FROM crew)
+            {self.PRUNED[0]} UNION ALL SELECT id + boss FROM t"""
+        self.assertIn("pruning", applied(shards.session, query))
+        self.assert_outcome_for_clerk(query, "42501")
+
+    def test_a_column_that_stock_prunes_is_not_checked(self):
+        for readers in self.PRUNED:
+            with self.subTest(readers):
+                query = f"""
+                    WITH t AS (TABLE crew), s AS (SELECT id, boss FROM t) {readers}"""
+                self.assert_outcome_for_clerk(query, "00000")
+
+    def test_a_column_of_a_view_is_checked_as_its_owner(self):
+        query = f"""
+            WITH s AS (SELECT id, boss FROM crew), p AS (TABLE payroll)
+            {self.PRUNED[1]} UNION ALL SELECT a.id FROM p a JOIN p b USING (id)"""
+        _, ours = self.compare(query)
+        self.assert_sent(ours, "NOT EXISTS")
+        self.assert_outcome_for_clerk(query, "00000")
+
+
 class Encodings(ShardTest):
     """Databases of the first shard that are not in the coordinator's UTF8."""
 
@@ -1013,6 +1092,15 @@ class Encodings(ShardTest):
         self.compare(readers.format("name"))
         self.assertIn("unable to convert", self.refusals(readers.format("name")))
         self.assertTrue(applied(shards.session, readers.format("id")) - {"sharing"})
+
+        # SELECT INTO stops after a row, and no LIMIT says so.
+        self.run_sql(
+            f"""CREATE FUNCTION public.first_name() RETURNS text LANGUAGE plpgsql AS $$
+            DECLARE result text;
+            BEGIN {readers.format("name").replace("LIMIT 1", "INTO result")};
+            RETURN result; END $$;"""
+        )
+        self.compare("SELECT first_name()")
 
         # One scan for both would fetch the names of the second kind.
         self.compare(

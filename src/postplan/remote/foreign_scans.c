@@ -43,6 +43,26 @@ has_clause(const ForeignScan *scan, const char *words)
 	return strstr(remote_sql(scan), words) != NULL;
 }
 
+static bool
+collect_scan(Plan **link, void *context)
+{
+	List **scans = context;
+
+	if (IsA(*link, ForeignScan) &&
+		is_postgres_fdw_server(((ForeignScan *) *link)->fs_server))
+		*scans = lappend(*scans, *link);
+	return false;
+}
+
+List *
+postgres_fdw_scans(PlannedStmt *stmt)
+{
+	List *scans = NIL;
+
+	statement_visit_plans(stmt, collect_scan, &scans);
+	return scans;
+}
+
 List *
 remote_scans(PlanEdit *edit, Plan *plan)
 {

@@ -11,6 +11,9 @@
 #include "context/reason.h"
 #include "postplan/table_scans.h"
 
+/* All of a statement's, of any kind. */
+extern List *postgres_fdw_scans(PlannedStmt *stmt);
+
 /* The ForeignScans of an input; NIL if the plan is anything else. */
 extern List *remote_scans(PlanEdit *edit, Plan *plan);
 

@@ -11,18 +11,8 @@
 #include "base/foreign_servers.h"
 #include "base/plan_walker.h"
 #include "postplan/remote/fetched_text.h"
+#include "postplan/remote/foreign_scans.h"
 #include "postplan/remote/portable_plans.h"
-
-static bool
-collect_scan(Plan **link, void *context)
-{
-	List **scans = context;
-
-	if (IsA(*link, ForeignScan) &&
-		is_postgres_fdw_server(((ForeignScan *) *link)->fs_server))
-		*scans = lappend(*scans, *link);
-	return false;
-}
 
 static bool
 is_sent_by_any(List *scans, Oid server, const char *sql)
@@ -90,18 +80,17 @@ is_remote_text_merge(Plan **link, void *context)
 const Reason *
 portability_obstacle(PlannedStmt *stmt, PlannedStmt *stock)
 {
-	List *scans = NIL;
-	List *stock_scans = NIL;
+	List *scans = postgres_fdw_scans(stmt);
+	List *stock_scans;
 	ListCell *cell;
 
-	statement_visit_plans(stmt, collect_scan, &scans);
 	if (scans == NIL)
 		return NULL;
 	if (statement_visit_plans(stmt, is_remote_text_merge, NULL) &&
 		!statement_visit_plans(stock, is_remote_text_merge, NULL))
 		return because(REASON_FOREIGN_COLLATION);
 
-	statement_visit_plans(stock, collect_scan, &stock_scans);
+	stock_scans = postgres_fdw_scans(stock);
 	foreach(cell, scans)
 	{
 		if (sends_new_text(lfirst(cell), stock_scans))
