@@ -110,14 +110,31 @@ LANGUAGE sql AS $$
     FROM shared_cte_decisions(query) d WHERE d.applied
 $$;
 
+-- Each decision as its code and, in parentheses, what is at fault or what it applies to.
+-- Only the English has the latter, so this is the one place that picks words out of it.
+CREATE FUNCTION decisions(query text)
+RETURNS TABLE (cte text, optimization text, applied boolean, reason text) LANGUAGE sql AS $$
+    SELECT cte, optimization, applied, concat(code, ' (' || coalesce(culprit, particulars) || ')')
+    FROM shared_cte_reasons(query), LATERAL (
+        SELECT string_agg(words[1], ', ') FROM regexp_matches(detail, CASE
+            WHEN code = 'filters_pushed' THEN 'filters|join keys|anchor'
+            WHEN code = 'columns_pruned' THEN 'uses (.*)'
+            WHEN code = 'reader_lookup' THEN ' by (.*)'
+            WHEN code = 'column_computed_once' THEN '"(.*)"'
+            WHEN code = 'setting_off' THEN 'shared_cte\.(\w+)'
+            WHEN code ~ '^rows_(split|replicated)' THEN '\w+$'
+            WHEN code ~ '(table|remote)_lookup|input_spooled|index_probed' THEN '^\w+'
+            WHEN applied THEN '\m\d+\M'
+        END, 'g') words) p (particulars)
+$$;
+
 -- What was decided about one optimization of one CTE, or of all if that is NULL.
-CREATE FUNCTION verdict(query text, about text, of_cte text DEFAULT 'c', pattern text DEFAULT '')
-RETURNS text LANGUAGE sql AS $$
-    SELECT string_agg(DISTINCT concat(CASE WHEN of_cte IS NULL THEN cte || ': ' END,
-                                      CASE WHEN d.applied THEN 'yes: ' ELSE 'no: ' END,
-                                      regexp_replace(detail, ' would be \d.*', ' is too high')) COLLATE "C", '; ')
-    FROM shared_cte_decisions(query) d
-    WHERE optimization = about AND (of_cte IS NULL OR cte = of_cte) AND detail ~ pattern
+CREATE FUNCTION verdict(query text, about text, of_cte text DEFAULT 'c') RETURNS text
+LANGUAGE sql AS $$
+    SELECT string_agg(line, '; ' ORDER BY line COLLATE "C")
+    FROM decisions(query), concat(CASE WHEN of_cte IS NULL THEN cte || ': ' END,
+                                  CASE WHEN applied THEN 'yes: ' ELSE 'no: ' END, reason) line
+    WHERE optimization = about AND (of_cte IS NULL OR cte = of_cte)
 $$;
 
 -- The number of rows that a CTE computes when the query is run.
@@ -155,14 +172,6 @@ BEGIN
     RETURN nextval('counted_calls') - start - 1;
 END $$;
 
--- What shared_cte_decisions says about one optimization, with costs left out.
-CREATE FUNCTION reasons(query text, about text) RETURNS SETOF text
-LANGUAGE sql AS $$
-    SELECT format('%s: %s, %s', cte, CASE WHEN d.applied THEN 'yes' ELSE 'no' END,
-                  regexp_replace(detail, ' would be \d.*', ' is too high')) COLLATE "C"
-    FROM shared_cte_decisions(query) d WHERE optimization = about ORDER BY 1
-$$;
-
 -- For tests of what is done to core's finished plan: nothing changes that plan first.
 CREATE PROCEDURE keep_stock_plans() LANGUAGE sql AS $$
     SET shared_cte.enable_inlining = off;
@@ -173,14 +182,13 @@ CREATE PROCEDURE keep_stock_plans() LANGUAGE sql AS $$
 $$;
 
 -- A query's outcome, which must be stock's, and whether anything was done to it that
--- matches a pattern, as "optimization: detail".
+-- matches a pattern, as "optimization: reason".
 CREATE FUNCTION tried(query text, pattern text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
     result text := same_as_stock(query);
 BEGIN
-    PERFORM FROM shared_cte_decisions(query) d
-    WHERE d.applied AND optimization || ': ' || detail ~ pattern;
+    PERFORM FROM decisions(query) d WHERE d.applied AND optimization || ': ' || reason ~ pattern;
     RETURN result || CASE WHEN FOUND THEN ', changed' ELSE ', left alone' END;
 END $$;
 

@@ -50,7 +50,7 @@ VALUES ('s', 'a'), ('a', 'm'), ('s', 'x'), ('x', 'y'), ('y', 'm'), ('m', 'A');
 SELECT tried($$WITH RECURSIVE c (at, path) AS (
                    SELECT 's', ARRAY['s' COLLATE blind] UNION ALL
                    SELECT dst, path || dst FROM c JOIN edge ON src = at WHERE dst <> ALL (path))
-               SELECT DISTINCT at FROM c$$, 'first row');
+               SELECT DISTINCT at FROM c$$, 'first_visit_kept');
 
 -- The hash of a name ignores its collation, and so does that of anything made of names.
 RESET shared_cte.enable_inlining;
@@ -74,9 +74,9 @@ SET work_mem = '64kB';
 SELECT mine, theirs,
        tried(format('WITH c AS MATERIALIZED (SELECT %1$s FROM small)
                      SELECT sum((SELECT count(*) FROM c WHERE c.%1$s = capital.%2$s)) FROM capital', mine, theirs),
-             '^lookup: reader c looks up rows by [a-z"]*$'),
+             'reader_lookup \([a-z"]*\)'),
        tried(format('WITH c AS MATERIALIZED (SELECT %1$s FROM small, generate_series(1, 200))
-                     SELECT count(*) FROM capital WHERE %2$s NOT IN (TABLE c)', mine, theirs), '^lookup: IN')
+                     SELECT count(*) FROM capital WHERE %2$s NOT IN (TABLE c)', mine, theirs), 'in_lookup')
 FROM pair;
 RESET work_mem;
 
@@ -89,7 +89,7 @@ CREATE FUNCTION walks(hashing boolean) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT key || ': ' || tried(format(
         'WITH RECURSIVE c (at, n) AS (SELECT %1$s, 0 FROM capital UNION ALL
              SELECT at, n + 1 FROM c JOIN small ON small.%1$s = at WHERE n < 9)
-         SELECT count(*) > 150 FROM c', key), '^recursion: small is probed')
+         SELECT count(*) > 150 FROM c', key), 'index_probed \(small')
     FROM unnest('{name, text}'::text[]) key;
 $$;
 SELECT walks(true);

@@ -26,7 +26,7 @@ SELECT try('SELECT sum((SELECT count(*) FROM item WHERE maker = i.id)) FROM item
 SELECT try('SELECT sum((SELECT count(*) FROM item WHERE side = i.side)) FROM item i WHERE id <= 100');
 
 -- Without an equality there is nothing to look up.
-SELECT try(q), reasons(q, 'caching')
+SELECT try(q), verdict(q, 'caching', NULL)
 FROM concat('SELECT sum((SELECT count(*) FROM item WHERE brand < i.brand)) FROM item i WHERE id <= 100') q;
 
 -- A LATERAL subquery, EXISTS and IN look rows up too.
@@ -38,7 +38,7 @@ SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM item WHERE maker =
 SELECT facts(:'above_average', 'Lookup', 'Spool Memory')::int < 200 AS is_narrow;
 
 -- Index probes with new keys, and subqueries that seldom run, keep stock's plan.
-SELECT try(q), reasons(q, 'caching') FROM unnest(ARRAY[
+SELECT try(q), verdict(q, 'caching', NULL) FROM unnest(ARRAY[
     'SELECT sum((SELECT count(*) FROM sale WHERE item = i.id)) FROM item i',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i WHERE id = 7',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i ORDER BY id LIMIT 2']) q;
@@ -49,13 +49,13 @@ SELECT try('SELECT sum((SELECT sum(dear(price)) FROM item WHERE side <= i.side))
 
 -- Side effects happen as often as on stock, and rows are locked as on stock.
 SET shared_cte.debug_ignore_costs = on;
-SELECT try(q), calls_as_on_stock(q), reasons(q, 'caching')
+SELECT try(q), calls_as_on_stock(q), verdict(q, 'caching', NULL)
 FROM concat('SELECT sum((SELECT count(*) FROM item WHERE counted(side) = i.side)) FROM item i WHERE id <= 3') q;
-SELECT reasons('SELECT (SELECT price FROM item WHERE maker = i.maker LIMIT 1 FOR UPDATE) FROM item i', 'caching');
+SELECT verdict('SELECT (SELECT price FROM item WHERE maker = i.maker LIMIT 1 FOR UPDATE) FROM item i', 'caching', NULL);
 
 -- A stable function is run afresh if the statement may change its result.
 SET test.value = 0;
-SELECT try(q), reasons(q, 'caching') FROM concat($$
+SELECT try(q), verdict(q, 'caching', NULL) FROM concat($$
     SELECT sum(set_config('test.value', id::text, true)::int * 0 +
                (SELECT count(*) FROM item WHERE price < current_setting('test.value')::int
                                             AND abs(abs(abs(abs(side)))) = i.side))
@@ -77,7 +77,7 @@ SET shared_cte.enable_lookup = off;
 SELECT try(:'above_average');
 RESET shared_cte.enable_lookup;
 SET shared_cte.enable_caching = off;
-SELECT try(:'above_average'), reasons(:'above_average', 'caching');
+SELECT try(:'above_average'), verdict(:'above_average', 'caching', NULL);
 
 SET client_min_messages = warning;
 DROP SCHEMA caching CASCADE;

@@ -54,10 +54,10 @@ CREATE FUNCTION walk(value text, reader text) RETURNS text LANGUAGE sql AS $$
     SELECT format('WITH RECURSIVE c (id, x) AS (VALUES (1, 0), (2, 0) UNION ALL
                        SELECT l.id, %s FROM c JOIN link l ON l.parent = c.id) %s', value, reader)
 $$;
-SELECT tried(walk('1 / d', 'SELECT max(id) FROM (TABLE c LIMIT 3) l'), 'probed'),
-       tried(walk('d', 'SELECT EXISTS (SELECT FROM c WHERE id > 2 AND 1 / x = 1)'), 'probed'),
-       tried(walk('x + 1', 'SELECT count(*) FROM (TABLE c LIMIT 3) l'), 'probed'),
-       tried(walk('1 / (d + 1)', 'TABLE c'), 'probed');
+SELECT tried(walk('1 / d', 'SELECT max(id) FROM (TABLE c LIMIT 3) l'), 'index_probed'),
+       tried(walk('d', 'SELECT EXISTS (SELECT FROM c WHERE id > 2 AND 1 / x = 1)'), 'index_probed'),
+       tried(walk('x + 1', 'SELECT count(*) FROM (TABLE c LIMIT 3) l'), 'index_probed'),
+       tried(walk('1 / (d + 1)', 'TABLE c'), 'index_probed');
 RESET random_page_cost;
 
 -- A reader that never starts reads nothing for the others.

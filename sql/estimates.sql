@@ -24,7 +24,7 @@ SELECT is_close(:'c' || $$SELECT FROM c WHERE state = 'sold'$$),
        is_close(:'c' || 'SELECT brand FROM c GROUP BY brand'),
        is_close(:'c' || 'SELECT FROM c a JOIN c b USING (id)'),
        is_close(:'c' || $$, d AS MATERIALIZED (TABLE c) SELECT FROM d WHERE state = 'sold'$$);
-SELECT reasons(:'c' || 'SELECT FROM c WHERE id < 500', 'estimates');
+SELECT verdict(:'c' || 'SELECT FROM c WHERE id < 500', 'estimates', NULL);
 
 -- What the producer does to a column is allowed for: a filter, grouping, a join.
 \set filtered 'WITH c AS MATERIALIZED (SELECT * FROM item WHERE maker IN (1, 2)) SELECT FROM c WHERE maker = 1'
@@ -46,7 +46,7 @@ SELECT is_close(:'union');
 \set key 'WITH c AS MATERIALIZED (SELECT brand, class, maker FROM item GROUP BY 1, 2, 3) SELECT FROM item JOIN c USING (brand, class, maker)'
 \set inner_key 'WITH c AS MATERIALIZED (SELECT id FROM item JOIN (SELECT DISTINCT brand, class, maker FROM item) s USING (brand, class, maker)) TABLE c'
 SELECT is_close(:'key'), is_close(:'inner_key');
-SELECT reasons(:'inner_key', 'estimates');
+SELECT verdict(:'inner_key', 'estimates', NULL);
 
 -- Within a function whose query core merges into the caller's
 CREATE FUNCTION keyed() RETURNS SETOF int LANGUAGE sql STABLE AS $$
@@ -62,16 +62,16 @@ SELECT is_close(:'filtered'), is_close(:'grouped'), is_close(:'joined'), is_clos
 RESET shared_cte.enable_estimates;
 
 -- Estimates are withheld if another plan could read further, or meet other rows.
-SELECT reasons(:'c' || $$, v AS (SELECT counted(id) AS id FROM item) SELECT FROM c JOIN v USING (id)$$, 'estimates');
-SELECT reasons(:'c' || $$, r AS MATERIALIZED (SELECT id, 1 / brand FROM item) SELECT FROM c JOIN r USING (id)$$, 'estimates');
-SELECT reasons(:'c' || $$SELECT FROM c JOIN item USING (id) WHERE 1 / item.brand > 0$$, 'estimates');
-SELECT reasons(:'c' || $$SELECT c.id FROM c JOIN item USING (id) ORDER BY c.id FOR UPDATE$$, 'estimates');
-SELECT reasons(:'c' || $$SELECT string_agg(c.state, '') FROM c JOIN item USING (id)$$, 'estimates');
+SELECT verdict(:'c' || $$, v AS (SELECT counted(id) AS id FROM item) SELECT FROM c JOIN v USING (id)$$, 'estimates', NULL);
+SELECT verdict(:'c' || $$, r AS MATERIALIZED (SELECT id, 1 / brand FROM item) SELECT FROM c JOIN r USING (id)$$, 'estimates', NULL);
+SELECT verdict(:'c' || $$SELECT FROM c JOIN item USING (id) WHERE 1 / item.brand > 0$$, 'estimates', NULL);
+SELECT verdict(:'c' || $$SELECT c.id FROM c JOIN item USING (id) ORDER BY c.id FOR UPDATE$$, 'estimates', NULL);
+SELECT verdict(:'c' || $$SELECT string_agg(c.state, '') FROM c JOIN item USING (id)$$, 'estimates', NULL);
 \set endless 'WITH RECURSIVE c AS MATERIALIZED (TABLE item), r (id) AS (SELECT 1 UNION ALL SELECT id FROM r) SELECT EXISTS (SELECT FROM r JOIN c USING (id) WHERE state = ''sold'')'
-SELECT reasons(:'endless', 'estimates');
+SELECT verdict(:'endless', 'estimates', NULL);
 
 -- A column that may raise an error is no obstacle if every plan computes all of it.
-SELECT reasons(:'c' || 'SELECT 1 / c.id FROM c JOIN item USING (id)', 'estimates');
+SELECT verdict(:'c' || 'SELECT 1 / c.id FROM c JOIN item USING (id)', 'estimates', NULL);
 
 -- Statistics reveal no hidden row.
 CREATE FUNCTION peek(value text, other text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS $$
@@ -97,7 +97,7 @@ SET ROLE regress_estimates_user;
 WITH c AS MATERIALIZED (TABLE item) SELECT count(*) FROM c WHERE state === 'x';
 RESET ROLE;
 SET ROLE regress_estimates_user;
-SELECT reasons(replace(q, '===', '='), 'estimates') FROM unnest(ARRAY[:'by_policy', :'by_view']) q;
+SELECT verdict(replace(q, '===', '='), 'estimates', NULL) FROM unnest(ARRAY[:'by_policy', :'by_view']) q;
 RESET ROLE;
 
 SET client_min_messages = warning;

@@ -12,7 +12,7 @@ CREATE TABLE known AS SELECT generate_series(1, 5) AS id;
 ANALYZE message, known;
 
 CREATE FUNCTION parsed(reader text, source text DEFAULT 'message') RETURNS text LANGUAGE sql AS $$
-    SELECT tried(format('WITH c AS (SELECT *, body::jsonb AS doc FROM %s) %s', source, reader), 'computed once for each row')
+    SELECT tried(format('WITH c AS (SELECT *, body::jsonb AS doc FROM %s) %s', source, reader), 'column_computed_once')
 $$;
 \set both 'doc -> ''a'' AS a, doc -> ''l'' AS l'
 \set good 'message WHERE id < 6'
@@ -53,7 +53,7 @@ SELECT parsed($$SELECT CASE WHEN c.id < 6 THEN doc END, CASE WHEN c.id < 6 THEN 
 CREATE FUNCTION beside(value text, source text DEFAULT 'message') RETURNS text LANGUAGE sql AS $$
     SELECT tried(format('WITH c AS (SELECT k, md5(body) AS hash, %s AS v FROM %s)
                          SELECT hash, upper(hash), CASE WHEN k > 0 THEN v END FROM c', value, source),
-                 'computed once for each row')
+                 'column_computed_once')
 $$;
 SELECT beside('id');
 SELECT beside('6 / k');

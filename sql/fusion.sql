@@ -57,8 +57,8 @@ SELECT try('SELECT (SELECT sum(price) FROM sale_parts WHERE qty = 1), (SELECT su
 
 -- More branches than fit in one select list are fused in batches.
 SELECT count(*)
-FROM shared_cte_decisions((SELECT string_agg(format('SELECT count(*), sum(region) FROM shop WHERE shop < %s', g), ' UNION ALL ')
-                           FROM generate_series(1, 200) g)) d
+FROM decisions((SELECT string_agg(format('SELECT count(*), sum(region) FROM shop WHERE shop < %s', g), ' UNION ALL ')
+                FROM generate_series(1, 200) g)) d
 WHERE optimization = 'fusion' AND d.applied;
 RESET shared_cte.debug_ignore_costs;
 

@@ -14,25 +14,25 @@ ANALYZE customer, payment;
 \set total 'WITH total AS (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) '
 \set in_subquery 'SELECT sum((SELECT s FROM total WHERE customer = c.id)) FROM customer c'
 \set q :total :in_subquery
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), scans(:'q', 'payment');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
 \set q :total 'SELECT sum(best) FROM customer c, LATERAL (SELECT max(s) AS best FROM total WHERE customer < c.id) l'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), scans(:'q', 'payment');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
 
 -- That includes a loop whose outer side is wrongly put at one row.
 \set q 'WITH large AS (SELECT customer FROM payment WHERE amount = 12 AND id < 500) SELECT count(*) FROM customer c LEFT JOIN large l ON l.customer < c.id WHERE attributes ->> ''kind'' = ''shop'''
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), scans(:'q', 'payment');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
 
 -- Not if one outer row needs only its own part, or the user objects
 \set q :total :in_subquery ' WHERE id = 1'
 SET shared_cte.enable_pushdown = off;
-SELECT reasons(:'q', 'inlining');
+SELECT verdict(:'q', 'inlining', NULL);
 RESET shared_cte.enable_pushdown;
 \set q 'WITH total AS NOT MATERIALIZED (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) ' :in_subquery
-SELECT reasons(:'q', 'inlining'), scans(:'q', 'payment');
+SELECT verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
 
 -- Nor if a row that nobody asks for may raise an error
 \set q 'WITH total AS (SELECT customer, sum(1 / customer) AS s FROM payment GROUP BY customer) ' :in_subquery
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL);
 
 -- An expensive column is computed once for each row.
 CREATE TABLE message (id int, customer int, kind text, body text);
@@ -62,7 +62,7 @@ BEGIN
     PERFORM outcome(query, false);
     RETURN NEXT format('%s calls, %s on stock', ours, nextval('counted_calls') - start - ours - 2);
     RETURN NEXT same_as_stock(query);
-    RETURN QUERY SELECT reasons(query, 'inlining');
+    RETURN QUERY SELECT verdict(query, 'inlining', NULL);
 END $$;
 
 SELECT parses($$SELECT doc -> 'a', doc -> 'b', doc -> 'c' FROM parsed$$);
@@ -79,8 +79,8 @@ SELECT parses($$SELECT doc ->> 'a', c.id < 9, max(doc ->> 'b')
 
 -- Parsing by a cast counts as expensive, although its cost says otherwise.
 SET shared_cte.debug_ignore_costs = on;
-SELECT reasons($$WITH parsed AS (SELECT body::jsonb AS doc FROM message) SELECT doc -> 'a', doc -> 'b' FROM parsed$$, 'inlining');
-SELECT reasons($$WITH parsed AS (SELECT id + 1 AS next FROM message) SELECT next, next FROM parsed$$, 'inlining');
+SELECT verdict($$WITH parsed AS (SELECT body::jsonb AS doc FROM message) SELECT doc -> 'a', doc -> 'b' FROM parsed$$, 'inlining', NULL);
+SELECT verdict($$WITH parsed AS (SELECT id + 1 AS next FROM message) SELECT next, next FROM parsed$$, 'inlining', NULL);
 
 -- No row is parsed, and no other column computed, that stock would pass over.
 SELECT parses($$SELECT CASE kind WHEN 'json' THEN doc -> 'a' END, CASE kind WHEN 'json' THEN doc -> 'b' END FROM parsed$$, 'mixed');

@@ -14,52 +14,52 @@ ANALYZE account, transfer;
 \set open 'WITH open AS (SELECT * FROM account WHERE NOT closed) '
 \set pair 'SELECT a.balance, b.balance FROM transfer t JOIN open a ON a.id = t.payer JOIN open b ON b.id = t.payee WHERE t.id = 3'
 \set q :open :pair
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
 SELECT node -> 'Rewrites' FROM plan_nodes(:'q') WHERE kind = 'SharedCteNotes';
 
 SET shared_cte.enable_inlining = off;
-SELECT reasons(:'q', 'inlining'), rows_read(:'q', 'account');
+SELECT verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
 RESET shared_cte.enable_inlining;
 
 -- The key may be a sum.
 \set q :open 'SELECT b.balance - a.balance FROM open a JOIN open b ON b.id = a.id + 1 WHERE a.id = 7'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
 
 -- Readers with a LIMIT use it too.
 \set q :open '(SELECT id FROM open ORDER BY id LIMIT 2) UNION ALL (SELECT id FROM open ORDER BY id DESC LIMIT 2)'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
 
 -- One reader can leave while the others stay.
 \set q 'WITH open AS (SELECT * FROM account WHERE lower(upper(id::text || branch::text)) < ''9'') SELECT (SELECT count(*) FROM open), (SELECT max(balance) FROM open), (SELECT min(balance) FROM open), sum((SELECT count(*) FROM open WHERE id BETWEEN payer AND payee)) FROM transfer WHERE id <= 10'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account') < 41000;
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account') < 41000;
 
 -- A chain is inlined as a whole, since neither link pays by itself.
 \set q 'WITH base AS (SELECT * FROM account WHERE NOT closed), open AS (SELECT x.id, y.balance FROM base x JOIN base y USING (id)) ' :pair
 SELECT same_as_stock(:'q'), rows_read(:'q', 'account') <= 4;
-SELECT reasons(:'q', 'inlining');
+SELECT verdict(:'q', 'inlining', NULL);
 
 -- Work that the readers have in common stays shared.
 \set q 'WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch) SELECT count(*) FROM total a JOIN total b ON a.s < b.s'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'), rows_read(:'q', 'account');
-SELECT reasons($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
-                 SELECT max(s) FROM total UNION ALL SELECT min(s) FROM total$$, 'inlining');
-SELECT reasons($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
-                 SELECT s FROM total WHERE branch = 1 AND s > (SELECT avg(s) FROM total)$$, 'inlining');
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
+SELECT verdict($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
+                 SELECT max(s) FROM total UNION ALL SELECT min(s) FROM total$$, 'inlining', NULL);
+SELECT verdict($$WITH total AS (SELECT branch, sum(balance) AS s FROM account GROUP BY branch)
+                 SELECT s FROM total WHERE branch = 1 AND s > (SELECT avg(s) FROM total)$$, 'inlining', NULL);
 
 -- Readers that gain parallel workers
 SET max_parallel_workers_per_gather = 4;
 SET parallel_setup_cost = 0;
 SET min_parallel_table_scan_size = 0;
 \set q :open 'SELECT sum(balance) FROM open UNION ALL SELECT sum(branch) FROM open'
-SELECT same_as_stock(:'q'), reasons(:'q', 'inlining'),
+SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL),
        EXISTS (SELECT FROM plan_nodes(:'q') WHERE kind = 'Gather');
 SET max_parallel_workers_per_gather = 0;
 
 -- The user's word is obeyed.
 \set q 'WITH open AS MATERIALIZED (SELECT * FROM account WHERE NOT closed) ' :pair
-SELECT reasons(:'q', 'inlining'), rows_read(:'q', 'account');
+SELECT verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
 \set q 'WITH total AS NOT MATERIALIZED (SELECT branch, sum(balance) AS s FROM account GROUP BY branch) SELECT count(*) FROM total a JOIN total b ON a.s < b.s'
-SELECT reasons(:'q', 'inlining'), rows_read(:'q', 'account');
+SELECT verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
 
 -- Within a view
 \set q :open :pair
@@ -103,7 +103,7 @@ COMMIT;
 SELECT same_as_stock(:'q'), applied(:'q');
 \set q :open ', gone AS (DELETE FROM transfer WHERE id = 4 RETURNING *) SELECT a.balance, b.balance FROM gone t JOIN open a ON a.id = t.payer JOIN open b ON b.id = t.payee'
 SELECT same_as_stock(:'q');
-SELECT reasons(:'q', 'inlining');
+SELECT verdict(:'q', 'inlining', NULL);
 
 -- The statement keeps its identifier.
 SET compute_query_id = on;

@@ -45,7 +45,7 @@ SET LOCAL parallel_setup_cost = 0;
 SET LOCAL parallel_tuple_cost = 0;
 SET LOCAL min_parallel_table_scan_size = 0;
 SET LOCAL shared_cte.enable_parallel = off;
-SELECT same_as_stock(q, workers => true), reasons(q, 'inlining')
+SELECT same_as_stock(q, workers => true), verdict(q, 'inlining', NULL)
 FROM unnest(ARRAY['8 / c.k', 'c.k']) key,
      format('WITH c AS (TABLE large) SELECT %s FROM c, t WHERE t.id < c.id AND t.k = 1 AND EXISTS (TABLE c) ORDER BY 1', key) q;
 COMMIT;
@@ -93,8 +93,8 @@ SET max_parallel_workers_per_gather = 0;
 SET shared_cte.enable_lookup = off;
 \set full ' UNION ALL SELECT count(x) FROM c JOIN t USING (k)'
 \set readers 'SELECT (SELECT count(*) FROM c, t i WHERE c.id BETWEEN t.k AND t.id AND i.id = 1) FROM t' :full :full :full :full :full :full
-SELECT reasons('WITH c AS (SELECT id, k, k AS x ' || :'body' || :'readers', 'inlining');
-SELECT reasons('WITH c AS (SELECT id, k, 8 / k AS x ' || :'body' || :'readers', 'inlining');
+SELECT verdict('WITH c AS (SELECT id, k, k AS x ' || :'body' || :'readers', 'inlining', NULL);
+SELECT verdict('WITH c AS (SELECT id, k, 8 / k AS x ' || :'body' || :'readers', 'inlining', NULL);
 
 SET client_min_messages = warning;
 DROP SCHEMA inlining_errors CASCADE;

@@ -15,7 +15,7 @@ ANALYZE t, good;
 -- Compares with stock, and says whether CTEs were inlined.
 CALL observe($$verdict(query, 'inlining', NULL)$$);
 CREATE FUNCTION read_twice(body text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT reasons(format('WITH c AS (%s) SELECT count(*) FROM c a, c b', body), 'inlining')
+    SELECT verdict(format('WITH c AS (%s) SELECT count(*) FROM c a, c b', body), 'inlining', NULL)
 $$;
 
 -- Running it twice must not show.
@@ -27,8 +27,8 @@ SELECT try($$WITH RECURSIVE r (n) AS (
     SELECT 1 UNION ALL (WITH prev AS (TABLE r)
                         SELECT 2 * n FROM prev WHERE n < 9 UNION ALL SELECT 2 * n + 1 FROM prev WHERE n < 9))
     SELECT count(*) FROM r$$);
-SELECT reasons($$WITH c AS (SELECT id, current_setting('application_name') AS name FROM t)
-                 SELECT set_config('application_name', 'x', true), a.name FROM c a, c b$$, 'inlining');
+SELECT verdict($$WITH c AS (SELECT id, current_setting('application_name') AS name FROM t)
+                 SELECT set_config('application_name', 'x', true), a.name FROM c a, c b$$, 'inlining', NULL);
 
 -- Two copies must agree.  These might not...
 SELECT read_twice('SELECT id FROM t ORDER BY k LIMIT 5');
@@ -47,8 +47,8 @@ SELECT read_twice('SELECT ARRAY(SELECT id FROM t)');
 SELECT read_twice('SELECT n FROM t GROUP BY n');
 SELECT read_twice('SELECT n FROM t UNION SELECT n FROM t');
 SELECT read_twice('SELECT n, count(*) OVER (PARTITION BY n) FROM t');
-SELECT reasons($$WITH few AS (SELECT id FROM t ORDER BY k LIMIT 5), c AS (TABLE few)
-                 SELECT FROM c a, c b$$, 'inlining');
+SELECT verdict($$WITH few AS (SELECT id FROM t ORDER BY k LIMIT 5), c AS (TABLE few)
+                 SELECT FROM c a, c b$$, 'inlining', NULL);
 
 -- ...and these do.
 SELECT read_twice('SELECT id FROM t ORDER BY k, id LIMIT 5');
@@ -60,14 +60,14 @@ SELECT read_twice('SELECT k, sum(n), max(txt), count(DISTINCT n), array_agg(id O
 
 -- Readers may count on seeing the rows in the same order.
 \set c 'WITH c AS (TABLE t) '
-SELECT reasons(:'c' || 'SELECT (SELECT array_agg(id) FROM c), (SELECT array_agg(k) FROM c)', 'inlining');
-SELECT reasons(:'c' || '(TABLE c LIMIT 5) UNION ALL (TABLE c OFFSET 5)', 'inlining');
+SELECT verdict(:'c' || 'SELECT (SELECT array_agg(id) FROM c), (SELECT array_agg(k) FROM c)', 'inlining', NULL);
+SELECT verdict(:'c' || '(TABLE c LIMIT 5) UNION ALL (TABLE c OFFSET 5)', 'inlining', NULL);
 
 -- A reader's condition must not meet the rows that the CTE removes.
 SELECT try($$WITH c AS (SELECT * FROM t JOIN good USING (id))
     SELECT (SELECT id FROM c WHERE txt::int = 11), (SELECT id FROM c WHERE txt::int = 12)$$);
 
-SELECT reasons('WITH c AS (TABLE t) SELECT FROM c a JOIN c b USING (id) WHERE a.k = a.id + 1', 'inlining');
+SELECT verdict('WITH c AS (TABLE t) SELECT FROM c a JOIN c b USING (id) WHERE a.k = a.id + 1', 'inlining', NULL);
 SELECT try($$WITH c AS (SELECT * FROM t JOIN good USING (id))
     SELECT count(*) FROM c a JOIN c b USING (id)
     WHERE CASE a.k WHEN 0 THEN current_setting('inlining_safety.missing') = '' ELSE true END$$);
@@ -79,28 +79,28 @@ SELECT try(:'c' || 'SELECT count(*) FROM c WHERE id IN (SELECT number FROM c)');
 SELECT try($$WITH c AS (SELECT id, coalesce(txt::int, 0) AS number FROM t JOIN good USING (id))
     SELECT sum(a.number), sum(b.number) FROM t LEFT JOIN c a USING (id) LEFT JOIN c b USING (id)$$);
 \set outer 'SELECT a.x, b.x FROM good LEFT JOIN c a USING (id) LEFT JOIN c b USING (id) WHERE id = 1'
-SELECT reasons('WITH c AS (SELECT id, coalesce(8 / k, 0) AS x FROM t WHERE k > 0) ' || :'outer', 'inlining');
+SELECT verdict('WITH c AS (SELECT id, coalesce(8 / k, 0) AS x FROM t WHERE k > 0) ' || :'outer', 'inlining', NULL);
 SELECT try('WITH c AS (SELECT id, 8 / k AS x FROM t WHERE k > 0) ' || :'outer');
 SELECT try(:'c' || 'SELECT a.number, b.number FROM c a, c b WHERE a.id = 1 AND b.id = 2');
 
-SELECT reasons(:'c' || 'SELECT a.number FROM c a JOIN c b USING (id) ORDER BY 1', 'inlining');
+SELECT verdict(:'c' || 'SELECT a.number FROM c a JOIN c b USING (id) ORDER BY 1', 'inlining', NULL);
 
 -- A scalar subquery may raise an error too, unless it looks up a primary key.
 \set c 'WITH c AS (TABLE t) '
 SELECT try(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT k FROM c WHERE id = a.k)');
-SELECT reasons(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT id FROM c WHERE k = a.id)', 'inlining');
+SELECT verdict(:'c' || 'SELECT count(*) FROM c a WHERE k = (SELECT id FROM c WHERE k = a.id)', 'inlining', NULL);
 
 -- Under a LIMIT, stock computes a column for all rows only if it sorts them.
 SELECT try(:'c' || 'SELECT 1000 / a.id FROM c a JOIN c b USING (id) ORDER BY a.txt LIMIT 1');
 SET enable_sort = off;
-SELECT reasons(:'c' || 'SELECT 1 / t.k FROM t WHERE id IN (SELECT a.id FROM c a, c b) ORDER BY id LIMIT 1', 'inlining');
+SELECT verdict(:'c' || 'SELECT 1 / t.k FROM t WHERE id IN (SELECT a.id FROM c a, c b) ORDER BY id LIMIT 1', 'inlining', NULL);
 RESET enable_sort;
 
 -- Columns that are constant, or the same, stay apart in grouping sets.
 WITH c AS (SELECT id, k AS x, k AS y, 5 AS five FROM t)
 SELECT x, y, five FROM c WHERE id <= (SELECT id FROM c WHERE id = 1)
 GROUP BY GROUPING SETS (x, y, five) ORDER BY 1, 2, 3;
-SELECT reasons('WITH s AS (SELECT 1 AS one) SELECT k FROM t WHERE k = (TABLE s) GROUP BY ROLLUP (k) ORDER BY k', 'inlining');
+SELECT verdict('WITH s AS (SELECT 1 AS one) SELECT k FROM t WHERE k = (TABLE s) GROUP BY ROLLUP (k) ORDER BY k', 'inlining', NULL);
 
 -- A cursor that can scroll backward on stock still can.
 BEGIN;
@@ -111,11 +111,11 @@ FETCH BACKWARD FROM groups;
 COMMIT;
 
 -- Another join method must not read further in another input.
-SELECT reasons($$WITH RECURSIVE endless (id) AS (SELECT 1 UNION ALL SELECT id FROM endless), c AS (TABLE t)
-                 SELECT EXISTS (SELECT FROM endless JOIN c a USING (id) JOIN c b USING (id))$$, 'inlining');
-SELECT reasons($$WITH c AS (TABLE t)
+SELECT verdict($$WITH RECURSIVE endless (id) AS (SELECT 1 UNION ALL SELECT id FROM endless), c AS (TABLE t)
+                 SELECT EXISTS (SELECT FROM endless JOIN c a USING (id) JOIN c b USING (id))$$, 'inlining', NULL);
+SELECT verdict($$WITH c AS (TABLE t)
                  SELECT FROM c a JOIN c b USING (id) JOIN (SELECT k, sum(1 / k) FROM t GROUP BY k) s ON s.k = a.k$$,
-               'inlining');
+               'inlining', NULL);
 
 -- Folding a copy's constants must not raise an error that stock never reaches.
 SELECT try($$WITH c AS (SELECT id, 0 AS divisor FROM t)
@@ -138,8 +138,8 @@ CREATE FUNCTION secret(int) RETURNS int LANGUAGE internal IMMUTABLE LEAKPROOF AS
 REVOKE EXECUTE ON FUNCTION secret FROM PUBLIC;
 \set dropped 'WITH c AS (TABLE t) SELECT CASE WHEN false THEN (SELECT count(*) FROM c a, c b) END'
 \set unused 'WITH c AS (SELECT id, secret(id) FROM good) SELECT count(*) FROM c a, c b'
-SELECT reasons(:'dropped', 'inlining');
-SELECT reasons(:'unused', 'inlining');
+SELECT verdict(:'dropped', 'inlining', NULL);
+SELECT verdict(:'unused', 'inlining', NULL);
 SET ROLE regress_inlining_user;
 SELECT same_as_stock(:'dropped');
 SELECT same_as_stock(:'unused');

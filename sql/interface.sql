@@ -39,11 +39,11 @@ SET shared_cte.enable_memoize = off;
 TABLE nodes;
 SET shared_cte.enable_lookup = off;
 TABLE nodes;
-SELECT * FROM shared_cte_decisions(:'q') WHERE optimization IN ('lookup', 'memoize');
+SELECT * FROM decisions(:'q') WHERE optimization IN ('lookup', 'memoize');
 BEGIN;
 SET LOCAL shared_cte.enabled = off;
 TABLE nodes;
-SELECT * FROM shared_cte_decisions(:'q');
+SELECT * FROM decisions(:'q');
 ROLLBACK;
 RESET shared_cte.enable_memoize;
 RESET shared_cte.enable_lookup;
@@ -52,8 +52,11 @@ TABLE nodes;
 -- The prefix is reserved.
 SET shared_cte.enable_lookups = off;
 
--- Decisions are in the user's terms, and the statement does not run.
+-- Decisions are in the user's terms.  This is the only test of their wording.
 SELECT * FROM shared_cte_decisions(:'q') WHERE optimization IN ('sharing', 'lookup', 'memoize');
+SELECT detail FROM shared_cte_decisions(replace(:'q', 'max(id)', 'max(counted(id))')) WHERE optimization = 'memoize';
+
+-- The statement does not run.
 SELECT applied('WITH d AS (DELETE FROM t RETURNING id) INSERT INTO t SELECT a.id FROM d a, d b');
 SELECT count(*) FROM t;
 SELECT count(*) FROM shared_cte_decisions('SELECT 1');

@@ -51,7 +51,7 @@ SELECT same_as_stock(:'c' || 'SELECT FROM c LEFT JOIN LATERAL (SELECT * FROM t W
 CREATE FUNCTION many() RETURNS SETOF t STABLE ROWS 10000000 LANGUAGE plpgsql AS
     'BEGIN RETURN QUERY SELECT * FROM t WHERE id < 4; END';
 CREATE FUNCTION absent(test text) RETURNS text LANGUAGE sql AS $$
-    SELECT tried(query, 'IN looks up') || ', ' || calls_as_on_stock(query) || ' calls'
+    SELECT tried(query, 'in_lookup') || ', ' || calls_as_on_stock(query) || ' calls'
     FROM concat('WITH c AS MATERIALIZED (SELECT * FROM many()) SELECT count(*) FROM t WHERE ', test) query
 $$;
 SELECT absent('id NOT IN (SELECT id FROM c)');
@@ -66,7 +66,7 @@ SELECT absent('(k IN (SELECT id FROM log)) NOT IN (SELECT id > 0 FROM c)');
 
 -- Whether it has a NULL may change with an outer row.
 SELECT tried('SELECT sum((WITH c AS MATERIALIZED (SELECT nullif(id, p) AS id FROM many())
-                          SELECT count(*) FROM t WHERE id NOT IN (TABLE c))) FROM unnest(ARRAY[0, 2, 0, 3]) p', 'IN looks up');
+                          SELECT count(*) FROM t WHERE id NOT IN (TABLE c))) FROM unnest(ARRAY[0, 2, 0, 3]) p', 'in_lookup');
 RESET enable_material;
 
 -- A cached subquery has no side effect, and reads nothing that the statement may change.
@@ -86,7 +86,7 @@ FROM unnest(ARRAY['SELECT counted(id) AS id FROM t', 'INSERT INTO log VALUES (1)
 -- A recursion's rows are stored if its reader may be rescanned or rechecked.
 \set r 'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 3) '
 SET enable_material = off;
-SELECT tried(:'r' || query, 'go straight') FROM unnest(ARRAY[
+SELECT tried(:'r' || query, 'streamed') FROM unnest(ARRAY[
     'TABLE r', 'SELECT FROM t LEFT JOIN r ON n > id', 'SELECT FROM r LEFT JOIN log ON n > id',
     'SELECT FROM t WHERE id = (SELECT max(n) FROM r) FOR UPDATE',
     'UPDATE t SET k = (SELECT max(n) FROM r) RETURNING k',

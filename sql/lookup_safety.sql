@@ -77,10 +77,9 @@ CREATE OPERATOR CLASS lenient_ops FOR TYPE int USING hash AS OPERATOR 1 ===, FUN
 SELECT try(query('id === p', 'unnest(ARRAY[NULL, 2])'));
 
 -- Each refusal has its reason.
-SELECT detail FROM unnest(ARRAY['early(id) AND id = p', 'k > p AND 10 / k = p', 'id === p',
-                                'id::money = p::money', 'id < p']) c,
-                   shared_cte_decisions(query(c))
-WHERE optimization = 'lookup';
+SELECT verdict(query(c), 'lookup')
+FROM unnest(ARRAY['early(id) AND id = p', 'k > p AND 10 / k = p', 'id === p',
+                  'id::money = p::money', 'id < p']) c;
 
 SET client_min_messages = warning;
 DROP SCHEMA lookup_safety CASCADE;

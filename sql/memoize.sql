@@ -44,9 +44,8 @@ SELECT try(:'c' || 'SELECT sum((ARRAY(SELECT k FROM (SELECT k FROM c GROUP BY k)
 SELECT try(:'c' || q), calls_as_on_stock('WITH c AS MATERIALIZED (SELECT * FROM t) ' || q)
 FROM (VALUES ('SELECT sum((SELECT counted(max(id)) FROM c WHERE c.k < t.k)) FROM t'),
              ('SELECT count(*) FILTER (WHERE counted(id) = ANY (SELECT id FROM c WHERE c.k = t.k)) FROM t')) v (q);
-SELECT detail FROM unnest(ARRAY['t x TABLESAMPLE BERNOULLI (50)', '(SELECT * FROM t FOR SHARE) x']) f,
-     shared_cte_decisions(format('WITH c AS MATERIALIZED (TABLE t) SELECT (SELECT count(*) FROM c, %s WHERE c.k < t.k) FROM t', f))
-WHERE optimization = 'memoize';
+SELECT verdict(format('WITH c AS MATERIALIZED (TABLE t) SELECT (SELECT count(*) FROM c, %s WHERE c.k < t.k) FROM t', f), 'memoize')
+FROM unnest(ARRAY['t x TABLESAMPLE BERNOULLI (50)', '(SELECT * FROM t FOR SHARE) x']) f;
 
 -- A stable function is cached, unless the statement may change what it returns.
 SET test.value = 0;

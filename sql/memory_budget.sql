@@ -127,11 +127,11 @@ SELECT outcome(:'with' || :'q', true), seen(:'with' || :'q'), rows_produced(:'wi
 CREATE TABLE ring AS SELECT i AS src, i / 8 * 8 + (i + hop) % 8 AS dst FROM generate_series(0, 2399) i, unnest(ARRAY[1, 7]) hop;
 ANALYZE ring;
 \set q 'WITH RECURSIVE c (start, at, path) AS (SELECT i, i, ARRAY[i] FROM generate_series(0, 2399) i UNION ALL SELECT start, dst, path || dst FROM c JOIN ring ON src = at WHERE dst <> ALL (path)) SELECT count(*), sum(d) FROM (SELECT min(cardinality(path)) AS d FROM c GROUP BY start, at) s'
-SELECT tried(:'q', 'first row'), rows_produced(:'q') > 8 * 2400;
+SELECT tried(:'q', 'first_visit_kept'), rows_produced(:'q') > 8 * 2400;
 
 -- A UNION that was written so forgets nothing, as on stock.
 \set q 'WITH RECURSIVE c (start, at, depth) AS (SELECT i, i, 0 FROM generate_series(0, 2399) i UNION SELECT start, dst, depth + 1 FROM c JOIN ring ON src = at WHERE depth < 9) SELECT count(*), sum(d) FROM (SELECT min(depth) AS d FROM c GROUP BY start, at) s'
-SELECT tried(:'q', 'first row'), rows_produced(:'q') = 8 * 2400;
+SELECT tried(:'q', 'first_visit_kept'), rows_produced(:'q') = 8 * 2400;
 
 SET client_min_messages = warning;
 DROP SCHEMA memory_budget CASCADE;

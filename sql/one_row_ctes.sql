@@ -47,8 +47,8 @@ EXECUTE stable;
 RESET plan_cache_mode;
 
 -- A stable value is not computed for each row unless that buys something.
-SELECT reasons($$WITH s AS (SELECT length(current_setting('one_row_ctes.since')) AS n)
-                 SELECT count(*) FROM sale WHERE shop < (SELECT n FROM s)$$, 'inlining');
+SELECT verdict($$WITH s AS (SELECT length(current_setting('one_row_ctes.since')) AS n)
+                 SELECT count(*) FROM sale WHERE shop < (SELECT n FROM s)$$, 'inlining', NULL);
 
 SET shared_cte.debug_ignore_costs = on;
 
@@ -62,23 +62,23 @@ SELECT try($$WITH s AS (SELECT 3 AS wanted)
 \set q 'WITH s AS (SELECT 3 AS wanted) SELECT four FROM s LEFT JOIN (SELECT 4 AS four FROM s a LEFT JOIN s b ON true WHERE a.wanted = 1) x ON true'
 :q;
 SELECT try(:'q');
-SELECT reasons(:'q', 'inlining');
-SELECT reasons(replace(:'q', 'JOIN s b', 'JOIN (TABLE sale_old) b'), 'inlining');
+SELECT verdict(:'q', 'inlining', NULL);
+SELECT verdict(replace(:'q', 'JOIN s b', 'JOIN (TABLE sale_old) b'), 'inlining', NULL);
 
 -- These are left alone.
-SELECT reasons($$WITH s AS MATERIALIZED (SELECT date '2021-08-01' AS since) $$ || :'twice', 'inlining');
+SELECT verdict($$WITH s AS MATERIALIZED (SELECT date '2021-08-01' AS since) $$ || :'twice', 'inlining', NULL);
 SELECT calls_as_on_stock($$WITH s AS (SELECT date '2021-08-01' + counted(0) AS since) $$ || :'twice');
 SELECT try($$WITH s AS (SELECT 1 AS wanted WHERE false) SELECT (SELECT count(*) FROM sale_old, s), (SELECT count(*) FROM sale_old WHERE shop = (TABLE s))$$);
 SELECT try($$WITH s AS (SELECT current_setting('one_row_ctes.missing') AS name)
     SELECT count(*) FROM sale_old WHERE CASE WHEN shop < 0 THEN (TABLE s) = 'x' END$$);
 SELECT try($$WITH s AS (SELECT 0 AS divisor)
     SELECT count(*) FROM sale_old, s WHERE CASE WHEN shop < 0 THEN 1 / divisor = (TABLE s) END$$);
-SELECT reasons($$WITH s AS (SELECT 3 AS wanted)
+SELECT verdict($$WITH s AS (SELECT 3 AS wanted)
     SELECT count(*) FROM sale_old JOIN sale_new USING (amount) WHERE sale_old.shop = (TABLE s) AND 1 / sale_new.shop > 0$$,
-    'inlining');
+    'inlining', NULL);
 
 -- A long expression is not written into each condition.
-SELECT reasons(format('WITH s AS (SELECT coalesce(%s) AS since) ', string_agg('current_date', ', ')) || :'twice', 'inlining')
+SELECT verdict(format('WITH s AS (SELECT coalesce(%s) AS since) ', string_agg('current_date', ', ')) || :'twice', 'inlining', NULL)
 FROM generate_series(1, 200);
 
 SET client_min_messages = warning;

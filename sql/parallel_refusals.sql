@@ -90,7 +90,7 @@ SELECT try(:'trap' || 'SELECT count(*) FROM small s
 -- From version 17, a sorted CTE needs no Sort above it, which would have read it all.
 \set sorted 'WITH c AS MATERIALIZED (SELECT id, 1000 / (500 - id) AS q FROM (SELECT id FROM small ORDER BY id OFFSET 0) s ORDER BY id) SELECT q FROM c ORDER BY id LIMIT 400'
 SELECT (same_as_stock(:'sorted', workers => true) = '400 rows') = lazy AS stops_early,
-       (verdict(:'sorted', 'parallel') ~ 'not all be needed') = lazy AS refused
+       (verdict(:'sorted', 'parallel') ~ 'may_stop_early') = lazy AS refused
 FROM (SELECT current_setting('server_version_num')::int >= 170000) v (lazy);
 
 -- A filter with a Gather of its own is not started if the join has nothing to match.

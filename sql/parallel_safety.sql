@@ -31,7 +31,7 @@ SELECT body, parallel('SELECT * FROM c WHERE id > 0', body) FROM unnest(ARRAY[
     'SELECT * FROM (VALUES (1), (2)) v (id)', 'WITH d AS MATERIALIZED (TABLE t) TABLE d']) body;
 
 -- Not all rows may be needed.
-SELECT parallel('SELECT DISTINCT k::text::xid FROM c') ~ 'is serial';
+SELECT parallel('SELECT DISTINCT k::text::xid FROM c') ~ '^no: (may_stop_early|too_little_work)';
 SELECT parallel('SELECT count(*) OVER () FROM c');
 SELECT parallel('SELECT * FROM c OFFSET 1');
 SELECT parallel('SELECT id FROM t WHERE k NOT IN (SELECT id FROM c)');

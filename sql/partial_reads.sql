@@ -87,7 +87,7 @@ SELECT narrowed('SELECT max(v) FROM c WHERE k = 1 AND false UNION ALL SELECT v F
 \set plain 'SELECT id, k, a FROM t'
 SELECT narrowed(', d AS NOT MATERIALIZED (SELECT a, 60 / id AS v FROM c WHERE k = 1)
                  SELECT x.v FROM d x JOIN d y USING (a) UNION ALL SELECT id FROM c WHERE k = 2', :'plain');
-SELECT tried('WITH RECURSIVE c (k, v) AS (SELECT k, 60 / id FROM t UNION SELECT k, v FROM c) SELECT v FROM c WHERE k = 1', 'anchor');
+SELECT tried('WITH RECURSIVE c (k, v) AS (SELECT k, 60 / id FROM t UNION SELECT k, v FROM c) SELECT v FROM c WHERE k = 1', 'filters_pushed .*anchor');
 
 -- An input that may fail has to be the only one of a level that is read in full.
 \set series 'SELECT g AS id, g % 5 AS k, g % 6 AS a FROM generate_series(1, 30, 1) g'
@@ -129,7 +129,7 @@ SELECT narrowed('SELECT x.v ' || :'pair' || ' ORDER BY x.v LIMIT 0');
 SELECT narrowed(:'joined' || ' UNION ALL ' || :'joined', format('SELECT id, %s AS v, rank() OVER (ORDER BY id) AS n FROM t', v))
 FROM unnest(ARRAY['id', '60 / id']) v;
 SELECT tried(format('WITH RECURSIVE c (id, n, v) AS (SELECT id, 0, 0 FROM t UNION ALL SELECT id, n + 1, %s FROM c WHERE n < 5) %s',
-                    v, :'joined'), 'depth')
+                    v, :'joined'), 'depth_bounded')
 FROM unnest(ARRAY['id', '60 / id']) v;
 
 SET client_min_messages = warning;

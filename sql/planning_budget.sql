@@ -19,7 +19,7 @@ END $$;
 -- A cheap statement is planned once, and so is one without a CTE.
 \set pair 'SELECT folded(), a.v, b.v FROM c a, c b WHERE a.id = 1 AND b.id = 2'
 \set q 'WITH c AS (TABLE small) ' :pair
-SELECT plannings(:'q'), reasons(:'q', 'inlining');
+SELECT plannings(:'q'), verdict(:'q', 'inlining', NULL);
 SELECT plannings('SELECT folded(), count(*) FROM large');
 
 -- The search ends once the best plan is cheap.
@@ -43,14 +43,14 @@ SELECT length, plannings(chain(length)) BETWEEN 2 AND most
 FROM (VALUES (3, 11), (20, 10), (60, 4), (200, 2)) v (length, most);
 SET shared_cte.debug_ignore_costs = on;
 SELECT count(*) < 500 FROM plan_nodes(chain(30)) WHERE kind LIKE '%Scan';
-SELECT count(*) > 0 FROM reasons(chain(30), 'inlining') r WHERE r LIKE '%too large';
+SELECT verdict(chain(30), 'inlining', NULL) ~ 'too_large';
 RESET shared_cte.debug_ignore_costs;
 
 -- An alternative that takes much longer to plan than the statement did is abandoned.
 CREATE TABLE heap AS TABLE large;
 ANALYZE heap;
 \set q 'WITH c AS (SELECT a.id FROM heap a JOIN heap b USING (id) JOIN heap c USING (id) JOIN heap d USING (id)) SELECT folded() FROM c a JOIN c b USING (id)'
-SELECT plannings(:'q'), reasons(:'q', 'inlining');
+SELECT plannings(:'q'), verdict(:'q', 'inlining', NULL);
 
 SET client_min_messages = warning;
 DROP SCHEMA planning_budget CASCADE;

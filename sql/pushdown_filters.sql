@@ -74,8 +74,8 @@ SELECT reader('SELECT v FROM (SELECT count(*)::int AS v, now() AS at FROM c) s W
 
 -- A filter passes from one side of an equality to the other only if it means the same there.
 SELECT reader('SELECT c.id FROM c JOIN t ON c.id = t.big WHERE t.big < 3');
-SELECT reader('SELECT c.id FROM c JOIN t ON c.id = t.big WHERE t.big <> 3', 'filters are');
-SELECT reader('SELECT c.id FROM c JOIN t ON c.k = t.big WHERE t.big <= t.big', 'filters are');
+SELECT reader('SELECT c.id FROM c JOIN t ON c.id = t.big WHERE t.big <> 3', '\(filters\)');
+SELECT reader('SELECT c.id FROM c JOIN t ON c.k = t.big WHERE t.big <= t.big', '\(filters\)');
 SELECT reader('SELECT c.id FROM c JOIN pair ON c = whole WHERE whole IS NULL');
 SELECT reader('SELECT c.id FROM c JOIN pair ON whole = c WHERE whole IS NULL');
 SELECT reader('SELECT (SELECT count(*)::int FROM c, t e, t b WHERE c.k = e.k AND o.k = b.k AND b.k = 1) FROM t o');
@@ -119,17 +119,17 @@ SELECT tried('SELECT id FROM fenced WHERE id IN (SELECT k FROM t WHERE id < 3)',
 
 -- A bound goes into a window only if it is on a rank that core can stop at.
 \set ranked 'SELECT id, k, rank() OVER (ORDER BY id) AS v FROM t'
-SELECT filter(:'ranked', 'v <= 2', 'rank');
-SELECT filter(:'ranked', 'v <= k', 'rank');
-SELECT filter(:'ranked' || ' ORDER BY id LIMIT 5', 'v <= 2', 'rank');
-SELECT filter('SELECT DISTINCT rank() OVER (ORDER BY k) AS v FROM t', 'v <= 2', 'rank');
-SELECT filter(:'ranked' || ' UNION ALL SELECT 1, 1, 1', 'v <= 2', 'rank');
-SELECT filter('SELECT sum(id) OVER (ORDER BY id) AS v FROM t', 'v <= 2', 'rank');
-SELECT filter(format('SELECT v, count(*) OVER () FROM (%s) r', :'ranked'), 'v <= 2', 'rank');
-SELECT filter(format('SELECT v FROM (%s) r GROUP BY v', :'ranked'), 'v <= 2', 'rank');
-SELECT filter(format('WITH r AS MATERIALIZED (%s) TABLE r', :'ranked'), 'v <= 2', 'rank');
+SELECT filter(:'ranked', 'v <= 2', 'rank_bounded');
+SELECT filter(:'ranked', 'v <= k', 'rank_bounded');
+SELECT filter(:'ranked' || ' ORDER BY id LIMIT 5', 'v <= 2', 'rank_bounded');
+SELECT filter('SELECT DISTINCT rank() OVER (ORDER BY k) AS v FROM t', 'v <= 2', 'rank_bounded');
+SELECT filter(:'ranked' || ' UNION ALL SELECT 1, 1, 1', 'v <= 2', 'rank_bounded');
+SELECT filter('SELECT sum(id) OVER (ORDER BY id) AS v FROM t', 'v <= 2', 'rank_bounded');
+SELECT filter(format('SELECT v, count(*) OVER () FROM (%s) r', :'ranked'), 'v <= 2', 'rank_bounded');
+SELECT filter(format('SELECT v FROM (%s) r GROUP BY v', :'ranked'), 'v <= 2', 'rank_bounded');
+SELECT filter(format('WITH r AS MATERIALIZED (%s) TABLE r', :'ranked'), 'v <= 2', 'rank_bounded');
 SELECT tried('SELECT (WITH c AS (SELECT o.big AS v FROM (' || :'ranked' || ') r)
-                      SELECT count(*) FROM c x, c y WHERE x.v <= 2 AND y.v <= 2) FROM t o', 'rank');
+                      SELECT count(*) FROM c x, c y WHERE x.v <= 2 AND y.v <= 2) FROM t o', 'rank_bounded');
 
 -- The ON of a MERGE does not restrict its source, nor do we look further.
 SELECT verdict('WITH c AS (TABLE t) MERGE INTO t USING c x JOIN c y ON x.k = 1 AND y.k = 1 ON t.id = x.id

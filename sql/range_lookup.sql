@@ -89,7 +89,7 @@ SELECT same_as_stock(q), facts(q, kind, 'Range Cond', 'Range Lookups')
 FROM (VALUES ('c', 'Reader'), ('(SELECT * FROM c ORDER BY id OFFSET 0) c', 'Lookup')) v (inner_side, kind),
      format('WITH c AS MATERIALIZED (SELECT * FROM price) SELECT count(*), sum(c.id) FROM sale s LEFT JOIN %s ON s.day BETWEEN c.day AND c.until',
             inner_side) q;
-SELECT reasons(statement(subquery), 'lookup') FROM (VALUES
+SELECT verdict(statement(subquery), 'lookup', NULL) FROM (VALUES
     ('SELECT count(*) FROM c WHERE c.item = s.item AND c.day IN (s.day, s.id)'),
     ('SELECT count(*) FROM c WHERE c.item = s.item OR c.day = s.day'),
     ('SELECT max(day) FROM c WHERE c.day < s.day')) v (subquery);

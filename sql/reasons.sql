@@ -6,10 +6,6 @@ CREATE TABLE t AS SELECT i AS id, i % 10 AS k, i::text AS "Text" FROM generate_s
 CREATE TABLE u AS SELECT i::bigint AS id, i AS v FROM generate_series(1, 100) i;
 ANALYZE t, u;
 
-CREATE FUNCTION blamed(query text, about text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT DISTINCT concat_ws(': ', code, culprit) COLLATE "C" FROM shared_cte_reasons(query)
-    WHERE cte = 'c' AND optimization = about ORDER BY 1
-$$;
 CREATE FUNCTION filtered(body text) RETURNS text LANGUAGE sql AS $$
     SELECT format('WITH c (x) AS (%s) SELECT * FROM c a, c b WHERE a.x = 1 AND b.x = 2', body)
 $$;
@@ -24,7 +20,7 @@ RESET shared_cte.enabled;
 
 -- From here on, c stays a CTE.
 SET shared_cte.enable_inlining = off;
-SELECT blamed(:'plain', 'inlining'), blamed(:'plain', 'pushdown');
+SELECT verdict(:'plain', 'inlining'), verdict(:'plain', 'pushdown');
 
 -- One cause has one code, whatever it stands in the way of.
 SELECT DISTINCT optimization COLLATE "C", code
@@ -32,7 +28,7 @@ FROM shared_cte_reasons(replace(:'plain', 'AS (', 'AS MATERIALIZED ('))
 WHERE optimization IN ('pushdown', 'pruning') ORDER BY 1;
 
 -- Expressions of a query.  The last has a field that cannot be named out of its context.
-SELECT blamed(filtered(body), 'pushdown') FROM (VALUES
+SELECT verdict(filtered(body), 'pushdown') FROM (VALUES
     ('SELECT 100 / k FROM t'),
     ('SELECT "Text"::int FROM t "T"'),
     ('SELECT sum(id) FROM t GROUP BY k'),
@@ -48,17 +44,17 @@ SELECT blamed(filtered(body), 'pushdown') FROM (VALUES
     ('SELECT (r).f2 / k FROM (SELECT k, ROW(id, k) FROM t) s (k, r)')) v (body);
 
 -- A column of an outer query.
-SELECT blamed(format('SELECT * FROM u o, LATERAL (%s) s', filtered('SELECT o.v / k FROM t')),
+SELECT verdict(format('SELECT * FROM u o, LATERAL (%s) s', filtered('SELECT o.v / k FROM t')),
               'pushdown');
 
 -- Expressions of a plan.
-SELECT blamed(format('WITH c AS MATERIALIZED (TABLE t) SELECT (SELECT count(*) FROM c WHERE %s) FROM u',
+SELECT verdict(format('WITH c AS MATERIALIZED (TABLE t) SELECT (SELECT count(*) FROM c WHERE %s) FROM u',
                      condition), 'lookup')
 FROM (VALUES ('counted(c.id) = v'),
              ('c.k <> v AND 10 / c.k = v')) v (condition);
 
 -- Another CTE.
-SELECT blamed($$WITH d AS (SELECT counted(k) AS x FROM t), c AS (TABLE d)
+SELECT verdict($$WITH d AS (SELECT counted(k) AS x FROM t), c AS (TABLE d)
                 SELECT * FROM c a, c b WHERE a.x = 1 AND b.x = 2$$, 'pushdown');
 
 -- Neither a policy nor the view of another role is given away.
@@ -66,15 +62,15 @@ CREATE ROLE regress_reasons;
 CREATE VIEW secret AS SELECT 100 / k AS x FROM t;
 GRANT USAGE ON SCHEMA reasons TO regress_reasons;
 GRANT SELECT ON t, u, secret TO regress_reasons;
-SELECT blamed(filtered('TABLE secret'), 'pushdown');
+SELECT verdict(filtered('TABLE secret'), 'pushdown');
 SET ROLE regress_reasons;
-SELECT blamed(filtered('TABLE secret'), 'pushdown');
-SELECT blamed(filtered('SELECT 100 / k FROM t'), 'pushdown');
+SELECT verdict(filtered('TABLE secret'), 'pushdown');
+SELECT verdict(filtered('SELECT 100 / k FROM t'), 'pushdown');
 RESET ROLE;
 ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 CREATE POLICY hidden ON t USING (id <> 42);
 SET ROLE regress_reasons;
-SELECT blamed(filtered('SELECT 100 / k FROM t'), 'pushdown');
+SELECT verdict(filtered('SELECT 100 / k FROM t'), 'pushdown');
 RESET ROLE;
 
 -- A database that has 1.0 gets the function by an update.

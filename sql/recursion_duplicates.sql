@@ -10,7 +10,7 @@ CREATE TABLE node AS SELECT i AS id, i / 2 AS parent FROM generate_series(1, 15)
 ANALYZE edge, link, node;
 
 -- Shows the outcome, the rows that the recursion computes, and the decision.
-CALL observe($$rows_produced(query)$$, $$verdict(query, 'recursion', 'c', '^duplicate rows|first row')$$);
+CALL observe($$rows_produced(query)$$, $$verdict(query, 'recursion')$$);
 
 \set reach 'WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT dst FROM c JOIN edge ON src = at) '
 

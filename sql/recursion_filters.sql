@@ -18,7 +18,7 @@ SELECT root, node.id, depth + 1 FROM tree JOIN node ON node.parent = tree.id;
 
 -- Shows the outcome, the rows that the recursion computes, and the decision.
 CALL observe($$rows_produced(query, cte)$$,
-             $$verdict(query, 'recursion', cte, 'its anchor|greatest depth')$$);
+             $$verdict(query, 'recursion', cte)$$);
 
 -- Constants, lists and ranges.
 SELECT try('SELECT * FROM tree WHERE root = 70', 'tree');

@@ -42,7 +42,7 @@ CREATE FUNCTION report(term text, anchor text DEFAULT 'SELECT 100, 0', OUT same_
                        OUT stock_workers numeric, OUT workers numeric, OUT decisions text)
 LANGUAGE sql AS $$
     SELECT only_row(q, true) = only_row(q, false), workers(q, false), workers(q, true),
-           verdict(q, 'recursion', 'r', 'Gather|spooled')
+           verdict(q, 'recursion', 'r')
     FROM format('WITH RECURSIVE r (id, depth) AS (%s UNION ALL %s) SELECT count(*), sum(id) FROM r',
                 anchor, term) q
 $$;

@@ -24,7 +24,7 @@ RETURN scans(query, 'link');
 -- Shows the scans of link, on stock and with us, and the decisions.
 CALL observe($$stock_scans(query)$$,
              $$scans(query, 'link')$$,
-             $$verdict(query, 'recursion', 'r', '^link |join with')$$);
+             $$verdict(query, 'recursion', 'r')$$);
 
 
 -- Each method of joining.  A table that is cheap to scan is stored once scanning
@@ -85,7 +85,7 @@ SELECT try(format('SELECT array_agg((%s)) FROM (VALUES (500), (900), (300)) o (k
     walk(:'joined' || ' AND live AND next < k', 'SELECT count(*) FROM r')));
 
 -- Volatile functions are called as often as on stock.
-SELECT calls_as_on_stock(q), verdict(q, 'recursion', 'r', '^link |join with')
+SELECT calls_as_on_stock(q), verdict(q, 'recursion', 'r')
 FROM unnest(ARRAY[
     'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 4 AND live AND counted(next) > 0',
     'SELECT next, depth + 1 FROM r JOIN link USING (id) WHERE depth < 4 AND counted(next + depth) > 0',

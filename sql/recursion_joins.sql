@@ -161,10 +161,10 @@ RESET enable_mergejoin;
 
 -- A merge join stops at the end of the table, before a row that raises an error.
 SET enable_nestloop = off;
-SELECT same_as_stock(q), detail FROM below('unit', '11995', $$
+SELECT same_as_stock(q), verdict(q, 'recursion', 'r') FROM below('unit', '11995', $$
     SELECT count(x) FROM (SELECT id, 1 / (id - 12000) AS x
                           FROM (SELECT * FROM r ORDER BY id OFFSET 0) o ORDER BY id OFFSET 0) s
-    JOIN expense ON unit = id AND unit < 11996$$) q, shared_cte_decisions(q) WHERE detail ~ 'keeps its';
+    JOIN expense ON unit = id AND unit < 11996$$) q;
 RESET enable_hashjoin;
 RESET enable_nestloop;
 RESET shared_cte.debug_ignore_costs;

@@ -115,7 +115,7 @@ DECLARE
     result text;
 BEGIN
     EXECUTE 'CREATE INDEX chosen ON bare ' || definition;
-    result := tried(walk('SELECT id FROM r JOIN bare ON ' || condition), 'probed');
+    result := tried(walk('SELECT id FROM r JOIN bare ON ' || condition), 'index_probed');
     DROP INDEX chosen;
     RETURN result;
 END $$;
@@ -136,7 +136,7 @@ SELECT by_index('(tag, parent)', $$parent = n AND tag = '{1}'$$);
 
 -- An input that is a join is probed from the side that has the key, if nothing in it may fail.
 SET join_collapse_limit = 1;
-SELECT tried(walk(format('SELECT a.id FROM r JOIN (%s) ON %s = n', input, key)), 'probed')
+SELECT tried(walk(format('SELECT a.id FROM r JOIN (%s) ON %s = n', input, key)), 'index_probed')
 FROM (VALUES ('node a JOIN node b USING (id)', 'a.parent'),
              ('node a JOIN node b ON a.id = b.id AND a.id / b.id = 1', 'a.parent'),
              ('node a JOIN node b USING (id)', 'least(a.parent, b.parent)'),
@@ -147,7 +147,7 @@ RESET join_collapse_limit;
 SET client_min_messages = error;
 \set VERBOSITY sqlstate
 CREATE UNIQUE INDEX CONCURRENTLY invalid ON bare (parent);
-SELECT tried(walk('SELECT id FROM r JOIN bare ON parent = n'), 'probed');
+SELECT tried(walk('SELECT id FROM r JOIN bare ON parent = n'), 'index_probed');
 DROP INDEX invalid;
 BEGIN;
 UPDATE bare SET id = id;

@@ -133,7 +133,7 @@ SELECT same_as_stock(q), applied(q) ~ 'recursion' AS spooled FROM (VALUES ($$
     SELECT max(n) FROM r$$)) v (q);
 
 -- A window function that a condition cuts short can be judged like any other input.
-SELECT same_as_stock(q), verdict(q, 'recursion', 'r') LIKE '%yes: c is spooled%' AS spooled
+SELECT same_as_stock(q), verdict(q, 'recursion', 'r') ~ 'yes: (input_spooled|table_lookup) \(c\)' AS spooled
 FROM format('WITH RECURSIVE c AS MATERIALIZED (SELECT n FROM (%s) w (n) WHERE n < 4), r (n) AS (%s) TABLE r',
             'SELECT rank() OVER (ORDER BY g) FROM unnest(ARRAY[5, 6, 7, 8, 9]) g',
             'SELECT 1::bigint UNION ALL SELECT c.n + 1 FROM r JOIN c USING (n)') q;

@@ -37,13 +37,13 @@ SELECT bool_or(line LIKE '%SharedCteWorkTable%') AS explains_verbosely
 FROM unnest(outcome('EXPLAIN (VERBOSE) ' || :'ring', true)) line;
 
 -- DISTINCT and GROUP BY overlook those columns, so the order of rows picks among paths.
-SELECT merging, same_as_stock(query), applied, detail
+SELECT merging, same_as_stock(query), applied, reason
 FROM (VALUES ('DISTINCT', ''), ('', 'GROUP BY 1')) m (merging, grouping),
      format('SELECT (WITH RECURSIVE r (n) AS (
                  SELECT generate_series(0, 3) UNION ALL
                  SELECT %s e %% 3 FROM r JOIN generate_series(0, 11) e ON e / 3 = n %s)
              CYCLE n SET looped USING path SELECT count(*) FROM r)', merging, grouping) query,
-     shared_cte_decisions(query);
+     decisions(query);
 
 -- A reference to the work table's whole row keeps the columns' names.
 SELECT same_as_stock($$

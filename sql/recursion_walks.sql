@@ -10,7 +10,7 @@ CREATE TABLE visit (at int);
 ANALYZE edge;
 
 -- Shows the outcome, and which of c's rows are dropped.
-CALL observe($$verdict(query, 'recursion', 'c', 'duplicate rows|only the first row')$$);
+CALL observe($$verdict(query, 'recursion')$$);
 \set reach 'WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT dst FROM c JOIN edge ON src = at) '
 \set depths 'WITH RECURSIVE c (at, depth) AS (SELECT 1, 0 UNION ALL SELECT dst, depth + 1 FROM c JOIN edge ON src = at) '
 \set paths 'WITH RECURSIVE c (at, path) AS (SELECT 1, ARRAY[1] UNION ALL SELECT dst, path || dst FROM c JOIN edge ON src = at) '
@@ -69,12 +69,12 @@ SELECT try('WITH RECURSIVE c (depth) AS (SELECT 0 UNION ALL SELECT depth + 1 FRO
 SELECT try('WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL (SELECT dst FROM c JOIN edge ON src = at UNION ALL SELECT 9 WHERE false))
             SELECT DISTINCT at FROM c');
 SELECT verdict('WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT dst FROM c JOIN edge ON src = at) CYCLE at SET again USING path
-                SELECT DISTINCT at FROM c', 'recursion') ~ 'CYCLE';
+                SELECT DISTINCT at FROM c', 'recursion') ~ 'search_or_cycle';
 
 -- A filter moves into the anchor only if every arm copies the very value.
 CREATE FUNCTION step(anchor text, term text, filter text) RETURNS text LANGUAGE sql AS $$
     SELECT tried(format('WITH RECURSIVE c (v, depth) AS (%s UNION ALL (WITH p AS (SELECT * FROM c WHERE depth = 0) %s))
-                         SELECT * FROM c WHERE %s', anchor, term, filter), 'anchor')
+                         SELECT * FROM c WHERE %s', anchor, term, filter), 'filters_pushed .*anchor')
 $$;
 CREATE TABLE number AS SELECT unnest(ARRAY[1.0, 1.00]) AS v;
 \set numbers 'SELECT v, 0 FROM number'
@@ -86,8 +86,8 @@ SELECT step('SELECT ROW(1), 0', 'SELECT p, 1 FROM p', 'v IS NULL');
 SELECT step(:'numbers', 'SELECT * FROM (WITH RECURSIVE d AS (SELECT v, 1 AS n FROM p UNION ALL SELECT v, 2 FROM d WHERE n = 1) TABLE d) s', 'v = 2');
 
 -- Nor may a bound on the depth differ from row to row.
-SELECT tried(:'depths' || 'SELECT * FROM c WHERE depth <= 2', 'depth');
-SELECT tried(:'depths' || 'SELECT * FROM c WHERE depth <= at / 2', 'depth');
+SELECT tried(:'depths' || 'SELECT * FROM c WHERE depth <= 2', 'depth_bounded');
+SELECT tried(:'depths' || 'SELECT * FROM c WHERE depth <= at / 2', 'depth_bounded');
 
 SET client_min_messages = warning;
 DROP SCHEMA recursion_walks CASCADE;

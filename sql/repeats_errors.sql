@@ -159,11 +159,11 @@ SELECT above('SELECT count(*) FROM other WHERE 12 / id > (SELECT count(*) FROM (
 SELECT above('WITH m AS MATERIALIZED (SELECT z, # FROM (R) r) SELECT count(*) FROM m JOIN other ON id = z WHERE 12 / id > 0');
 SELECT above('SELECT max(v) FROM (R) r, (SELECT max(12 / id + #) AS v FROM other) s');
 SELECT above('SELECT 12 / id FROM (R) r JOIN other ON id = z ORDER BY id LIMIT 1 OFFSET #');
-SELECT reasons(format('UPDATE other SET id = (SELECT max(z) FROM (%1$s) r) FROM (%1$s) r WHERE 12 / id > z',
-                      'SELECT DISTINCT z FROM t'), 'reuse');
-SELECT reasons(format('MERGE INTO other USING (%1$s) r ON 12 / id > z
+SELECT verdict(format('UPDATE other SET id = (SELECT max(z) FROM (%1$s) r) FROM (%1$s) r WHERE 12 / id > z',
+                      'SELECT DISTINCT z FROM t'), 'reuse', NULL);
+SELECT verdict(format('MERGE INTO other USING (%1$s) r ON 12 / id > z
                        WHEN MATCHED THEN UPDATE SET id = (SELECT max(z) FROM (%1$s) r)',
-                      'SELECT max(z) AS z FROM t'), 'reuse');
+                      'SELECT max(z) AS z FROM t'), 'reuse', NULL);
 
 -- Core plans EXISTS for its first row, and an unused CTE not at all.
 SELECT tried('SELECT EXISTS (SELECT FROM t WHERE k = 1), EXISTS (SELECT FROM t WHERE k = 1)', '^reuse');

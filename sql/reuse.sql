@@ -53,15 +53,15 @@ FROM concat('SELECT q FROM by_id WHERE id = 1 UNION ALL SELECT q FROM by_id WHER
 -- Twenty groups are found among two thousand arms.
 CREATE TABLE tiny AS SELECT 1 AS k;
 SET shared_cte.debug_ignore_costs = on;
-SELECT count(*), min(detail), max(detail)
-FROM shared_cte_decisions((SELECT string_agg(format('SELECT count(*) FROM tiny WHERE k < %s', g % 20), ' UNION ALL ')
-                           FROM generate_series(0, 1999) g)) d
+SELECT count(*), min(reason), max(reason)
+FROM decisions((SELECT string_agg(format('SELECT count(*) FROM tiny WHERE k < %s', g % 20), ' UNION ALL ')
+                FROM generate_series(0, 1999) g)) d
 WHERE optimization = 'reuse' AND d.applied;
 
 -- Core's time grows with producers times subqueries, so their number is bounded.
 SELECT count(*)
-FROM shared_cte_decisions((SELECT string_agg(format('SELECT count(*) FROM tiny WHERE k < %s', g % 120), ' UNION ALL ')
-                           FROM generate_series(0, 239) g)) d
+FROM decisions((SELECT string_agg(format('SELECT count(*) FROM tiny WHERE k < %s', g % 120), ' UNION ALL ')
+                FROM generate_series(0, 239) g)) d
 WHERE optimization = 'reuse' AND d.applied;
 RESET shared_cte.debug_ignore_costs;
 

@@ -25,10 +25,9 @@ SELECT kind FROM plan_nodes('WITH c AS MATERIALIZED (SELECT * FROM item) SELECT 
 
 -- So does one that fetches a row by its key, or writes one.
 CREATE UNIQUE INDEX ON item (id);
-SELECT detail FROM unnest(ARRAY['SELECT * FROM item WHERE id = 5', 'SELECT * FROM item WHERE id < 2',
-                                'INSERT INTO item VALUES (0) RETURNING *']) body,
-     shared_cte_decisions(format('WITH c AS (%s) SELECT FROM c a JOIN c b USING (kind)', body))
-WHERE optimization = 'sharing';
+SELECT verdict(format('WITH c AS (%s) SELECT FROM c a JOIN c b USING (kind)', body), 'sharing')
+FROM unnest(ARRAY['SELECT * FROM item WHERE id = 5', 'SELECT * FROM item WHERE id < 2',
+                  'INSERT INTO item VALUES (0) RETURNING *']) body;
 DROP INDEX item_id_idx;
 
 -- A correlated CTE runs again when, and only when, its parameters change.

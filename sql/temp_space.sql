@@ -59,9 +59,9 @@ RESET enable_material;
 SET shared_cte.debug_ignore_costs = on;
 \set part '(SELECT name FROM items WHERE k > 1)'
 \set q 'SELECT count(name) FROM (' :part ' UNION ALL ' :part ') s'
-SELECT same_as_stock(:'q'), reasons(:'q', 'reuse');
+SELECT same_as_stock(:'q'), verdict(:'q', 'reuse', NULL);
 RESET temp_file_limit;
-SELECT reasons(:'q', 'reuse');
+SELECT verdict(:'q', 'reuse', NULL);
 
 -- Rows that cannot be published are read by the leader alone.
 SET max_parallel_workers_per_gather = 2;

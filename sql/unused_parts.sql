@@ -18,7 +18,7 @@ ANALYZE t, secret;
 
 -- A CTE becomes constants only if it has exactly one row.
 CREATE FUNCTION folded(body text, reader text DEFAULT 'SELECT id FROM t, c WHERE id = v') RETURNS text
-LANGUAGE sql AS $$ SELECT tried(format('WITH c AS (%s) %s', body, reader), 'became constants') $$;
+LANGUAGE sql AS $$ SELECT tried(format('WITH c AS (%s) %s', body, reader), 'constants_folded') $$;
 SELECT body, folded(body) FROM unnest(ARRAY[
     'SELECT 1 AS v', 'SELECT 1 AS v FROM t', 'SELECT 1 AS v LIMIT 0', 'SELECT 1 AS v OFFSET 1',
     'SELECT 1 AS v HAVING false', 'SELECT 1 AS v GROUP BY GROUPING SETS ((), ())',

@@ -255,8 +255,8 @@ SELECT break_next_plan();
 :faulty;
 SELECT break_next_plan();
 EXPLAIN (COSTS OFF) :faulty;
-SELECT d.* FROM break_next_plan() AS armed,
-     LATERAL shared_cte_decisions(:'faulty' || armed::text) d;
+SELECT optimization, applied, code FROM break_next_plan() AS armed,
+     LATERAL shared_cte_reasons(:'faulty' || armed::text);
 
 -- We do not answer for plans that we have not changed.
 SELECT v.* FROM break_next_plan() AS armed,

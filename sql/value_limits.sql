@@ -64,7 +64,7 @@ CREATE FUNCTION walking(start text, step text) RETURNS text LANGUAGE sql AS $$
                                SELECT id, id, %s FROM tier
                                UNION ALL SELECT root, t.id, %s FROM c JOIN tier t ON t.low = c.id AND t.id > c.id)
                            SELECT count(x) FROM c, tier t WHERE root = 5 AND t.id = c.id', start, step), 'recursion')
-           ~ 'applied to its anchor'
+           ~ 'filters_pushed .*anchor'
 $$;
 SELECT start, step, walking(start, step) FROM (VALUES
     ('0', 'x + 1'), ('100', 'x - 1'), ('rank::int', 'x + 2'), ('low::int8', 'x + 1000'),

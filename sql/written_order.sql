@@ -46,7 +46,7 @@ SELECT reader, sorted(reader) FROM unnest(ARRAY[
 -- A breadcrumb keeps its direction.  Where no aggregate shows it, the join adapts.
 \set up 'WITH RECURSIVE c AS (SELECT id, parent FROM node WHERE id = 4999 UNION ALL SELECT n.id, n.parent FROM c JOIN node n ON n.id = c.parent) '
 SET random_page_cost = 40;
-SELECT same_as_stock(q), verdict(q, 'recursion') ~ 'keeps its method: it relies'
+SELECT same_as_stock(q), verdict(q, 'recursion') ~ 'no: written_order'
 FROM unnest(ARRAY[
     :'up' || $$SELECT string_agg(n.weight::text, '>') FROM c JOIN node n USING (id)$$,
     :'up' || $$SELECT string_agg(n.weight::text, '>' ORDER BY id) FROM c JOIN node n USING (id)$$]) q;
@@ -54,7 +54,7 @@ RESET random_page_cost;
 
 -- A filter stays out of a recursion whose sorted rows are grouped.
 \set paths 'WITH RECURSIVE c AS (SELECT id AS leaf, id, parent, 0 AS depth FROM node UNION ALL SELECT leaf, n.id, n.parent, depth + 1 FROM c JOIN node n ON n.id = c.parent) '
-SELECT same_as_stock(q), verdict(q, 'recursion') ~ 'applied to its anchor'
+SELECT same_as_stock(q), verdict(q, 'recursion') ~ 'filters_pushed .*anchor'
 FROM unnest(ARRAY[
     :'paths' || $$SELECT string_agg(id::text, '>') FROM (TABLE c ORDER BY depth DESC) s WHERE leaf BETWEEN 4998 AND 4999 GROUP BY leaf ORDER BY leaf LIMIT 1$$,
     :'paths' || $$SELECT string_agg(id::text, '>') FROM c WHERE leaf = 4999$$]) q;

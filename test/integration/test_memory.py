@@ -48,7 +48,8 @@ class Memory(ClusterTest):
             p.read_text() for p in Path(__file__).parents[2].glob("src/**/*.c")
         )
         missing = set(re.findall(r'\.CustomName = "(\w+)"', source))
-        self.assertTrue(missing)
+        # It never runs, and EXPLAIN does not show it.
+        missing.remove("SharedCteGuard")
 
         for name, statement in {**STATEMENTS, "Remote": REMOTE}.items():
             with self.subTest(name):

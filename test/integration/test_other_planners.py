@@ -40,12 +40,12 @@ QUERIES = REWRITTEN, LOOKUP, LATERAL, RECURSION, CORRELATED, PARALLEL
 FREE_WORKERS = """
     SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
     SET min_parallel_table_scan_size = 0;"""
-OWNED = ["f|another extension plans the statement"]
+OWNED = ["f|other_extension"]
 
 
 def decisions(session, query):
     return session.run(
-        f"SELECT applied, detail FROM shared_cte_decisions($query${query}$query$);"
+        f"SELECT applied, code FROM shared_cte_reasons($query${query}$query$);"
     )
 
 
@@ -145,7 +145,7 @@ class EitherOrder:
         self.assertEqual(times_planned(self.session, f"/*+ x */ {REWRITTEN}"), 1)
         self.assertEqual(applied(self.session, f"/*+ x */ {REWRITTEN}"), {"sharing"})
         self.assertIn(
-            "f|the statement may have planner hints",
+            "f|hints",
             decisions(self.session, f"/*+ x */ {REWRITTEN}"),
         )
         self.assertEqual(
@@ -284,6 +284,6 @@ class StandInLoadedFirst(EitherOrder, ClusterTest):
         self.session.run("SET stand_in.wraps_as_unknown = on;")
         self.assertNotIn("SharedCteProducer", kinds_of_nodes(self.session, query))
         self.assertIn(
-            "f|another extension runs a CTE that modifies data",
+            "f|other_extension",
             decisions(self.session, query),
         )

@@ -89,9 +89,8 @@ class ShardTest(ClusterTest):
         return plan_nodes(shards.session, query, "COSTS OFF")
 
     def refusals(self, query):
-        source = f"shared_cte_decisions($${query}$$)"
-        details = self.run_sql(f"SELECT detail FROM {source} WHERE NOT applied;")
-        return "\n".join(details)
+        source = f"shared_cte_reasons($${query}$$)"
+        return self.run_sql(f"SELECT code FROM {source} WHERE NOT applied;")
 
     def create_remote(self, name, columns, definition, estimated=False):
         """A table or view on the first shard, and a foreign table for it."""
@@ -483,7 +482,7 @@ class Subqueries(ShardTest):
             FROM generate_series(1, 30) i"""
         stock, ours = self.compare(query)
         self.assertEqual(ours, stock)
-        self.assertIn("could take any time to compute in full", self.refusals(query))
+        self.assertIn("foreign_cost_unknown", self.refusals(query))
 
     def test_the_order_that_a_server_gives_is_kept(self):
         self.run_sql("SET enable_sort = off;")
@@ -492,7 +491,7 @@ class Subqueries(ShardTest):
                     (SELECT id FROM plain_sales WHERE shop = i ORDER BY id DESC) s)
             FROM generate_series(1, 50) i"""
         self.compare(query)
-        self.assertIn("its server sorts the rows", self.refusals(query))
+        self.assertIn("foreign_query", self.refusals(query))
 
     def test_keys_are_sent_one_by_one_if_fetching_all_could_show(self):
         self.run_sql(
@@ -505,22 +504,18 @@ class Subqueries(ShardTest):
             SELECT (SELECT count(day::text) FROM {})
             FROM (VALUES (1, 'a'), (2, 'b'), (3, 'c')) v (i, word) {}"""
         for source, rest, reason in (
-            (
-                "plain_sales WHERE shop = i AND day > drift()",
-                "",
-                "its scan calls a vol",
-            ),
+            ("plain_sales WHERE shop = i AND day > drift()", "", "volatile"),
             (
                 "plain_sales WHERE shop = i",
                 ", locked FOR SHARE OF locked",
-                "locks rows",
+                "locks_rows",
             ),
-            ("plain_sales WHERE shop = i AND note < word", "", "handles text"),
-            ("plain_sales WHERE shop = i AND day / i > 0", "", "condition that may"),
+            ("plain_sales WHERE shop = i AND note < word", "", "foreign_collation"),
+            ("plain_sales WHERE shop = i AND day / i > 0", "", "condition_may_raise"),
             (
                 "sales WHERE shop = i AND id = pg_backend_pid() * 0 + 1",
                 "",
-                "does not connect",
+                "foreign_partitions",
             ),
         ):
             with self.subTest(reason):
@@ -541,7 +536,7 @@ class Subqueries(ShardTest):
                                  UNION ALL {arm})
                     FROM generate_series(1, 8) i"""
                 self.compare(query)
-                self.assertIn("different conditions or columns", self.refusals(query))
+                self.assertIn("foreign_query", self.refusals(query))
 
     def test_a_view_is_fetched_as_its_owner(self):
         self.run_sql(
@@ -617,7 +612,7 @@ class SameAnswer(ShardTest):
                 query = f"""{shared} SELECT {column} FROM w WHERE id < 59
                             UNION ALL SELECT id FROM w WHERE id = 1"""
                 self.compare(query)
-                self.assertIn("the statement handles text", self.refusals(query))
+                self.assertIn("foreign_collation", self.refusals(query))
 
         _, ours = self.compare(
             shared + "SELECT id FROM w WHERE word = 'a' UNION SELECT id FROM w"
@@ -754,7 +749,7 @@ class SameAnswer(ShardTest):
                     )
                     stock, _ = self.compare(query)
                     if "LIMIT" in stock.remote_sql.pop():
-                        self.assertIn("applies a LIMIT", self.refusals(query))
+                        self.assertIn("foreign_query", self.refusals(query))
         last_rows = "(SELECT * FROM plain_chain ORDER BY id DESC LIMIT 500)"
         _, ours = self.compare(WALK.format(start=1, table=last_rows, steps=3))
         self.assert_sent(ours, "LIMIT")
@@ -769,7 +764,7 @@ class SameAnswer(ShardTest):
         ):
             with self.subTest(query):
                 stock, ours = self.compare(query)
-                self.assertIn("locks rows", self.refusals(query))
+                self.assertIn("locks_rows", self.refusals(query))
                 self.assertEqual(
                     *({q for q in t.remote_sql if "plain" in q} for t in (stock, ours))
                 )
@@ -814,7 +809,7 @@ class SameAnswer(ShardTest):
             FROM ({TWO_SHOPS.format(sales="sales")}) s"""
         stock, ours = self.compare(query)
         self.assertEqual(ours, stock)
-        self.assertIn("rows may change meanwhile", self.refusals(query))
+        self.assertIn("foreign_may_change", self.refusals(query))
 
     def test_writing_a_plain_local_table_changes_no_foreign_one(self):
         walk = WALK.format(start=1, table="chain", steps=20)
@@ -1029,7 +1024,7 @@ class Encodings(ShardTest):
                 query = self.two_readers(table, condition)
                 stock, ours = self.compare(query)
                 self.assertEqual(ours.rows_fetched, stock.rows_fetched)
-                self.assertIn("may differ on a foreign server", self.refusals(query))
+                self.assertIn("foreign_collation", self.refusals(query))
 
     def test_a_value_that_the_encoding_lacks_is_not_sent(self):
         self.run_sql(
@@ -1047,7 +1042,7 @@ class Encodings(ShardTest):
             with self.subTest(condition):
                 self.compare(self.two_readers("latin", condition))
         query = self.two_readers("latin", "name = 'Ω'")
-        self.assertIn("encoding may lack", self.refusals(query))
+        self.assertIn("foreign_encoding", self.refusals(query))
         self.compare(
             """WITH t AS (SELECT * FROM latin)
             SELECT (SELECT id FROM t WHERE name = column1) FROM asked
@@ -1090,7 +1085,7 @@ class Encodings(ShardTest):
             WITH t AS (TABLE legacy) SELECT {0} FROM t WHERE kind = 0
             UNION ALL SELECT {0} FROM t WHERE id = 1 LIMIT 1"""
         self.compare(readers.format("name"))
-        self.assertIn("unable to convert", self.refusals(readers.format("name")))
+        self.assertIn("foreign_conversion", self.refusals(readers.format("name")))
         self.assertTrue(applied(shards.session, readers.format("id")) - {"sharing"})
 
         # SELECT INTO stops after a row, and no LIMIT says so.
