@@ -116,6 +116,7 @@ frontier_add(Frontier *frontier, TupleTableSlot *row)
 	if (unlikely(frontier->array_rows == frontier->array_capacity))
 		resize_arrays(frontier,
 					  frontier->array_capacity + frontier->array_capacity / 2);
+	Assert(frontier->overflow == NULL); /* or rows would change their order */
 	frontier->array_rows++;
 	frontier->free_bytes -= Max(width, 1) * (sizeof(Datum) + sizeof(bool));
 

@@ -190,6 +190,7 @@ spill_table(SpoolIndex *index)
 			index_run_append(run, (RunEntry){chains[i].hash, index->links[link].row});
 	}
 
+	Assert(run->file->size == run->count * sizeof(RunEntry));
 	chains_reset(index->chains);
 	index->link_count = 1;
 	index->runs = lappend(index->runs, run);
@@ -301,6 +302,9 @@ index_add(SpoolIndex *index, uint32 hash, RowId row)
 	Chain *chain;
 	bool found;
 
+	Assert(index->link_count > 0 && index->link_count < index->link_capacity);
+	Assert(index->link_count == 1 || index->links[index->link_count - 1].row < row);
+
 	link = index->link_count++;
 	index->links[link] = (ChainLink){.row = row};
 
@@ -401,6 +405,7 @@ index_next(SpoolIndex *index, IndexCursor *cursor, RowId *row)
 	if (!next_in_runs(index, cursor, row) && !next_in_table(index, cursor, row))
 		return false;
 
+	Assert(*row >= cursor->from);
 	cursor->from = *row + 1;
 	return true;
 }

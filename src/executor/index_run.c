@@ -39,6 +39,10 @@ index_run_append(IndexRun *run, RunEntry entry)
 {
 	uint64 position = run->file->size / sizeof(RunEntry);
 
+	Assert(position < run->count);
+	Assert(position == 0 ||
+		   precedes(&run->fences[(position - 1) / run->stride], &entry));
+
 	if (position % run->stride == 0)
 		run->fences[position / run->stride] = entry;
 	CHECK_FOR_INTERRUPTS();
@@ -64,6 +68,7 @@ index_run_free(IndexRun *run)
 static void
 load_page(RunCursor *cursor, IndexRun *run, uint64 start)
 {
+	Assert(start <= run->count);
 	cursor->run = run;
 	cursor->page_start = start;
 	cursor->page_count = (int) Min(RUN_PAGE_ENTRIES, run->count - start);
@@ -127,6 +132,7 @@ index_run_merge(IndexRun *into, IndexRun *first, IndexRun *second)
 	RunCursor left;
 	RunCursor right;
 
+	Assert(into->count == first->count + second->count);
 	load_page(&left, first, 0);
 	load_page(&right, second, 0);
 

@@ -34,7 +34,11 @@ static dlist_head budgets = DLIST_STATIC_INIT(budgets);
 static void
 remove_budget(void *argument)
 {
-	dlist_delete(&((MemoryBudget *) argument)->link);
+	MemoryBudget *budget = argument;
+
+	/* Child contexts go first, and later callbacks run first: no claim is left. */
+	Assert(budget->used == 0);
+	dlist_delete(&budget->link);
 }
 
 static MemoryBudget *
@@ -75,6 +79,7 @@ memory_budget(EState *estate)
 void
 memory_claim_init(MemoryClaim *claim, MemoryBudget *budget, MemoryContext memory)
 {
+	Assert(budget != NULL && memory != NULL);
 	*claim = (MemoryClaim){.budget = budget, .memory = memory};
 }
 

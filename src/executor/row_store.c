@@ -76,6 +76,7 @@ memory_left(const RowStore *store)
 static void
 use_memory(RowStore *store, size_t bytes)
 {
+	Assert(bytes <= memory_left(store));
 	store->bytes_in_memory += bytes;
 	if (store->budgeted)
 		memory_claim_set(&store->row_claim, store->bytes_in_memory);
@@ -129,6 +130,8 @@ reserve_memory(RowStore *store, size_t length)
 		(store->free_bytes < length && !add_block(store, length)))
 		return NULL;
 
+	/* Rows in memory come before any in the file, and so are their own ids. */
+	Assert(store->end == store->rows_in_memory);
 	tuple = (MinimalTuple) store->free_space;
 	store->free_space += length;
 	store->free_bytes -= length;
@@ -169,6 +172,7 @@ append_to_file(RowStore *store, MinimalTuple tuple)
 					 tuple->t_len - MINIMAL_TUPLE_DATA_OFFSET);
 	if (store->reversible)
 		temp_file_append(store->file, &tuple->t_len, sizeof(uint32));
+	Assert(store->file->size == file_size);
 	store->end = store->rows_in_memory + file_size;
 	return true;
 }
@@ -190,6 +194,7 @@ kept_columns(RowStore *store, TupleTableSlot *slot)
 {
 	TupleDesc all = slot->tts_tupleDescriptor;
 
+	Assert(all->natts >= store->column_count);
 	if (all->natts == store->column_count)
 		return all;
 
@@ -258,7 +263,7 @@ row_store_previous(RowStore *store, RowId row)
 {
 	uint32 length;
 
-	Assert(store->reversible && row > 0);
+	Assert(store->reversible && row > 0 && row <= store->end);
 	if (row <= store->rows_in_memory)
 		return row - 1;
 
@@ -308,7 +313,9 @@ row_store_read_file(RowStore *store, RowCursor *cursor)
 	uint64 offset = cursor->next - store->rows_in_memory;
 	uint32 length;
 
+	Assert(cursor->next >= store->rows_in_memory && offset < store->file->size);
 	read_bytes(store->file, cursor, offset, &length, sizeof(length));
+	Assert(cursor->next + size_in_file(store, length) <= store->end);
 	if (length > cursor->row_capacity)
 	{
 		if (cursor->row != NULL)

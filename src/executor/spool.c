@@ -83,7 +83,10 @@ spool_extend(Spool *spool)
 	if (row_store_append(&spool->store, slot))
 		spool->row_count++;
 	else
+	{
+		Assert(spool->store.optional);
 		spool->left_over = slot;
+	}
 	return spool->left_over == NULL;
 }
 

@@ -56,6 +56,7 @@ temp_file_append(TempFile *file, const void *data, size_t length)
 {
 	const char *next = data;
 
+	Assert(file->buffer != NULL); /* not sealed */
 	while (length > 0)
 	{
 		size_t buffered = file->size - file->written;

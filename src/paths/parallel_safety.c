@@ -65,7 +65,12 @@ is_in_join(const PlannerInfo *root)
 									 is_in_join(root->parent_root));
 }
 
-/* These would launch workers for each row or step, and need a new copy each time. */
+/*
+ * These would launch workers for each row or step, and need a new copy each time.
+ *
+ *		SELECT (WITH c AS MATERIALIZED (SELECT k * t.x AS y FROM u)
+ *				SELECT sum(y) FROM c) FROM t
+ */
 static const Reason *
 repetition_obstacle(const PlannerInfo *root, const RelOptInfo *item)
 {
@@ -95,7 +100,11 @@ arranges_rows(const Query *query)
 		   query->distinctClause != NIL || query->sortClause != NIL;
 }
 
-/* SQL promises no order here either, but people count on these. */
+/*
+ * SQL promises no order here either, but people count on these.
+ *
+ *		WITH c AS MATERIALIZED (SELECT generate_series(1, 100000)) TABLE c
+ */
 static bool
 has_customary_order(Node *node, void *context)
 {
@@ -140,6 +149,11 @@ any_order_dependence(const QueryLevel *level)
 	return dependence;
 }
 
+/*
+ * Workers return their rows in any order.
+ *
+ *		SELECT string_agg(name, ',') FROM c WHERE costly(id)
+ */
 static const Reason *
 order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 {
@@ -186,7 +200,11 @@ blocks(const PlannerInfo *level, bool presorted)
 		   (!presorted && (level->parse->hasAggs || level->query_pathkeys != NIL));
 }
 
-/* An initplan that is used below a Gather runs when the Gather starts. */
+/*
+ * An initplan that is used below a Gather runs when the Gather starts.
+ *
+ *		SELECT count(*) FROM c WHERE v > 9 AND k = (SELECT min(1 / k) FROM t)
+ */
 static bool
 initplan_is_harmless(PlannerInfo *root, const SubPlan *initplan)
 {
@@ -243,6 +261,8 @@ per_row_expressions(const PlannerInfo *level)
 /*
  * Follows the rows up to the level that needs them all.  Sets *joined if they pass
  * through something that needs them all with some plans or data, but not others.
+ *
+ *		WITH c AS MATERIALIZED (SELECT 1 / (500 - id) FROM t) TABLE c LIMIT 1
  */
 static const Reason *
 early_stop_obstacle(PlannerInfo *root, bool presorted, bool *joined)
@@ -266,6 +286,11 @@ early_stop_obstacle(PlannerInfo *root, bool presorted, bool *joined)
 	return NULL;
 }
 
+/*
+ * With other costs, core may join in an order that tests other rows.
+ *
+ *		SELECT count(*) FROM c JOIN t USING (id) WHERE c.a / t.b > 1
+ */
 static const Reason *
 join_obstacle(Planning *planning)
 {

@@ -34,6 +34,7 @@ typedef struct ContextBuilder
 	NodeContext *subplans;
 	bool *is_used;
 
+	int plan_id;  /* of the subplan being described; past the last for the main tree */
 	Plan *parent; /* of the inputs and subplans being visited */
 } ContextBuilder;
 
@@ -275,6 +276,9 @@ add_use(ContextBuilder *builder, int plan_id, const NodeContext *use)
 {
 	NodeContext *subplan = &builder->subplans[plan_id];
 
+	/* Otherwise the subplan would have been described without this use. */
+	Assert(plan_id < builder->plan_id);
+
 	builder->is_used[plan_id] = true;
 	subplan->least_reading = Min(subplan->least_reading, use->least_reading);
 	subplan->fullest_reading = Max(subplan->fullest_reading, use->fullest_reading);
@@ -379,6 +383,7 @@ find_plan_context(PlannedStmt *stmt, Query *statement)
 		.stmt = stmt,
 		.statement = statement,
 		.result = result,
+		.plan_id = count + 1,
 		.subplans = palloc((count + 1) * sizeof(NodeContext)),
 		.is_used = palloc0((count + 1) * sizeof(bool)),
 	};
@@ -401,6 +406,7 @@ find_plan_context(PlannedStmt *stmt, Query *statement)
 
 		if (*link == NULL)
 			continue;
+		builder.plan_id = plan_id;
 		describe_node(builder, *link, builder.subplans[plan_id]);
 
 		/* Of the subplans that nothing uses, only a data-modifying CTE is run. */

@@ -30,6 +30,9 @@ copy_plan(PlanEdit *edit, const Plan *plan)
  * Copies of a SubPlan share its plan, which is fine if each call runs it afresh.
  * But each would fill a hash table of its own, and only the first to be called
  * would notice that a parameter has changed.
+ *
+ *		... FROM r JOIN t ON t.parent = r.id
+ *		WHERE t.id NOT IN (SELECT id FROM u WHERE random() < 0.5)
  */
 static bool
 subplan_resists_duplication(SubPlan *subplan, void *context)

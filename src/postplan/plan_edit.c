@@ -137,6 +137,7 @@ plan_edit_save_original(PlanEdit *edit)
 PlannedCte *
 plan_edit_find_cte(PlanEdit *edit, int plan_id)
 {
+	Assert(plan_id > 0 && plan_id <= list_length(edit->stmt->subplans));
 	return edit->ctes_by_plan_id[plan_id];
 }
 
@@ -221,6 +222,9 @@ plan_edit_wrap(PlanEdit *edit, Plan *child, const CustomScanMethods *methods)
 {
 	CustomScan *wrapper = makeNode(CustomScan);
 	Plan *plan = &wrapper->scan.plan;
+
+	/* Their parents reach into these, and a wrapper offers nothing but rows. */
+	Assert(!IsA(child, Hash) && !IsA(child, BitmapIndexScan));
 
 	plan->startup_cost = child->startup_cost;
 	plan->total_cost = child->total_cost;

@@ -52,6 +52,7 @@ reader_set_lookup(PlanEdit *edit, CteScan *reader, LookupPlan *lookup)
 	PlannedCte *cte = plan_edit_find_cte(edit, reader->ctePlanId);
 	ReaderLookup *entry = palloc(sizeof(ReaderLookup));
 
+	Assert(find_lookup(cte, reader) == NULL);
 	*entry = (ReaderLookup){reader, lookup};
 	cte->lookups = lappend(cte->lookups, entry);
 	note_lookup(edit, cte->name, lookup, reader);
@@ -122,6 +123,9 @@ decide_sharing(PlanEdit *edit, PlannedCte *cte)
 						 because(REASON_SINGLE_READER));
 		return false;
 	}
+
+	/* A stream keeps no rows for a second reader, or for an index. */
+	Assert(!cte->streams || (reader_count == 1 && cte->lookups == NIL));
 
 	if (cte->streams)
 		decision_applied(edit->planning, cte->name, OPT_SHARING,

@@ -7,7 +7,11 @@
 #include "base/settings.h"
 #include "postplan/streaming.h"
 
-/* A recheck after a concurrent update reads the spool from its start. */
+/*
+ * A recheck after a concurrent update reads the spool from its start.
+ *
+ *		UPDATE t SET depth = r.depth FROM r WHERE r.id = t.id
+ */
 static bool
 may_recheck(const PlannedStmt *stmt)
 {

@@ -22,7 +22,11 @@
 #include "postplan/plan_tools.h"
 #include "postplan/table_scans.h"
 
-/* A plan leaves out the conditions that its index's predicate implies. */
+/*
+ * A plan leaves out the conditions that its index's predicate implies.
+ *
+ *		SELECT * FROM t WHERE k = $1 AND active  -- by an index ON t (k) WHERE active
+ */
 static bool
 is_partial_index(Oid index)
 {

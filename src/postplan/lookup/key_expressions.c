@@ -56,6 +56,11 @@ is_fixed(PlanEdit *edit, Expr *expression)
 		   !stable_value_may_change(edit, (Node *) expression);
 }
 
+/*
+ * An initplan runs when its value is first needed, which on stock may be never.
+ *
+ *		... WHERE c.k > t.k AND c.id = t.id + (SELECT id FROM many_rows)
+ */
 bool
 is_harmless(PlanEdit *edit, Expr *expression)
 {

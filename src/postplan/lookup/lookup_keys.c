@@ -86,6 +86,13 @@ add_key(List **keys, LookupPlan *lookup, const LookupKey *key, Expr *clause)
 	lookup->clauses = list_insert_nth(lookup->clauses, position, clause);
 }
 
+/*
+ * In the first of these, no row may be skipped.  In the second, the division is no
+ * key, since the condition before it changes with t and may be what guards it.
+ *
+ *		SELECT (SELECT count(*) FROM c WHERE nextval('s') > 0 AND c.k = t.k) FROM t
+ *		SELECT (SELECT count(*) FROM c WHERE c.d > t.d AND 60 / c.d = t.k) FROM t
+ */
 LookupPlan *
 plan_lookup(PlanEdit *edit, List *conditions, const Extreme *extreme, List **indexes,
 			const Reason **obstacle)

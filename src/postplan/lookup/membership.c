@@ -62,6 +62,12 @@ compared_column(const SubPlan *test)
 	return (Param *) column;
 }
 
+/*
+ * The value is computed once more than on stock, where these are harmless:
+ *
+ *		SELECT * FROM t WHERE 1 / t.k NOT IN (SELECT k FROM empty_cte)
+ *		SELECT * FROM t WHERE nextval('s') NOT IN (SELECT k FROM c)
+ */
 static const Reason *
 membership_obstacle(PlanEdit *edit, List *tests, Plan *subquery)
 {

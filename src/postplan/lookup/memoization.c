@@ -24,6 +24,11 @@ typedef struct MemoizePass
 	Bitmapset *seen; /* plan_ids; an expression, and so a SubPlan, may be copied */
 } MemoizePass;
 
+/*
+ * The test of IN decides how far the subquery is read, so it counts too.
+ *
+ *		SELECT nextval('s') IN (SELECT id FROM c WHERE c.k = t.k) FROM t
+ */
 Hazards
 hazards_of_reuse(PlanEdit *edit, Plan *plan, Node *test)
 {

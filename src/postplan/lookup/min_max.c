@@ -116,6 +116,12 @@ note_extreme(Plan **link, void *context)
 	return false;
 }
 
+/*
+ * A lookup skips the other rows, so their columns must have no side effect.
+ *
+ *		SELECT (SELECT nextval('s') + 0 * day AS n FROM c WHERE c.day < t.day
+ *				ORDER BY n DESC LIMIT 1) FROM t
+ */
 const Extreme *
 find_extreme(PlanEdit *edit, CteScan *reader)
 {

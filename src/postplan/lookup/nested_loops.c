@@ -157,6 +157,11 @@ look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader, bool eager,
 	return lookup;
 }
 
+/*
+ * Unless core has put a Material over it, stock runs the inner side for each row.
+ *
+ *		SELECT * FROM t JOIN (SELECT * FROM u WHERE random() < 0.5) s ON s.k = t.k
+ */
 static const Reason *
 spooling_obstacle(PlanEdit *edit, NestLoop *join)
 {

@@ -78,7 +78,11 @@ table_name(PlanEdit *edit, const Scan *scan)
 		rt_fetch(first_scanned_entry(edit->stmt, scan), edit->stmt->rtable)->relid);
 }
 
-/* A recheck after a concurrent update gives the scan of such a table another row. */
+/*
+ * A recheck after a concurrent update gives the scan of such a table another row.
+ *
+ *		SELECT * FROM u, LATERAL (SELECT * FROM t WHERE t.k = u.k FOR UPDATE) s
+ */
 static bool
 is_rechecked(const PlannedStmt *stmt, Index relid)
 {

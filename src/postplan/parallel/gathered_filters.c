@@ -29,6 +29,8 @@ typedef struct ParentNode
 /*
  * Such a join may try for one outer row before it builds its table.  With the table
  * built first, the outer side is read wholly or not at all.
+ *
+ *		SELECT count(*) FROM c JOIN empty_table USING (k) WHERE 1 / (500 - c.id) > 0
  */
 static bool
 tables_can_come_first(PlannedStmt *stmt, List *peeking_joins, Cost startup_cost)

@@ -57,6 +57,8 @@ refer_to_columns(Node *node, void *context)
 /*
  * Moves the cheap conditions to the source, so that only rows that pass them are
  * published.  One may overtake a costly condition only if it cannot raise an error.
+ *
+ *		SELECT * FROM c WHERE body ~ 'early' AND 1 / (id - 3) = 0
  */
 static void
 divide_conditions(PlanEdit *edit, const Plan *producer, Plan *reader, Plan *source)

@@ -409,6 +409,9 @@ make_adaptive_join(JoinDraft *draft)
 
 	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
+		/* The executor finds a strategy's plan by counting the available ones. */
+		Assert(draft->plan.policy.available[strategy] ==
+			   (draft->strategies[strategy] != NULL));
 		if (draft->strategies[strategy] != NULL)
 			join->custom_plans =
 				lappend(join->custom_plans, draft->strategies[strategy]);

@@ -114,6 +114,8 @@ worker_count(Plan *gather)
 /*
  * A Gather has its whole input computed afresh at each rescan.  Without it a Hash
  * or a Sort may keep its rows, and so call a volatile function less often.
+ *
+ *		... FROM r JOIN (SELECT * FROM t WHERE parallel_safe_volatile(id)) s USING (id)
  */
 static bool
 needs_gather(PlanEdit *edit, Plan *gather)

@@ -81,7 +81,11 @@ needed_order_keys(const StepScope *scope, const Plan *join)
 	return keys;
 }
 
-/* A join's order is its outer side's.  A merge join's inner side has part of it. */
+/*
+ * A join's order is its outer side's.  A merge join's inner side has part of it.
+ *
+ *		SELECT ... FROM t JOIN r USING (id) ORDER BY t.id, t.day  -- by an index on t
+ */
 static bool
 driver_has_needed_order(const JoinSides *sides, int order_keys)
 {
@@ -156,6 +160,12 @@ driver_row_starts_input(const JoinSides *sides, const JoinSafety *safety)
 	return !IsA(sides->original, MergeJoin);
 }
 
+/*
+ * Hashing or spooling the input computes all of it.  Here stock may probe only the
+ * rows that the recursion reaches, and never meet a zero:
+ *
+ *		... FROM r JOIN t ON t.parent = r.id WHERE 1 / t.weight > 0
+ */
 static void
 judge_reading_input(const StepScope *scope, const JoinSides *sides, JoinSafety *safety)
 {
@@ -193,7 +203,11 @@ judge_reading_input(const StepScope *scope, const JoinSides *sides, JoinSafety *
 	safety->may_build = !IsA(join, MergeJoin);
 }
 
-/* Returns false if there is no telling how much of the driver core would read. */
+/*
+ * Returns false if there is no telling how much of the driver core would read.
+ *
+ *		... FROM r JOIN empty_table t ON t.id = r.id WHERE 1 / r.n > 0
+ */
 static bool
 judge_reading_driver(const StepScope *scope, const JoinSides *sides, JoinSafety *safety)
 {
@@ -227,6 +241,8 @@ judge_reading_driver(const StepScope *scope, const JoinSides *sides, JoinSafety 
 /*
  * Another method gives the rows in another order.  So whoever stops midway gets other
  * rows than on stock, and one of them may raise an error in the term or further up.
+ *
+ *		SELECT 1 / t.weight FROM r JOIN t USING (id) LIMIT 1
  */
 static bool
 may_reach_other_errors(PlanEdit *edit, const JoinSides *sides, Reading reading)

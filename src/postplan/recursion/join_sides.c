@@ -125,6 +125,9 @@ as_key(Node *clause)
 /*
  * Sorts the conditions into keys and others.  Keys are tested first, so a later
  * condition can be one only if it needs no protection from those before it.
+ * A key is computed for every row, so it must not rely on an earlier condition.
+ *
+ *		... ON r.kind = t.kind AND r.id = 100 / t.divisor
  */
 static void
 find_keys(JoinSides *sides, List *conditions)

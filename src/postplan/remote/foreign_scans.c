@@ -237,6 +237,8 @@ combine_scans(PlanEdit *edit, Plan *input, List *scans)
 /*
  * Here it would be tested on rows that the server's index may have kept from it.  An
  * operand without columns, like "$1 + 1", the server computes for every query.
+ *
+ *		SELECT (SELECT id FROM remote r WHERE r.k = t.k AND 60 / r.d = t.n) FROM t
  */
 static bool
 may_raise_locally(Node *condition)
@@ -255,7 +257,11 @@ may_raise_locally(Node *condition)
 	return false;
 }
 
-/* Why a query with other conditions cannot stand in for the scan's, or NULL. */
+/*
+ * Why a query with other conditions cannot stand in for the scan's, or NULL.
+ *
+ *		SELECT (SELECT id FROM remote r WHERE r.k = t.k LIMIT 1) FROM t
+ */
 static const Reason *
 replanning_obstacle(PlanEdit *edit, const ForeignScan *scan)
 {

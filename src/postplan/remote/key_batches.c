@@ -36,6 +36,11 @@ cost_of_remote_input(PlanEdit *edit, Plan *input)
 								  : ASSUMED_ROWS);
 }
 
+/*
+ * A batch takes keys from rows of the driver that stock may never compute.
+ *
+ *		SELECT * FROM r JOIN remote t ON t.id = r.id WHERE 1 / r.n > 0 LIMIT 1
+ */
 bool
 may_send_batches(const StepScope *scope, const JoinSides *sides,
 				 const JoinSafety *safety)

@@ -29,6 +29,11 @@ is_sent_by_any(List *scans, Oid server, const char *sql)
 	return false;
 }
 
+/*
+ * A server rejects a character that its encoding lacks, where stock only compares it.
+ *
+ *		WITH s AS (TABLE latin1) SELECT id FROM s WHERE name = chr(8364) UNION ALL ...
+ */
 static bool
 sends_new_text(const ForeignScan *scan, List *stock_scans)
 {
@@ -59,6 +64,11 @@ may_keep_remote_order(Plan **link, void *context)
 		   plan_visit_children(*link, may_keep_remote_order, context);
 }
 
+/*
+ * A server may sort text by another collation than the one that the merge assumes.
+ *
+ *		SELECT * FROM remote r JOIN t USING (name)
+ */
 static bool
 is_remote_text_merge(Plan **link, void *context)
 {

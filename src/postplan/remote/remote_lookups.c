@@ -49,6 +49,11 @@ pruning_of(PlanEdit *edit, Plan *input)
 							  : NULL;
 }
 
+/*
+ * Fetching the whole table would connect to shards that stock leaves alone.
+ *
+ *		SELECT (SELECT max(cents) FROM sales WHERE id = $1 AND day = t.day) FROM t
+ */
 static bool
 prunes_at_start(PartitionPruneInfo *pruning)
 {
