@@ -28,18 +28,17 @@ QUERIES = [
        WHERE other > (SELECT avg(other) FROM related WHERE other / 9 = r.category)""",
 ]
 
-# It is folded once for stock's plan, and again for each alternative.
+# It is folded for each plan that is made.  Only an alternative has a lock timeout.
 PAUSING_FUNCTION = """
     CREATE FUNCTION pause_in_alternative(divisor int) RETURNS int
     LANGUAGE plpgsql IMMUTABLE AS $$
     BEGIN
-        IF current_setting('test.called', true) = 'yes' THEN
+        IF current_setting('lock_timeout') <> '0' THEN
             WHILE NOT pg_try_advisory_xact_lock_shared(1) LOOP
                 PERFORM pg_sleep(0.01);
             END LOOP;
             RETURN 1 / divisor;
         END IF;
-        PERFORM set_config('test.called', 'yes', false);
         RETURN 1;
     END $$;"""
 
@@ -195,10 +194,10 @@ class Standby(ClusterTest):
             CREATE FUNCTION read_in_alternative() RETURNS int
             LANGUAGE plpgsql IMMUTABLE AS $$
             BEGIN
-                IF current_setting('test.called', true) = 'yes' THEN
+                IF current_setting('lock_timeout') <> '0' THEN
                     PERFORM FROM busy;
                 END IF;
-                RETURN length(set_config('test.called', 'yes', false));
+                RETURN 3;
             END $$;"""
         )
         holder = self.connect(self.primary)
