@@ -24,9 +24,15 @@ prepare_checks() {
 
 	check_flags+=' -O1 -fno-omit-frame-pointer -fsanitize=address,undefined'
 	check_flags+=' -fno-sanitize-recover=all'
-	# The runtime must be in place before the server first allocates memory.
-	SHARED_CTE_PRELOAD=$($("$pg_config" --cc) -print-file-name=libasan.so)
-	[[ -f $SHARED_CTE_PRELOAD ]] || die "--sanitize needs gcc's libasan"
+	local cc runtime
+	cc=$("$pg_config" --cc)
+	runtime=$($cc -print-file-name=libasan.so)
+	[[ -f $runtime ]] || die "--sanitize needs gcc's libasan"
+	# This library only starts the runtime before any other is initialized.  Otherwise that
+	# happens within p11-kit's call of newlocale(), and Debian's server hangs in setlocale().
+	$cc -shared -fPIC -fsanitize=address -Wl,-z,initfirst -o "$run/first.so" -x c - <<<'int unused;'
+	SHARED_CTE_PRELOAD=$runtime:$run/first.so
+
 	# PostgreSQL leaves its memory to exit(), and measures the stack's depth by the address
 	# of a local variable, which must therefore not be moved to the heap.
 	export ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1

@@ -232,13 +232,13 @@ start_server() {
 	provide_protobuf
 	exec 9>&-
 	prepend_path PATH "$("$pg_config" --bindir)"
-	prepare_checks
 
 	run=$(mktemp -d "$cache/run.XXXXXX")
 	trap remove_server EXIT
 	trap 'exit 130' INT TERM HUP
 	chmod 755 "$run"
 
+	prepare_checks
 	make_private_installation
 	build_extension
 	launch_postgres
