@@ -38,7 +38,7 @@ SELECT try('SELECT count(*) FILTER (WHERE EXISTS (SELECT FROM item WHERE maker =
 SELECT facts(:'above_average', 'Lookup', 'Spool Memory')::int < 200 AS is_narrow;
 
 -- Index probes with new keys, and subqueries that seldom run, keep stock's plan.
-SELECT try(q), verdict(q, 'caching', NULL) FROM unnest(ARRAY[
+SELECT try(q), verdict(q, 'caching', NULL) ~ 'no: few_repeats' FROM unnest(ARRAY[
     'SELECT sum((SELECT count(*) FROM sale WHERE item = i.id)) FROM item i',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i WHERE id = 7',
     'SELECT (SELECT count(*) FROM item WHERE maker = i.maker) FROM item i ORDER BY id LIMIT 2']) q;
