@@ -40,7 +40,7 @@ SELECT arms('SELECT (SELECT k), count(*) FROM t GROUP BY k');
 
 -- Neither a group's key nor an aggregate may depend on the order of rows.
 SELECT arms('SELECT n, count(*) FROM t WHERE id > 2 GROUP BY n', 'SELECT n, count(*) FROM t GROUP BY n');
-SELECT pair('SELECT sum(id::float8) FROM t WHERE k = 1');
+SELECT pair('SELECT json_agg(id)::text FROM t WHERE k = 1');
 SELECT pair('SELECT array_agg(id) FROM t WHERE k = 1');
 SELECT arms('SELECT id, count(*) FROM t WHERE id > 2 GROUP BY id LIMIT 1', 'SELECT id, count(*) FROM t GROUP BY id');
 

@@ -37,13 +37,11 @@ SELECT tried($$WITH c AS (SELECT last_value FROM serial) TABLE c UNION ALL TABLE
 SELECT restarted($$WITH c AS MATERIALIZED (TABLE t)
                    SELECT nextval('serial') - (SELECT last_value FROM serial, c WHERE c.id = t.k + 1) FROM t$$);
 
--- An identity column calls a sequence just as a serial one does.
-CREATE TABLE by_constant (n int DEFAULT 0, id int);
-CREATE TABLE by_serial (n serial, id int);
-CREATE TABLE by_identity (n int GENERATED ALWAYS AS IDENTITY, id int);
-SELECT target, verdict(format('WITH c AS (SELECT id FROM t WHERE now() IS NOT NULL)
-                               INSERT INTO %s (id) TABLE c UNION ALL TABLE c', target), 'inlining')
-FROM unnest(ARRAY['by_constant', 'by_serial', 'by_identity']) target;
+-- The first row that is written assigns a transaction id.
+CREATE TABLE written (id int);
+SELECT call, verdict(format('WITH c AS (SELECT id FROM t WHERE %s IS NULL)
+                             INSERT INTO written TABLE c UNION ALL TABLE c', call), 'inlining')
+FROM unnest(ARRAY['now()', 'pg_current_xact_id_if_assigned()', 'txid_current_if_assigned()']) call;
 
 -- A filter that reads a setting stays with its readers if the statement may change one.
 SET effects.wanted = 1;

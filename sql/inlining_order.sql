@@ -44,7 +44,7 @@ CREATE FUNCTION reading(query text) RETURNS text LANGUAGE sql AS $$
 $$;
 SELECT reading('SELECT row_number() OVER (PARTITION BY k ORDER BY id) FROM d');
 SELECT reading('SELECT row_number() OVER (PARTITION BY k) FROM d');
-SELECT reading('SELECT cardinality(array_agg(DISTINCT n)) FROM d');
+SELECT reading('SELECT cardinality(array_agg(n)) FROM d');
 SELECT reading('SELECT FROM t WHERE id IN (SELECT id FROM d) LIMIT 1');
 
 -- Text made from two collations has none, so its type cannot say whether equal values differ.

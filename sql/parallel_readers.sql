@@ -50,10 +50,12 @@ SELECT try(:'c' || ', d AS MATERIALIZED (SELECT k, count(*) AS n FROM c GROUP BY
                   SELECT * FROM d LEFT JOIN d e USING (n)');
 
 -- The producer runs once, with workers of its own, for serial and parallel readers.
+SET shared_cte.enable_fusion = off;
 \set mixed :c 'SELECT sum(id), (SELECT string_agg(id::text, '''') <> '''' FROM c), (SELECT sum(v) FROM c) FROM c'
 SELECT try(:'mixed');
 SELECT kind, count(*), sum((node ->> 'Producer Executions')::int) AS executions
 FROM plan_nodes(:'mixed', true) WHERE kind ~ 'SharedCte|Gather' GROUP BY kind ORDER BY kind;
+RESET shared_cte.enable_fusion;
 
 -- Only the rows that pass cheap conditions, and the columns in use, are published.
 SELECT node ->> 'Published Memory' AS kb

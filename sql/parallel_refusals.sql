@@ -148,7 +148,7 @@ SELECT try('WITH RECURSIVE c AS MATERIALIZED (TABLE small),
 
 -- Results that depend on the order of rows
 SELECT try(:'c' || 'SELECT md5(string_agg(id::text, '''')) FROM c');
-SELECT try(:'c' || 'SELECT sum(id / 7::float8) > 0 FROM c');
+SELECT try(:'c' || 'SELECT md5(json_agg(id)::text) FROM c');
 SELECT try(:'c' || 'SELECT sum(n * id) FROM (SELECT id, row_number() OVER () AS n FROM c) w');
 SELECT try(:'c' || 'SELECT (ARRAY(SELECT DISTINCT v FROM c))[1] >= 0');
 SELECT try('WITH c AS MATERIALIZED (SELECT id FROM small ORDER BY v, id) TABLE c');

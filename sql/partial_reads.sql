@@ -9,25 +9,25 @@ CREATE TABLE other AS SELECT generate_series(1, 6) AS id;
 CREATE TABLE target (id int);
 ANALYZE t, other;
 
--- Is c inlined, in a statement that also has this query over r, whose column may fail?
+-- Is c inlined, in a statement whose sort may change the plan of this query over r, whose column may fail?
 SET shared_cte.enable_pushdown = off;
 SET shared_cte.enable_pruning = off;
 CREATE FUNCTION beside(query text, r text DEFAULT 'MATERIALIZED (SELECT id, 60 / id AS x FROM t)')
 RETURNS text LANGUAGE sql AS $$
     SELECT tried(format('WITH c AS (TABLE t), r AS %s
-                         SELECT id FROM c a JOIN c b USING (id) WHERE id = 1 UNION ALL (%s)', r, query),
+                         SELECT id FROM c a JOIN c b USING (id) WHERE id = 1 UNION ALL (%s) ORDER BY 1', r, query),
                  '^inlining')
 $$;
 
 -- These read all of r, or none.
 SELECT beside('SELECT x FROM r'), beside('SELECT (SELECT max(x) FROM r) FROM other');
+SELECT beside('SELECT (EXISTS (SELECT max(x) FROM r))::int');
 
 -- These need not.
 SELECT beside('SELECT x FROM r, other');
 SELECT beside('SELECT x FROM r WHERE id IN (TABLE other)');
 SELECT beside('(TABLE other EXCEPT SELECT x FROM r) UNION TABLE other');
 SELECT beside('SELECT max(x) FROM r WHERE false UNION ALL SELECT x FROM r, other');
-SELECT beside('SELECT (EXISTS (SELECT max(x) FROM r))::int');
 SELECT beside('SELECT id FROM other WHERE id = (SELECT max(x) FROM r)');
 SELECT beside('SELECT y FROM other, (SELECT (SELECT max(x) FROM r) AS y FROM t) s');
 SELECT beside('SELECT x FROM r UNION ALL SELECT x FROM r, other', 'NOT MATERIALIZED (SELECT id, 60 / id AS x FROM t)');
@@ -39,7 +39,7 @@ SELECT verdict(format('WITH c AS (TABLE t), r AS MATERIALIZED (SELECT 60 / id AS
 FROM unnest(ARRAY['INSERT INTO target SELECT x FROM r',
                   'MERGE INTO target USING r ON id = 1 WHEN MATCHED THEN UPDATE SET id = x']) s;
 
--- A condition that may fail is left to the only table of the statement's top level.
+-- A condition that may fail is harmless on a query's only table, if that is read in full.
 \set c 'WITH c AS (TABLE t) '
 SELECT tried(:'c' || 'SELECT (SELECT count(*) FROM c a JOIN c b USING (id)) FROM t WHERE 60 / id > 30', '^inlining');
 SELECT tried(:'c' || 'SELECT FROM t WHERE 60 / id > 30 AND id IN (SELECT id FROM c a JOIN c b USING (id))', '^inlining');
@@ -90,7 +90,7 @@ SELECT narrowed(', d AS NOT MATERIALIZED (SELECT a, 60 / id AS v FROM c WHERE k 
 SELECT tried('WITH RECURSIVE c (k, v) AS (SELECT k, 60 / id FROM t UNION SELECT k, v FROM c) SELECT v FROM c WHERE k = 1', 'filters_pushed .*anchor');
 
 -- An input that may fail has to be the only one of a level that is read in full.
-\set series 'SELECT g AS id, g % 5 AS k, g % 6 AS a FROM generate_series(1, 30, 1) g'
+\set series 'SELECT g AS id, g % 5 AS k, g % 6 AS a FROM generate_series(1, 30, abs(1)) g'
 SELECT narrowed('SELECT a ' || :'pair', :'series');
 SELECT narrowed('SELECT a ' || :'pair', :'series' || ', other');
 SELECT narrowed('SELECT a ' || :'pair', :'series' || ' WHERE g IN (TABLE other)');
@@ -111,7 +111,7 @@ SELECT narrowed('SELECT v FROM (SELECT v FROM ' || :'ratios' || ' UNION ALL TABL
 SELECT narrowed(', d AS NOT MATERIALIZED (SELECT v FROM ' || :'ratios' || ')
                  TABLE d UNION ALL SELECT v FROM d WHERE v < 3', :'plain');
 SELECT narrowed('SELECT v FROM (SELECT (SELECT id FROM other WHERE id = y.k) AS v ' || :'pair' || ') s WHERE v < 3', :'plain');
-SELECT narrowed('SELECT w FROM (SELECT 60 / y.id AS w, y.k IN (TABLE other) AS v ' || :'pair' || ') s WHERE v', :'plain');
+SELECT narrowed('SELECT w FROM (SELECT 60 / y.id AS w, 60 / y.id IN (TABLE other) AS v ' || :'pair' || ') s WHERE v', :'plain');
 SELECT narrowed('SELECT v FROM (SELECT 60 / id AS v FROM (SELECT x.id ' || :'pair' || ' UNION ALL TABLE other) u) s
                  WHERE v < 3', :'plain');
 

@@ -130,7 +130,7 @@ CREATE FUNCTION plus(int, text) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN
 CREATE OPERATOR + (FUNCTION = plus, LEFTARG = int, RIGHTARG = text);
 SELECT by_index('(parent)', 'parent = n * 1');
 SELECT by_index('(parent)', $$parent = n + ''::text$$);
-SELECT by_index('((parent::numeric))', 'parent = n + 0.0');
+SELECT by_index('((parent::numeric))', 'parent = n::text::numeric');
 SELECT by_index('(tag)', 'tag = ARRAY[n]');
 SELECT by_index('(tag, parent)', $$parent = n AND tag = '{1}'$$);
 

@@ -18,7 +18,7 @@ $$;
 -- Stock is sure to run it here.
 SELECT beside_count(q) FROM unnest(ARRAY[
     'F', 'SELECT s FROM (F) f WHERE s > 0', 'SELECT (F) FROM (SELECT 1) one',
-    'SELECT max(s) FROM (SELECT 1 AS s UNION ALL F) u']) q;
+    'SELECT sum(s) FROM (SELECT 1 AS s UNION ALL F) u']) q;
 
 -- It is not, if the query around it may have no row...
 SELECT beside_count('SELECT (F) FROM (SELECT count(*) FROM other HAVING count(*) < 0) e');
@@ -138,7 +138,7 @@ SELECT twice('SELECT max(CASE WHEN now() IS NULL THEN v + # END) FROM (R) r',
 SELECT tried('WITH m AS MATERIALIZED (SELECT 12 / id AS v FROM t)
               SELECT 1 IN (SELECT DISTINCT v FROM m), 2 IN (SELECT DISTINCT v FROM m)', '^reuse');
 SELECT twice('WITH m AS MATERIALIZED (SELECT v + # AS v FROM (R) r) SELECT 1 IN (TABLE m)');
-SELECT twice('WITH m AS MATERIALIZED (SELECT v + # AS v FROM (R) r) SELECT count(*) FROM m',
+SELECT twice('WITH m AS MATERIALIZED (SELECT v + # AS v FROM (R) r) SELECT count(*) FROM m, other',
              'SELECT sum(12 / id) AS v FROM t');
 
 -- A column that nobody refers to may still decide the rows.
@@ -159,7 +159,7 @@ SELECT above('SELECT count(*) FROM other WHERE 12 / id > (SELECT count(*) FROM (
 SELECT above('WITH m AS MATERIALIZED (SELECT z, # FROM (R) r) SELECT count(*) FROM m JOIN other ON id = z WHERE 12 / id > 0');
 SELECT above('SELECT max(v) FROM (R) r, (SELECT max(12 / id + #) AS v FROM other) s');
 SELECT above('SELECT 12 / id FROM (R) r JOIN other ON id = z ORDER BY id LIMIT 1 OFFSET #');
-SELECT verdict(format('UPDATE other SET id = (SELECT max(z) FROM (%1$s) r) FROM (%1$s) r WHERE 12 / id > z',
+SELECT verdict(format('UPDATE other SET id = (SELECT max(z) FROM (%1$s) r) FROM (%1$s) r WHERE 12 / id > 1 AND id > z',
                       'SELECT DISTINCT z FROM t'), 'reuse', NULL);
 SELECT verdict(format('MERGE INTO other USING (%1$s) r ON 12 / id > z
                        WHEN MATCHED THEN UPDATE SET id = (SELECT max(z) FROM (%1$s) r)',

@@ -51,7 +51,7 @@ FROM unnest(ARRAY[2, 4, 8]) n,
 -- temp_file_limit applies, and no file is left behind.
 SET temp_file_limit = '200kB';
 DO $$ BEGIN
-    PERFORM (WITH c AS (SELECT md5(generate_series(1, 40000)::text))
+    PERFORM (WITH c AS MATERIALIZED (SELECT md5(generate_series(1, 40000)::text))
              SELECT (SELECT count(*) FROM c) + (SELECT count(*) FROM c));
 EXCEPTION WHEN configuration_limit_exceeded THEN RAISE NOTICE 'limit exceeded';
 END $$;

@@ -21,8 +21,8 @@
 #include "executor/reader.h"
 #include "executor/recursion.h"
 #include "executor/remote_lookup.h"
-#include "paths/parallel_paths.h"
 #include "paths/dummy_relations.h"
+#include "paths/parallel_paths.h"
 #include "rewrite/narrowing/duplicate_elimination.h"
 #include "search/fallback.h"
 

@@ -8,6 +8,7 @@
 #include "parser/parsetree.h"
 
 #include "analysis/column_origin.h"
+#include "analysis/core_behavior.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "base/compat.h"

@@ -21,7 +21,8 @@
 
 #include "analysis/column_use.h"
 #include "analysis/constants.h"
-#include "analysis/extent.h"
+#include "analysis/core_behavior.h"
+#include "analysis/query_shape.h"
 #include "base/compat.h"
 
 /* Core draws the same line when it postpones a column until after a sort. */
@@ -169,24 +170,6 @@ count_references(Node *expression, ItemColumn column)
 	return references.count;
 }
 
-bool
-find_consumer(const QueryLevel *level, ItemColumn *item)
-{
-	Cte *cte = level->body_of;
-
-	if (level->rtindex != 0)
-	{
-		item->level = level->parent;
-		item->rtindex = level->rtindex;
-		return true;
-	}
-	if (cte == NULL || list_length(cte->readers) != 1 || !core_inlines(cte))
-		return false;
-	item->level = ((CteReader *) linitial(cte->readers))->level;
-	item->rtindex = ((CteReader *) linitial(cte->readers))->rtindex;
-	return true;
-}
-
 static Node *
 output_expression(const QueryLevel *level, const TargetEntry *entry)
 {
@@ -297,7 +280,7 @@ always_uses(Node *node, ItemColumn column)
 static bool
 is_computed_in_full(const QueryLevel *level)
 {
-	return level->parent == NULL || (level->body_of && !core_inlines(level->body_of));
+	return level->parent == NULL || is_producer(level);
 }
 
 static bool

@@ -7,18 +7,7 @@
 #ifndef SHARED_CTE_ANALYSIS_COLUMN_USE_H
 #define SHARED_CTE_ANALYSIS_COLUMN_USE_H
 
-#include "analysis/inventory.h"
-
-/* A column of a FROM item. */
-typedef struct ItemColumn
-{
-	const QueryLevel *level;
-	Index rtindex;
-	AttrNumber attno;
-} ItemColumn;
-
-/* Finds the FROM item that core will turn the level into, if there is just one. */
-extern bool find_consumer(const QueryLevel *level, ItemColumn *item);
+#include "analysis/core_behavior.h"
 
 /* Does the expression take far longer than passing its value on would? */
 extern bool is_expensive(Node *expression);

@@ -26,17 +26,4 @@ extern bool is_on_nullable_side(Query *query, Index rtindex);
 /* The other expressions that these conjuncts equate with one, directly or not. */
 extern List *equated_with(Node *expression, List *conditions);
 
-static inline bool
-is_limited(const Query *query)
-{
-	return query->limitCount != NULL || query->limitOffset != NULL;
-}
-
-static inline bool
-is_grouped(const Query *query)
-{
-	return query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
-		   query->havingQual != NULL;
-}
-
 #endif /* SHARED_CTE_ANALYSIS_CONDITIONS_H */

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "analysis/constants.h"
+#include "analysis/core_behavior.h"
 #include "analysis/hazard.h"
 #include "base/attempt.h"
 #include "context/assumption.h"
@@ -72,42 +73,6 @@ is_computed_constant(Node *node)
 	return !IsA(node, Const) && !IsA(node, List) && !IsA(node, CaseWhen) &&
 		   !IsA(node, NamedArgExpr) && !IsA(node, Query) &&
 		   is_constant_expression(node);
-}
-
-static bool
-resists_folding(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	switch (nodeTag(node))
-	{
-		case T_ArrayCoerceExpr:
-		case T_ArrayExpr:
-		case T_BooleanTest:
-		case T_BoolExpr:
-		case T_CaseExpr:
-		case T_CaseTestExpr:
-		case T_CoalesceExpr:
-		case T_CoerceViaIO:
-		case T_CollateExpr:
-		case T_Const:
-		case T_DistinctExpr:
-		case T_FuncExpr:
-		case T_List:
-		case T_MinMaxExpr:
-		case T_NamedArgExpr:
-		case T_NullIfExpr:
-		case T_NullTest:
-		case T_OpExpr:
-		case T_RelabelType:
-		case T_RowExpr:
-		case T_ScalarArrayOpExpr:
-		case T_SQLValueFunction:
-		case T_SubscriptingRef:
-			return expression_tree_walker(node, resists_folding, context);
-		default:
-			return true;
-	}
 }
 
 static bool
@@ -301,13 +266,13 @@ is_proven_constant(Node *node, bool is_estimated)
 {
 	Trial trial = {.expression = node, .parameters = current_planning()->bound_params};
 
-	if (IsA(node, SetOperationStmt) || IsA(node, TargetEntry) ||
-		!is_constant_expression(node))
+	if (IsA(node, SetOperationStmt) || IsA(node, TargetEntry) || IsA(node, Query) ||
+		!is_constant_expression(node) || expression_returns_set(node))
 		return false;
 
 	/* Core folds what is immutable, and computes the rest if an estimate needs it. */
-	trial.may_run_user_code = !resists_folding(node, NULL) &&
-							  (is_estimated || !contain_mutable_functions(node));
+	trial.may_run_user_code =
+		core_can_fold(node) && (is_estimated || !contain_mutable_functions(node));
 	return (trial.may_run_user_code && fails_always_or_never(node)) ||
 		   try_constant(&trial, 0) != NULL;
 }

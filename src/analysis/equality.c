@@ -7,11 +7,27 @@
 #include "access/nbtree.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "analysis/constants.h"
 #include "analysis/equality.h"
+#include "context/assumption.h"
+
+/* extract(year FROM x) is a numeric with no declared scale, but never has a fraction.
+ */
+static bool
+is_calendar_field(const Node *expression)
+{
+	const FuncExpr *call = (const FuncExpr *) expression;
+
+	return IsA(expression, FuncExpr) &&
+		   (call->funcid == F_EXTRACT_TEXT_DATE ||
+			call->funcid == F_EXTRACT_TEXT_TIMESTAMP ||
+			call->funcid == F_EXTRACT_TEXT_TIMESTAMPTZ) &&
+		   value_is(linitial(call->args), IS_CALENDAR_UNIT);
+}
 
 bool
 equal_means_identical(Oid type, int32 typmod, Oid collation)
@@ -95,7 +111,8 @@ test_respects_equality(Node *test, Node *column, Oid equality, Oid collation)
 	ScalarArrayOpExpr *membership = (ScalarArrayOpExpr *) test;
 
 	if (is_default_equality(equality, exprType(column)) &&
-		equal_means_identical(exprType(column), exprTypmod(column), collation))
+		(is_calendar_field(column) ||
+		 equal_means_identical(exprType(column), exprTypmod(column), collation)))
 		return true;
 
 	switch (nodeTag(test))
@@ -139,6 +156,7 @@ same_value(Node *a, Node *b)
 bool
 equals_are_identical(const Node *expression)
 {
-	return equal_means_identical(exprType(expression), exprTypmod(expression),
+	return is_calendar_field(expression) ||
+		   equal_means_identical(exprType(expression), exprTypmod(expression),
 								 exprCollation(expression));
 }

@@ -20,9 +20,11 @@
 #include "parser/parsetree.h"
 
 #include "analysis/conditions.h"
-#include "analysis/extent.h"
+#include "analysis/core_behavior.h"
 #include "analysis/guard_columns.h"
 #include "analysis/level_hazards.h"
+#include "analysis/query_shape.h"
+#include "analysis/row_count.h"
 
 bool
 is_guard_row(Cte *cte)
@@ -30,9 +32,8 @@ is_guard_row(Cte *cte)
 	Guards *known = &cte->body->guards;
 
 	if (!known->knows_row)
-		known->is_row =
-			(has_one_row_at_most(cte->body) || looks_up_primary_key(cte->body)) &&
-			query_may_raise(cte->body, cte->body->query);
+		known->is_row = has_one_row_at_most(cte->body) &&
+						query_may_raise(cte->body, cte->body->query);
 	known->knows_row = true;
 	return known->is_row;
 }

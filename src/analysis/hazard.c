@@ -4,29 +4,23 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "access/transam.h"
-#include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
-#include "nodes/execnodes.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
-#include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
-#include "utils/typcache.h"
 
+#include "analysis/call_hazards.h"
+#include "analysis/constants.h"
+#include "analysis/core_behavior.h"
 #include "analysis/foreign_tables.h"
 #include "analysis/hazard.h"
 #include "analysis/infallible.h"
 #include "analysis/portability.h"
+#include "analysis/row_count.h"
 #include "analysis/table_hazards.h"
 #include "base/compat.h"
 #include "base/foreign_servers.h"
-#include "base/function_calls.h"
 #include "base/other_extensions.h"
 #include "base/plan_walker.h"
 #include "context/assumption.h"
@@ -34,162 +28,38 @@
 #include "executor/recursion.h"
 
 /* Each search function returns true once all that was wanted has been found. */
-typedef struct Search
+typedef struct HazardSearch
 {
 	Hazards wanted;
-	Hazards found;
-	Node *call;			 /* the node whose functions are being checked */
+	HazardFinding found;
+	int options;
+
+	/* Where the search has got to */
+	CallSite context;
+	List *estimated;   /* the constants of the condition that core computes */
+	bool is_estimated; /* is it within one of them? */
+
 	PlannedStmt *stmt;	 /* NULL before planning */
 	Bitmapset *subplans; /* those searched already */
-} Search;
+} HazardSearch;
 
 static bool search_expression(Node *node, void *context);
 static bool search_plan(Plan **link, void *context);
 
-static bool
-seeks(const Search *search, Hazards hazards)
-{
-	return (search->wanted & ~search->found & hazards) != 0;
-}
-
-static bool
-report(Search *search, Hazards hazards)
-{
-	search->found |= hazards & search->wanted;
-	return search->found == search->wanted;
-}
-
 static Hazards
-volatility_hazards(char volatility)
+sought(const HazardSearch *search)
 {
-	if (volatility == PROVOLATILE_VOLATILE)
-		return HAZARD_VOLATILE;
-	return volatility == PROVOLATILE_STABLE ? HAZARD_STABLE : 0;
-}
-
-/* CREATE AGGREGATE calls every aggregate immutable, whatever it is made of. */
-static Hazards
-aggregate_support_hazards(Oid aggregate)
-{
-	HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
-	Hazards hazards = 0;
-
-	if (HeapTupleIsValid(tuple))
-	{
-		Form_pg_aggregate form = (Form_pg_aggregate) GETSTRUCT(tuple);
-		const Oid support[] = {form->aggtransfn,	form->aggfinalfn,
-							   form->aggcombinefn,	form->aggserialfn,
-							   form->aggdeserialfn, form->aggmtransfn,
-							   form->aggmfinalfn,	form->aggminvtransfn};
-
-		for (size_t i = 0; i < lengthof(support); i++)
-		{
-			if (OidIsValid(support[i]))
-				hazards |= volatility_hazards(func_volatile(support[i]));
-		}
-		ReleaseSysCache(tuple);
-	}
-	return hazards;
-}
-
-/* The planner has yet to fill in the arguments that a call leaves out. */
-static void
-search_default_arguments(Search *search, HeapTuple function)
-{
-	Form_pg_proc form = (Form_pg_proc) GETSTRUCT(function);
-	Node *call = search->call;
-	List *arguments;
-	bool isnull;
-	Datum defaults;
-
-	if (IsA(call, FuncExpr))
-		arguments = ((FuncExpr *) call)->args;
-	else if (IsA(call, WindowFunc))
-		arguments = ((WindowFunc *) call)->args;
-	else
-		return;
-	if (list_length(arguments) >= form->pronargs)
-		return;
-
-	defaults = SysCacheGetAttr(PROCOID, function, Anum_pg_proc_proargdefaults, &isnull);
-	check_stack_depth();
-	if (!isnull)
-		search_expression(stringToNode(TextDatumGetCString(defaults)), search);
-	search->call = call;
+	return search->wanted & ~search->found.hazards;
 }
 
 static bool
-search_function(Oid function, void *context)
+report(HazardSearch *search, Hazards hazards, Node *culprit)
 {
-	Search *search = context;
-	HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	Form_pg_proc form;
-	Hazards hazards;
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	form = (Form_pg_proc) GETSTRUCT(tuple);
-
-	hazards = volatility_hazards(form->provolatile);
-	if ((hazards & HAZARD_VOLATILE) &&
-		(function >= FirstGenbkiObjectId || function == F_SET_CONFIG))
-		hazards |= HAZARD_CONFIGURES;
-	if ((hazards & HAZARD_STABLE) && function >= FirstUnpinnedObjectId)
-		hazards |= HAZARD_GUARDS;
-	if (!form->proleakproof)
-		hazards |= HAZARD_LEAKS;
-	if (form->proretset && function != F_UNNEST_ANYARRAY)
-		hazards |= HAZARD_ENDLESS;
-	if (form->prokind == PROKIND_AGGREGATE && function >= FirstGenbkiObjectId)
-		hazards |= aggregate_support_hazards(function);
-	if (seeks(search, HAZARD_RESTRICTED) &&
-		!heap_attisnull(tuple, Anum_pg_proc_proacl, NULL) &&
-		is_restricted_function(function))
-		hazards |= HAZARD_RESTRICTED;
-	if (form->pronargdefaults > 0)
-		search_default_arguments(search, tuple);
-	ReleaseSysCache(tuple);
-
-	if (seeks(search, HAZARD_RAISES) && !call_is_infallible(function, search->call))
-		hazards |= HAZARD_RAISES;
-	return report(search, hazards);
-}
-
-static bool
-search_domain_checks(Search *search, Oid domain)
-{
-	DomainConstraintRef *constraints;
-	ListCell *cell;
-
-	if (!seeks(search, HAZARD_VOLATILE | HAZARD_STABLE))
-		return false;
-
-	/* This must last as long as the memory context, which will call back to it. */
-	constraints = palloc(sizeof(DomainConstraintRef));
-	InitDomainConstraintRef(domain, constraints, CurrentMemoryContext, false);
-	foreach(cell, constraints->constraints)
-	{
-		DomainConstraintState *constraint = lfirst(cell);
-
-		if (search_expression((Node *) constraint->check_expr, search))
-			return true;
-	}
-	return false;
-}
-
-/* GREATEST and LEAST call their type's comparison function without naming it. */
-static Hazards
-implied_comparison_hazards(MinMaxExpr *expression)
-{
-	Oid type = expression->minmaxtype;
-	Oid comparison = lookup_type_cache(type, TYPECACHE_CMP_PROC)->cmp_proc;
-
-	if (!OidIsValid(comparison) ||
-		(type_is_collatable(type) && !OidIsValid(expression->inputcollid)))
-		return HAZARD_RAISES | HAZARD_LEAKS;
-	if (comparison == F_NUMERIC_CMP)
-		return HAZARD_LEAKS;
-	return function_is_infallible(comparison) ? 0 : HAZARD_RAISES | HAZARD_LEAKS;
+	hazards &= search->wanted;
+	if (search->found.hazards == 0 && hazards != 0)
+		search->found.culprit = culprit;
+	search->found.hazards |= hazards;
+	return sought(search) == 0;
 }
 
 static Hazards
@@ -200,6 +70,17 @@ sublink_hazards(SubLinkType type)
 		type == CTE_SUBLINK)
 		return HAZARD_SUBQUERY;
 	return HAZARD_SUBQUERY | HAZARD_RAISES;
+}
+
+static bool
+returns_one_value(const HazardSearch *search, const SubLink *sublink)
+{
+	const QueryLevel *level = search->context.level;
+
+	if (level == NULL || !(sought(search) & HAZARD_RAISES))
+		return false;
+	level = find_child_level(level, castNode(Query, sublink->subselect));
+	return level != NULL && has_one_row_at_most(level);
 }
 
 /*
@@ -246,36 +127,54 @@ limit_may_raise(Node *limit)
 	return limit != NULL && !value_is(limit, IS_NOT_NEGATIVE);
 }
 
+/* An offset in a RANGE frame is added to the key, which may overflow. */
+static bool
+frame_may_raise(int options, Node *start, Node *end)
+{
+	return (start != NULL || end != NULL) &&
+		   ((options & FRAMEOPTION_RANGE) ||
+			(start != NULL && !value_is(start, IS_POSITIVE)) ||
+			(end != NULL && !value_is(end, IS_POSITIVE)));
+}
+
+bool
+has_fallible_bounds(const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, query->windowClause)
+	{
+		WindowClause *window = lfirst(cell);
+
+		if (frame_may_raise(window->frameOptions, window->startOffset,
+							window->endOffset))
+			return true;
+	}
+	return limit_may_raise(query->limitCount) || limit_may_raise(query->limitOffset);
+}
+
 static Hazards
-query_hazards(const Search *search, Query *query)
+query_hazards(const HazardSearch *search, Query *query)
 {
 	Hazards hazards = 0;
 	ListCell *cell;
 
 	if (query->commandType != CMD_SELECT)
 		hazards |= HAZARD_MODIFIES | HAZARD_RAISES;
-	if (query->resultRelation != 0 && seeks(search, HAZARD_CONFIGURES))
+	if (query->resultRelation != 0 && (sought(search) & HAZARD_CONFIGURES))
 		hazards |= writing_hazards(rt_fetch(query->resultRelation, query->rtable));
 	if (query->rowMarks != NIL)
 		hazards |= HAZARD_LOCKS;
 	if (query->hasRecursive)
 		hazards |= HAZARD_ENDLESS;
-	if (limit_may_raise(query->limitCount) || limit_may_raise(query->limitOffset))
+	if (has_fallible_bounds(query))
 		hazards |= HAZARD_RAISES;
-
-	foreach(cell, query->windowClause)
-	{
-		WindowClause *window = lfirst(cell);
-
-		if (window->startOffset != NULL || window->endOffset != NULL)
-			hazards |= HAZARD_RAISES;
-	}
 	foreach(cell, query->rtable)
 	{
 		RangeTblEntry *rte = lfirst_node(RangeTblEntry, cell);
 
 		hazards |= reading_hazards(rte);
-		if (seeks(search, HAZARD_RAISES))
+		if ((sought(search) & HAZARD_RAISES))
 			hazards |= expansion_hazards(rte);
 	}
 	return hazards;
@@ -283,7 +182,7 @@ query_hazards(const Search *search, Query *query)
 
 /* The node's hazards, apart from those of its children and of functions it names. */
 static Hazards
-own_hazards(const Search *search, Node *node)
+own_hazards(const HazardSearch *search, Node *node)
 {
 	switch (nodeTag(node))
 	{
@@ -304,6 +203,7 @@ own_hazards(const Search *search, Node *node)
 		case T_GroupingFunc:
 		case T_JoinExpr:
 		case T_List:
+		case T_MinMaxExpr:
 		case T_NamedArgExpr:
 		case T_NullIfExpr:
 		case T_NullTest:
@@ -324,12 +224,12 @@ own_hazards(const Search *search, Node *node)
 		case T_ArrayExpr:
 			return ((ArrayExpr *) node)->multidims ? HAZARD_RAISES : 0;
 		case T_TargetEntry:
-			return seeks(search, HAZARD_RAISES) ? sort_key_hazards((TargetEntry *) node)
-												: 0;
+			return (sought(search) & HAZARD_RAISES)
+					   ? sort_key_hazards((TargetEntry *) node)
+					   : 0;
 		case T_SetOperationStmt:
 			return set_operation_hazards((SetOperationStmt *) node);
-		case T_MinMaxExpr:
-			return implied_comparison_hazards((MinMaxExpr *) node);
+
 		case T_SQLValueFunction:
 			return HAZARD_STABLE;
 		case T_NextValueExpr:
@@ -338,7 +238,9 @@ own_hazards(const Search *search, Node *node)
 			return HAZARD_RAISES |
 				   (((TableSampleClause *) node)->repeatable ? 0 : HAZARD_VOLATILE);
 		case T_SubLink:
-			return sublink_hazards(((SubLink *) node)->subLinkType);
+			return returns_one_value(search, (SubLink *) node)
+					   ? HAZARD_SUBQUERY
+					   : sublink_hazards(((SubLink *) node)->subLinkType);
 		case T_SubPlan:
 			return sublink_hazards(((SubPlan *) node)->subLinkType);
 		case T_Query:
@@ -349,7 +251,7 @@ own_hazards(const Search *search, Node *node)
 }
 
 static bool
-search_subplan(Search *search, int plan_id)
+search_subplan(HazardSearch *search, int plan_id)
 {
 	if (search->stmt == NULL || bms_is_member(plan_id, search->subplans))
 		return false;
@@ -357,30 +259,113 @@ search_subplan(Search *search, int plan_id)
 	return search_plan(subplan_link(search->stmt, plan_id), search);
 }
 
+static Hazards
+hazards_of_node(const HazardSearch *search, Node *node)
+{
+	Hazards wanted = sought(search);
+	Hazards hazards =
+		(own_hazards(search, node) | call_hazards(node, wanted, &search->context)) &
+		wanted;
+
+	if ((wanted & HAZARD_COLLATES) && may_differ_remotely(node))
+		hazards |= HAZARD_COLLATES;
+	if ((hazards & HAZARD_RAISES) && search->context.level != NULL &&
+		is_proven_constant(node, search->is_estimated))
+		hazards &= ~HAZARD_RAISES;
+	return hazards;
+}
+
+static bool
+search_query(HazardSearch *search, Query *query)
+{
+	const QueryLevel *level = search->context.level;
+	int options = search->options;
+	bool is_done;
+
+	if (level != NULL && level->query != query)
+		level = find_child_level(level, query);
+	search->context = (CallSite){.level = level};
+	search->options &= ~SKIP_AGGREGATES;
+	is_done =
+		query_tree_walker(query, search_expression, search, QTW_IGNORE_JOINALIASES);
+	search->options = options;
+	return is_done;
+}
+
+/* Each branch may rely on the tests that lead to it. */
+static bool
+search_case(HazardSearch *search, CaseExpr *choice)
+{
+	ListCell *cell;
+
+	if (search_expression((Node *) choice->arg, search))
+		return true;
+	foreach(cell, choice->args)
+	{
+		CaseWhen *when = lfirst_node(CaseWhen, cell);
+		CallSite untested = search->context;
+
+		if (search_expression((Node *) when->expr, search))
+			return true;
+		search->context = after_test(untested, when->expr, choice->arg, true);
+		if (search_expression((Node *) when->result, search))
+			return true;
+		search->context = after_test(untested, when->expr, choice->arg, false);
+	}
+	return search_expression((Node *) choice->defresult, search);
+}
+
+static bool
+search_children(HazardSearch *search, Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_Query:
+			return search_query(search, (Query *) node);
+		case T_CaseExpr:
+			return search_case(search, (CaseExpr *) node);
+		case T_RangeTblFunction:
+			/* A function in FROM runs to its end at once, so it has to be short. */
+			if (is_finite_series(((RangeTblFunction *) node)->funcexpr))
+				search->context.finite_series = ((RangeTblFunction *) node)->funcexpr;
+			break;
+		case T_Aggref:
+		case T_WindowFunc:
+			/* CASE WHEN n > 0 THEN sum(1 / n) END divides whichever branch is taken. */
+			search->context = (CallSite){.level = search->context.level};
+			break;
+		case T_SubPlan:
+			if (search_subplan(search, ((SubPlan *) node)->plan_id))
+				return true;
+			break;
+		default:
+			break;
+	}
+	return expression_tree_walker(node, search_expression, search);
+}
+
 static bool
 search_expression(Node *node, void *context)
 {
-	Search *search = context;
+	HazardSearch *search = context;
+	CallSite outer;
+	bool was_estimated;
+	bool is_done;
 
-	if (node == NULL || IsA(node, Var))
+	if (node == NULL || IsA(node, Var) || IsA(node, Const) ||
+		((search->options & SKIP_SUBQUERIES) && IsA(node, Query)) ||
+		((search->options & SKIP_AGGREGATES) &&
+		 (IsA(node, Aggref) || IsA(node, WindowFunc))))
 		return false;
-	if (report(search, own_hazards(search, node)) ||
-		(seeks(search, HAZARD_COLLATES) && may_differ_remotely(node) &&
-		 report(search, HAZARD_COLLATES)))
-		return true;
 
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, search_expression, search,
-								 QTW_IGNORE_JOINALIASES);
-	if (IsA(node, SubPlan) && search_subplan(search, ((SubPlan *) node)->plan_id))
-		return true;
-	if (IsA(node, CoerceToDomain) &&
-		search_domain_checks(search, ((CoerceToDomain *) node)->resulttype))
-		return true;
-
-	search->call = node;
-	return check_functions_in_node(node, search_function, search) ||
-		   expression_tree_walker(node, search_expression, search);
+	outer = search->context;
+	was_estimated = search->is_estimated;
+	search->is_estimated |= list_member_ptr(search->estimated, node);
+	is_done = report(search, hazards_of_node(search, node), node) ||
+			  search_children(search, node);
+	search->context = outer;
+	search->is_estimated = was_estimated;
+	return is_done;
 }
 
 static Hazards
@@ -403,7 +388,9 @@ own_plan_hazards(Plan *plan)
 					   ? HAZARD_RAISES
 					   : 0;
 		case T_WindowAgg:
-			return ((WindowAgg *) plan)->startOffset || ((WindowAgg *) plan)->endOffset
+			return frame_may_raise(((WindowAgg *) plan)->frameOptions,
+								   ((WindowAgg *) plan)->startOffset,
+								   ((WindowAgg *) plan)->endOffset)
 					   ? HAZARD_RAISES
 					   : 0;
 		case T_CustomScan:
@@ -448,7 +435,7 @@ foreign_scan_hazards(const PlannedStmt *stmt, const ForeignScan *scan)
 
 /* A statement that is still being planned has no range table. */
 static Hazards
-plan_table_hazards(const Search *search, Plan *plan)
+plan_table_hazards(const HazardSearch *search, Plan *plan)
 {
 	List *rtable = search->stmt->rtable;
 
@@ -456,7 +443,7 @@ plan_table_hazards(const Search *search, Plan *plan)
 		return reading_hazards(rt_fetch(((Scan *) plan)->scanrelid, rtable));
 	if (IsA(plan, ForeignScan))
 		return foreign_scan_hazards(search->stmt, (ForeignScan *) plan);
-	if (IsA(plan, ModifyTable) && seeks(search, HAZARD_CONFIGURES))
+	if (IsA(plan, ModifyTable) && (sought(search) & HAZARD_CONFIGURES))
 		return writing_hazards(
 			rt_fetch(((ModifyTable *) plan)->nominalRelation, rtable));
 	return 0;
@@ -465,11 +452,11 @@ plan_table_hazards(const Search *search, Plan *plan)
 static bool
 search_plan(Plan **link, void *context)
 {
-	Search *search = context;
+	HazardSearch *search = context;
 	Plan *plan = *link;
 	ListCell *cell;
 
-	if (report(search, own_plan_hazards(plan) | plan_table_hazards(search, plan)))
+	if (report(search, own_plan_hazards(plan) | plan_table_hazards(search, plan), NULL))
 		return true;
 	if (reader_producer_id(plan) != 0 &&
 		search_subplan(search, reader_producer_id(plan)))
@@ -493,36 +480,42 @@ expression_hazards(Node *node, Hazards wanted)
 	return plan_expression_hazards(NULL, node, wanted);
 }
 
+HazardFinding
+find_hazards(const QueryLevel *level, Node *node, Hazards wanted, int options)
+{
+	HazardSearch search = {
+		.wanted = wanted, .options = options, .context.level = level};
+
+	if (options & IS_CONDITION)
+		search.estimated = estimated_constants(node);
+	search_expression(node, &search);
+	return search.found;
+}
+
 Hazards
 node_hazards(Node *node, Hazards wanted)
 {
-	Search search = {.wanted = wanted, .call = node};
-
-	report(&search, own_hazards(&search, node));
-	if (IsA(node, CoerceToDomain))
-		search_domain_checks(&search, ((CoerceToDomain *) node)->resulttype);
-	check_functions_in_node(node, search_function, &search);
-	return search.found;
+	return hazards_of_node(&(HazardSearch){.wanted = wanted}, node);
 }
 
 Hazards
 plan_expression_hazards(PlannedStmt *stmt, Node *expression, Hazards wanted)
 {
-	Search search = {.wanted = wanted, .stmt = stmt};
+	HazardSearch search = {.wanted = wanted, .stmt = stmt};
 
 	/* Nearly every loop over a statement's conditions comes through here. */
 	CHECK_FOR_INTERRUPTS();
 	search_expression(expression, &search);
-	return search.found;
+	return search.found.hazards;
 }
 
 Hazards
 plan_hazards(PlannedStmt *stmt, Plan *plan, Hazards wanted)
 {
-	Search search = {.wanted = wanted, .stmt = stmt};
+	HazardSearch search = {.wanted = wanted, .stmt = stmt};
 
 	search_plan(&plan, &search);
-	return search.found;
+	return search.found.hazards;
 }
 
 const Reason *

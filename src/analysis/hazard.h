@@ -8,6 +8,7 @@
 #ifndef SHARED_CTE_ANALYSIS_HAZARD_H
 #define SHARED_CTE_ANALYSIS_HAZARD_H
 
+#include "nodes/parsenodes.h"
 #include "nodes/plannodes.h"
 
 #include "context/reason.h"
@@ -35,6 +36,20 @@ typedef enum Hazard
 
 typedef bits32 Hazards;
 
+typedef struct QueryLevel QueryLevel;
+
+/* Some hazards, and the node at which the first of them was found. */
+typedef struct HazardFinding
+{
+	Hazards hazards;
+	Node *culprit;
+} HazardFinding;
+
+/* Options for find_hazards() */
+#define SKIP_SUBQUERIES 0x1
+#define SKIP_AGGREGATES 0x2 /* and window functions, with their arguments */
+#define IS_CONDITION 0x4	/* the expression is one that core estimates */
+
 /* With none of these, the number of times that something runs cannot be seen. */
 #define HAZARDS_OF_REPEATING                                                           \
 	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_MODIFIES)
@@ -52,8 +67,19 @@ typedef bits32 Hazards;
  */
 extern Hazards expression_hazards(Node *node, Hazards wanted);
 
+/*
+ * Likewise for an expression of a level, or its Query.  The level tells more: which
+ * values a column has, which subqueries return one row, and which constants are known
+ * not to fail.
+ */
+extern HazardFinding find_hazards(const QueryLevel *level, Node *node, Hazards wanted,
+								  int options);
+
 /* For one node of an expression or a Query, without its arguments or clauses. */
 extern Hazards node_hazards(Node *node, Hazards wanted);
+
+/* May the Query's LIMIT, OFFSET or window frames be refused? */
+extern bool has_fallible_bounds(const Query *query);
 
 /* For part of a finished plan, with the subplans and producers that it uses. */
 extern Hazards plan_hazards(PlannedStmt *stmt, Plan *plan, Hazards wanted);

@@ -1,21 +1,29 @@
 /*
  * infallible.c
- *		Which calls cannot raise an error, whatever the values of their arguments.
+ *		Which calls cannot raise an error.
  *
  * The catalogs say only whether a function is leakproof.  That leaves out such
  * everyday functions as numeric comparison, and allows an error whose message shows
- * no argument.  Running out of memory or disk does not count as raising.
+ * no argument.  Running out of memory, disk or numeric's 131,072 digits does not count
+ *as raising.
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/date.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/timestamp.h"
 
+#include "analysis/constants.h"
 #include "analysis/infallible.h"
 #include "analysis/overflow.h"
+#include "analysis/value_limits.h"
 #include "base/aggregates.h"
 #include "context/assumption.h"
 
@@ -39,6 +47,9 @@ static const Oid infallible_functions[] = {
 	F_NUMERIC_ABS,
 	F_ABS_NUMERIC,
 	F_NUMERIC_UMINUS,
+	F_NUMERIC_ADD,
+	F_NUMERIC_SUB,
+	F_NUMERIC_MUL,
 	F_TEXT_BPCHAR,
 	F_LENGTH_TEXT,
 	F_LOWER_TEXT,
@@ -83,6 +94,8 @@ static const Oid infallible_functions[] = {
 	F_AVG_INT2,
 	F_AVG_INT4,
 	F_AVG_INT8,
+	F_SUM_NUMERIC,
+	F_AVG_NUMERIC,
 	F_ROW_NUMBER,
 	F_RANK_,
 	F_DENSE_RANK_,
@@ -201,21 +214,145 @@ prints_infallibly(Node *value)
 	return output == F_TEXTOUT || is_listed(output);
 }
 
+/* Is it a built-in comparison of this name with zero?  Then returns what is compared.
+ */
+static Node *
+compared_with_zero(Expr *condition, Expr *argument, const char *name)
+{
+	OpExpr *test = (OpExpr *) condition;
+	Node *value;
+
+	if (!IsA(test, OpExpr) && !IsA(test, NullIfExpr))
+		return NULL;
+	if (test->opno >= FirstGenbkiObjectId || list_length(test->args) != 2 ||
+		strcmp(get_opname(test->opno), name) != 0 ||
+		!value_is(lsecond(test->args), IS_ZERO))
+		return NULL;
+	value = without_widening(linitial(test->args));
+	return IsA(value, CaseTestExpr) && argument != NULL
+			   ? without_widening((Node *) argument)
+			   : value;
+}
+
+CallSite
+after_test(CallSite context, Expr *test, Expr *argument, bool passed)
+{
+	Node *nonzero = IsA(test, OpExpr)
+						? compared_with_zero(test, argument, passed ? "<>" : "=")
+						: NULL;
+	Node *positive = IsA(test, OpExpr)
+						 ? compared_with_zero(test, argument, passed ? ">" : "<=")
+						 : NULL;
+
+	if (nonzero != NULL)
+		context.nonzero = lappend(list_copy(context.nonzero), nonzero);
+	if (positive != NULL)
+		context.positive = lappend(list_copy(context.positive), positive);
+	return context;
+}
+
 static bool
-arguments_rule_out_errors(Oid function, Node *call)
+division_is_infallible(OpExpr *division, const CallSite *context)
+{
+	Node *divisor = without_widening(lsecond(division->args));
+	Node *unless_zero = IsA(divisor, NullIfExpr)
+							? compared_with_zero((Expr *) divisor, NULL, "=")
+							: NULL;
+	bool is_tested = !contain_volatile_functions(divisor);
+
+	if (division->opresulttype == NUMERICOID ||
+		strcmp(get_opname(division->opno), "%") == 0)
+		return unless_zero != NULL ||
+			   (is_tested && (list_member(context->nonzero, divisor) ||
+							  list_member(context->positive, divisor))) ||
+			   value_is(divisor, IS_NOT_ZERO);
+
+	/* Dividing the least integer by -1 overflows. */
+	if (unless_zero != NULL || (is_tested && list_member(context->nonzero, divisor)))
+		return is_never_negative(context->level, unless_zero ? unless_zero : divisor) ||
+			   !may_be_least_integer(context->level, linitial(division->args));
+	return (is_tested && list_member(context->positive, divisor)) ||
+		   value_is(divisor, IS_POSITIVE);
+}
+
+/* Might a bound or a step of a series of times be near the end of its type? */
+static bool
+has_extreme_time(Node *node, void *context)
+{
+	const int years = 10000;
+	Const *constant = (Const *) node;
+	Interval *span;
+
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Const))
+		return IsA(node, Param) || IsA(node, CoerceViaIO) ||
+			   expression_tree_walker(node, has_extreme_time, context);
+	if (constant->constisnull)
+		return false;
+
+	switch (constant->consttype)
+	{
+		case DATEOID:
+			return fabs((double) DatumGetDateADT(constant->constvalue)) >
+				   years * DAYS_PER_YEAR;
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+			return fabs((double) DatumGetTimestamp(constant->constvalue)) >
+				   years * DAYS_PER_YEAR * USECS_PER_DAY;
+		case INTERVALOID:
+			span = DatumGetIntervalP(constant->constvalue);
+			return span->month < 0 || span->day < 0 || span->time < 0 ||
+				   span->month > years || span->day > years ||
+				   span->time > years * USECS_PER_DAY;
+		default:
+			return false;
+	}
+}
+
+static bool
+is_positive_interval(Node *node)
+{
+	Interval *span = IsA(node, Const) && !((Const *) node)->constisnull
+						 ? DatumGetIntervalP(((Const *) node)->constvalue)
+						 : NULL;
+
+	return span != NULL && (span->month > 0 || span->day > 0 || span->time > 0);
+}
+
+bool
+is_finite_series(Node *call)
+{
+	List *arguments = IsA(call, FuncExpr) ? ((FuncExpr *) call)->args : NIL;
+
+	if (arguments == NIL || !is_constant_expression((Node *) arguments))
+		return false;
+	switch (((FuncExpr *) call)->funcid)
+	{
+		case F_GENERATE_SERIES_INT4_INT4:
+		case F_GENERATE_SERIES_INT8_INT8:
+			return true;
+		case F_GENERATE_SERIES_INT4_INT4_INT4:
+		case F_GENERATE_SERIES_INT8_INT8_INT8:
+			return value_is(lthird(arguments), IS_NOT_ZERO);
+		case F_GENERATE_SERIES_TIMESTAMP_TIMESTAMP_INTERVAL:
+		case F_GENERATE_SERIES_TIMESTAMPTZ_TIMESTAMPTZ_INTERVAL:
+			return is_positive_interval(lthird(arguments)) &&
+				   !has_extreme_time((Node *) arguments, NULL);
+		default:
+			return false;
+	}
+}
+
+static bool
+arguments_rule_out_errors(Oid function, Node *call, const CallSite *context)
 {
 	switch (function)
 	{
-		case F_INT4DIV:
-		case F_INT4MOD:
-		case F_INT8DIV:
-		case F_INT8MOD:
-		case F_INT42DIV:
-		case F_INT82DIV:
-		case F_INT84DIV:
-			/* Dividing the least integer by -1 overflows. */
-			return IsA(call, OpExpr) &&
-				   value_is(lsecond(((OpExpr *) call)->args), IS_POSITIVE);
+		INTEGER_OPERATOR(DIV)
+			: case F_INT2MOD : case F_INT4MOD : case F_INT8MOD : case F_NUMERIC_DIV
+			: case F_NUMERIC_MOD : return IsA(call, OpExpr) &&
+								   division_is_infallible((OpExpr *) call, context);
 
 		case F_BPCHARLIKE:
 		case F_BPCHARNLIKE:
@@ -251,14 +388,6 @@ arguments_rule_out_errors(Oid function, Node *call)
 				   prints_infallibly(linitial(((OpExpr *) call)->args)) &&
 				   prints_infallibly(lsecond(((OpExpr *) call)->args));
 
-		case F_SUM_NUMERIC:
-		case F_AVG_NUMERIC:
-			/* A declared precision is far below the number of digits that overflows. */
-			return IsA(call, Aggref) &&
-				   exprTypmod(
-					   (Node *) linitial_node(TargetEntry, ((Aggref *) call)->args)
-						   ->expr) >= 0;
-
 		default:
 			return (IsA(call, Aggref) || IsA(call, WindowFunc)) &&
 				   aggregate_only_compares(function);
@@ -266,13 +395,14 @@ arguments_rule_out_errors(Oid function, Node *call)
 }
 
 bool
-call_is_infallible(Oid function, Node *call)
+call_is_infallible(Oid function, Node *call, const CallSite *context)
 {
 	/* This is leakproof, yet rejects some collations. */
 	if (function == F_STARTS_WITH)
 		return has_deterministic_collation(call);
 
-	return (function_is_infallible(function) ||
-			arguments_rule_out_errors(function, call)) &&
+	return (function_is_infallible(function) || call == context->finite_series ||
+			arguments_rule_out_errors(function, call, context) ||
+			stays_within_limits(context->level, call)) &&
 		   !lacks_collation(call);
 }

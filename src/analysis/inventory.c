@@ -10,7 +10,6 @@
 
 #include "analysis/inventory.h"
 #include "base/with_list.h"
-#include "context/planning.h"
 
 typedef struct SublinkSearch
 {
@@ -179,15 +178,6 @@ take_inventory(Query *statement)
 	return inventory;
 }
 
-Inventory *
-statement_inventory(Planning *planning)
-{
-	if (planning->inventory == NULL ||
-		planning->inventory->top->query != planning->original)
-		planning->inventory = take_inventory(planning->original);
-	return planning->inventory;
-}
-
 Hazards
 cte_hazards(Cte *cte, Hazards wanted)
 {
@@ -195,7 +185,8 @@ cte_hazards(Cte *cte, Hazards wanted)
 
 	if (unknown != 0)
 	{
-		Hazards found = expression_hazards((Node *) cte->body->query, unknown);
+		Hazards found =
+			find_hazards(cte->body, (Node *) cte->body->query, unknown, 0).hazards;
 		ListCell *cell;
 
 		check_stack_depth();
@@ -217,7 +208,7 @@ cte_hazards(Cte *cte, Hazards wanted)
 }
 
 Hazards
-input_hazards(QueryLevel *level, Hazards wanted)
+input_hazards(const QueryLevel *level, Hazards wanted)
 {
 	Hazards found = 0;
 	ListCell *cell;
@@ -236,7 +227,7 @@ input_hazards(QueryLevel *level, Hazards wanted)
 }
 
 CteReader *
-reader_at(QueryLevel *level, Index rtindex)
+reader_at(const QueryLevel *level, Index rtindex)
 {
 	ListCell *cell;
 
@@ -249,7 +240,7 @@ reader_at(QueryLevel *level, Index rtindex)
 }
 
 QueryLevel *
-source_at(QueryLevel *level, Index rtindex)
+source_at(const QueryLevel *level, Index rtindex)
 {
 	CteReader *reader = reader_at(level, rtindex);
 	ListCell *cell;
@@ -260,6 +251,47 @@ source_at(QueryLevel *level, Index rtindex)
 	{
 		if (((QueryLevel *) lfirst(cell))->rtindex == rtindex)
 			return lfirst(cell);
+	}
+	return NULL;
+}
+
+QueryLevel *
+find_child_level(const QueryLevel *level, const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, level->children)
+	{
+		if (((QueryLevel *) lfirst(cell))->query == query)
+			return lfirst(cell);
+	}
+	return NULL;
+}
+
+QueryLevel *
+child_level(const QueryLevel *level, const Query *query)
+{
+	QueryLevel *child = find_child_level(level, query);
+
+	if (child == NULL)
+		elog(ERROR, "could not find subquery in the inventory");
+	return child;
+}
+
+QueryLevel *
+source_level(const QueryLevel *level, const RangeTblEntry *rte)
+{
+	ListCell *cell;
+
+	if (rte->rtekind == RTE_SUBQUERY)
+		return child_level(level, rte->subquery);
+
+	foreach(cell, level->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (reader->rte == rte && !reader->cte->expr->cterecursive)
+			return reader->cte->body;
 	}
 	return NULL;
 }
@@ -275,20 +307,4 @@ reads_outer_work_table(const Cte *cte)
 			return true;
 	}
 	return false;
-}
-
-/* The test is that of SS_process_ctes(), so it overlooks the same volatility. */
-bool
-core_inlines(const Cte *cte)
-{
-	const CommonTableExpr *expr = cte->expr;
-
-	if (expr->cterecursive || expr->cterefcount == 0 ||
-		expr->ctematerialized == CTEMaterializeAlways)
-		return false;
-	if (expr->cterefcount > 1 &&
-		(expr->ctematerialized != CTEMaterializeNever || reads_outer_work_table(cte)))
-		return false;
-	return !expression_hazards(expr->ctequery, HAZARD_MODIFIES | HAZARD_LOCKS) &&
-		   !contain_volatile_functions(expr->ctequery);
 }

@@ -13,7 +13,6 @@
 #include "analysis/hazard.h"
 
 typedef struct Cte Cte;
-typedef struct QueryLevel QueryLevel;
 
 /* Private to guard_columns.c */
 typedef struct Guards
@@ -40,6 +39,7 @@ struct QueryLevel
 	bool in_select_list; /* of the parent */
 
 	Guards guards;
+	int row_count; /* private to row_count.c */
 
 	Cte *body_of;	  /* it defines this CTE of the parent */
 	SubLink *sublink; /* it is in an expression of the parent */
@@ -82,28 +82,25 @@ typedef struct Inventory
 	 * apart from self-references.  So in reverse, readers precede what they read.
 	 */
 	List *ctes;
+
+	/* Private to changeable_values() */
+	bool knows_effects;
+	Hazards effects;
 } Inventory;
 
 extern Inventory *take_inventory(Query *statement);
-
-/* That of planning->original, which is taken once. */
-struct Planning;
-extern Inventory *statement_inventory(struct Planning *planning);
 
 /* Like expression_hazards(), but includes the CTEs that it reads, and is cached. */
 extern Hazards cte_hazards(Cte *cte, Hazards wanted);
 
 /* The hazards of the CTEs that are read at a level or below it. */
-extern Hazards input_hazards(QueryLevel *level, Hazards wanted);
+extern Hazards input_hazards(const QueryLevel *level, Hazards wanted);
 
 /* The reader at this place in a level's range table, or NULL. */
-extern CteReader *reader_at(QueryLevel *level, Index rtindex);
+extern CteReader *reader_at(const QueryLevel *level, Index rtindex);
 
 /* The subquery at this place in a level's range table, a reader's CTE, or NULL. */
-extern QueryLevel *source_at(QueryLevel *level, Index rtindex);
-
-/* Will core turn each reader into a subquery, if we leave the CTE as it is? */
-extern bool core_inlines(const Cte *cte);
+extern QueryLevel *source_at(const QueryLevel *level, Index rtindex);
 
 /* Core does not even plan a SELECT that nobody reads. */
 static inline bool
@@ -114,5 +111,19 @@ cte_is_unused(const Cte *cte)
 
 /* Does it read the work table of a recursion that it is nested in? */
 extern bool reads_outer_work_table(const Cte *cte);
+
+/* The level of one of the level's subqueries.  The first is NULL for one added since.
+ */
+extern QueryLevel *find_child_level(const QueryLevel *level, const Query *query);
+extern QueryLevel *child_level(const QueryLevel *level, const Query *query);
+
+/* The level that computes the rows of a subquery or a non-recursive reader, or NULL. */
+extern QueryLevel *source_level(const QueryLevel *level, const RangeTblEntry *rte);
+
+static inline bool
+is_recursion(const QueryLevel *level)
+{
+	return level->body_of != NULL && level->body_of->expr->cterecursive;
+}
 
 #endif /* SHARED_CTE_ANALYSIS_INVENTORY_H */

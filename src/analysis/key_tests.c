@@ -10,6 +10,7 @@
 #include "analysis/equality.h"
 #include "analysis/hazard.h"
 #include "analysis/key_tests.h"
+#include "analysis/query_shape.h"
 
 /* Does it refer to anything outside itself, or have rows that depend on its plan? */
 static bool

@@ -1,35 +1,47 @@
 /*
  * level_hazards.h
- *		What could go wrong in one query level if it met other rows.
+ *		The hazards of one query level, by the part of it that has them.
  */
 #ifndef SHARED_CTE_ANALYSIS_LEVEL_HAZARDS_H
 #define SHARED_CTE_ANALYSIS_LEVEL_HAZARDS_H
 
 #include "analysis/inventory.h"
 
+/* What can make one plan's outcome differ from another's. */
+#define HAZARDS_OF_REPLANNING                                                          \
+	(HAZARD_VOLATILE | HAZARD_UNREPEATABLE | HAZARD_LOCKS | HAZARD_RAISES |            \
+	 HAZARD_ENDLESS)
+
+/* Those of its subqueries, and of the CTEs that it reads, are not included. */
 typedef struct LevelHazards
 {
-	Hazards conditions; /* in what decides which rows there are */
-	Hazards columns;	/* in what is computed for those rows */
+	HazardFinding inputs;	  /* functions, VALUES and foreign tables in FROM */
+	HazardFinding scans;	  /* row security and row locks, which no join waits for */
+	HazardFinding conditions; /* WHERE, ON, and what core moves there */
+	HazardFinding columns;	  /* what is computed for the rows that pass them */
+	List *raising_conditions;
 } LevelHazards;
 
-/* Those of its subqueries are not included. */
-extern LevelHazards level_hazards(const QueryLevel *level);
+/* If computed is not NULL, it points to the resnos of the select list that count. */
+extern LevelHazards level_hazards(const QueryLevel *level, Bitmapset *const *computed);
+
+/* The conjuncts that LevelHazards.conditions is about. */
+extern List *level_conditions(Query *query);
+
+/* Could this, its subqueries or the CTEs that they read raise, never end or have
+ * effects? */
+extern bool may_raise(const QueryLevel *level, Node *expression);
+
+/* Likewise for the level's Query, or a copy of it with only some of its clauses. */
+extern bool query_may_raise(const QueryLevel *level, Query *query);
 
 extern bool statement_may_raise(const Inventory *inventory);
 
-/* The hazards of one node of an expression of the level, without its arguments'. */
-extern Hazards row_hazards(const QueryLevel *level, Node *node);
-
-extern bool has_one_row_at_most(const QueryLevel *level);
-
-/* Is it "SELECT ... FROM item WHERE id = value"?  Each run has one row at most. */
-extern bool looks_up_primary_key(const QueryLevel *level);
-
-/* Could an expression of the level, or its subqueries, raise or never end? */
-extern bool may_raise(const QueryLevel *level, Node *expression);
-
-/* Likewise for the level's Query, or some of its clauses, with the CTEs it reads. */
-extern bool query_may_raise(const QueryLevel *level, Query *query);
+static inline Hazards
+all_hazards_of(const LevelHazards *found)
+{
+	return found->inputs.hazards | found->scans.hazards | found->conditions.hazards |
+		   found->columns.hazards;
+}
 
 #endif /* SHARED_CTE_ANALYSIS_LEVEL_HAZARDS_H */

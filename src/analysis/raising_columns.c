@@ -1,9 +1,13 @@
 /*
  * raising_columns.c
- *		Where the columns that may raise an error are used.
+ *		Conditions into which core would copy a column that may raise an error.
  *
- * When core merges a subquery, it copies each column's expression to the places
- * that use it.  Some of those are reached before the subquery's own conditions.
+ * When core merges a subquery, it copies each column's expression to the places that
+ * use it.  So in
+ *
+ *		SELECT * FROM (SELECT 1 / x AS y FROM t JOIN nonzero USING (id)) s WHERE y > 0
+ *
+ * the division may come before the join, in some plans and not in others.
  */
 #include "postgres.h"
 
@@ -13,154 +17,146 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 
-#include "analysis/constants.h"
-#include "analysis/extent.h"
+#include "analysis/core_behavior.h"
+#include "analysis/filter.h"
 #include "analysis/level_hazards.h"
+#include "analysis/query_shape.h"
 #include "analysis/raising_columns.h"
 #include "base/compat.h"
 
-/* The place that a RaisingSearch has reached. */
 typedef struct ColumnSearch
 {
-	RaisingSearch *whole;
+	RaisingColumns *columns;
 	const QueryLevel *level; /* that of the expression being searched */
-	bool in_column;
 } ColumnSearch;
-
-static bool
-find_raising_level(List *raising_levels, const QueryLevel *level, Bitmapset **ctes_seen)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-	if (list_member_ptr(raising_levels, level))
-		return true;
-	foreach(cell, level->children)
-	{
-		if (find_raising_level(raising_levels, lfirst(cell), ctes_seen))
-			return true;
-	}
-	foreach(cell, level->readers)
-	{
-		Cte *input = ((CteReader *) lfirst(cell))->cte;
-
-		if (bms_is_member(input->index, *ctes_seen))
-			continue;
-		*ctes_seen = bms_add_member(*ctes_seen, input->index);
-		if (find_raising_level(raising_levels, input->body, ctes_seen))
-			return true;
-	}
-	return false;
-}
-
-bool
-contains_raising_level(List *raising_levels, const QueryLevel *level)
-{
-	Bitmapset *ctes_seen = NULL;
-
-	return find_raising_level(raising_levels, level, &ctes_seen);
-}
-
-bool
-computes_raising_column(List *raising_levels, const QueryLevel *level)
-{
-	ListCell *cell;
-
-	foreach(cell, level->children)
-	{
-		QueryLevel *child = lfirst(cell);
-
-		if (child->in_select_list && contains_raising_level(raising_levels, child))
-			return true;
-	}
-	return list_member_ptr(raising_levels, level);
-}
 
 static bool uses_raising_column(Node *node, void *context);
 
-static bool
-column_raises(const QueryLevel *level, AttrNumber attno, RaisingSearch *whole)
+RaisingColumns *
+raising_columns_create(const Inventory *inventory, bool inlines)
 {
-	ColumnSearch search = {.level = level, .whole = whole, .in_column = true};
-	ListCell *cell;
+	RaisingColumns *columns = palloc(sizeof(RaisingColumns));
+	Size size = list_length(inventory->levels) * sizeof(Bitmapset *);
 
-	check_stack_depth();
-	if (level->query->setOperations != NULL)
-	{
-		foreach(cell, level->children)
-		{
-			QueryLevel *arm = lfirst(cell);
+	*columns = (RaisingColumns){inlines, palloc0(size), palloc0(size)};
+	return columns;
+}
 
-			if (arm->rtindex != 0 && column_raises(arm, attno, whole))
-				return true;
-		}
+bool
+is_fence(const RaisingColumns *columns, const QueryLevel *level)
+{
+	if (!is_producer(level))
 		return false;
-	}
+	return !columns->inlines || is_recursion(level) ||
+		   level->query->commandType != CMD_SELECT ||
+		   level->body_of->expr->ctematerialized == CTEMaterializeAlways;
+}
 
-	foreach(cell, level->query->targetList)
+/* Follows the only FROM items down to the level that scans something; NULL if one
+ * joins. */
+static const QueryLevel *
+scanning_level(const RaisingColumns *columns, const QueryLevel *level)
+{
+	for (;;)
 	{
-		TargetEntry *entry = lfirst(cell);
+		Query *query = level->query;
+		Index rtindex = sole_from_item(query);
+		const QueryLevel *source = rtindex ? source_at(level, rtindex) : NULL;
 
-		if ((attno != InvalidAttrNumber && entry->resno != attno) ||
-			list_member_ptr(whole->searched, entry))
-			continue;
-		whole->searched = lappend(whole->searched, entry);
-		if (uses_raising_column((Node *) entry->expr, &search))
-			return true;
+		if (query->setOperations != NULL || has_hidden_join(query) ||
+			(rtindex == 0 && query->jointree->fromlist != NIL))
+			return NULL;
+		if (source == NULL || is_fence(columns, source))
+			return level;
+		level = source;
 	}
-	return false;
+}
+
+bool
+is_one_scan(const RaisingColumns *columns, const QueryLevel *level)
+{
+	return scanning_level(columns, level) != NULL;
 }
 
 static bool
-var_raises(const Var *var, ColumnSearch search)
+expression_raises(Node *expression, ColumnSearch *search)
+{
+	return find_hazards(search->level, expression, HAZARD_RAISES, SKIP_AGGREGATES)
+				   .hazards != 0 ||
+		   (checkExprHasSubLink(expression) && may_raise(search->level, expression)) ||
+		   uses_raising_column(expression, search);
+}
+
+/*
+ * Unless a CTE is inlined, core copies the column as it does for stock.  Then it makes
+ * no difference if the condition is tested after grouping, or on a reader, which has no
+ * index: there is one place for it in every plan.
+ */
+static bool
+entry_raises(TargetEntry *entry, ColumnSearch *search)
+{
+	Node *value = expand_group_keys(search->level->query, (Node *) entry->expr);
+	const QueryLevel *scanning = search->columns->inlines
+									 ? NULL
+									 : scanning_level(search->columns, search->level);
+
+	if (!search->columns->inlines &&
+		(contain_aggs_of_level(value, 0) || contain_windowfuncs(value) ||
+		 (scanning != NULL && scanning->readers != NIL)))
+		return false;
+	return expression_raises(value, search);
+}
+
+static bool
+column_raises(RaisingColumns *columns, const QueryLevel *level, AttrNumber attno)
+{
+	Bitmapset **asked = &columns->asked[level->index];
+	Bitmapset **raising = &columns->raising[level->index];
+	bool raises = false;
+	ListCell *cell;
+
+	if (bms_is_member(attno, *asked))
+		return bms_is_member(attno, *raising);
+
+	check_stack_depth();
+	foreach(cell, level->query->setOperations ? level->children : NIL)
+		raises = raises || (((QueryLevel *) lfirst(cell))->rtindex != 0 &&
+							column_raises(columns, lfirst(cell), attno));
+	foreach(cell, level->query->setOperations ? NIL : level->query->targetList)
+	{
+		if (attno == InvalidAttrNumber ||
+			lfirst_node(TargetEntry, cell)->resno == attno)
+			raises =
+				raises || entry_raises(lfirst(cell), &(ColumnSearch){columns, level});
+	}
+
+	*asked = bms_add_member(*asked, attno);
+	if (raises)
+		*raising = bms_add_member(*raising, attno);
+	return raises;
+}
+
+static bool
+var_raises(const Var *var, Index levels_up, ColumnSearch search)
 {
 	RangeTblEntry *rte;
 	QueryLevel *source;
-	List *definitions;
 
 	check_stack_depth();
-	for (Index up = 0; up < var->varlevelsup; up++)
+	for (; levels_up > 0; levels_up--)
 		search.level = search.level->parent;
 	rte = rt_fetch(var->varno, search.level->query->rtable);
 
-	source = source_level(search.level, rte);
+	source = source_at(search.level, var->varno);
 	if (source != NULL)
-		return (source->body_of == NULL ||
-				source->body_of->expr->ctematerialized != CTEMaterializeAlways) &&
-			   column_raises(source, var->varattno, search.whole);
-
-	search.in_column = true;
-	definitions = rte->rtekind == RTE_JOIN ? rte->joinaliasvars : rte_group_keys(rte);
-	if (definitions != NIL && var->varattno > 0)
-		return uses_raising_column(list_nth(definitions, var->varattno - 1), &search);
-	return uses_raising_column((Node *) definitions, &search);
-}
-
-/* Wherever in a subquery they stand, these are computed before it can run. */
-static bool
-outer_references_raise(Query *subquery, const ColumnSearch *search)
-{
-	ListCell *cell;
-
-	foreach(cell, pull_vars_of_level((Node *) subquery, 1))
-	{
-		Var var = *lfirst_node(Var, cell);
-
-		var.varlevelsup = 0;
-		if (var_raises(&var, *search))
-			return true;
-	}
-	return false;
-}
-
-/* The whole of a subquery moves with its column, aggregates and all. */
-static bool
-subquery_raises(const QueryLevel *subquery, const ColumnSearch *search)
-{
-	return (search->in_column &&
-			contains_raising_level(search->whole->raising_levels, subquery)) ||
-		   column_raises(subquery, InvalidAttrNumber, search->whole) ||
-		   outer_references_raise(subquery->query, search);
+		return var->varattno >= 0 && !is_fence(search.columns, source) &&
+			   column_raises(search.columns, source, var->varattno);
+	if (rte->rtekind != RTE_JOIN)
+		return false;
+	return expression_raises(var->varattno > 0
+								 ? list_nth(rte->joinaliasvars, var->varattno - 1)
+								 : rte->joinaliasvars,
+							 &search);
 }
 
 /* A condition cannot move below an aggregate or a window function that it uses. */
@@ -168,57 +164,52 @@ static bool
 uses_raising_column(Node *node, void *context)
 {
 	ColumnSearch *search = context;
+	ListCell *cell;
 
 	if (node == NULL || IsA(node, Aggref) || IsA(node, WindowFunc))
 		return false;
 	if (IsA(node, Var))
-		return var_raises((Var *) node, *search);
-	if (IsA(node, Query))
-		return subquery_raises(child_level(search->level, (Query *) node), search);
+		return var_raises((Var *) node, ((Var *) node)->varlevelsup, *search);
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, uses_raising_column, search);
 
-	/* The conditions themselves are known to be safe. */
-	if (search->in_column && row_hazards(search->level, node) != 0 &&
-		!is_proven_constant(node, false))
-		return true;
-	return expression_tree_walker(node, uses_raising_column, search);
-}
-
-bool
-filters_by_raising_column(RaisingSearch *whole, const QueryLevel *level)
-{
-	ColumnSearch search = {.whole = whole, .level = level};
-	ListCell *cell;
-
-	/* A lateral item may be joined as soon as the tables that it refers to are. */
-	foreach(cell, level->query->rtable)
+	/* Wherever in a subquery they stand, these are computed before it can run. */
+	foreach(cell, pull_vars_of_level(node, 1))
 	{
-		RangeTblEntry *rte = lfirst(cell);
-
-		if (!rte->lateral)
-			continue;
-		if (rte->rtekind == RTE_SUBQUERY
-				? outer_references_raise(rte->subquery, &search)
-				: uses_raising_column(
-					  (Node *) list_make2(rte->functions, rte->values_lists), &search))
-			return true;
-	}
-	return uses_raising_column((Node *) level->query->jointree, &search) ||
-		   uses_raising_column(level->query->havingQual, &search);
-}
-
-bool
-sorts_by_raising_column(RaisingSearch *whole, const QueryLevel *level)
-{
-	ColumnSearch search = {.whole = whole, .level = level};
-	ListCell *cell;
-
-	foreach(cell, level->query->targetList)
-	{
-		TargetEntry *entry = lfirst(cell);
-
-		if (entry->ressortgroupref != 0 &&
-			uses_raising_column((Node *) entry->expr, &search))
+		if (var_raises(lfirst(cell), 0, *search))
 			return true;
 	}
 	return false;
+}
+
+Node *
+raising_column_use(RaisingColumns *columns, const QueryLevel *level)
+{
+	ColumnSearch search = {columns, level};
+	Query *query = level->query;
+	List *uses =
+		list_concat(level_conditions(query),
+					filter_conjuncts(expand_group_keys(query, query->havingQual)));
+	ListCell *cell;
+
+	/* The column of "x IN (SELECT y ...)" is half of a condition. */
+	if (level->sublink != NULL && level->sublink->testexpr != NULL)
+		uses = lappend(uses, expand_group_keys(query, (Node *) query->targetList));
+
+	/* A lateral item may be joined as soon as the tables that it refers to are. */
+	foreach(cell, query->rtable)
+	{
+		RangeTblEntry *rte = lfirst(cell);
+
+		if (rte->lateral)
+			uses = lappend(uses, list_make4(rte->subquery, rte->functions,
+											rte->values_lists, rte->tablefunc));
+	}
+
+	foreach(cell, uses)
+	{
+		if (uses_raising_column(lfirst(cell), &search))
+			return lfirst(cell);
+	}
+	return NULL;
 }

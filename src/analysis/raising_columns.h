@@ -1,29 +1,29 @@
 /*
  * raising_columns.h
- *		Where the columns that may raise an error are used.
+ *		Conditions into which core would copy a column that may raise an error.
  */
 #ifndef SHARED_CTE_ANALYSIS_RAISING_COLUMNS_H
 #define SHARED_CTE_ANALYSIS_RAISING_COLUMNS_H
 
 #include "analysis/inventory.h"
 
-/* A search may go through several levels, and ends with its first find. */
-typedef struct RaisingSearch
+/* What is known so far about a statement's columns. */
+typedef struct RaisingColumns
 {
-	List *raising_levels; /* as in Sensitivity */
-	List *searched;		  /* TargetEntries */
-} RaisingSearch;
+	bool inlines;	   /* may we turn any CTE into subqueries? */
+	Bitmapset **asked; /* by QueryLevel.index; resnos */
+	Bitmapset **raising;
+} RaisingColumns;
 
-/* Is a raising level this one, or within it, or within a CTE that it reads? */
-extern bool contains_raising_level(List *raising_levels, const QueryLevel *level);
+extern RaisingColumns *raising_columns_create(const Inventory *inventory, bool inlines);
 
-/* Likewise, but counting only the subqueries in its select list. */
-extern bool computes_raising_column(List *raising_levels, const QueryLevel *level);
+/* Is it a producer that no condition above can enter, even after the change? */
+extern bool is_fence(const RaisingColumns *columns, const QueryLevel *level);
 
-/* Does a condition or a lateral item of the level use such a column? */
-extern bool filters_by_raising_column(RaisingSearch *whole, const QueryLevel *level);
+/* Does the level have no join, once core has merged its subqueries into it? */
+extern bool is_one_scan(const RaisingColumns *columns, const QueryLevel *level);
 
-/* Does a key by which it sorts, groups or partitions? */
-extern bool sorts_by_raising_column(RaisingSearch *whole, const QueryLevel *level);
+/* A condition or a lateral item of the level that uses such a column, or NULL. */
+extern Node *raising_column_use(RaisingColumns *columns, const QueryLevel *level);
 
 #endif /* SHARED_CTE_ANALYSIS_RAISING_COLUMNS_H */

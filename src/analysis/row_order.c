@@ -1,60 +1,48 @@
 /*
  * row_order.c
- *		Whether a result depends on the order in which a plan delivers rows.
+ *		Whether one level's result depends on the order in which a plan delivers rows.
  */
 #include "postgres.h"
 
 #include "access/sysattr.h"
 #include "access/transam.h"
-#include "catalog/pg_class.h"
-#include "catalog/pg_constraint.h"
-#include "catalog/pg_inherits.h"
+#include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "analysis/equality.h"
-#include "analysis/extent.h"
+#include "analysis/query_shape.h"
+#include "analysis/row_count.h"
 #include "analysis/row_order.h"
 #include "base/aggregates.h"
+#include "base/compat.h"
 
-typedef struct CallSearch
+typedef struct PartSearch
 {
 	Query *query;
-	Ties ties;
-	const Reason *dependence;
-} CallSearch;
+	Node *part;
+} PartSearch;
 
-static bool
-keys_are_identical(List *clauses, List *target_list)
+static Node *
+inexact_key_among(Query *query, List *clauses)
 {
 	ListCell *cell;
 
 	foreach(cell, clauses)
 	{
-		if (!equals_are_identical(get_sortgroupclause_expr(lfirst(cell), target_list)))
-			return false;
-	}
-	return true;
-}
+		Node *key = expand_group_keys(
+			query, get_sortgroupclause_expr(lfirst(cell), query->targetList));
 
-/* Core would push a condition that tells them apart below the window. */
-static bool
-partition_keys_are_identical(Query *query)
-{
-	ListCell *cell;
-
-	foreach(cell, query->windowClause)
-	{
-		if (!keys_are_identical(lfirst_node(WindowClause, cell)->partitionClause,
-								query->targetList))
-			return false;
+		if (!equals_are_identical(key))
+			return key;
 	}
-	return true;
+	return NULL;
 }
 
 static bool
@@ -81,6 +69,122 @@ set_keys_are_identical(Node *node)
 		   set_keys_are_identical(operation->rarg);
 }
 
+/* PARTITION BY counts since core would push "scale(n) = 2" below the window. */
+Node *
+inexact_key(Query *query)
+{
+	List *clauses = list_concat_copy(query->groupClause, query->distinctClause);
+	ListCell *cell;
+
+	if (!set_keys_are_identical(query->setOperations))
+		return (Node *) linitial_node(TargetEntry, query->targetList)->expr;
+	foreach(cell, query->windowClause)
+		clauses =
+			list_concat(clauses, lfirst_node(WindowClause, cell)->partitionClause);
+	return inexact_key_among(query, clauses);
+}
+
+static WindowClause *
+window_of(const Query *query, const WindowFunc *call)
+{
+	ListCell *cell;
+
+	foreach(cell, query->windowClause)
+	{
+		if (lfirst_node(WindowClause, cell)->winref == call->winref)
+			return lfirst(cell);
+	}
+	elog(ERROR, "could not find window %u", call->winref);
+}
+
+/* An aggregate may be written in a subquery of the level whose rows it takes. */
+static bool
+find_collecting_aggregate(Node *node, void *context)
+{
+	PartSearch *search = context;
+	Aggref *call = (Aggref *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return contain_aggs_of_level(node, 1) &&
+			   query_tree_walker((Query *) node, find_collecting_aggregate, search,
+								 QTW_IGNORE_JOINALIASES);
+	if (IsA(node, Aggref) && call->aggorder == NIL && call->aggdistinct == NIL &&
+		call->aggkind == AGGKIND_NORMAL && aggregate_shows_order(call->aggfnoid))
+		search->part = node;
+	return search->part != NULL ||
+		   expression_tree_walker(node, find_collecting_aggregate, search);
+}
+
+static bool
+find_unsorted_window(Node *node, void *context)
+{
+	PartSearch *search = context;
+	WindowFunc *call = (WindowFunc *) node;
+	WindowClause *window =
+		node != NULL && IsA(node, WindowFunc) ? window_of(search->query, call) : NULL;
+
+	if (window != NULL && window->orderClause == NIL &&
+		(call->winagg ? (window->frameOptions & FRAMEOPTION_ROWS) ||
+							aggregate_shows_order(call->winfnoid)
+					  : !window_call_ignores_ties(call, window->frameOptions)))
+		search->part = node;
+	return search->part != NULL ||
+		   expression_tree_walker(node, find_unsorted_window, search);
+}
+
+static Node *
+limit_of(const Query *query)
+{
+	return query->limitCount ? query->limitCount : query->limitOffset;
+}
+
+static Node *
+distinct_on_key(Query *query)
+{
+	return get_sortgroupclause_expr(linitial(query->distinctClause), query->targetList);
+}
+
+Node *
+order_showing_part(Query *query)
+{
+	PartSearch search = {.query = query};
+	Index rtindex = sole_from_item(query);
+
+	if ((query->hasAggs &&
+		 find_collecting_aggregate(
+			 (Node *) list_make2(query->targetList, query->havingQual), &search)) ||
+		(query->hasWindowFuncs &&
+		 find_unsorted_window((Node *) query->targetList, &search)))
+		return search.part;
+	if (query->hasDistinctOn &&
+		list_length(query->sortClause) <= list_length(query->distinctClause))
+		return distinct_on_key(query);
+
+	/* No CTE has a say in which rows of a table come first. */
+	if (query->sortClause != NIL || is_plain_aggregation(query) ||
+		(rtindex != 0 && !query->hasSubLinks &&
+		 rt_fetch(rtindex, query->rtable)->rtekind == RTE_RELATION))
+		return NULL;
+	return limit_of(query);
+}
+
+const Reason *
+order_reason(const Node *part)
+{
+	if (IsA(part, Aggref))
+		return because_of(REASON_ROW_ORDER_SHOWS, "an aggregate");
+	if (IsA(part, WindowFunc))
+		return because_of(REASON_ROW_ORDER_SHOWS, "a window function");
+	if (IsA(part, SubLink))
+		return because_of(REASON_ROW_ORDER_SHOWS, "an ARRAY subquery");
+	return equals_are_identical(part)
+			   ? because_of(REASON_ROW_ORDER_SHOWS,
+							"a LIMIT, an OFFSET or a DISTINCT ON")
+			   : because(REASON_EQUAL_VALUES_DIFFER);
+}
+
 static bool
 includes_clauses(List *keys, List *clauses)
 {
@@ -93,18 +197,6 @@ includes_clauses(List *keys, List *clauses)
 			return false;
 	}
 	return true;
-}
-
-/* A change to the key, or a new child table, invalidates the plans that use it. */
-Bitmapset *
-primary_key_of(const RangeTblEntry *rte)
-{
-	Oid constraint;
-
-	if (rte->rtekind != RTE_RELATION ||
-		(rte->relkind != RELKIND_PARTITIONED_TABLE && has_subclass(rte->relid)))
-		return NULL;
-	return get_primary_key_attnos(rte->relid, false, &constraint);
 }
 
 static bool
@@ -129,14 +221,12 @@ includes_primary_key(Query *query, List *keys)
 	return bms_is_empty(missing);
 }
 
-/* Do these sort keys decide the order of the query's rows, as far as we need? */
+/* Do these sort keys leave no two of the query's rows tied? */
 static bool
-order_is_settled(Query *query, List *keys, Ties ties)
+order_is_total(Query *query, List *keys)
 {
-	if (query->groupingSets == NIL && query->groupClause == NIL && query->hasAggs)
+	if (is_plain_aggregation(query))
 		return true;
-	if (ties == TIES_ARE_ARBITRARY)
-		return keys != NIL;
 	if (query->groupingSets != NIL || query->hasTargetSRFs)
 		return false;
 	if (query->groupClause != NIL)
@@ -161,7 +251,7 @@ aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument)
 }
 
 bool
-aggref_ignores_order(Aggref *call, Ties ties)
+aggref_ignores_order(Aggref *call)
 {
 	Node *argument =
 		call->args ? (Node *) linitial_node(TargetEntry, call->args)->expr : NULL;
@@ -171,8 +261,6 @@ aggref_ignores_order(Aggref *call, Ties ties)
 		return true;
 	if (call->aggorder == NIL && call->aggdistinct == NIL)
 		return aggregate_ignores_order(call->aggfnoid, call->aggtype, argument);
-	if (ties == TIES_ARE_ARBITRARY && call->aggorder != NIL)
-		return true;
 
 	/* The input is sorted, and ties do not matter if they are the same in all. */
 	foreach(cell, call->args)
@@ -198,94 +286,53 @@ window_call_ignores_ties(const WindowFunc *call, int frame_options)
 								   call->args != NIL ? linitial(call->args) : NULL);
 }
 
-WindowClause *
-window_of(const Query *query, const WindowFunc *call)
-{
-	ListCell *cell;
-
-	foreach(cell, query->windowClause)
-	{
-		if (lfirst_node(WindowClause, cell)->winref == call->winref)
-			return lfirst(cell);
-	}
-	elog(ERROR, "could not find window %u", call->winref);
-}
-
 static bool
-window_call_ignores_order(WindowFunc *call, Query *query, Ties ties)
+window_call_ignores_order(WindowFunc *call, Query *query)
 {
 	WindowClause *window = window_of(query, call);
 
-	if (window_call_ignores_ties(call, window->frameOptions))
-		return true;
-	return window->orderClause != NIL &&
-		   order_is_settled(
-			   query, list_concat_copy(window->partitionClause, window->orderClause),
-			   ties);
+	return window_call_ignores_ties(call, window->frameOptions) ||
+		   (window->orderClause != NIL &&
+			order_is_total(
+				query, list_concat_copy(window->partitionClause, window->orderClause)));
 }
 
 static bool
-find_dependent_call(Node *node, void *context)
+find_tie_breaking_call(Node *node, void *context)
 {
-	CallSearch *search = context;
+	PartSearch *search = context;
+	Query *array = node != NULL && IsA(node, SubLink) &&
+						   ((SubLink *) node)->subLinkType == ARRAY_SUBLINK
+					   ? castNode(Query, ((SubLink *) node)->subselect)
+					   : NULL;
 
 	if (node == NULL || IsA(node, Var))
 		return false;
-
-	if (IsA(node, Aggref) && !aggref_ignores_order((Aggref *) node, search->ties))
-		search->dependence = because_of(REASON_ROW_ORDER_SHOWS, "an aggregate");
-	else if (IsA(node, WindowFunc) &&
-			 !window_call_ignores_order((WindowFunc *) node, search->query,
-										search->ties))
-		search->dependence = because_of(REASON_ROW_ORDER_SHOWS, "a window function");
-	else if (IsA(node, SubLink) && ((SubLink *) node)->subLinkType == ARRAY_SUBLINK)
-	{
-		Query *subquery = castNode(Query, ((SubLink *) node)->subselect);
-
-		if (!order_is_settled(subquery, subquery->sortClause, search->ties))
-			search->dependence =
-				because_of(REASON_ROW_ORDER_SHOWS, "an ARRAY subquery");
-	}
-	return search->dependence != NULL ||
-		   expression_tree_walker(node, find_dependent_call, search);
+	if ((IsA(node, Aggref) && !aggref_ignores_order((Aggref *) node)) ||
+		(IsA(node, WindowFunc) &&
+		 !window_call_ignores_order((WindowFunc *) node, search->query)) ||
+		(array != NULL && !order_is_total(array, array->sortClause)))
+		search->part = node;
+	return search->part != NULL ||
+		   expression_tree_walker(node, find_tie_breaking_call, search);
 }
 
-static bool
-limit_is_settled(Query *query, Ties ties)
-{
-	if (query->limitCount == NULL && query->limitOffset == NULL)
-		return true;
-
-	/* No CTE has a say in which rows of a table come first. */
-	if (ties == TIES_ARE_ARBITRARY && sole_from_item(query) != 0 &&
-		!query->hasSubLinks &&
-		rt_fetch(sole_from_item(query), query->rtable)->rtekind == RTE_RELATION)
-		return true;
-	return order_is_settled(query, query->sortClause, ties);
-}
-
+/* Two copies of "ORDER BY k LIMIT 1" may each find another of the rows with the least
+ * k. */
 const Reason *
-row_order_dependence(Query *query, Ties ties)
+copies_may_differ(Query *query)
 {
-	CallSearch search = {.query = query, .ties = ties};
+	PartSearch search = {.query = query};
 
-	if (!limit_is_settled(query, ties))
+	if (is_limited(query) && !order_is_total(query, query->sortClause))
 		return because_of(REASON_ROW_ORDER_SHOWS, "a LIMIT or OFFSET");
-	if (query->hasDistinctOn &&
-		!order_is_settled(
-			query,
-			list_difference(query->sortClause,
-							ties == TIES_MUST_AGREE ? NIL : query->distinctClause),
-			ties))
+	if (query->hasDistinctOn && !order_is_total(query, query->sortClause))
 		return because_of(REASON_ROW_ORDER_SHOWS, "a DISTINCT ON");
-	if (!keys_are_identical(query->groupClause, query->targetList) ||
-		!keys_are_identical(query->distinctClause, query->targetList) ||
-		!partition_keys_are_identical(query) ||
-		!set_keys_are_identical(query->setOperations))
+	if (inexact_key(query) != NULL)
 		return because(REASON_EQUAL_VALUES_DIFFER);
 
 	if (query->hasAggs || query->hasWindowFuncs || query->hasSubLinks)
-		query_tree_walker(query, find_dependent_call, &search,
+		query_tree_walker(query, find_tie_breaking_call, &search,
 						  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
-	return search.dependence;
+	return search.part ? order_reason(search.part) : NULL;
 }

@@ -1,6 +1,8 @@
 /*
  * row_order.h
- *		Whether a result depends on the order in which a plan delivers rows.
+ *		Whether one level's result depends on the order in which a plan delivers rows.
+ *
+ * Subqueries are not looked into.
  */
 #ifndef SHARED_CTE_ANALYSIS_ROW_ORDER_H
 #define SHARED_CTE_ANALYSIS_ROW_ORDER_H
@@ -9,27 +11,27 @@
 
 #include "context/reason.h"
 
-/* What to make of an ORDER BY that may leave ties. */
-typedef enum Ties
-{
-	TIES_ARE_ARBITRARY, /* the statement runs once, and any winner is right */
-	TIES_MUST_AGREE,	/* two copies have to pick the same winner */
-} Ties;
-
 /*
- * How the result of one query level depends on the order of its input, as a
- * Reason, or NULL.  Subqueries are not looked into.
+ * What lists, numbers or picks rows as they come, or NULL.  Ties under an ORDER BY, the
+ * last digits of a sum, and which of two equal values is the least, do not count: any
+ * outcome is right for a statement that computes it once.
  */
-extern const Reason *row_order_dependence(Query *query, Ties ties);
+extern Node *order_showing_part(Query *query);
 
-/* The columns, offset as get_primary_key_attnos() does, or NULL if there is none. */
-extern Bitmapset *primary_key_of(const RangeTblEntry *rte);
+/* A key for which 1.0 or 1.00 stands, whichever comes first; or NULL. */
+extern Node *inexact_key(Query *query);
 
-/* For an aggregate that is given its rows unsorted, and for any call of one. */
+/* For what either has returned, or for an ARRAY subquery. */
+extern const Reason *order_reason(const Node *part);
+
+/* Why two copies of the level, each with a plan of its own, might differ at all; or
+ * NULL. */
+extern const Reason *copies_may_differ(Query *query);
+
+/* In that strict sense: for an aggregate that is given its rows unsorted, and any call.
+ */
 extern bool aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument);
-extern bool aggref_ignores_order(Aggref *call, Ties ties);
-
-extern WindowClause *window_of(const Query *query, const WindowFunc *call);
+extern bool aggref_ignores_order(Aggref *call);
 
 /* Is the call's result the same however rows that tie in its window are ordered? */
 extern bool window_call_ignores_ties(const WindowFunc *call, int frame_options);

@@ -82,19 +82,15 @@ definitions_of(const QueryLevel *level, AttrNumber column)
 static const QueryLevel *
 follow_column(Trace *trace, const QueryLevel *level, const Var *var)
 {
+	if (level == NULL)
+		return NULL;
 	for (Index up = 0; up < var->varlevelsup; up++)
 		level = level->parent;
-	level = source_at(unconstify(QueryLevel *, level), var->varno);
+	level = source_at(level, var->varno);
 	return level != NULL && level->query->commandType == CMD_SELECT &&
 				   var->varattno > 0 && --trace->columns_left >= 0
 			   ? level
 			   : NULL;
-}
-
-static bool
-is_recursion(const QueryLevel *level)
-{
-	return level->body_of != NULL && level->body_of->expr->cterecursive;
 }
 
 static Oid
@@ -210,17 +206,6 @@ sum_range(Trace *trace, const QueryLevel *level, List *arguments, bool subtracts
 	return (Range){left.low + right.low, left.high + right.high,
 				   left.is_relative || right.is_relative};
 }
-
-#define INTEGER_OPERATOR(name)                                                         \
-	case F_INT2##name:                                                                 \
-	case F_INT24##name:                                                                \
-	case F_INT28##name:                                                                \
-	case F_INT4##name:                                                                 \
-	case F_INT42##name:                                                                \
-	case F_INT48##name:                                                                \
-	case F_INT8##name:                                                                 \
-	case F_INT82##name:                                                                \
-	case F_INT84##name
 
 /* What the call would return if no type limited it; unbounded if we cannot tell. */
 static Range
@@ -344,7 +329,7 @@ is_flat_array(Trace *trace, const QueryLevel *level, Node *node)
 static bool
 counts_search_depth(const QueryLevel *level, Node *argument)
 {
-	const Cte *cte = level->parent ? level->parent->body_of : NULL;
+	const Cte *cte = level && level->parent ? level->parent->body_of : NULL;
 
 	return cte != NULL && cte->expr->search_clause != NULL &&
 		   IsA(argument, FieldSelect);
@@ -375,4 +360,18 @@ stays_within_limits(const QueryLevel *level, Node *call)
 			/* A double is too coarse to tell whether the very limit is passed. */
 			return range.low > limits.low && range.high < limits.high;
 	}
+}
+
+bool
+is_never_negative(const QueryLevel *level, Node *integer)
+{
+	return range_of(&(Trace){.columns_left = MOST_COLUMNS_FOLLOWED}, level, integer)
+			   .low >= 0;
+}
+
+bool
+may_be_least_integer(const QueryLevel *level, Node *integer)
+{
+	return range_of(&(Trace){.columns_left = MOST_COLUMNS_FOLLOWED}, level, integer)
+			   .low <= type_range(exprType(integer)).low;
 }

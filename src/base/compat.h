@@ -48,11 +48,13 @@
 #define copy_disabled_nodes(to, from) ((void) 0)
 #endif
 
-/* MERGE's join condition is a field of the plan from 17. */
+/* MERGE's join condition is a field of the Query and of the plan from 17. */
 #if PG_VERSION_NUM >= 170000
 #define merge_join_conditions(modify) ((modify)->mergeJoinConditions)
+#define merge_join_condition(query) ((query)->mergeJoinCondition)
 #else
 #define merge_join_conditions(modify) NIL
+#define merge_join_condition(query) NULL
 #endif
 
 /*

@@ -125,8 +125,7 @@ has_property(Value value, Property property)
 	pg_unreachable();
 }
 
-/* Drivers differ in the types that they give their parameters. */
-static Node *
+Node *
 without_widening(Node *node)
 {
 	if (IsA(node, RelabelType))

@@ -41,6 +41,9 @@ typedef enum Boldness
 	ASSUME_ANYTHING,   /* also that a parameter has one particular value */
 } Boldness;
 
+/* Looks through casts to a wider type, in which drivers differ. */
+extern Node *without_widening(Node *node);
+
 /* Is it a constant with the property, or a parameter that is hereby assumed to be? */
 extern bool value_is(Node *node, Property property);
 

@@ -14,13 +14,6 @@ begin_candidate(Planning *planning, Query *query)
 
 	candidate->query = query;
 	planning->candidate = candidate;
-
-	/* What these have cached may rest on the assumptions of another candidate. */
-	if (planning->boldness != ASSUME_NOTHING)
-	{
-		planning->inventory = NULL;
-		planning->sensitivity = NULL;
-	}
 	return candidate;
 }
 

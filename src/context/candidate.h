@@ -26,9 +26,8 @@ typedef struct Candidate
 	List *aggregated_ctes;		 /* the names of those that aggregate for readers */
 	List *pruned_ctes;			 /* and of those that have lost columns */
 
-	/* Analyses of the query; see candidate_inventory(). */
-	struct Inventory *inventory;
-	struct Sensitivity *sensitivity;
+	/* Of the query; see candidate_properties(). */
+	struct Properties *properties;
 
 	/* What core is told as it plans; see cost/estimates.h and cost/pushed_filters.h. */
 	struct Estimates *estimates;

@@ -49,8 +49,7 @@ explain_aside(const Planning *planning, List *(*explain)(Planning *, void *),
 
 	Assert(planning->wants_refusals);
 	*copy = *planning;
-	copy->inventory = NULL;
-	copy->sensitivity = NULL;
+	copy->properties = NULL;
 	copy->merged_ctes = list_copy(planning->merged_ctes);
 	begin_candidate(copy, NULL);
 

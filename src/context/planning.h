@@ -37,9 +37,8 @@ struct Planning
 	Query *original;
 	PlannedStmt *original_plan;
 
-	/* Of the original; NULL until somebody needs them. */
-	struct Inventory *inventory;
-	struct Sensitivity *sensitivity;
+	/* Of the original; see statement_properties(). */
+	struct Properties *properties;
 
 	/* Our settings as they were before the next planner, or its hints, had a say. */
 	Settings settings;

@@ -54,9 +54,9 @@ typedef struct ColumnEstimate
 /* State for one call to core's planner. */
 typedef struct Estimates
 {
-	EstimatesGuard guard; /* NULL once it has answered */
+	EstimatesGuard guard;
 	void *guard_argument;
-	bool is_safe;
+	const char *last_allowed; /* the name of a CTE */
 
 	List *columns;	/* for each plan_id, a List of ColumnEstimates */
 	List *reported; /* names of the CTEs that have a Decision */
@@ -76,14 +76,23 @@ estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument)
 }
 
 static bool
-may_give_estimates(Planning *planning)
+may_give_estimates(Planning *planning, const char *cte, bool within)
 {
 	Estimates *estimates = planning->candidate->estimates;
+	MemoryContext caller;
+	bool is_safe;
 
-	if (estimates->guard != NULL)
-		estimates->is_safe = estimates->guard(planning, estimates->guard_argument);
-	estimates->guard = NULL;
-	return estimates->is_safe;
+	if (!within && cte == estimates->last_allowed)
+		return true;
+
+	/* The guard remembers what it finds, and GEQO plans in short-lived contexts. */
+	caller = MemoryContextSwitchTo(GetMemoryChunkContext(estimates));
+	is_safe = estimates->guard(planning, estimates->guard_argument, cte, within);
+	MemoryContextSwitchTo(caller);
+
+	if (is_safe && !within)
+		estimates->last_allowed = cte;
+	return is_safe;
 }
 
 static void
@@ -264,9 +273,8 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attno,
 	if (next_stats_hook && next_stats_hook(root, rte, attno, column))
 		return true;
 	if (rte->rtekind != RTE_CTE || attno <= 0 || planning == NULL ||
-		planning->candidate->estimates == NULL ||
-		!find_producer(root, rte, &producer) || is_trivial(&producer) ||
-		!may_give_estimates(planning))
+		planning->candidate->estimates == NULL || !find_producer(root, rte, &producer) ||
+		is_trivial(&producer) || !may_give_estimates(planning, producer.name, false))
 		return false;
 
 	/* GEQO plans joins in short-lived contexts. */
@@ -322,7 +330,8 @@ correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *
 			 is_trivial(&source))
 		return;
 
-	if (source.name != NULL && may_give_estimates(planning) &&
+	if (source.name != NULL &&
+		may_give_estimates(planning, source.name, rte->rtekind == RTE_SUBQUERY) &&
 		correct_join_estimates(root, rel, source.query))
 		report_use(planning, source.name, because(REASON_JOIN_STATISTICS));
 }

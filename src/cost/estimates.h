@@ -9,12 +9,13 @@
 
 extern void estimates_install_hooks(void);
 
-/* Says whether the statement can safely be given any other plan. */
-typedef bool (*EstimatesGuard)(Planning *planning, void *argument);
+/* Says whether a CTE's readers, or the joins within it, can safely get other plans. */
+typedef bool (*EstimatesGuard)(Planning *planning, void *argument, const char *cte,
+							   bool within);
 
 /*
  * Offer estimates to the planning of the current candidate, if they are enabled.
- * The guard is asked once, and only if there is an estimate to give.
+ * The guard is asked only if there is an estimate to give.
  */
 extern void estimates_prepare(Planning *planning, EstimatesGuard guard, void *argument);
 

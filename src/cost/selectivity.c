@@ -10,10 +10,10 @@
 
 #include <math.h>
 
+#include "analysis/key_tests.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
-#include "analysis/key_tests.h"
 #include "cost/join_estimates.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"

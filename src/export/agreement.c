@@ -21,6 +21,7 @@
 
 #include "analysis/equality.h"
 #include "analysis/hazard.h"
+#include "analysis/row_count.h"
 #include "analysis/row_order.h"
 #include "base/compat.h"
 #include "base/plan_walker.h"
@@ -237,7 +238,7 @@ find_order_dependence(Node *node, void *context)
 	if (node == NULL)
 		return false;
 
-	if (IsA(node, Aggref) && !aggref_ignores_order((Aggref *) node, TIES_MUST_AGREE))
+	if (IsA(node, Aggref) && !aggref_ignores_order((Aggref *) node))
 		finder->found = "has an aggregate whose result depends on the order of rows";
 	else if (IsA(node, WindowFunc) && IsA(plan, WindowAgg) &&
 			 !window_call_ignores_ties((WindowFunc *) node,

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "analysis/blame.h"
+#include "analysis/properties.h"
 #include "base/compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -17,10 +19,10 @@
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 
-#include "analysis/extent.h"
 #include "analysis/hazard.h"
+#include "analysis/query_shape.h"
+#include "analysis/replanning.h"
 #include "analysis/row_order.h"
-#include "analysis/sensitivity.h"
 #include "base/with_list.h"
 #include "paths/parallel_safety.h"
 
@@ -125,28 +127,35 @@ has_customary_order(Node *node, void *context)
 		   expression_tree_walker(node, has_customary_order, context);
 }
 
-static Sensitivity *
-statement_sensitivity(Planning *planning)
+static const char *
+name_of_reader(PlannerInfo *root, const RelOptInfo *reader)
 {
-	if (planning->sensitivity == NULL)
-		planning->sensitivity =
-			find_sensitivity(statement_inventory(planning), planning);
-	return planning->sensitivity;
+	return planner_rt_fetch(reader->relid, root)->ctename;
 }
 
+/* The planner cannot tell us yet where a subplan's rows will go, but the Query can. */
 static const Reason *
-any_order_dependence(const QueryLevel *level)
+order_obstacle_by_name(Planning *planning, const char *name)
 {
-	const Reason *dependence = row_order_dependence(level->query, TIES_ARE_ARBITRARY);
-	ListCell *cell;
+	Properties *properties = statement_properties(planning);
+	ListCell *cte;
+	ListCell *reader;
 
-	check_stack_depth();
-	foreach(cell, level->children)
+	foreach(cte, properties->inventory->ctes)
 	{
-		if (dependence == NULL)
-			dependence = any_order_dependence(lfirst(cell));
+		foreach(reader, strcmp(((Cte *) lfirst(cte))->expr->ctename, name) == 0
+							? ((Cte *) lfirst(cte))->readers
+							: NIL)
+		{
+			const LevelProperties *orders =
+				orders_of(properties, ((CteReader *) lfirst(reader))->level);
+
+			if (orders->noticed_orders & ORDER_OF_PLAN)
+				return blame_in_level(order_reason(orders->noticed_by),
+									  orders->noticing_level, orders->noticed_by);
+		}
 	}
-	return dependence;
+	return NULL;
 }
 
 /*
@@ -162,22 +171,24 @@ order_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 
 	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
 	{
-		const Reason *dependence =
-			row_order_dependence(level->parse, TIES_ARE_ARBITRARY);
+		Node *part = order_showing_part(level->parse);
 
-		if (dependence != NULL)
-			return said_of("its query", dependence);
+		if (part != NULL || (part = inexact_key(level->parse)) != NULL)
+			return said_of("its query", order_reason(part));
 		if (returns_one_row(level->parse))
 			return NULL;
 		arranged |= arranges_rows(level->parse);
 		if (!is_subplan(level))
 			continue;
 
-		/* The planner cannot tell us yet where a subplan's rows will go. */
-		dependence =
-			any_order_dependence(statement_sensitivity(planning)->inventory->top);
-		if (dependence != NULL)
-			return said_of("the statement", dependence);
+		foreach(cell, readers)
+		{
+			const Reason *obstacle =
+				order_obstacle_by_name(planning, name_of_reader(root, lfirst(cell)));
+
+			if (obstacle != NULL)
+				return said_of("the statement", obstacle);
+		}
 		break;
 	}
 
@@ -292,10 +303,18 @@ early_stop_obstacle(PlannerInfo *root, bool presorted, bool *joined)
  *		SELECT count(*) FROM c JOIN t USING (id) WHERE c.a / t.b > 1
  */
 static const Reason *
-join_obstacle(Planning *planning)
+join_obstacle(Planning *planning, PlannerInfo *root, List *readers)
 {
-	const Reason *obstacle = replanning_obstacle(statement_sensitivity(planning));
+	const Reason *obstacle = NULL;
+	ListCell *cell;
 
+	foreach(cell, readers)
+	{
+		if (obstacle == NULL)
+			obstacle =
+				replanning_obstacle_by_name(statement_properties(planning),
+											name_of_reader(root, lfirst(cell)), false);
+	}
 	return said_of("it is joined, and the statement", obstacle);
 }
 
@@ -335,7 +354,7 @@ parallel_obstacle(Planning *planning, PlannerInfo *root, RelOptInfo *item,
 		obstacle = order_obstacle(planning, root, readers);
 	/* A subquery that becomes cheaper may be joined in another way. */
 	if (obstacle == NULL && (joined || is_in_join(root)))
-		obstacle = join_obstacle(planning);
+		obstacle = join_obstacle(planning, root, readers);
 	return obstacle;
 }
 

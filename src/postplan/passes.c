@@ -4,12 +4,12 @@
  */
 #include "postgres.h"
 
-#include "postplan/parallel/parallel_readers.h"
 #include "postplan/lookup/membership.h"
 #include "postplan/lookup/memoization.h"
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/lookup/repeated_probes.h"
 #include "postplan/lookup/subquery_caching.h"
+#include "postplan/parallel/parallel_readers.h"
 #include "postplan/passes.h"
 #include "postplan/plan_edit.h"
 #include "postplan/producers.h"

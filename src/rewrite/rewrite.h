@@ -9,7 +9,7 @@
 #ifndef SHARED_CTE_REWRITE_REWRITE_H
 #define SHARED_CTE_REWRITE_REWRITE_H
 
-#include "analysis/sensitivity.h"
+#include "analysis/replanning.h"
 #include "context/planning.h"
 
 /* What a candidate must show to replace the best plan so far. */
@@ -73,7 +73,7 @@ typedef struct Rewrite
  * assume goes to the current candidate, which must be that one or derive from it.
  */
 extern Inventory *candidate_inventory(Planning *planning, Candidate *candidate);
-extern Sensitivity *candidate_sensitivity(Planning *planning, Candidate *candidate);
+extern Properties *candidate_properties(Planning *planning, Candidate *candidate);
 
 /* A site that needs no description. */
 extern Site *make_site(Bar bar);

@@ -4,55 +4,58 @@
  */
 #include "postgres.h"
 
+#include "analysis/core_behavior.h"
 #include "context/decision.h"
 #include "cost/estimates.h"
 #include "search/estimate_offers.h"
 
 static bool
-is_producer(const Cte *cte)
+may_have_estimates(const Cte *cte)
 {
 	return !cte_is_unused(cte) && !cte->expr->cterecursive && !core_inlines(cte);
 }
 
 static bool
-original_is_insensitive(Planning *planning, void *argument)
+original_may_be_replanned(Planning *planning, void *argument, const char *cte,
+						  bool within)
 {
-	Inventory *inventory = statement_inventory(planning);
-
 	/* A Sort can run backward, and a join that is in order already cannot. */
 	if (may_scroll_by_chance(planning) && planning->original->sortClause != NIL)
 		return false;
-	return replanning_obstacle(find_sensitivity(inventory, planning)) == NULL;
+	return replanning_obstacle_by_name(statement_properties(planning), cte, within) ==
+		   NULL;
 }
 
 static bool
-form_is_insensitive(Planning *planning, void *form)
+form_may_be_replanned(Planning *planning, void *form, const char *cte, bool within)
 {
-	return replanning_obstacle(candidate_sensitivity(planning, form)) == NULL;
+	return replanning_obstacle_by_name(candidate_properties(planning, form), cte,
+									   within) == NULL;
 }
 
 void
 offer_first_estimates(Planning *planning)
 {
-	estimates_prepare(planning, original_is_insensitive, NULL);
+	estimates_prepare(planning, original_may_be_replanned, NULL);
 }
 
 void
 offer_estimates(Planning *planning, Candidate *form)
 {
-	estimates_prepare(planning, form_is_insensitive, form);
+	estimates_prepare(planning, form_may_be_replanned, form);
 }
 
 bool
 has_estimates(Planning *planning, Candidate *form)
 {
+	Properties *properties = candidate_properties(planning, form);
 	ListCell *cell;
 
-	foreach(cell,
-			settings.enable_estimates ? candidate_inventory(planning, form)->ctes : NIL)
+	foreach(cell, settings.enable_estimates ? properties->inventory->ctes : NIL)
 	{
-		if (is_producer(lfirst(cell)))
-			return form_is_insensitive(planning, form);
+		if (may_have_estimates(lfirst(cell)) &&
+			readers_replanning_obstacle(properties, lfirst(cell)) == NULL)
+			return true;
 	}
 	return false;
 }
@@ -60,20 +63,20 @@ has_estimates(Planning *planning, Candidate *form)
 void
 refuse_estimates(Planning *planning, Candidate *form)
 {
-	const Sensitivity *sensitivity = candidate_sensitivity(planning, form);
-	const Reason *obstacle = replanning_obstacle(sensitivity);
+	Properties *properties = candidate_properties(planning, form);
+	const Reason *obstacle;
 	ListCell *cell;
 
-	foreach(cell, sensitivity->inventory->ctes)
+	foreach(cell, properties->inventory->ctes)
 	{
 		Cte *cte = lfirst(cell);
 
-		if (!is_producer(cte))
+		if (!may_have_estimates(cte))
 			continue;
 		if (!settings.enable_estimates)
 			decision_refused(planning, cte->expr->ctename, OPT_ESTIMATES,
 							 because_of(REASON_SETTING_OFF, "enable_estimates"));
-		else if (obstacle != NULL)
+		else if ((obstacle = readers_replanning_obstacle(properties, cte)) != NULL)
 			decision_refused(
 				planning, cte->expr->ctename, OPT_ESTIMATES,
 				said_of("another plan might not be safe, since the statement",

@@ -22,11 +22,4 @@ extern void keep_dependencies(PlannedStmt *chosen, const PlannedStmt *other);
 /* Does the plan check a table, column or view that stock's found no use for? */
 extern bool adds_checks(PlannedStmt *chosen, PlannedStmt *stock);
 
-/*
- * Could core leave out a table's check if a column or a row were not needed, or a
- * foreign server be asked for other rows?  If not, the statement can be narrowed
- * without stock's plan to compare with.
- */
-extern bool checks_depend_on_plan(Inventory *inventory);
-
 #endif /* SHARED_CTE_SEARCH_PERMISSIONS_H */

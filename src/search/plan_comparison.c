@@ -187,7 +187,7 @@ needs_stock_plan(const PlanSearch *search)
 
 	return may_scroll_by_chance(planning) ||
 		   (planning->cursor_options & CURSOR_OPT_FAST_PLAN) ||
-		   reads_foreign_table(statement_inventory(planning)->top);
+		   reads_foreign_table(statement_properties(planning)->inventory->top);
 }
 
 /* Why a plan may not stand in for stock's, or NULL.  If it may, it gains its checks. */

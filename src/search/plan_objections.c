@@ -8,25 +8,20 @@
 #include "parser/parsetree.h"
 
 #include "analysis/hazard.h"
-#include "analysis/written_order.h"
+#include "analysis/properties.h"
+#include "analysis/replanning.h"
 #include "base/plan_walker.h"
 #include "search/plan_objections.h"
 
 static bool
-sorts_by_raising_key(PlannedStmt *stmt, Plan *input)
+is_sort_by_raising_key(PlannedStmt *stmt, Plan *plan)
 {
-	Plan *below;
 	Sort *sort;
 
-	if (IsA(input, Material))
-		input = outerPlan(input);
-	if (!IsA(input, GatherMerge))
-		return false;
-	below = outerPlan(input);
-	if (!IsA(below, Sort) && !IsA(below, IncrementalSort))
+	if (!IsA(plan, Sort) && !IsA(plan, IncrementalSort))
 		return false;
 
-	sort = (Sort *) below;
+	sort = (Sort *) plan;
 	for (int i = 0; i < sort->numCols; i++)
 	{
 		if (plan_expression_hazards(
@@ -37,6 +32,21 @@ sorts_by_raising_key(PlannedStmt *stmt, Plan *input)
 			return true;
 	}
 	return false;
+}
+
+static bool
+sorts_by_raising_key(PlannedStmt *stmt, Plan *input)
+{
+	ListCell *cell;
+
+	if (IsA(input, Material))
+		input = outerPlan(input);
+	foreach(cell, IsA(input, MergeAppend) ? ((MergeAppend *) input)->mergeplans : NIL)
+	{
+		if (is_sort_by_raising_key(stmt, lfirst(cell)))
+			return true;
+	}
+	return IsA(input, GatherMerge) && is_sort_by_raising_key(stmt, outerPlan(input));
 }
 
 /* For "a JOIN b ORDER BY 1 / a.x", workers may sort all of a, and only then join it. */
@@ -64,9 +74,10 @@ objection_to_plan(Planning *planning, PlannedStmt *plan)
 	if (statement_visit_plans(plan, joins_rows_sorted_early, plan))
 		return because_of(REASON_KEY_MAY_RAISE,
 						  "workers would sort by it before a join");
-	if (statement_visit_plans(plan, interleaves_arms, NULL) &&
-		order_at_risk(statement_inventory(planning)) != ORDER_IS_SAFE)
-		return because(REASON_WRITTEN_ORDER);
+	if (statement_visit_plans(plan, interleaves_arms, NULL))
+		return said_of(
+			"workers would run the arms of a UNION ALL side by side, and the statement",
+			parallel_union_obstacle(statement_properties(planning)));
 	return NULL;
 }
 

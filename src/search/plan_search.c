@@ -7,7 +7,10 @@
  */
 #include "postgres.h"
 
+#include "analysis/core_behavior.h"
+#include "analysis/foreign_reads.h"
 #include "analysis/level_hazards.h"
+#include "analysis/query_shape.h"
 #include "base/function_calls.h"
 #include "context/decision.h"
 #include "rewrite/inlining/constant_ctes.h"
@@ -83,8 +86,7 @@ begin_rewrite(PlanSearch *search, const Rewrite *rewrite)
 
 	search->rewrite = rewrite;
 	context->base = derive_candidate(context->planning, base, base->query);
-	context->base->inventory = base->inventory;
-	context->base->sensitivity = base->sensitivity;
+	context->base->properties = base->properties;
 	context->readers_matter = readers_matter(search->appraisal);
 	context->has_risky_loop =
 		search->appraisal.pessimistic > 2 * search->appraisal.expected;
@@ -124,8 +126,7 @@ run_next_pass(Progress *progress)
 		if ((sites != NIL || pass->rewrite == NULL) && !pass->strategy(search, sites))
 			progress->bases[progress->next_pass] = search->base;
 
-		base->inventory = context->base->inventory;
-		base->sensitivity = context->base->sensitivity;
+		base->properties = context->base->properties;
 	}
 	progress->next_pass++;
 }
@@ -146,7 +147,7 @@ is_lone_recursion(Query *query)
 		return false;
 	inventory = take_inventory(query);
 	return list_length(inventory->ctes) == 1 && inventory->top->readers != NIL &&
-		   !checks_depend_on_plan(inventory) && !has_join_on_sum(inventory);
+		   !checks_depend_on_plan(inventory) && !reads_foreign_table(inventory->top) && !has_join_on_sum(inventory);
 }
 
 /* A Sort computes nothing itself, so its input has computed all of the columns. */
@@ -185,8 +186,8 @@ objection_to_first_plan(Planning *planning, const Candidate *first)
 {
 	if (!first->is_guided && !first->is_rewritten)
 		return NULL;
-	if (planning->has_dead_part && has_shared_cte(statement_inventory(planning)) &&
-		statement_may_raise(statement_inventory(planning)))
+	if (planning->has_dead_part && has_shared_cte(statement_properties(planning)->inventory) &&
+		statement_may_raise(statement_properties(planning)->inventory))
 		return prefaced("a reader never starts, and ", NULL,
 						said_of("the statement", because(REASON_MAY_RAISE)));
 	return objection_to_plan(planning, first->plan);
@@ -276,7 +277,7 @@ choose_plan(Planning *planning, Query *query)
 		return;
 
 	planning->has_dead_part = first->has_dead_part;
-	planning->sensitivity = NULL;
+	planning->properties = NULL;
 	planning->pinned = objection_to_first_plan(planning, first);
 	if (planning->pinned != NULL)
 	{

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/core_behavior.h"
 #include "base/settings.h"
 #include "rewrite/inlining/cte_inlining.h"
 #include "rewrite/inlining/materialize_choice.h"
@@ -86,15 +87,15 @@ is_shared(const Cte *cte, const CteChoice *choice)
 
 /* Why the CTE must have the fate that core gives it, or NULL. */
 static const Reason *
-overruling_obstacle(const Sensitivity *sensitivity, Cte *cte)
+overruling_obstacle(Properties *properties, Cte *cte)
 {
 	if (!settings.enable_inlining)
 		return because_of(REASON_SETTING_OFF, "enable_inlining");
 	if (!core_inlines(cte))
-		return inlining_obstacle(sensitivity, cte);
+		return inlining_obstacle(properties, cte, &(bool){false});
 	if (cte->expr->ctematerialized == CTEMaterializeNever)
 		return because(REASON_DECLARED_NOT_MATERIALIZED);
-	return spooling_obstacle(sensitivity, cte);
+	return spooling_obstacle(properties, cte);
 }
 
 static CteChoice *
@@ -123,7 +124,7 @@ consult(const Analysis *analysis, Cte *cte, List **choices)
 
 	if (shared != core_inlines(cte))
 	{
-		obstacle = overruling_obstacle(analysis->sensitivity, cte);
+		obstacle = overruling_obstacle(analysis->properties, cte);
 		if (obstacle != NULL)
 		{
 			decision_refused(analysis->planning, name, OPT_INLINING,
@@ -144,7 +145,7 @@ apply_policy(PlanSearch *search)
 {
 	Planning *planning = search->context.planning;
 	Analysis *analysis = analyze_repeats(
-		planning, candidate_sensitivity(planning, search->context.base));
+		planning, candidate_properties(planning, search->context.base));
 	List *choices = list_copy(search->choices);
 	bool changed = false;
 	ListCell *cell;

@@ -5,9 +5,9 @@
 #ifndef SHARED_CTE_POSTPLAN_LOOKUP_KEYS_H
 #define SHARED_CTE_POSTPLAN_LOOKUP_KEYS_H
 
+#include "context/reason.h"
 #include "executor/lookup.h"
 #include "executor/search.h"
-#include "context/reason.h"
 #include "postplan/lookup/range_keys.h"
 
 /*

@@ -18,8 +18,8 @@
 #include "context/decision.h"
 #include "cost/parallel_cost.h"
 #include "executor/parallel_reader.h"
-#include "postplan/parallel/parallel_readers.h"
 #include "postplan/parallel/gathered_filters.h"
+#include "postplan/parallel/parallel_readers.h"
 #include "postplan/unused_columns.h"
 
 /* What is below one Gather. */

@@ -16,7 +16,7 @@
 #include "utils/rel.h"
 
 #include "analysis/level_hazards.h"
-#include "analysis/written_order.h"
+#include "analysis/replanning.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recursion/join_safety.h"
@@ -61,8 +61,7 @@ is_ordered_by_one_key(const Plan *plan)
 static bool
 order_is_counted_on(const StepScope *scope)
 {
-	return order_at_risk(statement_inventory(scope->edit->planning)) ==
-		   ORDER_IS_FRAGILE;
+	return counts_on_written_order(statement_properties(scope->edit->planning));
 }
 
 /*
@@ -250,7 +249,7 @@ may_reach_other_errors(PlanEdit *edit, const JoinSides *sides, Reading reading)
 	if (reading == READ_TO_END || (!sides->flipped && sides->original->inner_unique &&
 								   IsA(sides->original, NestLoop)))
 		return false;
-	return statement_may_raise(statement_inventory(edit->planning)) &&
+	return statement_may_raise(statement_properties(edit->planning)->inventory) &&
 		   !reading_reaches_end(reading);
 }
 

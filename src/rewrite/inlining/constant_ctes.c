@@ -14,7 +14,8 @@
 #include "parser/parsetree.h"
 
 #include "analysis/constants.h"
-#include "analysis/extent.h"
+#include "analysis/core_behavior.h"
+#include "analysis/query_shape.h"
 #include "context/decision.h"
 #include "rewrite/inlining/constant_ctes.h"
 #include "rewrite/inlining/cte_inlining.h"
@@ -40,6 +41,7 @@ typedef struct Folder
 {
 	Planning *planning;
 	List **rows; /* by Cte.index: the values of a CTE that is being folded */
+	List *changed; /* the Queries that have been given values */
 } Folder;
 
 /* The values of the FROM items of one level, and of the levels around it. */
@@ -245,8 +247,12 @@ substitute_in_conditions(Folder *folder, const QueryLevel *level, const Scope *o
 	 */
 	if (!has_full_join(query) && query->commandType != CMD_MERGE)
 	{
-		enter_readers(&scope, (Node *) query->jointree);
-		query->jointree = (FromExpr *) substitute((Node *) query->jointree, &scope);
+		FromExpr *written = query->jointree;
+
+		enter_readers(&scope, (Node *) written);
+		query->jointree = (FromExpr *) substitute((Node *) written, &scope);
+		if (!equal(query->jointree, written))
+			folder->changed = lappend(folder->changed, query);
 	}
 
 	check_stack_depth();
@@ -287,9 +293,12 @@ has_one_row_cte(const Inventory *inventory)
 	return false;
 }
 
-/* Edits the statement in place, going no further than most; returns how far. */
+/*
+ * Edits the statement in place, going no further than most; returns how far.  If that
+ * is any way at all, it lists the Queries that it has changed.
+ */
 static Folding
-fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
+fold_one_row_ctes(Planning *planning, Query *statement, Folding most, List **changed)
 {
 	Inventory *inventory = take_inventory(statement);
 	Folder folder = {
@@ -333,12 +342,35 @@ fold_one_row_ctes(Planning *planning, Query *statement, Folding most)
 		if (row == NIL)
 			continue;
 		foreach(reader, cte->readers)
+		{
+			folder.changed =
+				lappend(folder.changed, ((CteReader *) lfirst(reader))->level->query);
 			replace_reader(lfirst(reader), select_values(row, cte->expr->ctecolnames));
+		}
 		remove_cte(cte);
 		decision_applied(planning, cte->expr->ctename, OPT_INLINING,
 						 because(REASON_CONSTANTS_FOLDED));
 	}
+	*changed = folder.changed;
 	return folded;
+}
+
+/* It is the folded form that counts, in which more is known not to raise. */
+static const Reason *
+folded_form_obstacle(Properties *properties, List *changed)
+{
+	const Reason *obstacle = NULL;
+	ListCell *cell;
+
+	foreach(cell, properties->inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+
+		if (obstacle == NULL && list_member_ptr(changed, level->query) &&
+			(obstacle = replanning_obstacle(properties, level)) == NULL)
+			obstacle = unveiling_obstacle(properties, level);
+	}
+	return obstacle;
 }
 
 static FoldingSite *
@@ -376,18 +408,16 @@ apply_folding(RewriteContext *context, List *sites)
 	Planning *planning = context->planning;
 	Folding most = ((FoldingSite *) linitial(sites))->most;
 	Candidate *candidate = copy_candidate(planning, context->base);
-	const Sensitivity *sensitivity;
+	Properties *properties;
 	const Reason *obstacle;
+	List *changed;
 
 	Assert(list_length(sites) == 1);
-	if (fold_one_row_ctes(planning, candidate->query, most) != most)
+	if (fold_one_row_ctes(planning, candidate->query, most, &changed) != most)
 		return NULL;
 
-	/* It is the folded form that counts, in which more is known not to raise. */
-	sensitivity = candidate_sensitivity(planning, candidate);
-	obstacle = replanning_obstacle(sensitivity);
-	if (obstacle == NULL)
-		obstacle = unveiling_obstacle(sensitivity);
+	properties = candidate_properties(planning, candidate);
+	obstacle = folded_form_obstacle(properties, changed);
 	if (obstacle != NULL)
 	{
 		withdraw_decisions(planning, said_of("the statement", obstacle));
@@ -398,7 +428,9 @@ apply_folding(RewriteContext *context, List *sites)
 	 * With "WITH s AS (SELECT current_setting('a.b') AS v)", each row of "SELECT
 	 * set_config('a.b', ...) FROM t, s WHERE t.x = v" would change the next one's v.
 	 */
-	return most == FOLDED_STABLE && sensitivity->is_volatile ? NULL : candidate;
+	if (most == FOLDED_STABLE && (changeable_values(properties->inventory) & HAZARD_STABLE))
+		return NULL;
+	return candidate;
 }
 
 const Rewrite constant_cte_folding = {

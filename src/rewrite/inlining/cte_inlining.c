@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 #include "rewrite/rewriteManip.h"
 
+#include "analysis/core_behavior.h"
 #include "analysis/guard_columns.h"
 #include "analysis/row_order.h"
 #include "rewrite/inlining/cte_inlining.h"
@@ -28,7 +29,7 @@ takes_sample(const Query *query)
 static const Reason *
 disagreement(const QueryLevel *level, Bitmapset **ctes_seen)
 {
-	const Reason *reason = row_order_dependence(level->query, TIES_MUST_AGREE);
+	const Reason *reason = copies_may_differ(level->query);
 	ListCell *cell;
 
 	check_stack_depth();
@@ -53,8 +54,26 @@ disagreement(const QueryLevel *level, Bitmapset **ctes_seen)
 	return reason;
 }
 
+/* Core guesses at the number of steps, so costs cannot tell what is best for a term. */
+static bool
+is_read_in_step(const Cte *cte)
+{
+	ListCell *cell;
+
+	foreach(cell, cte->readers)
+	{
+		for (const QueryLevel *level = ((CteReader *) lfirst(cell))->level;
+			 level != cte->owner; level = level->parent)
+		{
+			if (is_recursion(level))
+				return true;
+		}
+	}
+	return false;
+}
+
 const Reason *
-inlining_obstacle(const Sensitivity *sensitivity, Cte *cte)
+inlining_obstacle(Properties *properties, Cte *cte, bool *all_or_none)
 {
 	Bitmapset *ctes_seen = NULL;
 	Hazards hazards;
@@ -73,17 +92,19 @@ inlining_obstacle(const Sensitivity *sensitivity, Cte *cte)
 	if (hazards != 0)
 		return hazard_reason(hazards);
 
-	if (sensitivity->is_volatile && cte_hazards(cte, HAZARD_STABLE))
+	if (cte_hazards(cte, changeable_values(properties->inventory)))
 		return because(REASON_STABLE);
 
 	reason = disagreement(cte->body, &ctes_seen);
 	if (reason != NULL)
 		return said_of("two copies might differ, since it", reason);
 
+	if (is_read_in_step(cte))
+		return because(REASON_IN_RECURSION);
 	if (guard_columns(cte->body) != NULL)
 		return hazard_reason(HAZARD_GUARDS);
 
-	reason = unfencing_obstacle(sensitivity, cte);
+	reason = unfencing_obstacle(properties, cte, all_or_none);
 	return said_of("the statement", reason);
 }
 
@@ -130,7 +151,7 @@ inline_readers(Cte *cte, const Bitmapset *positions)
 }
 
 const Reason *
-spooling_obstacle(const Sensitivity *sensitivity, Cte *cte)
+spooling_obstacle(Properties *properties, Cte *cte)
 {
 	const Reason *reason;
 
@@ -138,7 +159,13 @@ spooling_obstacle(const Sensitivity *sensitivity, Cte *cte)
 	if (cte_hazards(cte, HAZARD_RESTRICTED))
 		return hazard_reason(HAZARD_RESTRICTED);
 
-	reason = fencing_obstacle(sensitivity, cte);
+	if (is_read_in_step(cte))
+		return because(REASON_IN_RECURSION);
+
+	/* A spool has the rows that the reader's conditions now keep out. */
+	reason = query_may_raise(cte->body, cte->body->query)
+				 ? because(REASON_COLUMN_MAY_RAISE)
+				 : replanning_obstacle(properties, cte->body);
 	return said_of("the statement", reason);
 }
 

@@ -5,11 +5,12 @@
 #ifndef SHARED_CTE_REWRITE_CTE_INLINING_H
 #define SHARED_CTE_REWRITE_CTE_INLINING_H
 
-#include "analysis/sensitivity.h"
+#include "analysis/replanning.h"
 #include "context/reason.h"
 
 /* Why a CTE that core would share must be shared, or NULL. */
-extern const Reason *inlining_obstacle(const Sensitivity *sensitivity, Cte *cte);
+extern const Reason *inlining_obstacle(Properties *properties, Cte *cte,
+									   bool *all_or_none);
 
 /*
  * Replaces the readers at these positions of cte->readers with subqueries.  When
@@ -24,7 +25,7 @@ extern void replace_reader(CteReader *reader, Query *subquery);
 extern void remove_cte(Cte *cte);
 
 /* Why a CTE that core would inline must be inlined, or NULL. */
-extern const Reason *spooling_obstacle(const Sensitivity *sensitivity, Cte *cte);
+extern const Reason *spooling_obstacle(Properties *properties, Cte *cte);
 
 /* Keeps core from inlining a CTE. */
 extern void spool_cte(Cte *cte);

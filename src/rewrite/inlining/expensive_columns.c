@@ -14,7 +14,9 @@
 #include "optimizer/optimizer.h"
 
 #include "analysis/column_use.h"
+#include "analysis/core_behavior.h"
 #include "analysis/filter.h"
+#include "analysis/query_shape.h"
 #include "base/compat.h"
 #include "rewrite/inlining/expensive_columns.h"
 
@@ -206,7 +208,7 @@ columns_used_outside(const Fence *fence)
 }
 
 static const Reason *
-fence_obstacle(const Extents *extents, Fence *fence, List *attnos)
+fence_obstacle(Properties *properties, Fence *fence, List *attnos)
 {
 	CteReader *reader = fence->reader;
 	Query *query = reader->level->query;
@@ -228,7 +230,7 @@ fence_obstacle(const Extents *extents, Fence *fence, List *attnos)
 						? REASON_VOLATILE
 						: REASON_HAS_SUBQUERY));
 	if (!is_read_unfiltered(reader->level) ||
-		level_extent(extents, reader->level) != EXTENT_WHOLE)
+		!is_sure_to_drain_input(properties, reader->level))
 		return because(REASON_EXPENSIVE_EXPRESSION);
 	if (may_reorder_guards(fence, filters, attnos))
 		return because(REASON_CONDITION_MAY_RAISE);
@@ -246,7 +248,7 @@ fence_obstacle(const Extents *extents, Fence *fence, List *attnos)
 }
 
 Fence *
-plan_fence(const Extents *extents, Cte *cte)
+plan_fence(Properties *properties, Cte *cte)
 {
 	Fence *fence;
 	List *attnos = NIL;
@@ -272,6 +274,6 @@ plan_fence(const Extents *extents, Cte *cte)
 	if (attnos == NIL)
 		return NULL;
 
-	fence->obstacle = fence_obstacle(extents, fence, attnos);
+	fence->obstacle = fence_obstacle(properties, fence, attnos);
 	return fence;
 }

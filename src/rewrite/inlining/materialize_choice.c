@@ -8,6 +8,8 @@
 #include "parser/parsetree.h"
 
 #include "analysis/column_use.h"
+#include "analysis/core_behavior.h"
+#include "analysis/query_shape.h"
 #include "base/settings.h"
 #include "context/decision.h"
 #include "rewrite/inlining/cte_inlining.h"
@@ -100,10 +102,10 @@ reads_underpriced_column(const Cte *cte)
 
 /* Fills in the choice of a CTE that core would share, or says why it has none. */
 static const Reason *
-choose_for_shared(const RewriteContext *context, const Sensitivity *sensitivity,
+choose_for_shared(const RewriteContext *context, Properties *properties,
 				  Cte *cte, CteChoice *choice)
 {
-	const Reason *obstacle = inlining_obstacle(sensitivity, cte);
+	const Reason *obstacle = inlining_obstacle(properties, cte, &choice->is_indivisible);
 
 	if (obstacle != NULL)
 		return obstacle;
@@ -121,7 +123,6 @@ choose_for_shared(const RewriteContext *context, const Sensitivity *sensitivity,
 	}
 
 	choice->kind = CHOOSE_INLINE;
-	choice->is_indivisible = may_raise_in_unread_rows(sensitivity, cte);
 	choice->readers = bms_add_range(NULL, 0, choice->reader_count - 1);
 	choice->site.bar = reads_underpriced_column(cte) ? BAR_FAR_CHEAPER : BAR_CHEAPER;
 	return NULL;
@@ -129,11 +130,11 @@ choose_for_shared(const RewriteContext *context, const Sensitivity *sensitivity,
 
 /* Likewise for one that core would inline. */
 static const Reason *
-choose_for_inlined(const RewriteContext *context, const Sensitivity *sensitivity,
+choose_for_inlined(const RewriteContext *context, Properties *properties,
 				   Cte *cte, CteChoice *choice)
 {
 	CteReader *reader = linitial(cte->readers);
-	Fence *fence = plan_fence(sensitivity->extents, cte);
+	Fence *fence = plan_fence(properties, cte);
 	bool may_loop =
 		sole_from_item(reader->level->query) == 0 && context->has_risky_loop;
 
@@ -147,7 +148,7 @@ choose_for_inlined(const RewriteContext *context, const Sensitivity *sensitivity
 	}
 	if (may_loop || is_repeated(reader->level))
 	{
-		const Reason *obstacle = spooling_obstacle(sensitivity, cte);
+		const Reason *obstacle = spooling_obstacle(properties, cte);
 
 		choice->kind = CHOOSE_SPOOL;
 		choice->site.bar = BAR_CHEAPER;
@@ -162,9 +163,9 @@ choose_for_inlined(const RewriteContext *context, const Sensitivity *sensitivity
 static List *
 find_choices(RewriteContext *context)
 {
-	const Sensitivity *sensitivity =
-		candidate_sensitivity(context->planning, context->base);
-	List *ctes = sensitivity->inventory->ctes;
+	Properties *properties =
+		candidate_properties(context->planning, context->base);
+	List *ctes = properties->inventory->ctes;
 	List *choices = NIL;
 
 	for (int i = list_length(ctes) - 1; i >= 0; i--)
@@ -183,8 +184,8 @@ find_choices(RewriteContext *context)
 			obstacle = because_of(REASON_SETTING_OFF, "enable_inlining");
 		else
 			obstacle = core_inlines(cte)
-						   ? choose_for_inlined(context, sensitivity, cte, choice)
-						   : choose_for_shared(context, sensitivity, cte, choice);
+						   ? choose_for_inlined(context, properties, cte, choice)
+						   : choose_for_shared(context, properties, cte, choice);
 		if (obstacle == NULL)
 			choices = lappend(choices, choice);
 		else
@@ -230,7 +231,7 @@ apply_choices(RewriteContext *context, List *choices)
 	Planning *planning = context->planning;
 	Candidate *candidate = copy_candidate(planning, context->base);
 	Inventory *inventory = take_inventory(candidate->query);
-	Extents *extents = find_extents(inventory, planning);
+	Properties *properties = find_properties(inventory, planning);
 	int count = list_length(inventory->ctes);
 	CteChoice **chosen = palloc0(count * sizeof(CteChoice *));
 	Fence **fences = palloc0(count * sizeof(Fence *));
@@ -247,7 +248,7 @@ apply_choices(RewriteContext *context, List *choices)
 		chosen[choice->cte] = choice;
 		if (choice->kind == CHOOSE_FENCE)
 			fences[choice->cte] =
-				plan_fence(extents, list_nth(inventory->ctes, choice->cte));
+				plan_fence(properties, list_nth(inventory->ctes, choice->cte));
 	}
 
 	foreach(cell, inventory->ctes)

@@ -24,10 +24,12 @@
 
 #include "analysis/column_use.h"
 #include "analysis/conditions.h"
+#include "analysis/core_behavior.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/guard_columns.h"
 #include "analysis/level_hazards.h"
+#include "analysis/query_shape.h"
 #include "analysis/raising_columns.h"
 #include "base/compat.h"
 #include "base/plan_walker.h"
@@ -303,10 +305,12 @@ key_obstacle(const Summary *summary, PlannedStmt *first_plan)
 
 /* Why the CTE must return all its rows, or NULL.  Fills in the Summary. */
 static const Reason *
-summary_obstacle(Summary *summary, const Sensitivity *sensitivity,
+summary_obstacle(Summary *summary, Properties *properties,
 				 PlannedStmt *first_plan)
 {
 	Cte *cte = summary->cte;
+	Cte *original = list_nth(properties->inventory->ctes, cte->index);
+	Hazards changeable = changeable_values(properties->inventory);
 	const Reason *obstacle;
 	Hazards hazards;
 	ListCell *cell;
@@ -315,9 +319,9 @@ summary_obstacle(Summary *summary, const Sensitivity *sensitivity,
 		return because_of(REASON_SETTING_OFF, "enable_fusion");
 	if ((obstacle = narrowing_obstacle(cte)) != NULL)
 		return obstacle;
-	if ((obstacle = replanning_obstacle(sensitivity)) != NULL)
+	if ((obstacle = replanning_obstacle(properties, original->body)) != NULL)
 		return said_of("the statement", obstacle);
-	if (sensitivity->is_volatile)
+	if ((changeable & HAZARD_STABLE) || cte_hazards(original, changeable))
 		return said_of("the statement", because(REASON_VOLATILE));
 	if ((hazards = cte_hazards(cte, HAZARD_RESTRICTED)) != 0)
 		return hazard_reason(hazards);
@@ -449,13 +453,13 @@ has_aggregating_readers(const Cte *cte)
 
 /* Edits a copy of the base, in which the CTEs have the same indexes. */
 static bool
-summarize(RewriteContext *context, const Sensitivity *sensitivity, Cte *cte)
+summarize(RewriteContext *context, Properties *properties, Cte *cte)
 {
 	Planning *planning = context->planning;
-	Cte *original = list_nth(sensitivity->inventory->ctes, cte->index);
+	Cte *original = list_nth(properties->inventory->ctes, cte->index);
 	Summary summary = {.cte = cte, .width = list_length(cte->expr->ctecoltypes)};
 	const Reason *obstacle =
-		summary_obstacle(&summary, sensitivity, context->first_plan);
+		summary_obstacle(&summary, properties, context->first_plan);
 
 	if (obstacle != NULL)
 	{
@@ -465,7 +469,7 @@ summarize(RewriteContext *context, const Sensitivity *sensitivity, Cte *cte)
 		return false;
 	}
 	install_summary(
-		&summary, contains_raising_level(sensitivity->raising_levels, original->body));
+		&summary, query_may_raise(original->body, original->body->query));
 	planning->candidate->aggregated_ctes =
 		lappend(planning->candidate->aggregated_ctes, cte->expr->ctename);
 	decision_applied(
@@ -506,14 +510,14 @@ static Candidate *
 summarize_ctes(RewriteContext *context, List *sites)
 {
 	Candidate *candidate = copy_candidate(context->planning, context->base);
-	const Sensitivity *sensitivity =
-		candidate_sensitivity(context->planning, context->base);
+	Properties *properties =
+		candidate_properties(context->planning, context->base);
 	List *ctes = take_inventory(candidate->query)->ctes;
 	bool changed = false;
 	ListCell *cell;
 
 	foreach(cell, sites)
-		changed |= summarize(context, sensitivity,
+		changed |= summarize(context, properties,
 							 list_nth(ctes, ((SummarySite *) lfirst(cell))->cte));
 	return changed ? candidate : NULL;
 }

@@ -10,18 +10,19 @@
 
 #include "nodes/nodeFuncs.h"
 
+#include "analysis/core_behavior.h"
+#include "analysis/query_shape.h"
 #include "analysis/row_order.h"
 #include "base/aggregates.h"
 #include "base/compat.h"
 #include "base/settings.h"
 #include "rewrite/merging/aggregate_branch.h"
-#include "rewrite/merging/certainty.h"
 #include "rewrite/merging/fused_scan.h"
 #include "rewrite/merging/fusion.h"
+#include "rewrite/merging/merge_safety.h"
 #include "rewrite/merging/standalone_subquery.h"
 #include "rewrite/merging/subquery_lifting.h"
 #include "rewrite/merging/subquery_matching.h"
-#include "rewrite/merging/surroundings.h"
 
 /* A branch that costs less than this share of the dearest has a better way in. */
 #define LEAST_SHARE 0.25
@@ -96,7 +97,7 @@ static bool
 is_sure_to_compute(const Analysis *analysis, const QueryLevel *level, AttrNumber column)
 {
 	return covers_all_groups(analysis, level, column) &&
-		   is_sure_to_run(analysis, level) && !may_want_no_rows(level->query);
+		   stock_always_runs(analysis, level) && !may_want_no_rows(level->query);
 }
 
 static List *
@@ -105,19 +106,6 @@ aggregates_of(const Query *query)
 	return aggregates_in((Node *) list_make2(query->targetList, query->havingQual));
 }
 
-/* Core may take min or max from the first row of an index that passes. */
-static bool
-may_stop_at_first_row(const Query *query)
-{
-	ListCell *cell;
-
-	foreach(cell, query->groupClause == NIL ? aggregates_of(query) : NIL)
-	{
-		if (OidIsValid(aggregate_sort_operator(lfirst_node(Aggref, cell)->aggfnoid)))
-			return true;
-	}
-	return false;
-}
 
 /* For a branch with this one condition that may raise an error. */
 static const Reason *
@@ -126,7 +114,7 @@ condition_obstacle(const Analysis *analysis, const QueryLevel *level, Node *cond
 	if (is_compound(condition))
 		return because(REASON_CONDITION_MAY_RAISE);
 	if (!is_sure_to_compute(analysis, level, InvalidAttrNumber) ||
-		may_stop_at_first_row(level->query))
+		may_stop_at_first_row(level))
 		return because(REASON_CONDITION_MAY_RAISE);
 	return NULL;
 }
@@ -403,7 +391,7 @@ find_fusions(RewriteContext *context)
 	if (!settings.enable_fusion || !may_have_repeats(context))
 		return NIL;
 	return find_fusable(
-		analyze_repeats(planning, candidate_sensitivity(planning, context->base)),
+		analyze_repeats(planning, candidate_properties(planning, context->base)),
 		context);
 }
 

@@ -8,18 +8,18 @@
 #include "rewrite/merging/merge_analysis.h"
 
 Analysis *
-analyze_repeats(Planning *planning, Sensitivity *sensitivity)
+analyze_repeats(Planning *planning, Properties *properties)
 {
 	Analysis *analysis = palloc(sizeof(Analysis));
-	int count = list_length(sensitivity->inventory->levels);
+	int count = list_length(properties->inventory->levels);
 
 	*analysis = (Analysis){
 		.planning = planning,
-		.inventory = sensitivity->inventory,
-		.sensitivity = sensitivity,
-		.profiles = profile_levels(sensitivity->inventory),
-		.reads_foreign_table = reads_foreign_table(sensitivity->inventory->top),
-		.ignores_order = palloc0(count * sizeof(bool)),
+		.inventory = properties->inventory,
+		.properties = properties,
+		.profiles = profile_levels(properties->inventory),
+		.reads_foreign_table = reads_foreign_table(properties->inventory->top),
+
 		.claimed = palloc0(count * sizeof(bool)),
 		.has_claimed_part = palloc0(count * sizeof(bool)),
 	};
@@ -89,18 +89,6 @@ all_hazards(QueryLevel *level, Hazards wanted)
 		   input_hazards(level, wanted);
 }
 
-/* A change to data may fire a trigger, which is as good as a volatile function. */
-static bool
-statement_has_effects(Analysis *analysis)
-{
-	if (!analysis->knows_effects)
-		analysis->has_effects =
-			expression_hazards((Node *) analysis->inventory->top->query,
-							   HAZARD_VOLATILE | HAZARD_MODIFIES);
-	analysis->knows_effects = true;
-	return analysis->has_effects;
-}
-
 const Reason *
 merging_obstacle(Analysis *analysis, QueryLevel *level)
 {
@@ -120,7 +108,7 @@ merging_obstacle(Analysis *analysis, QueryLevel *level)
 		if (obstacle != NULL)
 			return said_of("the statement", obstacle);
 	}
-	if (statement_has_effects(analysis) && all_hazards(level, HAZARD_STABLE))
+	if (all_hazards(level, changeable_values(analysis->inventory)))
 		return because(REASON_STABLE);
 	return NULL;
 }

@@ -6,7 +6,7 @@
 #define SHARED_CTE_REWRITE_MERGE_ANALYSIS_H
 
 #include "analysis/level_hazards.h"
-#include "analysis/sensitivity.h"
+#include "analysis/replanning.h"
 #include "context/decision.h"
 #include "context/reason.h"
 #include "rewrite/merging/subquery_profile.h"
@@ -22,20 +22,13 @@ typedef struct Analysis
 {
 	Planning *planning;
 	Inventory *inventory;
-	Sensitivity *sensitivity;
+	Properties *properties;
 	Profile *profiles;
 	bool reads_foreign_table;
 
 	/* By QueryLevel.index: is it to be replaced, or is something within it? */
 	bool *claimed;
 	bool *has_claimed_part;
-
-	/* Private to surroundings.c: the levels whose results ignore the order of rows */
-	bool *ignores_order;
-
-	/* Private to merging_obstacle() */
-	bool knows_effects;
-	bool has_effects;
 } Analysis;
 
 /* Subqueries that one producer can serve. */
@@ -48,7 +41,7 @@ typedef struct Merge
 	const Profile *profiles; /* by the same indexes */
 } Merge;
 
-extern Analysis *analyze_repeats(Planning *planning, Sensitivity *sensitivity);
+extern Analysis *analyze_repeats(Planning *planning, Properties *properties);
 
 /* Is the statement large enough to repeat anything: itself, and two subqueries? */
 extern bool may_have_repeats(RewriteContext *context);

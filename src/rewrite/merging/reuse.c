@@ -11,13 +11,14 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
+#include "analysis/core_behavior.h"
+#include "analysis/query_shape.h"
 #include "base/compat.h"
-#include "rewrite/merging/certainty.h"
 #include "rewrite/merging/merge_analysis.h"
+#include "rewrite/merging/merge_safety.h"
 #include "rewrite/merging/reuse.h"
 #include "rewrite/merging/subquery_lifting.h"
 #include "rewrite/merging/subquery_matching.h"
-#include "rewrite/merging/surroundings.h"
 
 static int
 compare_entries(const void *a, const void *b, void *context)
@@ -122,7 +123,7 @@ stock_computes(const Analysis *analysis, List *members, AttrNumber column)
 
 		if (!is_computed_in_full(analysis, level, map[column]))
 			by_all = false;
-		else if (is_sure_to_run(analysis, level))
+		else if (stock_always_runs(analysis, level))
 			return true;
 	}
 	return by_all;
@@ -322,7 +323,7 @@ find_reuses(RewriteContext *context)
 	if (!settings.enable_reuse || !may_have_repeats(context))
 		return NIL;
 	return find_identical(
-		analyze_repeats(planning, candidate_sensitivity(planning, context->base)));
+		analyze_repeats(planning, candidate_properties(planning, context->base)));
 }
 
 static Candidate *

@@ -15,7 +15,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 
-#include "analysis/extent.h"
+#include "analysis/query_shape.h"
 #include "base/compat.h"
 #include "rewrite/merging/subquery_profile.h"
 

@@ -21,7 +21,7 @@
 #include "context/decision.h"
 #include "rewrite/narrowing/column_pruning.h"
 #include "rewrite/narrowing/column_usage.h"
-#include "rewrite/narrowing/exposure.h"
+#include "rewrite/narrowing/narrowing_safety.h"
 
 static Node *
 null_in_place_of(Node *expression)
@@ -263,26 +263,30 @@ remove_columns(Cte *cte, LevelUsage *usage)
 	renumber(usage->references, kept);
 }
 
-static bool
-has_unused_columns(Narrowing *narrowing, Cte *cte, LevelUsage *usage)
+static void
+refuse_pruning(Narrowing *narrowing, Cte *cte)
 {
-	const Reason *obstacle;
+	const Reason *obstacle = list_member_ptr(narrowing->unprunable, cte->expr)
+								 ? side_effect_of_narrowing(narrowing, cte)
+								 : pruning_obstacle(narrowing, cte);
 
-	if (!is_narrowing_candidate(narrowing, cte) || !usage->reached)
-		return false;
-	if (narrowing_obstacle(cte) == NULL &&
-		bms_num_members(usage->outputs) <
-			ExecCleanTargetListLength(cte->body->query->targetList))
-		return true;
-
-	if (narrowing->planning->wants_refusals &&
-		!has_name(narrowing->planning->candidate->pruned_ctes, cte->expr->ctename))
-	{
-		obstacle = pruning_obstacle(narrowing, cte);
+	if (!has_name(narrowing->planning->candidate->pruned_ctes, cte->expr->ctename))
 		decision_refused(narrowing->planning, cte->expr->ctename, OPT_PRUNING,
 						 obstacle ? obstacle : because(REASON_ALL_COLUMNS_NEEDED));
+}
+
+static List *
+prunable_ctes(Narrowing *narrowing, const LevelUsage *usage)
+{
+	List *ctes = NIL;
+	ListCell *cell;
+
+	foreach(cell, narrowing->inventory->ctes)
+	{
+		if (has_unused_columns(narrowing, lfirst(cell), usage))
+			ctes = lappend(ctes, lfirst(cell));
 	}
-	return false;
+	return ctes;
 }
 
 static void
@@ -308,29 +312,33 @@ bool
 prune_columns(Narrowing *narrowing)
 {
 	LevelUsage *usage;
-	List *prunable = NIL;
+	List *prunable;
 	ListCell *cell;
 
 	if (!settings.enable_pruning)
 		return false;
 
+	/* The verdicts are dearer to find, and may make more columns count as used. */
 	usage = find_usage(narrowing);
-	foreach(cell, narrowing->inventory->ctes)
+	prunable = prunable_ctes(narrowing, usage);
+	if (prunable != NIL && narrowing->verdicts == NULL)
+	{
+		find_narrowing_verdicts(narrowing);
+		if (narrowing->unprunable != NIL)
+			return prune_columns(narrowing);
+	}
+
+	foreach(cell,
+			narrowing->planning->wants_refusals ? narrowing->inventory->ctes : NIL)
 	{
 		Cte *cte = lfirst(cell);
 
-		if (has_unused_columns(narrowing, cte, &usage[cte->body->index]))
-			prunable = lappend(prunable, cte);
+		if (is_narrowing_candidate(narrowing, cte) && usage[cte->body->index].reached &&
+			!has_unused_columns(narrowing, cte, usage))
+			refuse_pruning(narrowing, cte);
 	}
 	if (prunable == NIL)
 		return false;
-	if (exposure_obstacle(narrowing) != NULL)
-	{
-		foreach(cell, prunable)
-			decision_refused(narrowing->planning, ((Cte *) lfirst(cell))->expr->ctename,
-							 OPT_PRUNING, exposure_obstacle(narrowing));
-		return false;
-	}
 
 	clear_all_unused_entries(narrowing, usage);
 	foreach(cell, prunable)

@@ -8,12 +8,14 @@
  */
 #include "postgres.h"
 
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
-#include "analysis/extent.h"
+#include "analysis/core_behavior.h"
 #include "analysis/guard_columns.h"
+#include "analysis/query_shape.h"
 #include "rewrite/narrowing/column_usage.h"
 
 typedef struct Walk
@@ -180,7 +182,8 @@ is_taken_whole(Narrowing *narrowing, QueryLevel *level)
 		return level->sublink->subLinkType != EXISTS_SUBLINK;
 	if (cte == NULL || cte_is_unused(cte) || core_inlines(cte))
 		return false;
-	return !is_narrowing_candidate(narrowing, cte) || narrowing_obstacle(cte) != NULL;
+	return !is_narrowing_candidate(narrowing, cte) || narrowing_obstacle(cte) != NULL ||
+		   list_member_ptr(narrowing->unprunable, cte->expr);
 }
 
 static void
@@ -236,4 +239,14 @@ find_usage(Narrowing *narrowing)
 
 	use_level(walk, inventory->top);
 	return walk.usage;
+}
+
+bool
+has_unused_columns(Narrowing *narrowing, Cte *cte, const LevelUsage *usage)
+{
+	usage += cte->body->index;
+	return is_narrowing_candidate(narrowing, cte) && usage->reached &&
+		   narrowing_obstacle(cte) == NULL &&
+		   bms_num_members(usage->outputs) <
+			   ExecCleanTargetListLength(cte->body->query->targetList);
 }

@@ -25,4 +25,7 @@ extern const Reason *pruning_obstacle(Narrowing *narrowing, Cte *cte);
 /* The level that defines what a Var at this level refers to, or NULL for a table's. */
 extern QueryLevel *source_of(QueryLevel *level, const Var *column);
 
+/* Can pruning remove any, given the usage of all levels? */
+extern bool has_unused_columns(Narrowing *narrowing, Cte *cte, const LevelUsage *usage);
+
 #endif /* SHARED_CTE_REWRITE_COLUMN_USAGE_H */

@@ -32,7 +32,7 @@
 #include "context/decision.h"
 #include "rewrite/narrowing/duplicate_elimination.h"
 #include "rewrite/narrowing/duplicate_insensitive.h"
-#include "rewrite/narrowing/exposure.h"
+#include "rewrite/narrowing/narrowing_safety.h"
 
 static create_upper_paths_hook_type next_upper_paths_hook;
 
@@ -223,7 +223,7 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 		return because_of(REASON_NO_DUPLICATES, "UNION drops them already");
 	if ((obstacle = cost_obstacle(cte, step, history)) != NULL ||
 		(obstacle = compare_columns(operation, history, &comparisons)) != NULL ||
-		(obstacle = exposure_obstacle(narrowing)) != NULL)
+		(obstacle = side_effect_of_narrowing(narrowing, cte)) != NULL)
 		return obstacle;
 
 	operation->all = false;

@@ -18,6 +18,7 @@
 #include "analysis/conditions.h"
 #include "analysis/constants.h"
 #include "analysis/filter.h"
+#include "analysis/query_shape.h"
 #include "base/aggregates.h"
 #include "context/assumption.h"
 #include "rewrite/narrowing/duplicate_insensitive.h"

@@ -17,6 +17,7 @@
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/foreign_tables.h"
+#include "analysis/query_shape.h"
 #include "analysis/remote_arrays.h"
 #include "cost/selectivity.h"
 #include "rewrite/narrowing/filter_insertion.h"

@@ -24,10 +24,10 @@
 #include "context/decision.h"
 #include "cost/pushed_filters.h"
 #include "cost/selectivity.h"
-#include "rewrite/narrowing/exposure.h"
 #include "rewrite/narrowing/filter_insertion.h"
 #include "rewrite/narrowing/filter_pushdown.h"
 #include "rewrite/narrowing/filter_translation.h"
+#include "rewrite/narrowing/narrowing_safety.h"
 #include "rewrite/narrowing/reader_filters.h"
 #include "rewrite/narrowing/recursive_term.h"
 #include "rewrite/narrowing/upper_bounds.h"
@@ -191,7 +191,7 @@ selective_conjuncts(Push *push, QueryLevel *level, Node *where)
 static bool
 may_expose_errors(Push *push)
 {
-	const Reason *obstacle = exposure_obstacle(push->narrowing);
+	const Reason *obstacle = side_effect_of_narrowing(push->narrowing, push->cte);
 
 	if (obstacle != NULL)
 		push->obstacle = obstacle;

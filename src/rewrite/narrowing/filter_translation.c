@@ -19,8 +19,10 @@
 
 #include "analysis/blame.h"
 #include "analysis/conditions.h"
+#include "analysis/core_behavior.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
+#include "analysis/query_shape.h"
 #include "rewrite/narrowing/filter_translation.h"
 
 #include "base/compat.h"
@@ -139,7 +141,7 @@ group_keys_are_identical(Query *query)
 
 		if (!is_default_equality(lfirst_node(SortGroupClause, cell)->eqop,
 								 exprType(key)) ||
-			!equal_means_identical(exprType(key), exprTypmod(key), exprCollation(key)))
+			!equals_are_identical(expand_group_keys(query, key)))
 			return false;
 	}
 	return true;

@@ -29,6 +29,7 @@
 #include "analysis/constants.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
+#include "analysis/query_shape.h"
 #include "context/assumption.h"
 #include "rewrite/narrowing/filter_translation.h"
 #include "rewrite/narrowing/graph_walk.h"

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "analysis/core_behavior.h"
+#include "analysis/foreign_reads.h"
 #include "analysis/guard_columns.h"
 #include "base/settings.h"
 #include "context/decision.h"
@@ -13,7 +15,6 @@
 #include "rewrite/narrowing/filter_pushdown.h"
 #include "rewrite/narrowing/narrow.h"
 #include "rewrite/narrowing/narrowing_state.h"
-#include "search/permissions.h"
 
 /* A step that changes the statement leaves the inventory out of date. */
 static bool
@@ -72,7 +73,8 @@ narrow_recursions(Planning *planning, Query *query)
 	if (!settings.enable_recursion || !begin_narrowing(&narrowing, query))
 		return false;
 
-	may_remove = !checks_depend_on_plan(narrowing.inventory);
+	may_remove = !checks_depend_on_plan(narrowing.inventory) &&
+				 !reads_foreign_table(narrowing.inventory->top);
 	if (may_remove)
 		changed |= run_step(&narrowing, push_down_filters);
 	if (may_remove && pruning_may_expose_duplicates(&narrowing))

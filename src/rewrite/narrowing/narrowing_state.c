@@ -4,8 +4,10 @@
  */
 #include "postgres.h"
 
+#include "analysis/core_behavior.h"
 #include "analysis/foreign_reads.h"
 #include "analysis/guard_columns.h"
+#include "analysis/properties.h"
 #include "rewrite/narrowing/narrowing_state.h"
 
 bool
@@ -89,11 +91,6 @@ row_source_hazards(Narrowing *narrowing, QueryLevel *level)
 bool
 filter_may_drift(Narrowing *narrowing, Node *expression)
 {
-	if (!expression_hazards(expression, HAZARD_STABLE))
-		return false;
-	if (!narrowing->configuring_known)
-		narrowing->may_configure = expression_hazards(
-			(Node *) narrowing->inventory->top->query, HAZARD_CONFIGURES);
-	narrowing->configuring_known = true;
-	return narrowing->may_configure;
+	return expression_hazards(expression, HAZARD_STABLE) &&
+		   expression_hazards(expression, changeable_values(narrowing->inventory));
 }

@@ -24,13 +24,12 @@ typedef struct Narrowing
 	bool hazards_known;
 	Hazards hazards;
 
-	/* Private to filter_may_drift() */
-	bool configuring_known;
-	bool may_configure;
+	/* Private to narrowing_safety.c */
+	Inventory *judged;
+	struct Verdicts *verdicts;
 
-	/* Private to exposure_obstacle() */
-	bool exposure_known;
-	const Reason *exposure;
+	/* The CommonTableExprs that it has found must keep all their columns */
+	List *unprunable;
 
 	/* Has it taken for granted that no unused column will be computed? */
 	bool must_blank_columns;

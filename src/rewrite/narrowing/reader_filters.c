@@ -13,7 +13,9 @@
 #include "parser/parsetree.h"
 
 #include "analysis/conditions.h"
+#include "analysis/core_behavior.h"
 #include "analysis/filter.h"
+#include "analysis/query_shape.h"
 #include "rewrite/narrowing/filter_translation.h"
 #include "rewrite/narrowing/implied_filters.h"
 #include "rewrite/narrowing/reader_filters.h"

@@ -12,6 +12,7 @@
 #include "parser/parsetree.h"
 
 #include "analysis/conditions.h"
+#include "analysis/query_shape.h"
 #include "rewrite/narrowing/filter_translation.h"
 #include "rewrite/narrowing/recursive_term.h"
 

@@ -21,6 +21,7 @@
 #include "utils/typcache.h"
 
 #include "analysis/conditions.h"
+#include "analysis/core_behavior.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/key_tests.h"

@@ -20,7 +20,9 @@
 
 #include "analysis/conditions.h"
 #include "analysis/constants.h"
+#include "analysis/core_behavior.h"
 #include "analysis/filter.h"
+#include "analysis/query_shape.h"
 #include "rewrite/narrowing/filter_translation.h"
 #include "rewrite/narrowing/graph_walk.h"
 #include "rewrite/narrowing/upper_bounds.h"

@@ -36,7 +36,7 @@ find_sums(const Inventory *inventory)
 				Node *sum = lfirst(operand);
 
 				if (IsA(sum, OpExpr) && !is_constant_expression(sum) &&
-					row_hazards(lfirst(level), sum) == HAZARD_RAISES &&
+					find_hazards(lfirst(level), sum, HAZARD_RAISES, 0).hazards &&
 					null_on_overflow(sum) != NULL)
 					sums = lappend(sums, operand);
 			}

@@ -1,0 +1,786 @@
+/*
+ * replanning.c
+ *		Whether a change to one level could change a statement's outcome.
+ *
+ * Other estimates, fewer rows or a CTE less give core a free hand with join orders and
+ * methods.  The rows stay the same, but a condition may be tested on other rows than
+ * before, an input be read further, and rows come in another order.  That reaches:
+ *
+ * 1. the level itself, and the subqueries in its FROM: they are planned anew;
+ * 2. the levels above it, as far as its estimates are used: likewise;
+ * 3. the producers and the subqueries in expressions that all those use: they keep
+ *their plans, but may be run more often or read further.
+ *
+ * A hazard anywhere else is no obstacle.  Nor is one that every plan is sure to meet.
+ * Each level is examined once for each of these roles, so all verdicts together take
+ * linear time.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+
+#include "analysis/blame.h"
+#include "analysis/column_use.h"
+#include "analysis/conditions.h"
+#include "analysis/core_behavior.h"
+#include "analysis/equality.h"
+#include "analysis/foreign_reads.h"
+#include "analysis/query_shape.h"
+#include "analysis/raising_columns.h"
+#include "analysis/replanning.h"
+#include "analysis/row_order.h"
+#include "context/assumption.h"
+
+/* What a change does to a level, in the order of the list above. */
+typedef enum Role
+{
+	ROLE_REPLANNED,
+	ROLE_REPLANNED_WITH_CONSUMERS,
+	ROLE_READ_OTHERWISE,
+	ROLE_COUNT,
+} Role;
+
+typedef struct LevelVerdict
+{
+	const LevelHazards *hazards;
+
+	/* Why no other plan is safe, however far the level is read */
+	bool is_examined;
+	const Reason *fixed_plan;
+
+	bool is_known[CALLER_KINDS][ROLE_COUNT];
+	const Reason *obstacle[CALLER_KINDS][ROLE_COUNT];
+} LevelVerdict;
+
+struct Verdicts
+{
+	Properties *properties;
+	Change change;
+	Hazards wanted;
+	RaisingColumns *columns;
+	const Reason *foreign; /* which holds for the whole statement */
+	Bitmapset *ignored;	   /* levels whose hazards somebody else answers for */
+	const QueryLevel *computed_late; /* see unfencing_obstacle() */
+	bool has_outer_join;
+	LevelVerdict levels[FLEXIBLE_ARRAY_MEMBER];
+};
+
+static const Reason *obstacle_as(Verdicts *verdicts, const QueryLevel *level, Role role,
+								 Caller caller);
+
+static Verdicts *
+create_verdicts(Properties *properties, Change change)
+{
+	Inventory *inventory = properties->inventory;
+	Verdicts *verdicts = palloc0(offsetof(Verdicts, levels) +
+								 list_length(inventory->levels) * sizeof(LevelVerdict));
+	ListCell *cell;
+
+	verdicts->properties = properties;
+	verdicts->change = change;
+	verdicts->wanted = HAZARDS_OF_REPLANNING;
+	if (change == CHANGE_NARROWS)
+		verdicts->wanted &= ~(HAZARD_ENDLESS | HAZARD_LOCKS);
+	verdicts->columns = raising_columns_create(inventory, change == CHANGE_INLINES);
+	verdicts->foreign = change == CHANGE_NARROWS ? foreign_change_obstacle(inventory)
+												 : foreign_obstacle(inventory);
+	foreach(cell, inventory->levels)
+		verdicts->has_outer_join |=
+			has_outer_join(((QueryLevel *) lfirst(cell))->query);
+	return verdicts;
+}
+
+static Verdicts *
+verdicts_on(Properties *properties, Change change)
+{
+	Assert(change < lengthof(properties->verdicts));
+	if (properties->verdicts[change] == NULL)
+		properties->verdicts[change] = create_verdicts(properties, change);
+	return properties->verdicts[change];
+}
+
+static const LevelHazards *
+hazards_in(Verdicts *verdicts, const QueryLevel *level)
+{
+	const LevelHazards *hazards = verdicts->levels[level->index].hazards;
+
+	return hazards ? hazards : hazards_of(verdicts->properties, level);
+}
+
+/* Must the condition wait for this entry's finished rows? */
+static bool
+waits_for_entry(Verdicts *verdicts, const QueryLevel *level, Index rtindex,
+				Node *condition)
+{
+	QueryLevel *source = source_at(level, rtindex);
+	ListCell *cell;
+
+	foreach(cell, pull_vars_of_level(condition, 0))
+	{
+		Var *column = lfirst(cell);
+		TargetEntry *entry;
+
+		if (column->varno != rtindex)
+			continue;
+		if (source == NULL || is_fence(verdicts->columns, source) ||
+			bms_is_member(source->index, verdicts->ignored))
+			return true;
+		entry = is_producer(source)
+					? NULL
+					: get_tle_by_resno(source->query->targetList, column->varattno);
+		if (entry != NULL && (contain_aggs_of_level((Node *) entry, 0) ||
+							  contain_windowfuncs((Node *) entry)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Does every plan test the condition on the same rows?  One on all of the level's
+ * entries is tested in its last join.  There any other may become the key of a hash or
+ * an index and go first, as "b.n > 0" may in "b.n > 0 AND a.n / b.n > 1".  That changes
+ * nothing if it goes first anyway, for being cheaper.
+ */
+static bool
+is_always_tested_last(Verdicts *verdicts, const QueryLevel *level, Node *condition)
+{
+	Query *query = level->query;
+	int entries = 0;
+	ListCell *cell;
+
+	if (has_hidden_join(query) || has_outer_join(query) ||
+		checkExprHasSubLink(condition))
+		return false;
+	foreach(cell, query->rtable)
+	{
+		Index rtindex = foreach_current_index(cell) + 1;
+
+		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_JOIN ||
+			!is_in_from(query, rtindex))
+			continue;
+		if (!waits_for_entry(verdicts, level, rtindex, condition))
+			return false;
+		entries++;
+	}
+
+	/* A lone reader has no keys.  In a join, an equality may itself be one. */
+	if (entries == 1 && level->readers != NIL &&
+		is_producer(((CteReader *) linitial(level->readers))->cte->body))
+		return true;
+	if ((entries > 1 && is_equality(condition)) ||
+		restriction_on(level) == RESTRICTS_INPUT)
+		return false;
+
+	foreach(cell, level_conditions(query))
+	{
+		if (!equal(lfirst(cell), condition) &&
+			!is_tested_before(lfirst(cell), condition))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * SQL promises nothing for "string_agg(name, '>') FROM (... ORDER BY depth) GROUP BY
+ * leaf", but if stock hashes the groups the author gets what was meant.  An order that
+ * nobody spelled out is kept too, where that costs no more than a rewrite's choice.
+ */
+static const Reason *
+order_obstacle(Verdicts *verdicts, const QueryLevel *level)
+{
+	const LevelProperties *orders = orders_of(verdicts->properties, level);
+	Query *query = level->query;
+	bool reorders = may_reorder(query) ||
+					(is_recursion(level) && (orders->input_orders & ORDER_OF_SORT));
+	Index rtindex = sole_from_item(query);
+
+	if (reorders && (orders->input_orders & orders->noticed_orders))
+		return blame_in_level(because(REASON_WRITTEN_ORDER), orders->noticing_level,
+							  orders->noticed_by);
+	if (verdicts->change != CHANGE_NARROWS &&
+		(orders->noticed_orders & ORDER_OF_PLAN) &&
+		(reorders ||
+		 (rtindex != 0 && rt_fetch(rtindex, query->rtable)->rtekind == RTE_RELATION)))
+		return blame_in_level(order_reason(orders->noticed_by), orders->noticing_level,
+							  orders->noticed_by);
+	return NULL;
+}
+
+/* Below an outer join, core may compute a merged column before the subquery's joins. */
+static bool
+may_compute_columns_early(Verdicts *verdicts, const QueryLevel *level)
+{
+	return verdicts->change == CHANGE_INLINES && verdicts->has_outer_join &&
+		   level->parent != NULL && level->sublink == NULL &&
+		   is_flat_query(level->query) && !is_fence(verdicts->columns, level) &&
+		   (sole_from_item(level->query) == 0 || has_hidden_join(level->query) ||
+			!is_one_scan(verdicts->columns, level)) &&
+		   may_raise(level, (Node *) level->query->targetList);
+}
+
+static const Reason *
+examine_level(Verdicts *verdicts, const QueryLevel *level)
+{
+	const LevelHazards *hazards = hazards_in(verdicts, level);
+	Hazards effects = verdicts->wanted & ~(HAZARD_RAISES | HAZARD_ENDLESS);
+	const Reason *obstacle = order_obstacle(verdicts, level);
+	Node *use;
+	ListCell *cell;
+
+	if (obstacle != NULL)
+		return obstacle;
+	if (hazards->conditions.hazards & effects)
+		return blame_hazards(hazards->conditions.hazards & effects, level,
+							 hazards->conditions.culprit);
+	if (hazards->scans.hazards & verdicts->wanted)
+		return hazards->scans.hazards & effects
+				   ? hazard_reason(hazards->scans.hazards & effects)
+				   : because(REASON_CONDITION_MAY_RAISE);
+	if ((hazards->inputs.hazards & verdicts->wanted) &&
+		!is_one_scan(verdicts->columns, level))
+		return hazards->inputs.hazards & effects
+				   ? blame_hazards(hazards->inputs.hazards & effects, level,
+								   hazards->inputs.culprit)
+				   : blame_in_level(because(REASON_INPUT_MAY_RAISE), level,
+									hazards->inputs.culprit);
+
+	foreach(cell, hazards->raising_conditions)
+	{
+		if (!is_always_tested_last(verdicts, level, lfirst(cell)))
+			return blame_in_level(because(REASON_CONDITION_MAY_RAISE), level,
+								  lfirst(cell));
+	}
+	if ((use = raising_column_use(verdicts->columns, level)) != NULL)
+		return blame_in_level(because(REASON_CONDITION_ON_RAISING_COLUMN), level, use);
+	if (may_compute_columns_early(verdicts, level))
+		return blame_in_level(
+			because_of(REASON_OUTER_JOIN, "and a column that may raise an error"),
+			level, hazards->columns.culprit);
+	return NULL;
+}
+
+static const Reason *
+fixed_plan_of(Verdicts *verdicts, const QueryLevel *level)
+{
+	LevelVerdict *verdict = &verdicts->levels[level->index];
+
+	if (!verdict->is_examined)
+		verdict->fixed_plan = examine_level(verdicts, level);
+	verdict->is_examined = true;
+	return verdict->fixed_plan;
+}
+
+/*
+ * Core computes the columns of a subquery that it has merged where they are used: for
+ * the rows that come out of its consumer's joins, whichever way those are done.
+ */
+static const QueryLevel *
+level_that_computes(Verdicts *verdicts, const QueryLevel *level)
+{
+	ItemColumn item;
+
+	while (core_merges(level, &item) && item.level->query->groupingSets == NIL &&
+		   !is_on_nullable_side(item.level->query, item.rtindex) &&
+		   !(verdicts->change == CHANGE_INLINES && verdicts->has_outer_join))
+		level = item.level;
+	return level;
+}
+
+static bool
+is_read_alike(Verdicts *verdicts, const QueryLevel *level, Caller caller)
+{
+	const Consumption *consumption =
+		consumption_of(verdicts->properties, level, caller);
+
+	return consumption->runs != RUNS_BY_PLAN && consumption->input_is_drained;
+}
+
+/* What could go wrong if the level were run more or less often, or read further. */
+static const Reason *
+reading_obstacle(Verdicts *verdicts, const QueryLevel *level, Caller caller)
+{
+	const LevelHazards *hazards = hazards_in(verdicts, level);
+	const HazardFinding *parts[] = {&hazards->inputs, &hazards->scans,
+									&hazards->conditions, &hazards->columns};
+	Hazards effects = verdicts->wanted & ~(HAZARD_RAISES | HAZARD_ENDLESS);
+
+	if (!(all_hazards_of(hazards) & verdicts->wanted) ||
+		is_read_alike(verdicts, level, caller))
+		return NULL;
+
+	for (size_t i = 0; i < lengthof(parts); i++)
+	{
+		Hazards found = parts[i]->hazards & verdicts->wanted;
+		bool is_column = parts[i] == &hazards->columns;
+
+		if (found & effects)
+			return blame_hazards(found & effects, level, parts[i]->culprit);
+		if (found == 0 || is_read_in_full(verdicts->properties, level, caller) ||
+			(is_column &&
+			 (level == verdicts->computed_late ||
+			  is_read_alike(verdicts, level_that_computes(verdicts, level), caller))))
+			continue;
+
+		if (!(found & HAZARD_RAISES))
+			return blame_hazards(found, level, parts[i]->culprit);
+		if (is_column)
+			return blame_in_level(because(REASON_COLUMN_MAY_RAISE), level,
+								  parts[i]->culprit);
+		return parts[i] == &hazards->inputs
+				   ? blame_in_level(because(REASON_INPUT_MAY_RAISE), level,
+									parts[i]->culprit)
+				   : blame_in_level(because(REASON_CONDITION_MAY_RAISE), level,
+									parts[i]->culprit);
+	}
+	return NULL;
+}
+
+/* Core plans a subquery in FROM, or one that it makes a join, together with the level.
+ */
+static Role
+role_of_input(Verdicts *verdicts, const QueryLevel *input, Role role)
+{
+	if (role == ROLE_READ_OTHERWISE || is_producer(input))
+		return ROLE_READ_OTHERWISE;
+	return input->sublink == NULL || (!input->in_select_list &&
+									  (input->sublink->subLinkType == ANY_SUBLINK ||
+									   input->sublink->subLinkType == EXISTS_SUBLINK))
+			   ? role
+			   : ROLE_READ_OTHERWISE;
+}
+
+static const Reason *
+inputs_obstacle(Verdicts *verdicts, const QueryLevel *level, Role role, Caller caller)
+{
+	const Reason *obstacle = NULL;
+	ListCell *cell;
+
+	foreach(cell, level->children)
+	{
+		QueryLevel *child = lfirst(cell);
+
+		if (obstacle == NULL && child->body_of == NULL)
+			obstacle = obstacle_as(verdicts, child,
+								   role_of_input(verdicts, child, role), caller);
+	}
+	foreach(cell, level->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (obstacle == NULL && !reader->rte->self_reference)
+			obstacle =
+				obstacle_as(verdicts, reader->cte->body,
+							role_of_input(verdicts, reader->cte->body, role), caller);
+	}
+	return obstacle;
+}
+
+/* Each arm of such a UNION ALL is planned by itself; but see parallel_union_obstacle().
+ */
+static bool
+only_appends(const QueryLevel *level)
+{
+	return level->query->setOperations != NULL &&
+		   !removes_duplicates(level->query->setOperations) &&
+		   level->query->sortClause == NIL && !is_recursion(level);
+}
+
+/*
+ * Core adds the cost of an uncorrelated value to every path alike.  So it does that of
+ * a column's subquery, unless some paths would compute fewer rows than others.
+ */
+static bool
+steers_parent(Verdicts *verdicts, const QueryLevel *level, Caller caller)
+{
+	SubLinkType type = level->sublink->subLinkType;
+
+	if ((type == EXPR_SUBLINK || type == ARRAY_SUBLINK) &&
+		!contain_vars_of_level((Node *) level->query, 1))
+		return false;
+	return !level->in_select_list || level->parent->parent != NULL ||
+		   !is_read_alike(verdicts, level->parent, caller);
+}
+
+static const Reason *
+consumers_obstacle(Verdicts *verdicts, const QueryLevel *level, Caller caller)
+{
+	const Reason *obstacle = NULL;
+	ListCell *cell;
+
+	if (level->rtindex != 0 ||
+		(level->sublink != NULL && steers_parent(verdicts, level, caller)))
+		return obstacle_as(verdicts, level->parent, ROLE_REPLANNED_WITH_CONSUMERS,
+						   caller);
+
+	foreach(cell, level->body_of ? level->body_of->readers : NIL)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (obstacle == NULL && !reader->rte->self_reference)
+			obstacle = obstacle_as(verdicts, reader->level,
+								   ROLE_REPLANNED_WITH_CONSUMERS, caller);
+	}
+	return obstacle;
+}
+
+static const Reason *
+find_obstacle(Verdicts *verdicts, const QueryLevel *level, Role role, Caller caller)
+{
+	const Reason *obstacle;
+
+	if (role == ROLE_REPLANNED_WITH_CONSUMERS)
+	{
+		obstacle = obstacle_as(
+			verdicts, level, only_appends(level) ? ROLE_READ_OTHERWISE : ROLE_REPLANNED,
+			caller);
+		return obstacle ? obstacle : consumers_obstacle(verdicts, level, caller);
+	}
+
+	if (bms_is_member(level->index, verdicts->ignored) ||
+		(role == ROLE_READ_OTHERWISE && is_read_alike(verdicts, level, caller)))
+		return NULL;
+	obstacle = role == ROLE_REPLANNED ? fixed_plan_of(verdicts, level) : NULL;
+	if (obstacle == NULL)
+		obstacle = reading_obstacle(verdicts, level, caller);
+	return obstacle ? obstacle : inputs_obstacle(verdicts, level, role, caller);
+}
+
+static const Reason *
+obstacle_as(Verdicts *verdicts, const QueryLevel *level, Role role, Caller caller)
+{
+	LevelVerdict *verdict = &verdicts->levels[level->index];
+
+	if (!verdict->is_known[caller][role])
+	{
+		check_stack_depth();
+		CHECK_FOR_INTERRUPTS();
+		verdict->obstacle[caller][role] = find_obstacle(verdicts, level, role, caller);
+		verdict->is_known[caller][role] = true;
+	}
+	return verdict->obstacle[caller][role];
+}
+
+static const Reason *
+verdict_on(Verdicts *verdicts, const QueryLevel *level, Role role)
+{
+	const Reason *obstacle;
+	const Reason *even_so;
+
+	if (verdicts->foreign != NULL)
+		return verdicts->foreign;
+	obstacle = obstacle_as(verdicts, level, role, CALLER_MAY_STOP);
+	if (obstacle == NULL)
+		return NULL;
+	even_so = obstacle_as(verdicts, level, role, CALLER_READS_ALL);
+	return even_so != NULL || statement_is_read_to_end() ? even_so : obstacle;
+}
+
+/* For the arms of a UNION ALL too, which the change reaches if it is to their CTE. */
+static const Reason *
+verdict_on_change(Verdicts *verdicts, const QueryLevel *level)
+{
+	const Reason *obstacle = verdict_on(verdicts, level, ROLE_REPLANNED);
+
+	return obstacle ? obstacle
+					: verdict_on(verdicts, level, ROLE_REPLANNED_WITH_CONSUMERS);
+}
+
+Verdicts *
+narrowing_verdicts(Properties *properties, Bitmapset *const *computed,
+				   const Bitmapset *reached)
+{
+	Verdicts *verdicts = create_verdicts(properties, CHANGE_NARROWS);
+	ListCell *cell;
+
+	foreach(cell, properties->inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+		LevelHazards *hazards = palloc(sizeof(LevelHazards));
+
+		if (computed != NULL && !bms_is_member(level->index, reached))
+			verdicts->ignored = bms_add_member(verdicts->ignored, level->index);
+		*hazards = level_hazards(level, computed ? &computed[level->index] : NULL);
+		verdicts->levels[level->index].hazards = hazards;
+		fixed_plan_of(verdicts, level);
+		consumption_of(properties, level, CALLER_MAY_STOP);
+		consumption_of(properties, level, CALLER_READS_ALL);
+	}
+	return verdicts;
+}
+
+const Reason *
+narrowing_obstacle_of(Verdicts *verdicts, const Cte *cte)
+{
+	Assert(verdicts->change == CHANGE_NARROWS);
+	return verdict_on_change(verdicts, cte->body);
+}
+
+const Reason *
+replanning_obstacle(Properties *properties, const QueryLevel *level)
+{
+	return verdict_on_change(verdicts_on(properties, CHANGE_REPLANS), level);
+}
+
+const Reason *
+readers_replanning_obstacle(Properties *properties, const Cte *cte)
+{
+	const Reason *obstacle = NULL;
+	ListCell *cell;
+
+	foreach(cell, cte->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (obstacle == NULL && !reader->rte->self_reference)
+			obstacle = replanning_obstacle(properties, reader->level);
+	}
+	return obstacle;
+}
+
+/* Core plans copies of the Query, in which only the name tells one CTE from another. */
+const Reason *
+replanning_obstacle_by_name(Properties *properties, const char *name, bool within)
+{
+	const Reason *obstacle = because(REASON_IN_SQL_FUNCTION);
+	ListCell *cell;
+
+	foreach(cell, properties->inventory->ctes)
+	{
+		Cte *cte = lfirst(cell);
+
+		if (strcmp(cte->expr->ctename, name) != 0)
+			continue;
+		obstacle = within ? replanning_obstacle(properties, cte->body)
+						  : readers_replanning_obstacle(properties, cte);
+		if (obstacle != NULL)
+			break;
+	}
+	return obstacle;
+}
+
+Verdicts *
+replacement_verdicts(Properties *properties, List *levels)
+{
+	Verdicts *verdicts = create_verdicts(properties, CHANGE_REPLANS);
+	ListCell *cell;
+
+	foreach(cell, levels)
+		verdicts->ignored =
+			bms_add_member(verdicts->ignored, ((QueryLevel *) lfirst(cell))->index);
+	return verdicts;
+}
+
+const Reason *
+replacement_obstacle(Verdicts *verdicts, const QueryLevel *level)
+{
+	Assert(bms_is_member(level->index, verdicts->ignored));
+	return verdict_on(verdicts, level, ROLE_REPLANNED_WITH_CONSUMERS);
+}
+
+const Reason *
+order_obstacle_within(Verdicts *verdicts, const QueryLevel *level)
+{
+	const Reason *obstacle = order_obstacle(verdicts, level);
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, level->children)
+	{
+		if (obstacle == NULL)
+			obstacle = order_obstacle_within(verdicts, lfirst(cell));
+	}
+	return obstacle;
+}
+
+/* Would core be left with something to scan, even if every CTE were inlined? */
+static bool
+keeps_a_scan(const QueryLevel *level, Bitmapset **levels_seen)
+{
+	Query *query = level->query;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (bms_is_member(level->index, *levels_seen))
+		return false;
+	*levels_seen = bms_add_member(*levels_seen, level->index);
+
+	foreach(cell, query->rtable)
+	{
+		RangeTblEntry *rte = lfirst(cell);
+		Index rtindex = foreach_current_index(cell) + 1;
+		QueryLevel *source = source_at(level, rtindex);
+
+		if (!is_in_from(query, rtindex))
+			continue;
+		if (rte->rtekind == RTE_RELATION || list_length(rte->values_lists) > 1 ||
+			(source != NULL &&
+			 (!is_flat_query(source->query) || keeps_a_scan(source, levels_seen))))
+			return true;
+	}
+	return false;
+}
+
+static const Reason *
+find_core_fault(const QueryLevel *level, Bitmapset **levels_seen)
+{
+	const Reason *obstacle = NULL;
+	Bitmapset *scanned = NULL;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (bms_is_member(level->index, *levels_seen))
+		return NULL;
+	*levels_seen = bms_add_member(*levels_seen, level->index);
+
+	/* Before 18, their rows are misordered if a key is constant or equals another. */
+	if (level->query->groupingSets != NIL)
+		return because(REASON_GROUPING_SETS);
+
+	/* Some releases since 16 then drop an outer join that should null its columns. */
+	if (level->parent != NULL && has_outer_join(level->query) &&
+		!keeps_a_scan(level, &scanned))
+		return because_of(REASON_OUTER_JOIN, "that reads no table, in a subquery");
+
+	if (level->rtindex != 0)
+		return find_core_fault(level->parent, levels_seen);
+	foreach(cell, level->body_of ? level->body_of->readers : NIL)
+	{
+		if (obstacle == NULL)
+			obstacle =
+				find_core_fault(((CteReader *) lfirst(cell))->level, levels_seen);
+	}
+	return obstacle;
+}
+
+/* These are faults of core, which it does not reach as long as it sees only a CTE. */
+const Reason *
+unveiling_obstacle(Properties *properties, const QueryLevel *level)
+{
+	Bitmapset *levels_seen = NULL;
+
+	return find_core_fault(level, &levels_seen);
+}
+
+/* Below an outer join, core computes these first, so as to be able to make them null.
+ */
+static bool
+may_need_placeholder(Verdicts *verdicts, const Cte *cte)
+{
+	ListCell *cell;
+
+	foreach(cell, verdicts->properties->inventory->levels)
+	{
+		Query *query = ((QueryLevel *) lfirst(cell))->query;
+
+		if (is_flat_query(query) &&
+			contain_nonstrict_functions((Node *) query->targetList))
+			return true;
+	}
+	foreach(cell, cte->body->query->targetList)
+	{
+		if (!contain_var_clause(lfirst(cell)) && may_raise(cte->body, lfirst(cell)))
+			return true;
+	}
+	foreach(cell, cte->readers)
+	{
+		CteReader *reader = lfirst(cell);
+		ItemColumn whole_row = {reader->level, reader->rtindex, InvalidAttrNumber};
+
+		if (count_references((Node *) reader->level->query->targetList, whole_row) > 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Would copies of the CTE compute its columns only for rows that come out of their
+ * readers' joins, and does stock read all of those, however little else of the CTE?
+ */
+static bool
+copies_compute_last(Verdicts *verdicts, const Cte *cte)
+{
+	ListCell *cell;
+
+	if (!is_flat_query(cte->body->query) || cte->body->query->cteList != NIL ||
+		(verdicts->has_outer_join && may_need_placeholder(verdicts, cte)))
+		return false;
+
+	foreach(cell, cte->readers)
+	{
+		const QueryLevel *reading = ((CteReader *) lfirst(cell))->level;
+		const QueryLevel *level = level_that_computes(verdicts, reading);
+
+		if (reading->query->groupingSets != NIL ||
+			!(is_read_alike(verdicts, level, CALLER_MAY_STOP) ||
+			  (is_read_alike(verdicts, level, CALLER_READS_ALL) &&
+			   statement_is_read_to_end())))
+			return false;
+	}
+	return true;
+}
+
+const Reason *
+unfencing_obstacle(Properties *properties, const Cte *cte, bool *all_or_none)
+{
+	Verdicts *verdicts = verdicts_on(properties, CHANGE_INLINES);
+	const Reason *obstacle = unveiling_obstacle(properties, cte->body);
+
+	*all_or_none = false;
+	if (obstacle != NULL || (obstacle = verdict_on_change(verdicts, cte->body)) == NULL)
+		return obstacle;
+	if (!(hazards_of(properties, cte->body)->columns.hazards & HAZARD_RAISES) ||
+		!copies_compute_last(verdicts, cte))
+		return obstacle;
+
+	/* A reader that went on sharing might now read further than on stock. */
+	*all_or_none = true;
+	verdicts = create_verdicts(properties, CHANGE_INLINES);
+	verdicts->computed_late = cte->body;
+	return verdict_on_change(verdicts, cte->body);
+}
+
+const Reason *
+parallel_union_obstacle(Properties *properties)
+{
+	Verdicts *verdicts = create_verdicts(properties, CHANGE_NARROWS);
+	const Reason *obstacle = NULL;
+	ListCell *cell;
+
+	foreach(cell, properties->inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+		const LevelProperties *orders;
+
+		if (obstacle != NULL || !only_appends(level))
+			continue;
+		orders = orders_of(properties, level);
+		if (orders->noticed_orders & (orders->input_orders | ORDER_OF_PLAN))
+			return blame_in_level(because(REASON_WRITTEN_ORDER), orders->noticing_level,
+								  orders->noticed_by);
+		obstacle = verdict_on(verdicts, level, ROLE_REPLANNED);
+	}
+	return obstacle;
+}
+
+bool
+counts_on_written_order(Properties *properties)
+{
+	ListCell *cell;
+
+	foreach(cell, properties->inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+		const LevelProperties *orders = may_reorder(level->query) || is_recursion(level)
+											? orders_of(properties, level)
+											: NULL;
+
+		if (orders != NULL && (orders->input_orders & orders->noticed_orders))
+			return true;
+	}
+	return false;
+}
