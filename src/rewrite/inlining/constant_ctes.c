@@ -410,7 +410,7 @@ apply_folding(RewriteContext *context, List *sites)
 	Candidate *candidate = copy_candidate(planning, context->base);
 	Properties *properties;
 	const Reason *obstacle;
-	List *changed;
+	List *changed = NIL;
 
 	Assert(list_length(sites) == 1);
 	if (fold_one_row_ctes(planning, candidate->query, most, &changed) != most)
