@@ -13,6 +13,7 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 
+#include "analysis/blame.h"
 #include "analysis/constants.h"
 #include "analysis/core_behavior.h"
 #include "analysis/query_shape.h"
@@ -40,7 +41,7 @@ typedef struct FoldingSite
 typedef struct Folder
 {
 	Planning *planning;
-	List **rows; /* by Cte.index: the values of a CTE that is being folded */
+	List **rows;   /* by Cte.index: the values of a CTE that is being folded */
 	List *changed; /* the Queries that have been given values */
 } Folder;
 
@@ -176,10 +177,11 @@ folding_obstacle(Planning *planning, Cte *cte, List *row)
 	foreach(cell, row)
 	{
 		int allowance = MAX_VALUE_NODES;
+		Node *value = lfirst(cell);
 
-		lfirst(cell) = safe_constant(planning, lfirst(cell));
+		lfirst(cell) = safe_constant(planning, value);
 		if (lfirst(cell) == NULL)
-			return because(REASON_COLUMN_MAY_RAISE);
+			return blame_in_level(because(REASON_COLUMN_MAY_RAISE), cte->body, value);
 		if (exceeds_nodes(lfirst(cell), &allowance))
 			return because_of(REASON_TOO_LARGE, "copies of a long value");
 	}
@@ -428,7 +430,8 @@ apply_folding(RewriteContext *context, List *sites)
 	 * With "WITH s AS (SELECT current_setting('a.b') AS v)", each row of "SELECT
 	 * set_config('a.b', ...) FROM t, s WHERE t.x = v" would change the next one's v.
 	 */
-	if (most == FOLDED_STABLE && (changeable_values(properties->inventory) & HAZARD_STABLE))
+	if (most == FOLDED_STABLE &&
+		(changeable_values(properties->inventory) & HAZARD_STABLE))
 		return NULL;
 	return candidate;
 }

@@ -13,6 +13,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 
+#include "analysis/blame.h"
 #include "analysis/column_use.h"
 #include "analysis/core_behavior.h"
 #include "analysis/filter.h"
@@ -242,7 +243,8 @@ fence_obstacle(Properties *properties, Fence *fence, List *attnos)
 
 		if (!is_harmless_to_compute(column) &&
 			!is_always_computed(fence, filters, column))
-			return because(REASON_EXPENSIVE_EXPRESSION);
+			return blame_in_level(because(REASON_EXPENSIVE_EXPRESSION), reader->level,
+								  (Node *) var);
 	}
 	return NULL;
 }

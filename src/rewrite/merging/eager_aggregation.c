@@ -19,6 +19,7 @@
 #include "optimizer/tlist.h"
 #include "parser/parse_oper.h"
 #include "parser/parsetree.h"
+#include "analysis/blame.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
@@ -112,22 +113,26 @@ combine_partials(Node *node, void *context)
 	if (!IsA(node, Aggref) || call->agglevelsup != 0)
 		return expression_tree_mutator(node, combine_partials, summary);
 
-	obstacle = input_obstacle(summary->reader, call);
+	obstacle = blame_in_level(input_obstacle(summary->reader, call),
+							  summary->reader->level, node);
 	combined = obstacle ? NULL : split_aggregate(call, partial_column, summary);
 	if (combined != NULL)
 	{
 		if (expression_hazards((Node *) list_make3(call, combined, summary->partials),
 							   HAZARD_RESTRICTED))
-			summary->obstacle =
-				said_of("a reader's aggregate", because(REASON_RESTRICTED_FUNCTION));
+			summary->obstacle = blame_in_level(
+				said_of("a reader's aggregate", because(REASON_RESTRICTED_FUNCTION)),
+				summary->reader->level, node);
 		return combined;
 	}
 
 	/* The columns of one that stays as it is become keys. */
 	if (!aggregate_ignores_repeats(call))
-		summary->obstacle = obstacle ? obstacle
-									 : because_of(REASON_AGGREGATE_NOT_PARTIAL,
-												  "cannot be computed in parts");
+		summary->obstacle =
+			obstacle ? obstacle
+					 : blame_in_level(because_of(REASON_AGGREGATE_NOT_PARTIAL,
+												 "cannot be computed in parts"),
+									  summary->reader->level, node);
 	return node;
 }
 
@@ -305,8 +310,7 @@ key_obstacle(const Summary *summary, PlannedStmt *first_plan)
 
 /* Why the CTE must return all its rows, or NULL.  Fills in the Summary. */
 static const Reason *
-summary_obstacle(Summary *summary, Properties *properties,
-				 PlannedStmt *first_plan)
+summary_obstacle(Summary *summary, Properties *properties, PlannedStmt *first_plan)
 {
 	Cte *cte = summary->cte;
 	Cte *original = list_nth(properties->inventory->ctes, cte->index);
@@ -468,8 +472,7 @@ summarize(RewriteContext *context, Properties *properties, Cte *cte)
 			prefaced("it is not aggregated for its readers, since ", NULL, obstacle));
 		return false;
 	}
-	install_summary(
-		&summary, query_may_raise(original->body, original->body->query));
+	install_summary(&summary, query_may_raise(original->body, original->body->query));
 	planning->candidate->aggregated_ctes =
 		lappend(planning->candidate->aggregated_ctes, cte->expr->ctename);
 	decision_applied(
@@ -510,8 +513,7 @@ static Candidate *
 summarize_ctes(RewriteContext *context, List *sites)
 {
 	Candidate *candidate = copy_candidate(context->planning, context->base);
-	Properties *properties =
-		candidate_properties(context->planning, context->base);
+	Properties *properties = candidate_properties(context->planning, context->base);
 	List *ctes = take_inventory(candidate->query)->ctes;
 	bool changed = false;
 	ListCell *cell;

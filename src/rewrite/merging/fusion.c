@@ -10,6 +10,7 @@
 
 #include "nodes/nodeFuncs.h"
 
+#include "analysis/blame.h"
 #include "analysis/core_behavior.h"
 #include "analysis/query_shape.h"
 #include "analysis/row_order.h"
@@ -106,7 +107,6 @@ aggregates_of(const Query *query)
 	return aggregates_in((Node *) list_make2(query->targetList, query->havingQual));
 }
 
-
 /* For a branch with this one condition that may raise an error. */
 static const Reason *
 condition_obstacle(const Analysis *analysis, const QueryLevel *level, Node *condition)
@@ -190,14 +190,16 @@ branch_obstacle(Analysis *analysis, QueryLevel *level)
 		if (!may_raise(level, lfirst(cell)))
 			continue;
 		if (raising != NULL)
-			return because(REASON_CONDITION_MAY_RAISE);
+			return blame_in_level(because(REASON_CONDITION_MAY_RAISE), level,
+								  (Node *) list_make2(raising, lfirst(cell)));
 		raising = lfirst(cell);
 	}
 	if (raising != NULL && (obstacle = condition_obstacle(analysis, level, raising)))
-		return obstacle;
+		return blame_in_level(obstacle, level, raising);
 	if (query->havingQual != NULL &&
 		(raising != NULL || having_may_add_errors(analysis, level)))
-		return because(REASON_CONDITION_MAY_RAISE);
+		return blame_in_level(because(REASON_CONDITION_MAY_RAISE), level,
+							  raising ? raising : query->havingQual);
 
 	referenced = referenced_columns(level);
 	foreach(cell, query->targetList)
@@ -206,7 +208,8 @@ branch_obstacle(Analysis *analysis, QueryLevel *level)
 
 		if (obstacle == NULL &&
 			(bms_is_member(entry->resno, referenced) || entry->ressortgroupref != 0))
-			obstacle = column_obstacle(analysis, level, entry);
+			obstacle = blame_in_level(column_obstacle(analysis, level, entry), level,
+									  (Node *) entry);
 	}
 	return obstacle;
 }
