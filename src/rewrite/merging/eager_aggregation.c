@@ -378,7 +378,7 @@ aggregate_in_producer(const Summary *summary)
 	Query *query;
 	ListCell *cell;
 
-	splice_above_body(summary->cte->expr, NULL);
+	wrap_body_in_filter(summary->cte->expr, NULL);
 	query = castNode(Query, summary->cte->expr->ctequery);
 	foreach(cell, query->targetList)
 	{

@@ -48,38 +48,38 @@ refers_to_unused_column(LevelUsage *usage, QueryLevel *level, Node *expression)
 	return false;
 }
 
-typedef struct AliasWalk
+typedef struct JoinAliasContext
 {
 	LevelUsage *usage;
 	QueryLevel *level;
-} AliasWalk;
+} JoinAliasContext;
 
 static bool
 add_references(Node *node, void *context)
 {
-	AliasWalk *walk = context;
+	JoinAliasContext *cxt = context;
 	QueryLevel *source;
 
 	if (node == NULL)
 		return false;
-	if (IsA(node, Var) && (source = source_of(walk->level, (Var *) node)) != NULL)
-		walk->usage[source->index].references =
-			lappend(walk->usage[source->index].references, node);
-	return expression_tree_walker(node, add_references, walk);
+	if (IsA(node, Var) && (source = source_of(cxt->level, (Var *) node)) != NULL)
+		cxt->usage[source->index].references =
+			lappend(cxt->usage[source->index].references, node);
+	return expression_tree_walker(node, add_references, cxt);
 }
 
 /* A join lists all the columns of its inputs, used or not. */
 static void
 clear_join_aliases(LevelUsage *usage, QueryLevel *level, List *aliases)
 {
-	AliasWalk walk = {.usage = usage, .level = level};
+	JoinAliasContext cxt = {.usage = usage, .level = level};
 	ListCell *cell;
 
 	foreach(cell, aliases)
 	{
 		if (refers_to_unused_column(usage, level, lfirst(cell)))
 			lfirst(cell) = null_in_place_of(lfirst(cell));
-		add_references(lfirst(cell), &walk);
+		add_references(lfirst(cell), &cxt);
 	}
 }
 
@@ -208,6 +208,8 @@ renumber(List *references, const Bitmapset *kept)
 	{
 		AttrNumber column = lfirst_node(Var, reference)->varattno;
 
+		Assert(bms_is_member(column, kept));
+
 		numbers = lappend_int(
 			numbers, bms_member_index(unconstify(Bitmapset *, kept), column) + 1);
 	}
@@ -251,12 +253,16 @@ remove_columns(Cte *cte, LevelUsage *usage)
 	const Bitmapset *kept = usage->outputs;
 	ListCell *cell;
 
+	Assert(cte->body->query->commandType == CMD_SELECT);
 	remove_outputs(cte->body->query, kept);
 	expr->aliascolnames = kept_elements(expr->aliascolnames, kept);
 	expr->ctecolnames = kept_elements(expr->ctecolnames, kept);
 	expr->ctecoltypes = kept_elements(expr->ctecoltypes, kept);
 	expr->ctecoltypmods = kept_elements(expr->ctecoltypmods, kept);
 	expr->ctecolcollations = kept_elements(expr->ctecolcollations, kept);
+
+	Assert(list_length(expr->ctecoltypes) ==
+		   ExecCleanTargetListLength(cte->body->query->targetList));
 
 	foreach(cell, cte->readers)
 		narrow_entry(((CteReader *) lfirst(cell))->rte, kept);
@@ -301,7 +307,12 @@ clear_all_unused_entries(Narrowing *narrowing, LevelUsage *usage)
 	}
 }
 
-/* Core computes those of a UNION ALL that it does not flatten. */
+/*
+ * Core computes the unused columns of a UNION ALL that it does not flatten, so another
+ * plan could meet a row on which one raises:
+ *
+ *		SELECT a FROM (SELECT a, 1 / b FROM t UNION ALL SELECT a, 0.5 FROM u) s
+ */
 void
 blank_unused_entries(Narrowing *narrowing)
 {

@@ -18,18 +18,23 @@
 #include "analysis/query_shape.h"
 #include "rewrite/narrowing/column_usage.h"
 
-typedef struct Walk
+typedef struct UsageContext
 {
 	Narrowing *narrowing;
 	LevelUsage *usage;
 	QueryLevel *level;
-} Walk;
+} UsageContext;
 
-static void use_level(Walk walk, QueryLevel *level);
-static void use_output(Walk walk, QueryLevel *level, AttrNumber column);
+static void use_level(UsageContext cxt, QueryLevel *level);
+static void use_output(UsageContext cxt, QueryLevel *level, AttrNumber column);
 static bool use_expression(Node *node, void *context);
 
-/* Why a level needs all its columns, whoever reads them, or NULL. */
+/*
+ * Why a level needs all its columns, whoever reads them, or NULL.  Without b, this
+ * would count fewer rows, as it would with UNION:
+ *
+ *		WITH c AS (SELECT DISTINCT a, b FROM t) SELECT count(*) FROM c x, c y
+ */
 static const Reason *
 level_obstacle(Narrowing *narrowing, QueryLevel *level)
 {
@@ -43,7 +48,11 @@ level_obstacle(Narrowing *narrowing, QueryLevel *level)
 	if (query->rowMarks != NIL)
 		return because(REASON_LOCKS_ROWS);
 
-	/* Core would remove a join that we left useless, and its side effects with it. */
+	/*
+	 * Core would remove a join that we left useless, and its side effects with it:
+	 *
+	 *		SELECT a, u.b FROM t LEFT JOIN u ON u.id = a AND nextval('s') > 0
+	 */
 	hazards = query->setOperations ? 0 : row_source_hazards(narrowing, level);
 	return hazards ? prefaced("outside its select list, ", NULL, hazard_reason(hazards))
 				   : NULL;
@@ -58,47 +67,48 @@ pruning_obstacle(Narrowing *narrowing, Cte *cte)
 }
 
 static void
-use_all_outputs(Walk walk, QueryLevel *level)
+use_all_outputs(UsageContext cxt, QueryLevel *level)
 {
 	ListCell *cell;
 
 	foreach(cell, level->query->targetList)
 	{
 		if (!lfirst_node(TargetEntry, cell)->resjunk)
-			use_output(walk, level, lfirst_node(TargetEntry, cell)->resno);
+			use_output(cxt, level, lfirst_node(TargetEntry, cell)->resno);
 	}
 }
 
 static void
-use_entry(Walk walk, QueryLevel *level, TargetEntry *entry)
+use_entry(UsageContext cxt, QueryLevel *level, TargetEntry *entry)
 {
-	LevelUsage *usage = &walk.usage[level->index];
+	LevelUsage *usage = &cxt.usage[level->index];
 
 	if (bms_is_member(entry->resno, usage->computed))
 		return;
 	usage->computed = bms_add_member(usage->computed, entry->resno);
-	walk.level = level;
-	use_expression((Node *) entry->expr, &walk);
+	cxt.level = level;
+	use_expression((Node *) entry->expr, &cxt);
 }
 
 /* The arms of a set operation and the operation itself keep the same columns. */
 static void
-use_output(Walk walk, QueryLevel *level, AttrNumber column)
+use_output(UsageContext cxt, QueryLevel *level, AttrNumber column)
 {
-	LevelUsage *usage = &walk.usage[level->index];
+	LevelUsage *usage = &cxt.usage[level->index];
 	ListCell *cell;
 
 	if (level->query->commandType != CMD_SELECT ||
 		bms_is_member(column, usage->outputs))
 		return;
+	Assert(column > 0 && column <= list_length(level->query->targetList));
 	check_stack_depth();
 	usage->outputs = bms_add_member(usage->outputs, column);
 
 	if (level->rtindex != 0 && level->parent->query->setOperations != NULL)
-		use_output(walk, level->parent, column);
+		use_output(cxt, level->parent, column);
 	if (level->query->setOperations == NULL)
 	{
-		use_entry(walk, level, get_tle_by_resno(level->query->targetList, column));
+		use_entry(cxt, level, get_tle_by_resno(level->query->targetList, column));
 		return;
 	}
 
@@ -106,7 +116,7 @@ use_output(Walk walk, QueryLevel *level, AttrNumber column)
 	foreach(cell, level->children)
 	{
 		if (((QueryLevel *) lfirst(cell))->rtindex != 0)
-			use_output(walk, lfirst(cell), column);
+			use_output(cxt, lfirst(cell), column);
 	}
 }
 
@@ -125,49 +135,49 @@ source_of(QueryLevel *level, const Var *column)
 }
 
 static void
-use_column(Walk walk, Var *column)
+use_column(UsageContext cxt, Var *column)
 {
-	QueryLevel *source = source_of(walk.level, column);
+	QueryLevel *source = source_of(cxt.level, column);
 	RangeTblEntry *rte;
 
-	walk.level = level_of(walk.level, column);
-	rte = rt_fetch(column->varno, walk.level->query->rtable);
+	cxt.level = level_of(cxt.level, column);
+	rte = rt_fetch(column->varno, cxt.level->query->rtable);
 
 	if (rte->rtekind == RTE_JOIN)
 		use_expression(column->varattno == InvalidAttrNumber
 						   ? (Node *) rte->joinaliasvars
 						   : list_nth(rte->joinaliasvars, column->varattno - 1),
-					   &walk);
+					   &cxt);
 	else if (source != NULL && column->varattno == InvalidAttrNumber)
-		use_all_outputs(walk, source);
+		use_all_outputs(cxt, source);
 	else if (source != NULL && column->varattno > 0)
 	{
-		LevelUsage *usage = &walk.usage[source->index];
+		LevelUsage *usage = &cxt.usage[source->index];
 
 		usage->references = lappend(usage->references, column);
-		use_output(walk, source, column->varattno);
+		use_output(cxt, source, column->varattno);
 	}
 }
 
 static bool
 use_expression(Node *node, void *context)
 {
-	Walk *walk = context;
+	UsageContext *cxt = context;
 	ListCell *cell;
 
 	if (node == NULL)
 		return false;
 	if (IsA(node, Var))
-		use_column(*walk, (Var *) node);
+		use_column(*cxt, (Var *) node);
 	else if (IsA(node, Query))
 	{
-		foreach(cell, walk->level->children)
+		foreach(cell, cxt->level->children)
 		{
 			if (((QueryLevel *) lfirst(cell))->query == (Query *) node)
-				use_level(*walk, lfirst(cell));
+				use_level(*cxt, lfirst(cell));
 		}
 	}
-	return expression_tree_walker(node, use_expression, walk);
+	return expression_tree_walker(node, use_expression, cxt);
 }
 
 /* Must the level compute all its columns, because of who takes its result? */
@@ -186,45 +196,59 @@ is_taken_whole(Narrowing *narrowing, QueryLevel *level)
 		   list_member_ptr(narrowing->unprunable, cte->expr);
 }
 
+/*
+ * Could anyone tell if this column went, although nobody reads it?  The first of these
+ * makes rows, the second has a side effect, and the third may raise on purpose:
+ *
+ *		SELECT unnest(tags), nextval('s'), check_access(id) FROM t
+ */
+static bool
+must_stay_output(Narrowing *narrowing, QueryLevel *level, TargetEntry *entry)
+{
+	Node *value = (Node *) entry->expr;
+
+	/* A set operation has no junk columns to sort by. */
+	if (level->query->setOperations != NULL)
+		return entry->ressortgroupref != 0;
+	return (level->query->hasTargetSRFs && expression_returns_set(value)) ||
+		   removal_hazards(narrowing, value) ||
+		   bms_is_member(entry->resno, guard_columns(level));
+}
+
 static void
-use_level(Walk walk, QueryLevel *level)
+use_level(UsageContext cxt, QueryLevel *level)
 {
 	Query *query = level->query;
 	Query clauses = *query;
 	ListCell *cell;
 
-	if (walk.usage[level->index].reached)
+	if (cxt.usage[level->index].reached)
 		return;
-	walk.usage[level->index].reached = true;
-	walk.level = level;
+	cxt.usage[level->index].reached = true;
+	cxt.level = level;
 	CHECK_FOR_INTERRUPTS();
 
 	/* This reaches the subqueries in FROM and WITH, but none of their columns. */
 	if (query->commandType == CMD_SELECT)
 		clauses.targetList = NIL;
-	query_tree_walker(&clauses, use_expression, &walk, QTW_IGNORE_JOINALIASES);
+	query_tree_walker(&clauses, use_expression, &cxt, QTW_IGNORE_JOINALIASES);
 	if (query->commandType != CMD_SELECT)
 		return;
 
-	if (is_taken_whole(walk.narrowing, level) ||
-		level_obstacle(walk.narrowing, level) != NULL)
-		use_all_outputs(walk, level);
+	if (is_taken_whole(cxt.narrowing, level) ||
+		level_obstacle(cxt.narrowing, level) != NULL)
+		use_all_outputs(cxt, level);
 
 	foreach(cell, query->targetList)
 	{
 		TargetEntry *entry = lfirst(cell);
 
 		if (entry->resjunk)
-			use_entry(walk, level, entry);
-		else if (query->setOperations != NULL
-					 ? entry->ressortgroupref != 0
-					 : (query->hasTargetSRFs &&
-						expression_returns_set((Node *) entry->expr)) ||
-						   removal_hazards(walk.narrowing, (Node *) entry->expr) ||
-						   bms_is_member(entry->resno, guard_columns(level)))
-			use_output(walk, level, entry->resno);
+			use_entry(cxt, level, entry);
+		else if (must_stay_output(cxt.narrowing, level, entry))
+			use_output(cxt, level, entry->resno);
 		else if (entry->ressortgroupref != 0)
-			use_entry(walk, level, entry);
+			use_entry(cxt, level, entry);
 	}
 }
 
@@ -232,13 +256,13 @@ LevelUsage *
 find_usage(Narrowing *narrowing)
 {
 	Inventory *inventory = narrowing->inventory;
-	Walk walk = {
+	UsageContext cxt = {
 		.narrowing = narrowing,
 		.usage = palloc0(list_length(inventory->levels) * sizeof(LevelUsage)),
 	};
 
-	use_level(walk, inventory->top);
-	return walk.usage;
+	use_level(cxt, inventory->top);
+	return cxt.usage;
 }
 
 bool

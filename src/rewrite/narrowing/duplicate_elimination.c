@@ -127,7 +127,7 @@ accumulates(Index work_table, TargetEntry *entry)
 
 /* Why looking for duplicates would only cost time and memory, or NULL. */
 static const Reason *
-cost_obstacle(Cte *cte, const Step *step, const History *history)
+cost_obstacle(Cte *cte, const RecursiveStep *step, const HistoryColumns *history)
 {
 	CteReader *work_table = step_direct_reader(step);
 	Query *term;
@@ -158,7 +158,8 @@ cost_obstacle(Cte *cte, const Step *step, const History *history)
 	return NULL;
 }
 
-/* A column that has no equality operator is not compared: see compare_places(). */
+/* A column that has no equality operator is not compared: see
+ * omit_history_from_comparison(). */
 static SortGroupClause *
 make_comparison(const SetOperationStmt *operation, Oid type, bool compared)
 {
@@ -174,7 +175,8 @@ make_comparison(const SetOperationStmt *operation, Oid type, bool compared)
 
 /* Sets *comparisons to the groupClauses for a UNION, or returns an obstacle. */
 static const Reason *
-compare_columns(SetOperationStmt *operation, const History *history, List **comparisons)
+compare_columns(SetOperationStmt *operation, const HistoryColumns *history,
+				List **comparisons)
 {
 	int compared_columns = 0;
 
@@ -185,6 +187,11 @@ compare_columns(SetOperationStmt *operation, const History *history, List **comp
 						!bms_is_member(i + 1, history->paths);
 		SortGroupClause *clause = make_comparison(operation, type, compared);
 
+		/*
+		 * Of two equal values that differ, only one would be left for the reader:
+		 *
+		 *		SELECT DISTINCT n::text FROM r -- n is 1.0 in one row, 1.00 in another
+		 */
 		if (compared &&
 			(!clause->hashable ||
 			 !equal_means_identical(type, list_nth_int(operation->colTypmods, i),
@@ -198,27 +205,33 @@ compare_columns(SetOperationStmt *operation, const History *history, List **comp
 
 /* Makes the change, or returns why not. */
 static const Reason *
-try_dropping(Narrowing *narrowing, Cte *cte, History *history)
+try_elimination(Narrowing *narrowing, Cte *cte, HistoryColumns *history)
 {
 	SetOperationStmt *operation = recursive_union(cte);
 	const Reason *obstacle = narrowing_obstacle(cte);
 	List *comparisons = NIL;
 
-	Step *step;
+	RecursiveStep *step;
 
 	if (obstacle != NULL)
 		return obstacle;
+
+	/*
+	 * These add a path to each row, so that no two rows are alike:
+	 *
+	 *		WITH RECURSIVE r AS (...) CYCLE id SET seen USING path
+	 */
 	if (cte->expr->search_clause != NULL || cte->expr->cycle_clause != NULL)
 		return because(REASON_SEARCH_OR_CYCLE);
 
-	if (!readers_ignore_repeats(narrowing, cte, history))
+	if (!readers_ignore_duplicates(narrowing, cte, history))
 		return because(REASON_DUPLICATES_MATTER);
 	if ((step = analyze_step(cte, &obstacle)) == NULL)
 		return obstacle;
 
 	*history = find_history(step, cte);
-	if (has_history(history) && !readers_ignore_repeats(narrowing, cte, history))
-		*history = (History){0};
+	if (has_history(history) && !readers_ignore_duplicates(narrowing, cte, history))
+		*history = (HistoryColumns){0};
 	if (!has_history(history) && !operation->all)
 		return because_of(REASON_NO_DUPLICATES, "UNION drops them already");
 	if ((obstacle = cost_obstacle(cte, step, history)) != NULL ||
@@ -226,6 +239,7 @@ try_dropping(Narrowing *narrowing, Cte *cte, History *history)
 		(obstacle = side_effect_of_narrowing(narrowing, cte)) != NULL)
 		return obstacle;
 
+	Assert(list_length(comparisons) == list_length(operation->colTypes));
 	operation->all = false;
 	operation->groupClauses = comparisons;
 	return NULL;
@@ -245,7 +259,7 @@ was_changed_already(SetOperationStmt *operation)
 }
 
 bool
-drop_duplicates(Narrowing *narrowing)
+eliminate_duplicates(Narrowing *narrowing)
 {
 	Planning *planning = narrowing->planning;
 	bool changed = false;
@@ -255,14 +269,14 @@ drop_duplicates(Narrowing *narrowing)
 	{
 		Cte *cte = lfirst(cell);
 		const char *name = cte->expr->ctename;
-		History history = {0};
+		HistoryColumns history = {0};
 		const Reason *obstacle;
 
 		if (!cte->expr->cterecursive || !is_narrowing_candidate(narrowing, cte) ||
 			was_changed_already(recursive_union(cte)))
 			continue;
 
-		obstacle = try_dropping(narrowing, cte, &history);
+		obstacle = try_elimination(narrowing, cte, &history);
 		if (obstacle == NULL)
 			decision_applied(planning, name, OPT_RECURSION,
 							 has_history(&history)
@@ -281,8 +295,8 @@ drop_duplicates(Narrowing *narrowing)
  * node can compare any subset of them.
  */
 static void
-compare_places(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
-			   RelOptInfo *output, void *extra)
+omit_history_from_comparison(PlannerInfo *root, UpperRelationKind stage,
+							 RelOptInfo *input, RelOptInfo *output, void *extra)
 {
 	ListCell *cell;
 
@@ -307,5 +321,5 @@ void
 duplicates_install_hook(void)
 {
 	next_upper_paths_hook = create_upper_paths_hook;
-	create_upper_paths_hook = compare_places;
+	create_upper_paths_hook = omit_history_from_comparison;
 }

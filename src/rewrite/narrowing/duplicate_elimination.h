@@ -8,7 +8,7 @@
 #include "rewrite/narrowing/narrowing_state.h"
 
 /* Says whether it changed the statement. */
-extern bool drop_duplicates(Narrowing *narrowing);
+extern bool eliminate_duplicates(Narrowing *narrowing);
 
 extern void duplicates_install_hook(void);
 

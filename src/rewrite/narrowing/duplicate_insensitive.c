@@ -27,48 +27,53 @@
 /* Readers of readers multiply down a chain of CTEs.  Past this many we give up. */
 #define MAX_LEVELS_FOLLOWED 1000
 
-typedef struct Inquiry
+typedef struct DuplicateContext
 {
 	Narrowing *narrowing;
 	int levels_followed;
-} Inquiry;
+} DuplicateContext;
 
-typedef struct AggregateSearch
+typedef struct AggregateContext
 {
 	Index rtindex;
-	const History *history;
+	const HistoryColumns *history;
 	Index depth;
 	int least_counts; /* calls of min() on a step count */
-} AggregateSearch;
+} AggregateContext;
 
-static bool level_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
-								  const History *history);
+static bool level_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
+									 Index rtindex, const HistoryColumns *history);
 
+/*
+ * Of these, only the first can tell that a row came twice:
+ *
+ *		SELECT sum(a), sum(DISTINCT a), max(a) FROM r
+ */
 static bool
 has_counting_aggregate(Node *node, void *context)
 {
-	AggregateSearch *search = context;
+	AggregateContext *aggregates = context;
 	Aggref *call = (Aggref *) node;
 	bool found;
 
 	if (node == NULL)
 		return false;
-	if (IsA(node, Aggref) && call->agglevelsup == search->depth)
+	if (IsA(node, Aggref) && call->agglevelsup == aggregates->depth)
 	{
 		if ((call->aggfnoid == F_MIN_INT4 || call->aggfnoid == F_MIN_INT8) &&
-			search->depth == 0 &&
+			aggregates->depth == 0 &&
 			is_step_count((Node *) linitial_node(TargetEntry, call->args)->expr,
-						  search->rtindex, search->history))
-			search->least_counts++;
+						  aggregates->rtindex, aggregates->history))
+			aggregates->least_counts++;
 		return call->aggdistinct == NIL &&
 			   !OidIsValid(extreme_aggregate_order(call->aggfnoid));
 	}
 	if (!IsA(node, Query))
-		return expression_tree_walker(node, has_counting_aggregate, search);
+		return expression_tree_walker(node, has_counting_aggregate, aggregates);
 
-	search->depth++;
-	found = query_tree_walker((Query *) node, has_counting_aggregate, search, 0);
-	search->depth--;
+	aggregates->depth++;
+	found = query_tree_walker((Query *) node, has_counting_aggregate, aggregates, 0);
+	aggregates->depth--;
 	return found;
 }
 
@@ -78,9 +83,14 @@ integer_strategy(Oid comparison)
 	return get_op_opfamily_strategy(comparison, INTEGER_BTREE_FAM_OID);
 }
 
-/* A repeat passes "depth < 5" only if the row that it repeats does. */
+/*
+ * A duplicate passes "depth < 5" only if the row that it repeats does.  Any other test
+ * of the depth may pass the duplicate alone:
+ *
+ *		SELECT DISTINCT id FROM r WHERE depth = 5
+ */
 static int
-count_upper_bounds(Query *query, Index rtindex, const History *history)
+count_upper_bounds(Query *query, Index rtindex, const HistoryColumns *history)
 {
 	int bounds = 0;
 	ListCell *cell;
@@ -107,9 +117,14 @@ takes_first_row(Query *query)
 		   value_is(query->limitCount, IS_ONE);
 }
 
-/* If repeats sort no earlier than the rows they repeat, they never come first. */
+/*
+ * If duplicates sort no earlier than the rows they repeat, they never come first.
+ * Here they do:
+ *
+ *		SELECT DISTINCT ON (id) id, depth FROM r ORDER BY id, depth DESC
+ */
 static bool
-repeats_sort_later(Query *query, const Bitmapset *counts)
+duplicates_sort_later(Query *query, const Bitmapset *counts)
 {
 	ListCell *cell;
 
@@ -138,14 +153,18 @@ is_deduplicated_leaf(Node *tree, Index rtindex, bool deduplicated)
 	if (IsA(tree, RangeTblRef))
 		return ((RangeTblRef *) tree)->rtindex == rtindex && deduplicated;
 
-	/* EXCEPT ALL and INTERSECT ALL count, whatever is done with their result. */
+	/*
+	 * EXCEPT ALL and INTERSECT ALL count, whatever is done with their result:
+	 *
+	 *		SELECT DISTINCT id FROM (TABLE r EXCEPT ALL VALUES (1)) s
+	 */
 	deduplicated = !operation->all || (deduplicated && operation->op == SETOP_UNION);
 	return is_deduplicated_leaf(operation->larg, rtindex, deduplicated) ||
 		   is_deduplicated_leaf(operation->rarg, rtindex, deduplicated);
 }
 
 static bool
-all_ignore_repeats(Inquiry *inquiry, Cte *cte, const History *history)
+all_ignore_duplicates(DuplicateContext *cxt, Cte *cte, const HistoryColumns *history)
 {
 	ListCell *cell;
 
@@ -154,15 +173,21 @@ all_ignore_repeats(Inquiry *inquiry, Cte *cte, const History *history)
 		CteReader *reader = lfirst(cell);
 
 		if (!reader->rte->self_reference &&
-			!level_ignores_repeats(inquiry, reader->level, reader->rtindex, history))
+			!level_ignores_duplicates(cxt, reader->level, reader->rtindex, history))
 			return false;
 	}
 	return true;
 }
 
 static bool
-consumer_ignores_repeats(Inquiry *inquiry, QueryLevel *level, const History *history)
+consumer_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
+							const HistoryColumns *history)
 {
+	/*
+	 * Duplicates use up a limit:
+	 *
+	 *		SELECT DISTINCT id FROM (SELECT id FROM r ORDER BY id LIMIT 5) s
+	 */
 	if (level->parent == NULL || is_limited(level->query))
 		return false;
 	if (level->sublink != NULL)
@@ -172,13 +197,13 @@ consumer_ignores_repeats(Inquiry *inquiry, QueryLevel *level, const History *his
 				!has_history(history));
 	if (level->body_of != NULL)
 		return !level->body_of->expr->cterecursive &&
-			   all_ignore_repeats(inquiry, level->body_of, history);
-	return level_ignores_repeats(inquiry, level->parent, level->rtindex, history);
+			   all_ignore_duplicates(cxt, level->body_of, history);
+	return level_ignores_duplicates(cxt, level->parent, level->rtindex, history);
 }
 
 static bool
-set_operation_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
-							  const History *history)
+set_operation_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
+								 Index rtindex, const HistoryColumns *history)
 {
 	Node *tree = level->query->setOperations;
 
@@ -186,14 +211,14 @@ set_operation_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex
 		return false;
 	return is_deduplicated_leaf(tree, rtindex, false) ||
 		   (is_deduplicated_leaf(tree, rtindex, true) &&
-			consumer_ignores_repeats(inquiry, level, history));
+			consumer_ignores_duplicates(cxt, level, history));
 }
 
 /* The entries of a select list that pass the history on, as that of its result. */
-static History
-selected_history(Query *query, Index rtindex, const History *history)
+static HistoryColumns
+selected_history(Query *query, Index rtindex, const HistoryColumns *history)
 {
-	History result = {0};
+	HistoryColumns result = {0};
 	ListCell *cell;
 
 	foreach(cell, query->targetList)
@@ -211,24 +236,24 @@ selected_history(Query *query, Index rtindex, const History *history)
 }
 
 static bool
-result_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
-					   const History *history)
+result_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level, Index rtindex,
+						  const HistoryColumns *history)
 {
 	Query *query = level->query;
-	AggregateSearch search = {.rtindex = rtindex, .history = history};
-	History selected;
+	AggregateContext aggregates = {.rtindex = rtindex, .history = history};
+	HistoryColumns selected;
 	int uses = 0;
 
 	if (query->setOperations != NULL)
-		return set_operation_ignores_repeats(inquiry, level, rtindex, history);
+		return set_operation_ignores_duplicates(cxt, level, rtindex, history);
 
 	if (has_history(history))
 		uses = count_history_uses((Node *) query, rtindex, history) -
 			   count_upper_bounds(query, rtindex, history);
 	if (is_grouped(query))
-		return !has_counting_aggregate((Node *) query->targetList, &search) &&
-			   !has_counting_aggregate(query->havingQual, &search) &&
-			   uses == search.least_counts;
+		return !has_counting_aggregate((Node *) query->targetList, &aggregates) &&
+			   !has_counting_aggregate(query->havingQual, &aggregates) &&
+			   uses == aggregates.least_counts;
 
 	selected = selected_history(query, rtindex, history);
 	if (query->hasWindowFuncs ||
@@ -236,28 +261,34 @@ result_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
 		return false;
 	if (query->distinctClause != NIL ||
 		(takes_first_row(query) && query->sortClause != NIL))
-		return selected.paths == NULL && repeats_sort_later(query, selected.counters);
-	return consumer_ignores_repeats(inquiry, level, &selected);
+		return selected.paths == NULL &&
+			   duplicates_sort_later(query, selected.counters);
+	return consumer_ignores_duplicates(cxt, level, &selected);
 }
 
+/*
+ * Duplicates may show in side effects, even if not in the result:
+ *
+ *		SELECT DISTINCT id FROM r WHERE log_visit(id)
+ */
 static bool
-level_ignores_repeats(Inquiry *inquiry, QueryLevel *level, Index rtindex,
-					  const History *history)
+level_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level, Index rtindex,
+						 const HistoryColumns *history)
 {
 	Query *query = level->query;
 
 	check_stack_depth();
-	return ++inquiry->levels_followed <= MAX_LEVELS_FOLLOWED &&
+	return ++cxt->levels_followed <= MAX_LEVELS_FOLLOWED &&
 		   query->commandType == CMD_SELECT && query->rowMarks == NIL &&
-		   result_ignores_repeats(inquiry, level, rtindex, history) &&
-		   !row_source_hazards(inquiry->narrowing, level) &&
-		   !removal_hazards(inquiry->narrowing, (Node *) query->targetList);
+		   result_ignores_duplicates(cxt, level, rtindex, history) &&
+		   !row_source_hazards(cxt->narrowing, level) &&
+		   !removal_hazards(cxt->narrowing, (Node *) query->targetList);
 }
 
 bool
-readers_ignore_repeats(Narrowing *narrowing, Cte *cte, const History *history)
+readers_ignore_duplicates(Narrowing *narrowing, Cte *cte, const HistoryColumns *history)
 {
-	Inquiry inquiry = {.narrowing = narrowing};
+	DuplicateContext cxt = {.narrowing = narrowing};
 
-	return all_ignore_repeats(&inquiry, cte, history);
+	return all_ignore_duplicates(&cxt, cte, history);
 }

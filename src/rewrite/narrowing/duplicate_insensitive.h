@@ -12,7 +12,7 @@
  * Is the statement's result the same without each row that repeats an earlier one?
  * A row may differ from that one in its history: by a greater count or another path.
  */
-extern bool readers_ignore_repeats(Narrowing *narrowing, Cte *cte,
-								   const History *history);
+extern bool readers_ignore_duplicates(Narrowing *narrowing, Cte *cte,
+									  const HistoryColumns *history);
 
 #endif /* SHARED_CTE_REWRITE_DUPLICATE_INSENSITIVE_H */

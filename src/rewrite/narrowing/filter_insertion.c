@@ -120,7 +120,7 @@ is_for_remote_table(const Query *query, Node *conjunct)
 }
 
 Node *
-splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
+add_where_conjuncts(QueryLevel *level, List *conjuncts, bool needs_estimate)
 {
 	Query *query = level->query;
 	Node **clause = &query->jointree->quals;
@@ -128,13 +128,20 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 	List *written = NIL;
 	ListCell *cell;
 
-	/* Without GROUP BY there is a row even for no input.  Only constants get here. */
+	Assert(query->commandType == CMD_SELECT && query->setOperations == NULL);
+
+	/*
+	 * Without GROUP BY there is a row even for no input, so WHERE false would divide
+	 * by zero below.  Only constants get here.
+	 *
+	 *		WITH c AS (SELECT 'all' AS k, 1 / count(*) FROM t) ... WHERE k = 'x'
+	 */
 	if (is_grouped(query) && query->groupClause == NIL)
 		clause = &query->havingQual;
 
 	foreach(cell, conjuncts)
 	{
-		Node *conjunct = unite_key_tests(level, copyObject(lfirst(cell)));
+		Node *conjunct = merge_semijoin_tests(level, copyObject(lfirst(cell)));
 		bool is_remote = is_for_remote_table(query, conjunct);
 
 		if (is_remote)
@@ -157,7 +164,7 @@ splice_into_where(QueryLevel *level, List *conjuncts, bool needs_estimate)
 }
 
 void
-splice_above_body(CommonTableExpr *cte, Node *filter)
+wrap_body_in_filter(CommonTableExpr *cte, Node *filter)
 {
 	Query *body = castNode(Query, cte->ctequery);
 	Query *wrapper = makeNode(Query);
@@ -168,6 +175,7 @@ splice_above_body(CommonTableExpr *cte, Node *filter)
 	IncrementVarSublevelsUp((Node *) body, 1, 1);
 	item = addRangeTableEntryForSubquery(parse, body, makeAlias(cte->ctename, NIL),
 										 false, true);
+	Assert(item->p_rtindex == FILTER_VARNO);
 	reference->rtindex = FILTER_VARNO;
 
 	wrapper->commandType = CMD_SELECT;

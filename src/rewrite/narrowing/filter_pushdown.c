@@ -39,11 +39,11 @@
 #define MAX_PREMISES 32
 
 /* The work on one CTE. */
-typedef struct Push
+typedef struct Pushdown
 {
 	Narrowing *narrowing;
 	Cte *cte;
-	Step *step; /* if it is recursive */
+	RecursiveStep *step; /* if it is recursive */
 	QueryLevel
 		*level; /* whose range table the tests are on, or NULL for the CTE's columns */
 
@@ -56,14 +56,14 @@ typedef struct Push
 	bool already_filtered;
 	Node *rank_bound;		/* to be applied to the body's result */
 	const Reason *obstacle; /* why some test was left out */
-} Push;
+} Pushdown;
 
 /* Leaves a test out of the filter. */
 static Node *
-reject_test(Push *push, Node *test, const Reason *obstacle)
+reject_test(Pushdown *pushdown, Node *test, const Reason *obstacle)
 {
-	push->obstacle =
-		push->level ? blame_in_level(obstacle, push->level, test) : obstacle;
+	pushdown->obstacle =
+		pushdown->level ? blame_in_level(obstacle, pushdown->level, test) : obstacle;
 	return NULL;
 }
 
@@ -73,20 +73,24 @@ test_if_harmless(Node *test, void *planning)
 	return harmless_form(planning, test);
 }
 
-/* The producer tests a row at another time than its readers do. */
+/*
+ * The producer tests a row at another time than its readers do:
+ *
+ *		SELECT set_config('my.k', b, true) FROM c WHERE a = current_setting('my.k')
+ */
 static Node *
-test_if_steady(Node *test, void *context)
+test_if_unchanging(Node *test, void *context)
 {
-	Push *push = context;
+	Pushdown *pushdown = context;
 
-	if (!filter_may_drift(push->narrowing, test))
+	if (!filter_may_drift(pushdown->narrowing, test))
 		return test;
-	return reject_test(push, test, said_of("a filter", because(REASON_STABLE)));
+	return reject_test(pushdown, test, said_of("a filter", because(REASON_STABLE)));
 }
 
 /* The query's conditions on any of these columns, as premises for a proof. */
 static List *
-known_about(Push *push, List *conditions, List *columns)
+known_about(Pushdown *pushdown, List *conditions, List *columns)
 {
 	List *relevant = NIL;
 	Node *known;
@@ -99,7 +103,7 @@ known_about(Push *push, List *conditions, List *columns)
 	}
 	known =
 		filter_map((Node *) make_ands_explicit(list_truncate(relevant, MAX_PREMISES)),
-				   test_if_harmless, push->narrowing->planning);
+				   test_if_harmless, pushdown->narrowing->planning);
 	return known ? make_ands_implicit((Expr *) eval_const_expressions(NULL, known))
 				 : NIL;
 }
@@ -115,28 +119,29 @@ follows_from(Node *conjunct, List *known)
 }
 
 static bool
-is_implied(Push *push, Query *query, Node *conjunct)
+is_implied(Pushdown *pushdown, Query *query, Node *conjunct)
 {
 	List *conditions = conditions_on(query, 0, NIL);
 
 	return list_member(conditions, conjunct) ||
 		   follows_from(conjunct,
-						known_about(push, conditions, filter_columns(conjunct)));
+						known_about(pushdown, conditions, filter_columns(conjunct)));
 }
 
 static List *
-if_selective(Push *push, QueryLevel *level, List *conjuncts)
+if_selective(Pushdown *pushdown, QueryLevel *level, List *conjuncts)
 {
 	if (conjuncts == NIL || is_selective(level, (Node *) make_ands_explicit(conjuncts)))
 		return conjuncts;
-	push->obstacle =
+	pushdown->obstacle =
 		blame_in_level(because(REASON_UNSELECTIVE_FILTER), level, (Node *) conjuncts);
 	return NIL;
 }
 
 /* A range's bounds are judged together, since either alone may remove little. */
 static List *
-selective_on_same_columns(Push *push, QueryLevel *level, List *conjuncts, List *known)
+selective_on_same_columns(Pushdown *pushdown, QueryLevel *level, List *conjuncts,
+						  List *known)
 {
 	List *comparisons = NIL;
 	List *selective = NIL;
@@ -146,18 +151,18 @@ selective_on_same_columns(Push *push, QueryLevel *level, List *conjuncts, List *
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (follows_from(lfirst(cell), known))
-			push->already_filtered = true;
+			pushdown->already_filtered = true;
 		else if (IsA(lfirst(cell), OpExpr))
 			comparisons = lappend(comparisons, lfirst(cell));
 		else
 			selective = list_concat(
-				selective, if_selective(push, level, list_make1(lfirst(cell))));
+				selective, if_selective(pushdown, level, list_make1(lfirst(cell))));
 	}
-	return list_concat(selective, if_selective(push, level, comparisons));
+	return list_concat(selective, if_selective(pushdown, level, comparisons));
 }
 
 static List *
-selective_conjuncts(Push *push, QueryLevel *level, Node *where)
+selective_conjuncts(Pushdown *pushdown, QueryLevel *level, Node *where)
 {
 	List *conditions = conditions_on(level->query, 0, NIL);
 	List *conjuncts = filter_conjuncts(where);
@@ -166,7 +171,7 @@ selective_conjuncts(Push *push, QueryLevel *level, Node *where)
 	List *selective = NIL;
 	ListCell *cell;
 
-	push->already_filtered |= list_length(candidates) < list_length(conjuncts);
+	pushdown->already_filtered |= list_length(candidates) < list_length(conjuncts);
 	foreach(cell, candidates)
 		columns = lappend(columns, filter_columns(lfirst(cell)));
 
@@ -182,108 +187,123 @@ selective_conjuncts(Push *push, QueryLevel *level, Node *where)
 		}
 		selective = list_concat(
 			selective,
-			selective_on_same_columns(push, level, group,
-									  known_about(push, conditions, lfirst(cell))));
+			selective_on_same_columns(pushdown, level, group,
+									  known_about(pushdown, conditions, lfirst(cell))));
 	}
 	return expressions_among(candidates, selective);
 }
 
 static bool
-may_expose_errors(Push *push)
+may_expose_errors(Pushdown *pushdown)
 {
-	const Reason *obstacle = side_effect_of_narrowing(push->narrowing, push->cte);
+	const Reason *obstacle =
+		side_effect_of_narrowing(pushdown->narrowing, pushdown->cte);
 
 	if (obstacle != NULL)
-		push->obstacle = obstacle;
+		pushdown->obstacle = obstacle;
 	return obstacle != NULL;
 }
 
+/*
+ * A server might compare by its own collation, and drop rows that a reader wants:
+ *
+ *		WITH c AS (TABLE remote) ... FROM c WHERE name < 'b'
+ */
 static Node *
 test_if_portable(Node *test, void *context)
 {
-	Push *push = context;
+	Pushdown *pushdown = context;
 
 	if (expression_hazards(test, HAZARD_COLLATES))
-		return reject_test(push, test,
+		return reject_test(pushdown, test,
 						   said_of("a filter", hazard_reason(HAZARD_COLLATES)));
 	if (has_unportable_value(test))
-		return reject_test(push, test,
+		return reject_test(pushdown, test,
 						   said_of("a filter", because(REASON_FOREIGN_ENCODING)));
 	return test;
 }
 
 static void
-push_into_select(Push *push, QueryLevel *level, Node *filter)
+push_into_select(Pushdown *pushdown, QueryLevel *level, Node *filter)
 {
-	Node *where = filter_as_where(push->narrowing, level, filter, &push->obstacle);
+	Node *where =
+		filter_as_where(pushdown->narrowing, level, filter, &pushdown->obstacle);
 	List *conjuncts;
 
-	push->arms++;
-	push->level = level;
-	where = filter_map(where, test_if_steady, push);
-	where = filter_safe_for_core(push->narrowing, level, where, &push->obstacle);
-	if (cte_reads_foreign_table(push->cte))
-		where = filter_map(where, test_if_portable, push);
-	push->level = NULL;
-	conjuncts = selective_conjuncts(push, level, where);
-	if (conjuncts == NIL || may_expose_errors(push))
+	pushdown->arms++;
+	pushdown->level = level;
+	where = filter_map(where, test_if_unchanging, pushdown);
+	where =
+		filter_safe_for_core(pushdown->narrowing, level, where, &pushdown->obstacle);
+	if (cte_reads_foreign_table(pushdown->cte))
+		where = filter_map(where, test_if_portable, pushdown);
+	pushdown->level = NULL;
+	conjuncts = selective_conjuncts(pushdown, level, where);
+	if (conjuncts == NIL || may_expose_errors(pushdown))
 		return;
 
-	push->uses_join_keys |= checkExprHasSubLink((Node *) conjuncts);
+	pushdown->uses_join_keys |= checkExprHasSubLink((Node *) conjuncts);
 	if (filter_passes_nothing(where))
-		push->arms_dropped++;
+		pushdown->arms_dropped++;
 	else
-		push->arms_filtered++;
+		pushdown->arms_filtered++;
 
 	/* A recursion's steps are planned for the number of rows in its anchor. */
-	where = splice_into_where(level, conjuncts, push->cte->expr->cterecursive);
-	if (!push->cte->expr->cterecursive)
-		push->shares_removed += 1 - share_passing(level, where);
+	where = add_where_conjuncts(level, conjuncts, pushdown->cte->expr->cterecursive);
+	if (!pushdown->cte->expr->cterecursive)
+		pushdown->shares_removed += 1 - share_passing(level, where);
 }
 
 /* tree is all or part of the level's set operations, or NULL if it has none. */
 static void
-push_into(Push *push, QueryLevel *level, Node *tree, Node *filter)
+push_into(Pushdown *pushdown, QueryLevel *level, Node *tree, Node *filter)
 {
 	ListCell *cell;
 
 	if (tree == NULL)
 	{
-		push_into_select(push, level, filter);
+		push_into_select(pushdown, level, filter);
 		return;
 	}
-	foreach(cell, filter_arms(level, tree, filter, &push->obstacle))
+	foreach(cell, filter_arms(level, tree, filter, &pushdown->obstacle))
 	{
-		Arm *arm = lfirst(cell);
+		SetOpArm *arm = lfirst(cell);
 
-		push_into(push, arm->level, arm->level->query->setOperations, arm->filter);
+		push_into(pushdown, arm->level, arm->level->query->setOperations, arm->filter);
 	}
 }
 
-/* A row that fails such a test has only descendants that fail it too. */
+/*
+ * A row that fails such a test has only descendants that fail it too.  Not so if the
+ * step changes the column; here the anchor would lose its only row:
+ *
+ *		WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 9)
+ *		SELECT * FROM r WHERE n = 5
+ */
 static Node *
 test_if_inherited(Node *test, void *context)
 {
-	Push *push = context;
+	Pushdown *pushdown = context;
 	ListCell *cell;
 
 	foreach(cell, filter_columns(test))
 	{
 		Var *column = lfirst(cell);
 
-		if (!step_copies_column(push->step, column->varattno))
+		if (!step_copies_column(pushdown->step, column->varattno))
 		{
-			push->obstacle =
+			pushdown->obstacle =
 				because_of(REASON_FILTER_COLUMN_COMPUTED, "anew by its recursive term");
 			return NULL;
 		}
-		if (step_merges_rows(push->step) &&
+		if (step_merges_rows(pushdown->step) &&
 			!test_respects_equality(
 				test, (Node *) column,
 				lookup_type_cache(column->vartype, TYPECACHE_EQ_OPR)->eq_opr,
 				column->varcollid))
 		{
-			push->obstacle = said_of("a filter", because(REASON_EQUAL_VALUES_DIFFER));
+			pushdown->obstacle =
+				said_of("a filter", because(REASON_EQUAL_VALUES_DIFFER));
 			return NULL;
 		}
 	}
@@ -291,17 +311,18 @@ test_if_inherited(Node *test, void *context)
 }
 
 static void
-note_narrowing(Push *push, Node *filter)
+note_narrowing(Pushdown *pushdown, Node *filter)
 {
-	Planning *planning = push->narrowing->planning;
+	Planning *planning = pushdown->narrowing->planning;
 	NarrowedCte *narrowed = palloc0(sizeof(NarrowedCte));
 	ListCell *cell;
 
-	narrowed->name = push->cte->expr->ctename;
-	narrowed->share = Max(1 - push->shares_removed / push->arms, LEAST_SHARE);
+	Assert(pushdown->arms > 0);
+	narrowed->name = pushdown->cte->expr->ctename;
+	narrowed->share = Max(1 - pushdown->shares_removed / pushdown->arms, LEAST_SHARE);
 	foreach(cell, filter_columns(filter))
 		narrowed->columns =
-			lappend(narrowed->columns, list_nth(push->cte->expr->ctecolnames,
+			lappend(narrowed->columns, list_nth(pushdown->cte->expr->ctecolnames,
 												lfirst_node(Var, cell)->varattno - 1));
 	planning->candidate->narrowed = lappend(planning->candidate->narrowed, narrowed);
 }
@@ -322,117 +343,128 @@ hazardous_input(Cte *cte, Hazards hazards)
 	return NULL;
 }
 
+/*
+ * Fewer rows would mean fewer side effects, and other values:
+ *
+ *		WITH c AS (SELECT a, nextval('s') FROM t) ... FROM c WHERE a = 1
+ */
 static bool
-has_hazards(Push *push)
+has_hazards(Pushdown *pushdown)
 {
-	Hazards hazards = cte_removal_hazards(push->narrowing, push->cte);
+	Hazards hazards = cte_removal_hazards(pushdown->narrowing, pushdown->cte);
 
 	if (hazards != 0)
-		push->obstacle =
-			blame_cte(hazard_reason(hazards), hazardous_input(push->cte, hazards));
+		pushdown->obstacle =
+			blame_cte(hazard_reason(hazards), hazardous_input(pushdown->cte, hazards));
 	return hazards != 0;
 }
 
 static void
-push_into_recursion(Push *push, Node *filter)
+push_into_recursion(Pushdown *pushdown, Node *filter)
 {
-	SetOperationStmt *operation = recursive_union(push->cte);
+	SetOperationStmt *operation = recursive_union(pushdown->cte);
 	Node *inherited;
 	Node *bound;
 
-	push->step = analyze_step(push->cte, &push->obstacle);
-	if (push->step == NULL)
+	pushdown->step = analyze_step(pushdown->cte, &pushdown->obstacle);
+	if (pushdown->step == NULL)
 		return;
 
 	inherited = filter_below_set_operation(
-		operation, filter_map(filter, test_if_inherited, push), &push->obstacle);
-	if (inherited != NULL && !has_hazards(push))
-		push_into(push, push->cte->body, operation->larg, inherited);
+		operation, filter_map(filter, test_if_inherited, pushdown),
+		&pushdown->obstacle);
+	if (inherited != NULL && !has_hazards(pushdown))
+		push_into(pushdown, pushdown->cte->body, operation->larg, inherited);
 
-	bound = filter_map(depth_bound(push->step, filter), test_if_steady, push);
-	if (bound != NULL && !has_hazards(push) && !may_expose_errors(push))
+	bound =
+		filter_map(depth_bound(pushdown->step, filter), test_if_unchanging, pushdown);
+	if (bound != NULL && !has_hazards(pushdown) && !may_expose_errors(pushdown))
 	{
-		QueryLevel *term = step_direct_reader(push->step)->level;
+		QueryLevel *term = step_direct_reader(pushdown->step)->level;
 
-		push->bounds_depth = !is_implied(push, term->query, bound);
-		if (push->bounds_depth)
-			splice_into_where(term, list_make1(bound), true);
+		pushdown->bounds_depth = !is_implied(pushdown, term->query, bound);
+		if (pushdown->bounds_depth)
+			add_where_conjuncts(term, list_make1(bound), true);
 		else
-			push->already_filtered = true;
+			pushdown->already_filtered = true;
 	}
 }
 
 static void
-push_into_cte(Push *push, Demand *demand)
+push_into_cte(Pushdown *pushdown, ReaderFilters *filters)
 {
-	Cte *cte = push->cte;
+	Cte *cte = pushdown->cte;
 	Node *filter;
 
-	if ((push->obstacle = narrowing_obstacle(cte)) != NULL)
+	if ((pushdown->obstacle = narrowing_obstacle(cte)) != NULL)
 		return;
 
-	filter = demanded_rows(demand, cte);
+	filter = combined_reader_filter(filters, cte);
 	if (filter == NULL)
-		push->obstacle = because(REASON_NO_FILTER);
+		pushdown->obstacle = because(REASON_NO_FILTER);
 	else if (cte->expr->cterecursive)
-		push_into_recursion(push, filter);
-	else if (readers_may_stop_early(demand, cte))
+		push_into_recursion(pushdown, filter);
+	else if (readers_may_stop_early(filters, cte))
 	{
-		/* Core plans a CTE for all its rows, and might now sort where it streamed. */
-		push->obstacle = because(REASON_MAY_STOP_EARLY);
+		/*
+		 * Core plans a CTE for all its rows, and might now sort where it streamed:
+		 *
+		 *		WITH c AS (TABLE t ORDER BY id) ... FROM c WHERE k < 5 LIMIT 1
+		 */
+		pushdown->obstacle = because(REASON_MAY_STOP_EARLY);
 	}
-	else if (!has_hazards(push))
+	else if (!has_hazards(pushdown))
 	{
-		push_into(push, cte->body, cte->body->query->setOperations, filter);
-		if (push->shares_removed > 0)
-			note_narrowing(push, filter);
-		push->rank_bound =
-			rank_bound(cte->body, filter_map(filter, test_if_steady, push));
-		if (push->rank_bound != NULL && may_expose_errors(push))
-			push->rank_bound = NULL;
+		push_into(pushdown, cte->body, cte->body->query->setOperations, filter);
+		if (pushdown->shares_removed > 0)
+			note_narrowing(pushdown, filter);
+		pushdown->rank_bound =
+			rank_bound(cte->body, filter_map(filter, test_if_unchanging, pushdown));
+		if (pushdown->rank_bound != NULL && may_expose_errors(pushdown))
+			pushdown->rank_bound = NULL;
 	}
 }
 
 /* Returns whether the CTE has changed. */
 static bool
-record_outcome(Push *push)
+record_outcome(Pushdown *pushdown)
 {
-	Planning *planning = push->narrowing->planning;
-	const char *name = push->cte->expr->ctename;
+	Planning *planning = pushdown->narrowing->planning;
+	const char *name = pushdown->cte->expr->ctename;
 	Optimization optimization =
-		push->cte->expr->cterecursive ? OPT_RECURSION : OPT_PUSHDOWN;
-	const char *what = push->uses_join_keys ? "filters and join keys" : "filters";
+		pushdown->cte->expr->cterecursive ? OPT_RECURSION : OPT_PUSHDOWN;
+	const char *what = pushdown->uses_join_keys ? "filters and join keys" : "filters";
 	const char *where = optimization == OPT_RECURSION ? "anchor" : "input";
 
-	if (push->arms_filtered > 0)
+	if (pushdown->arms_filtered > 0)
 		decision_applied(planning, name, optimization,
 						 because_of_both(REASON_FILTERS_PUSHED, what, where));
-	if (push->arms_dropped > 0)
-		decision_applied(
-			planning, name, optimization,
-			because_of(REASON_ARMS_DROPPED,
-					   psprintf("%d of its %d", push->arms_dropped, push->arms)));
-	if (push->rank_bound != NULL)
+	if (pushdown->arms_dropped > 0)
+		decision_applied(planning, name, optimization,
+						 because_of(REASON_ARMS_DROPPED,
+									psprintf("%d of its %d", pushdown->arms_dropped,
+											 pushdown->arms)));
+	if (pushdown->rank_bound != NULL)
 		decision_applied(planning, name, optimization, because(REASON_RANK_BOUNDED));
-	if (push->bounds_depth)
+	if (pushdown->bounds_depth)
 		decision_applied(planning, name, optimization, because(REASON_DEPTH_BOUNDED));
-	if (push->arms_filtered > 0 || push->arms_dropped > 0 || push->bounds_depth ||
-		push->rank_bound != NULL)
+	if (pushdown->arms_filtered > 0 || pushdown->arms_dropped > 0 ||
+		pushdown->bounds_depth || pushdown->rank_bound != NULL)
 		return true;
 
 	/* Hazards are the better reason to give, but the dearer one to find. */
-	if (planning->wants_refusals && narrowing_obstacle(push->cte) == NULL)
-		(void) has_hazards(push);
-	if (push->obstacle == NULL && push->already_filtered &&
+	if (planning->wants_refusals && narrowing_obstacle(pushdown->cte) == NULL)
+		(void) has_hazards(pushdown);
+	if (pushdown->obstacle == NULL && pushdown->already_filtered &&
 		optimization == OPT_PUSHDOWN)
-		push->obstacle = because(REASON_ALREADY_FILTERED);
-	if (push->obstacle != NULL &&
-		!(push->already_filtered && optimization == OPT_RECURSION))
-		decision_refused(
-			planning, name, optimization,
-			optimization == OPT_RECURSION
-				? prefaced("no filter moves into its anchor: ", NULL, push->obstacle)
-				: push->obstacle);
+		pushdown->obstacle = because(REASON_ALREADY_FILTERED);
+	if (pushdown->obstacle != NULL &&
+		!(pushdown->already_filtered && optimization == OPT_RECURSION))
+		decision_refused(planning, name, optimization,
+						 optimization == OPT_RECURSION
+							 ? prefaced("no filter moves into its anchor: ", NULL,
+										pushdown->obstacle)
+							 : pushdown->obstacle);
 	return false;
 }
 
@@ -440,7 +472,7 @@ bool
 push_down_filters(Narrowing *narrowing)
 {
 	List *ctes = narrowing->inventory->ctes;
-	Demand *demand = demand_create(narrowing);
+	ReaderFilters *filters = reader_filters_create(narrowing);
 	List *to_wrap = NIL;
 	bool changed = false;
 	ListCell *cell;
@@ -449,27 +481,27 @@ push_down_filters(Narrowing *narrowing)
 	for (int i = list_length(ctes) - 1; i >= 0; i--)
 	{
 		Cte *cte = list_nth(ctes, i);
-		Push *push;
+		Pushdown *pushdown;
 
 		if (!is_narrowing_candidate(narrowing, cte) ||
 			!(cte->expr->cterecursive ? settings.enable_recursion
 									  : settings.enable_pushdown))
 			continue;
 
-		push = palloc(sizeof(Push));
-		*push = (Push){.narrowing = narrowing, .cte = cte};
-		push_into_cte(push, demand);
-		changed |= record_outcome(push);
-		if (push->rank_bound != NULL)
-			to_wrap = lappend(to_wrap, push);
+		pushdown = palloc(sizeof(Pushdown));
+		*pushdown = (Pushdown){.narrowing = narrowing, .cte = cte};
+		push_into_cte(pushdown, filters);
+		changed |= record_outcome(pushdown);
+		if (pushdown->rank_bound != NULL)
+			to_wrap = lappend(to_wrap, pushdown);
 	}
 
 	/* This adds levels, which the inventory would not know of. */
 	foreach(cell, to_wrap)
 	{
-		Push *push = lfirst(cell);
+		Pushdown *pushdown = lfirst(cell);
 
-		splice_above_body(push->cte->expr, push->rank_bound);
+		wrap_body_in_filter(pushdown->cte->expr, pushdown->rank_bound);
 	}
 	return changed;
 }

@@ -5,6 +5,8 @@
  * Core has rules of its own for subqueries, but they let a filter raise an error
  * on rows that the subquery removes, or split a group of equal values.  People
  * rely on a shared CTE to do neither, so ours are stricter.
+ *
+ * The examples show a query, and after "--" the filter on its result.
  */
 #include "postgres.h"
 
@@ -30,52 +32,65 @@
 #define RAISING_COLUMN said_of("a reader", because(REASON_CONDITION_ON_RAISING_COLUMN))
 #define SPLITS_EQUAL_VALUES said_of("a filter", because(REASON_EQUAL_VALUES_DIFFER))
 
-typedef struct Descent
+typedef struct TranslationContext
 {
 	Narrowing *narrowing;
 	QueryLevel *level;
 	SetOperationStmt *operation;
 	Node *test; /* the one that is on its way */
 	const Reason **obstacle;
-} Descent;
+} TranslationContext;
 
 static Node *
-stop(Descent *descent, const Reason *obstacle)
+reject(TranslationContext *cxt, const Reason *obstacle)
 {
-	*descent->obstacle = obstacle;
+	*cxt->obstacle = obstacle;
 	return NULL;
 }
 
 /* Likewise, because of an expression of the level that the test has reached. */
 static Node *
-stop_at(Descent *descent, Node *culprit, const Reason *obstacle)
+reject_for(TranslationContext *cxt, Node *culprit, const Reason *obstacle)
 {
-	return stop(descent, blame_in_level(obstacle, descent->level, culprit));
+	return reject(cxt, blame_in_level(obstacle, cxt->level, culprit));
 }
 
 static Node *
 column_below_set_operation(Var *column, void *context)
 {
-	Descent *descent = context;
-	SetOperationStmt *operation = descent->operation;
+	TranslationContext *cxt = context;
+	SetOperationStmt *operation = cxt->operation;
 	int position = column->varattno - 1;
 
+	Assert(position >= 0 && position < list_length(operation->colTypes));
+
+	/*
+	 * An arm has the column before its conversion:
+	 *
+	 *		SELECT n FROM integers UNION ALL SELECT n FROM numerics -- n = 1.5
+	 */
 	if (list_nth_oid(operation->colTypes, position) != column->vartype)
-		return stop(descent, because_of(REASON_FILTER_COLUMN_COMPUTED,
-										"by a set operation that changes its type"));
+		return reject(cxt, because_of(REASON_FILTER_COLUMN_COMPUTED,
+									  "by a set operation that changes its type"));
+
+	/*
+	 * The filter could change which of two equal values is kept:
+	 *
+	 *		SELECT 1.0 AS n UNION SELECT 1.00 -- n::text = '1.00'
+	 */
 	if (operation->groupClauses != NIL &&
 		!test_respects_equality(
-			descent->test, (Node *) column,
+			cxt->test, (Node *) column,
 			list_nth_node(SortGroupClause, operation->groupClauses, position)->eqop,
 			list_nth_oid(operation->colCollations, position)))
-		return stop(descent, SPLITS_EQUAL_VALUES);
+		return reject(cxt, SPLITS_EQUAL_VALUES);
 	return (Node *) column;
 }
 
 static Node *
 test_below_set_operation(Node *test, void *context)
 {
-	((Descent *) context)->test = test;
+	((TranslationContext *) context)->test = test;
 	return replace_columns(test, column_below_set_operation, context);
 }
 
@@ -83,11 +98,11 @@ Node *
 filter_below_set_operation(SetOperationStmt *operation, Node *filter,
 						   const Reason **obstacle)
 {
-	Descent descent = {.operation = operation, .obstacle = obstacle};
+	TranslationContext cxt = {.operation = operation, .obstacle = obstacle};
 
 	if (operation->op == SETOP_EXCEPT)
-		return stop(&descent, because_of(REASON_SET_OPERATION, "EXCEPT"));
-	return filter_map(filter, test_below_set_operation, &descent);
+		return reject(&cxt, because_of(REASON_SET_OPERATION, "EXCEPT"));
+	return filter_map(filter, test_below_set_operation, &cxt);
 }
 
 List *
@@ -98,7 +113,7 @@ filter_arms(QueryLevel *level, Node *tree, Node *filter, const Reason **obstacle
 	check_stack_depth();
 	if (IsA(tree, RangeTblRef))
 	{
-		Arm *arm = palloc(sizeof(Arm));
+		SetOpArm *arm = palloc(sizeof(SetOpArm));
 
 		arm->level = source_at(level, ((RangeTblRef *) tree)->rtindex);
 		arm->filter = filter;
@@ -115,7 +130,13 @@ filter_arms(QueryLevel *level, Node *tree, Node *filter, const Reason **obstacle
 					   filter_arms(level, operation->rarg, filter, obstacle));
 }
 
-/* Why the test could keep only some rows of a set that agrees on the keys. */
+/*
+ * Why the test could keep only some rows of a set that agrees on the keys:
+ *
+ *		SELECT DISTINCT ON (a) a, b FROM t ORDER BY a, b -- b = 2
+ *		SELECT b, rank() OVER (PARTITION BY a ORDER BY b) FROM t -- b = 2
+ *		SELECT n, count(*) FROM t GROUP BY n -- n::text = '1.00'
+ */
 static const Reason *
 key_obstacle(Node *test, TargetEntry *column, List *keys, const Reason *if_no_key)
 {
@@ -185,47 +206,58 @@ why_not_harmless(Node *value)
 static Node *
 column_as_input(Var *column, void *context)
 {
-	Descent *descent = context;
-	Query *query = descent->level->query;
+	TranslationContext *cxt = context;
+	Query *query = cxt->level->query;
 	TargetEntry *entry = get_tle_by_resno(query->targetList, column->varattno);
 	Node *value = expand_group_keys(query, (Node *) entry->expr);
 	const Reason *obstacle;
 
 	if (exprType(value) != column->vartype)
-		return stop_at(descent, value,
-					   because_of(REASON_FILTER_COLUMN_COMPUTED,
-								  "by a set operation that changes its type"));
+		return reject_for(cxt, value,
+						  because_of(REASON_FILTER_COLUMN_COMPUTED,
+									 "by a set operation that changes its type"));
+
+	/*
+	 * WHERE cannot test this:
+	 *
+	 *		SELECT unnest(tags) AS tag FROM t -- tag = 1
+	 */
 	if (expression_returns_set(value))
-		return stop_at(
-			descent, value,
+		return reject_for(
+			cxt, value,
 			because_of(REASON_FILTER_COLUMN_COMPUTED, "by a set-returning function"));
 	if (sole_relation(value) < 0)
-		return stop_at(descent, value,
-					   because_of(REASON_FILTER_COLUMN_COMPUTED,
-								  "from more than one table's columns"));
+		return reject_for(cxt, value,
+						  because_of(REASON_FILTER_COLUMN_COMPUTED,
+									 "from more than one table's columns"));
 
-	value = harmless_form(descent->narrowing->planning, value);
+	/*
+	 * In WHERE, the division could come before the condition that guards it:
+	 *
+	 *		SELECT 1 / b AS q FROM t WHERE b <> 0 -- q = 1
+	 */
+	value = harmless_form(cxt->narrowing->planning, value);
 	if (value == NULL)
-		return stop_at(descent, (Node *) entry->expr,
-					   why_not_harmless((Node *) entry->expr));
+		return reject_for(cxt, (Node *) entry->expr,
+						  why_not_harmless((Node *) entry->expr));
 
 	/* A constant is the same for all rows, however they are grouped. */
 	obstacle =
-		sole_relation(value) == 0 ? NULL : column_obstacle(query, descent->test, entry);
-	return obstacle ? stop_at(descent, value, obstacle) : value;
+		sole_relation(value) == 0 ? NULL : column_obstacle(query, cxt->test, entry);
+	return obstacle ? reject_for(cxt, value, obstacle) : value;
 }
 
 static Node *
 test_as_input(Node *test, void *context)
 {
-	Descent *descent = context;
+	TranslationContext *cxt = context;
 
-	descent->test = test;
-	test = replace_columns(test, column_as_input, descent);
+	cxt->test = test;
+	test = replace_columns(test, column_as_input, cxt);
 	if (test == NULL)
 		return NULL;
 	if (sole_relation(test) < 0)
-		return stop_at(descent, test, because(REASON_FILTER_SPANS_TABLES));
+		return reject_for(cxt, test, because(REASON_FILTER_SPANS_TABLES));
 
 	/* Deciding a test on an arm's label now leaves that arm's filter simpler. */
 	if (sole_relation(test) == 0 && !IsA(test, SubLink))
@@ -233,29 +265,42 @@ test_as_input(Node *test, void *context)
 	return test;
 }
 
+/*
+ * Rows that the filter rejects still use up a limit, and count in a total:
+ *
+ *		SELECT a FROM t ORDER BY a LIMIT 5 -- a > 3
+ *		SELECT a, count(*) FROM t GROUP BY ROLLUP (a) -- a IS NULL
+ */
 Node *
 filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
 				const Reason **obstacle)
 {
-	Descent descent = {.narrowing = narrowing, .level = level, .obstacle = obstacle};
+	TranslationContext cxt = {
+		.narrowing = narrowing, .level = level, .obstacle = obstacle};
 	Query *query = level->query;
 
+	Assert(filter == NULL || query->setOperations == NULL);
 	if (filter == NULL)
 		return NULL;
 	if (is_limited(query))
-		return stop(&descent, because(REASON_LIMIT));
+		return reject(&cxt, because(REASON_LIMIT));
 	if (query->groupingSets != NIL)
-		return stop(&descent, because(REASON_GROUPING_SETS));
-	return filter_map(filter, test_as_input, &descent);
+		return reject(&cxt, because(REASON_GROUPING_SETS));
+	return filter_map(filter, test_as_input, &cxt);
 }
 
-static bool core_may_move(Descent *descent, Node *test);
+static bool core_may_move(TranslationContext *cxt, Node *test);
 
-/* Would we ourselves move the whole of a test on a subquery's columns into it? */
+/*
+ * Would we ourselves move the whole of a test on a subquery's columns into it?  Core
+ * will, even here:
+ *
+ *		SELECT q FROM (SELECT 1 / b AS q FROM t WHERE b <> 0) s -- q = 1
+ */
 static bool
-may_enter(Descent *outer, QueryLevel *level, Node *test)
+may_enter(TranslationContext *outer, QueryLevel *level, Node *test)
 {
-	Descent descent = {
+	TranslationContext cxt = {
 		.narrowing = outer->narrowing, .level = level, .obstacle = outer->obstacle};
 	ListCell *cell;
 
@@ -264,20 +309,20 @@ may_enter(Descent *outer, QueryLevel *level, Node *test)
 	{
 		if (is_limited(level->query) || level->query->groupingSets != NIL)
 		{
-			stop(&descent,
-				 said_of("the source of a filtered column",
-						 because(is_limited(level->query) ? REASON_LIMIT
-														  : REASON_GROUPING_SETS)));
+			reject(&cxt,
+				   said_of("the source of a filtered column",
+						   because(is_limited(level->query) ? REASON_LIMIT
+															: REASON_GROUPING_SETS)));
 			return false;
 		}
-		test = test_as_input(test, &descent);
-		return test != NULL && core_may_move(&descent, test);
+		test = test_as_input(test, &cxt);
+		return test != NULL && core_may_move(&cxt, test);
 	}
 
 	foreach(cell,
 			filter_arms(level, level->query->setOperations, test, outer->obstacle))
 	{
-		Arm *arm = lfirst(cell);
+		SetOpArm *arm = lfirst(cell);
 
 		if (arm->filter == NULL || !may_enter(outer, arm->level, arm->filter))
 			return false;
@@ -285,7 +330,12 @@ may_enter(Descent *outer, QueryLevel *level, Node *test)
 	return true;
 }
 
-/* Core replaces these by expressions that we have not seen. */
+/*
+ * Core replaces these by expressions that we have not seen, and that may raise.  This
+ * function may be inlined, and be "SELECT 1 / b FROM t WHERE b <> 0":
+ *
+ *		SELECT q FROM inverses() q -- q = 1
+ */
 static bool
 hides_computation(RangeTblEntry *rte, Node *test)
 {
@@ -321,7 +371,7 @@ hides_computation(RangeTblEntry *rte, Node *test)
 }
 
 static bool
-entry_accepts(Descent *descent, Node *test)
+entry_accepts(TranslationContext *cxt, Node *test)
 {
 	int rtindex = sole_relation(test);
 	RangeTblEntry *rte;
@@ -329,25 +379,29 @@ entry_accepts(Descent *descent, Node *test)
 
 	if (rtindex == 0)
 		return true;
-	rte = rt_fetch(rtindex, descent->level->query->rtable);
-	reader = reader_at(descent->level, rtindex);
+	rte = rt_fetch(rtindex, cxt->level->query->rtable);
+	reader = reader_at(cxt->level, rtindex);
 
 	if (rte->rtekind == RTE_SUBQUERY || (reader != NULL && core_inlines(reader->cte)))
-		return may_enter(descent, source_at(descent->level, rtindex),
-						 as_column_test(test));
+		return may_enter(cxt, source_at(cxt->level, rtindex), as_column_test(test));
 	if (hides_computation(rte, test))
 	{
-		stop_at(descent, test, RAISING_COLUMN);
+		reject_for(cxt, test, RAISING_COLUMN);
 		return false;
 	}
 	return true;
 }
 
-/* From "a = 1" and a join on "a = b", core deduces "b = 1", and moves that too. */
+/*
+ * From "a = 1" and a join on "a = b", core deduces "b = 1", and moves that too.  Here
+ * it would divide before the join:
+ *
+ *		SELECT a FROM t JOIN u ON a = 1 / b JOIN nonzero USING (b) -- a = 1
+ */
 static bool
-deductions_are_safe(Descent *descent, OpExpr *equality)
+deductions_are_safe(TranslationContext *cxt, OpExpr *equality)
 {
-	List *conditions = all_conditions(descent->level->query);
+	List *conditions = all_conditions(cxt->level->query);
 	List *deduced =
 		list_concat(equated_with(linitial(equality->args), conditions),
 					sole_relation(lsecond(equality->args)) == 0
@@ -362,12 +416,12 @@ deductions_are_safe(Descent *descent, OpExpr *equality)
 		/* What has no column of this level is evaluated once, as it is in stock. */
 		if (!contain_vars_of_level(lfirst(cell), 0))
 			continue;
-		probe->arg = (Expr *) harmless_form(descent->narrowing->planning, lfirst(cell));
-		if (probe->arg == NULL || !entry_accepts(descent, (Node *) probe))
+		probe->arg = (Expr *) harmless_form(cxt->narrowing->planning, lfirst(cell));
+		if (probe->arg == NULL || !entry_accepts(cxt, (Node *) probe))
 		{
-			stop_at(descent, lfirst(cell),
-					said_of("an expression that a filtered column is joined to",
-							because(REASON_MAY_RAISE)));
+			reject_for(cxt, lfirst(cell),
+					   said_of("an expression that a filtered column is joined to",
+							   because(REASON_MAY_RAISE)));
 			return false;
 		}
 	}
@@ -375,10 +429,10 @@ deductions_are_safe(Descent *descent, OpExpr *equality)
 }
 
 static bool
-core_may_move(Descent *descent, Node *test)
+core_may_move(TranslationContext *cxt, Node *test)
 {
-	return entry_accepts(descent, test) &&
-		   (!is_equality(test) || deductions_are_safe(descent, (OpExpr *) test));
+	return entry_accepts(cxt, test) &&
+		   (!is_equality(test) || deductions_are_safe(cxt, (OpExpr *) test));
 }
 
 static Node *
@@ -391,7 +445,8 @@ Node *
 filter_safe_for_core(Narrowing *narrowing, QueryLevel *level, Node *where,
 					 const Reason **obstacle)
 {
-	Descent descent = {.narrowing = narrowing, .level = level, .obstacle = obstacle};
+	TranslationContext cxt = {
+		.narrowing = narrowing, .level = level, .obstacle = obstacle};
 
-	return filter_map(where, test_if_safe_for_core, &descent);
+	return filter_map(where, test_if_safe_for_core, &cxt);
 }

@@ -12,17 +12,18 @@
 #include "rewrite/narrowing/narrowing_state.h"
 
 /* A SELECT among the operands of set operations, and a filter on its columns. */
-typedef struct Arm
+typedef struct SetOpArm
 {
 	QueryLevel *level;
 	Node *filter;
-} Arm;
+} SetOpArm;
 
 /* The filter that each operand of one set operation may be given. */
 extern Node *filter_below_set_operation(SetOperationStmt *operation, Node *filter,
 										const Reason **obstacle);
 
-/* The Arms that are the leaves of a level's tree of set operations, or of a subtree. */
+/* The SetOpArms that are the leaves of a level's tree of set operations, or of a
+ * subtree. */
 extern List *filter_arms(QueryLevel *level, Node *tree, Node *filter,
 						 const Reason **obstacle);
 

@@ -34,20 +34,20 @@
 #include "rewrite/narrowing/filter_translation.h"
 #include "rewrite/narrowing/graph_walk.h"
 
-typedef struct Walk
+typedef struct GraphTraversal
 {
-	const Step *step;
+	const RecursiveStep *step;
 	Query *anchor;
 	Query *term;
 	Index work_table; /* in the term's range table */
 	int width;
-	History history;
-} Walk;
+	HistoryColumns history;
+} GraphTraversal;
 
 typedef struct UseCount
 {
 	Index rtindex;
-	const History *history;
+	const HistoryColumns *history;
 	Index depth;
 	int uses;
 } UseCount;
@@ -79,7 +79,7 @@ count_uses(Node *node, void *context)
 }
 
 int
-count_history_uses(Node *node, Index rtindex, const History *history)
+count_history_uses(Node *node, Index rtindex, const HistoryColumns *history)
 {
 	UseCount count = {.rtindex = rtindex, .history = history};
 
@@ -134,7 +134,7 @@ integer_step_sign(Oid function)
 }
 
 bool
-is_step_count(Node *expression, Index rtindex, const History *history)
+is_step_count(Node *expression, Index rtindex, const HistoryColumns *history)
 {
 	List *arguments = NIL;
 	Oid function = called_function(expression, &arguments);
@@ -163,9 +163,10 @@ output(Query *query, AttrNumber column)
 }
 
 static bool
-is_previous_value(Walk *walk, Node *expression, AttrNumber column)
+is_previous_value(GraphTraversal *traversal, Node *expression, AttrNumber column)
 {
-	return is_column_among(expression, walk->work_table, bms_make_singleton(column));
+	return is_column_among(expression, traversal->work_table,
+						   bms_make_singleton(column));
 }
 
 bool
@@ -191,37 +192,43 @@ listed_elements(Node *array)
 
 /* If each step adds one element to the column, that element. */
 static Node *
-added_element(Walk *walk, AttrNumber column)
+added_element(GraphTraversal *traversal, AttrNumber column)
 {
 	List *arguments = NIL;
-	Oid function = called_function(output(walk->term, column), &arguments);
+	Oid function = called_function(output(traversal->term, column), &arguments);
 
-	if (listed_elements(output(walk->anchor, column)) == NIL)
+	if (listed_elements(output(traversal->anchor, column)) == NIL)
 		return NULL;
 	if (function == F_ARRAY_APPEND &&
-		is_previous_value(walk, linitial(arguments), column))
+		is_previous_value(traversal, linitial(arguments), column))
 		return lsecond(arguments);
 	if (function == F_ARRAY_PREPEND &&
-		is_previous_value(walk, lsecond(arguments), column))
+		is_previous_value(traversal, lsecond(arguments), column))
 		return linitial(arguments);
 	if (function == F_ARRAY_CAT &&
-		is_previous_value(walk, linitial(arguments), column) &&
+		is_previous_value(traversal, linitial(arguments), column) &&
 		list_length(listed_elements(lsecond(arguments))) == 1)
 		return linitial(listed_elements(lsecond(arguments)));
 	return NULL;
 }
 
-/* The only column of the place that the step changes, or InvalidAttrNumber. */
+/*
+ * The only column of the place that the step changes, or InvalidAttrNumber.  With two,
+ * a node can be reached in several ways, and a path may bar only some of them:
+ *
+ *		SELECT e.b, r.fare + e.fare, path || e.b FROM r JOIN e ON e.a = r.node
+ *		WHERE e.b <> ALL (path)
+ */
 static AttrNumber
-node_column(Walk *walk)
+node_column(GraphTraversal *traversal)
 {
 	AttrNumber node = InvalidAttrNumber;
 
-	for (AttrNumber column = 1; column <= walk->width; column++)
+	for (AttrNumber column = 1; column <= traversal->width; column++)
 	{
-		if (bms_is_member(column, walk->history.counters) ||
-			bms_is_member(column, walk->history.paths) ||
-			step_copies_column(walk->step, column))
+		if (bms_is_member(column, traversal->history.counters) ||
+			bms_is_member(column, traversal->history.paths) ||
+			step_copies_column(traversal->step, column))
 			continue;
 		if (node != InvalidAttrNumber)
 			return InvalidAttrNumber;
@@ -232,10 +239,10 @@ node_column(Walk *walk)
 
 /* Is it the same in all of the anchor's rows that agree on the copied columns? */
 static bool
-is_fixed_by_origin(Walk *walk, Node *element)
+is_fixed_by_origin(GraphTraversal *traversal, Node *element)
 {
 	List *values =
-		lcons(element, equated_with(element, conditions_on(walk->anchor, 0, NIL)));
+		lcons(element, equated_with(element, conditions_on(traversal->anchor, 0, NIL)));
 	ListCell *cell;
 
 	foreach(cell, values)
@@ -243,106 +250,120 @@ is_fixed_by_origin(Walk *walk, Node *element)
 		if (is_constant_expression(lfirst(cell)))
 			return true;
 	}
-	for (AttrNumber column = 1; column <= walk->width; column++)
+	for (AttrNumber column = 1; column <= traversal->width; column++)
 	{
-		if (same_value(element, output(walk->anchor, column)) &&
-			step_copies_column(walk->step, column))
+		if (same_value(element, output(traversal->anchor, column)) &&
+			step_copies_column(traversal->step, column))
 			return true;
 	}
 	return false;
 }
 
-/* Does the path hold the nodes that the row has come through, and only those? */
+/*
+ * Does the path hold the nodes that the row has come through, and only those?  With
+ * this anchor, two rows at one place are barred from different nodes:
+ *
+ *		SELECT node, ARRAY[avoid] FROM starts
+ */
 static bool
-path_lists_nodes(Walk *walk, AttrNumber path, AttrNumber node)
+path_lists_nodes(GraphTraversal *traversal, AttrNumber path, AttrNumber node)
 {
 	ListCell *cell;
 
-	foreach(cell, listed_elements(output(walk->anchor, path)))
+	foreach(cell, listed_elements(output(traversal->anchor, path)))
 	{
-		if (!same_value(lfirst(cell), output(walk->anchor, node)) &&
-			!is_fixed_by_origin(walk, lfirst(cell)))
+		if (!same_value(lfirst(cell), output(traversal->anchor, node)) &&
+			!is_fixed_by_origin(traversal, lfirst(cell)))
 			return false;
 	}
-	return same_value(added_element(walk, path), output(walk->term, node));
+	return same_value(added_element(traversal, path), output(traversal->term, node));
 }
 
 /* "NOT next = ANY (path)" or "next <> ALL (path)". */
 static bool
-is_revisit_guard(Walk *walk, Node *condition)
+is_revisit_guard(GraphTraversal *traversal, Node *condition)
 {
 	bool negated = is_notclause(condition);
 	ScalarArrayOpExpr *test =
 		(ScalarArrayOpExpr *) (negated ? (Node *) get_notclausearg(condition)
 									   : condition);
-	AttrNumber node = node_column(walk);
+	AttrNumber node = node_column(traversal);
 	Node *next;
 
 	if (!IsA(test, ScalarArrayOpExpr) || test->useOr != negated ||
 		node == InvalidAttrNumber ||
-		!is_column_among(lsecond(test->args), walk->work_table, walk->history.paths))
+		!is_column_among(lsecond(test->args), traversal->work_table,
+						 traversal->history.paths))
 		return false;
 
-	next = output(walk->term, node);
+	next = output(traversal->term, node);
 	return same_value(linitial(test->args), next) &&
 		   test->inputcollid == exprCollation(next) &&
 		   (negated ? test->opno : get_negator(test->opno)) ==
 			   lookup_type_cache(exprType(next), TYPECACHE_EQ_OPR)->eq_opr &&
-		   path_lists_nodes(walk, lsecond_node(Var, test->args)->varattno, node);
+		   path_lists_nodes(traversal, lsecond_node(Var, test->args)->varattno, node);
 }
 
 static bool
-is_depth_bound(Walk *walk, Node *condition)
+is_depth_bound(GraphTraversal *traversal, Node *condition)
 {
 	OpExpr *comparison = (OpExpr *) condition;
 
 	return IsA(condition, OpExpr) && list_length(comparison->args) == 2 &&
-		   is_step_count(linitial(comparison->args), walk->work_table,
-						 &walk->history) &&
+		   is_step_count(linitial(comparison->args), traversal->work_table,
+						 &traversal->history) &&
 		   is_constant_expression(lsecond(comparison->args));
 }
 
+/*
+ * Here a later row at the same place takes edges that the first cannot:
+ *
+ *		SELECT e.b, depth + 1 FROM r JOIN e ON e.a = r.node AND e.opens <= depth
+ */
 static bool
-history_steers_nothing(Walk *walk)
+step_ignores_history(GraphTraversal *traversal)
 {
 	/* Each column of the history refers to itself once. */
-	int harmless_uses =
-		bms_num_members(walk->history.counters) + bms_num_members(walk->history.paths);
+	int harmless_uses = bms_num_members(traversal->history.counters) +
+						bms_num_members(traversal->history.paths);
 	ListCell *cell;
 
-	foreach(cell, conditions_on(walk->term, walk->work_table, NIL))
+	foreach(cell, conditions_on(traversal->term, traversal->work_table, NIL))
 	{
-		if (is_depth_bound(walk, lfirst(cell)) || is_revisit_guard(walk, lfirst(cell)))
+		if (is_depth_bound(traversal, lfirst(cell)) ||
+			is_revisit_guard(traversal, lfirst(cell)))
 			harmless_uses++;
 	}
-	return count_history_uses((Node *) walk->term, walk->work_table, &walk->history) ==
-		   harmless_uses;
+	return count_history_uses((Node *) traversal->term, traversal->work_table,
+							  &traversal->history) == harmless_uses;
 }
 
-History
-find_history(const Step *step, Cte *cte)
+HistoryColumns
+find_history(const RecursiveStep *step, Cte *cte)
 {
 	SetOperationStmt *operation = recursive_union(cte);
 	CteReader *work_table = step_direct_reader(step);
-	Walk walk = {.step = step, .width = list_length(operation->colTypes)};
+	GraphTraversal traversal = {.step = step,
+								.width = list_length(operation->colTypes)};
 
 	if (work_table == NULL || !IsA(operation->larg, RangeTblRef))
-		return walk.history;
-	walk.anchor =
+		return traversal.history;
+	traversal.anchor =
 		source_at(cte->body, ((RangeTblRef *) operation->larg)->rtindex)->query;
-	walk.term = work_table->level->query;
-	walk.work_table = work_table->rtindex;
-	if (walk.anchor->setOperations != NULL || is_grouped(walk.anchor) ||
-		walk.anchor->hasTargetSRFs || walk.term->hasTargetSRFs)
-		return walk.history;
+	traversal.term = work_table->level->query;
+	traversal.work_table = work_table->rtindex;
+	if (traversal.anchor->setOperations != NULL || is_grouped(traversal.anchor) ||
+		traversal.anchor->hasTargetSRFs || traversal.term->hasTargetSRFs)
+		return traversal.history;
 
-	for (AttrNumber column = 1; column <= walk.width; column++)
+	for (AttrNumber column = 1; column <= traversal.width; column++)
 	{
 		if (step_increments(work_table, column) &&
-			is_constant_expression(output(walk.anchor, column)))
-			walk.history.counters = bms_add_member(walk.history.counters, column);
-		else if (added_element(&walk, column) != NULL)
-			walk.history.paths = bms_add_member(walk.history.paths, column);
+			is_constant_expression(output(traversal.anchor, column)))
+			traversal.history.counters =
+				bms_add_member(traversal.history.counters, column);
+		else if (added_element(&traversal, column) != NULL)
+			traversal.history.paths = bms_add_member(traversal.history.paths, column);
 	}
-	return history_steers_nothing(&walk) ? walk.history : (History){0};
+	return step_ignores_history(&traversal) ? traversal.history : (HistoryColumns){0};
 }

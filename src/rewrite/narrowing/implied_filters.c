@@ -37,7 +37,12 @@ ordering_of(Var *column)
 							 TYPECACHE_BTREE_OPFAMILY | TYPECACHE_EQ_OPR);
 }
 
-/* Only the integers compare exactly with other types, whatever the settings. */
+/*
+ * Only the integers compare exactly with other types, whatever the settings.  Here a
+ * test on b says nothing exact about a, since the conversion rounds:
+ *
+ *		... WHERE a_bigint = b_float AND b_float = 9007199254740992
+ */
 static bool
 equates_like_columns(Node *condition)
 {
@@ -133,6 +138,7 @@ compare_other_integer(Node *test, Var *column, Oid type)
 
 	op_input_types(*opno, &left, &right);
 	*opno = get_opfamily_member(INTEGER_BTREE_FAM_OID, type, right, strategy);
+	Assert(OidIsValid(*opno));
 	*opfuncid = get_opcode(*opno);
 	linitial(arguments) = canonicalize_ec_expression((Expr *) column, type, InvalidOid);
 	return test;
@@ -154,7 +160,11 @@ transfer_test(Node *test, EqualColumn *pair)
 	if (own->btree_opintype != ordering_of(pair->other)->btree_opintype)
 		return compare_other_integer(test, pair->own, own->btree_opintype);
 
-	/* Two columns need not have the same scale or length. */
+	/*
+	 * Two columns need not have the same scale or length, so c.n may be 1.00:
+	 *
+	 *		... WHERE c.n = t.n AND t.n::text = '1.0'
+	 */
 	value->vartypmod = -1;
 	if (!test_respects_equality(test, (Node *) value, own->eq_opr, value->varcollid))
 		return NULL;

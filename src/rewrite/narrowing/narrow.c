@@ -56,7 +56,7 @@ pruning_may_expose_duplicates(Narrowing *narrowing)
 	foreach(cell, narrowing->inventory->ctes)
 	{
 		if (is_narrowing_candidate(narrowing, lfirst(cell)) &&
-			readers_ignore_repeats(narrowing, lfirst(cell), &(History){0}))
+			readers_ignore_duplicates(narrowing, lfirst(cell), &(HistoryColumns){0}))
 			return true;
 	}
 	return false;
@@ -79,7 +79,7 @@ narrow_recursions(Planning *planning, Query *query)
 		changed |= run_step(&narrowing, push_down_filters);
 	if (may_remove && pruning_may_expose_duplicates(&narrowing))
 		changed |= run_step(&narrowing, prune_columns);
-	changed |= drop_duplicates(&narrowing);
+	changed |= eliminate_duplicates(&narrowing);
 	return changed;
 }
 
@@ -96,7 +96,7 @@ narrow_ctes(Planning *planning, Query *query)
 
 	changed = run_step(&narrowing, push_down_filters);
 	is_pruned = run_step(&narrowing, prune_columns);
-	changed |= drop_duplicates(&narrowing);
+	changed |= eliminate_duplicates(&narrowing);
 	if (changed && !is_pruned && narrowing.must_blank_columns)
 		blank_unused_entries(&narrowing);
 	return changed || is_pruned;

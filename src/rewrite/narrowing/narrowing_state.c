@@ -23,12 +23,29 @@ narrowing_obstacle(Cte *cte)
 {
 	if (cte->expr->ctematerialized == CTEMaterializeAlways)
 		return because(REASON_DECLARED_MATERIALIZED);
+
+	/*
+	 * It must change every row, whichever are read:
+	 *
+	 *		WITH c AS (DELETE FROM t RETURNING *) SELECT a FROM c WHERE a = 1
+	 */
 	if (cte->body->query->commandType != CMD_SELECT)
 		return because(REASON_MODIFIES_DATA);
+
+	/*
+	 * Its one row is there to raise an error:
+	 *
+	 *		WITH c AS (SELECT check_access()) SELECT t.* FROM t, c
+	 */
 	if (is_guard_row(cte))
 		return hazard_reason(HAZARD_GUARDS);
 
-	/* Once narrowed, more of it may be left to the server, or less. */
+	/*
+	 * Once narrowed, more of it may be left to the server, or less, and the server has
+	 * a collation of its own:
+	 *
+	 *		WITH c AS (SELECT min(name), local_only(k) FROM remote GROUP BY k) ...
+	 */
 	if (cte_reads_foreign_table(cte) && cte_hazards(cte, HAZARD_COLLATES))
 		return hazard_reason(HAZARD_COLLATES);
 	return NULL;

@@ -21,46 +21,46 @@
 #include "rewrite/narrowing/reader_filters.h"
 #include "rewrite/narrowing/semijoin_reduction.h"
 
-typedef enum Answer
+typedef enum CachedAnswer
 {
 	NOT_ASKED,
 	ANSWER_NO,
 	ANSWER_YES,
-} Answer;
+} CachedAnswer;
 
-typedef struct LevelDemand
+typedef struct LevelFilters
 {
 	bool known;
 	Node *filter; /* on its result */
 	bool inputs_known;
-	List *conditions;	   /* the same, as conjuncts on its range table */
-	Answer stops_early[2]; /* by whether the rows that it reads come sorted */
-} LevelDemand;
+	List *conditions;			 /* the same, as conjuncts on its range table */
+	CachedAnswer stops_early[2]; /* by whether the rows that it reads come sorted */
+} LevelFilters;
 
-struct Demand
+struct ReaderFilters
 {
 	Narrowing *narrowing;
-	LevelDemand levels[FLEXIBLE_ARRAY_MEMBER];
+	LevelFilters levels[FLEXIBLE_ARRAY_MEMBER];
 };
 
-static Node *result_demand(Demand *demand, QueryLevel *level);
+static Node *result_filter(ReaderFilters *cache, QueryLevel *level);
 
-Demand *
-demand_create(Narrowing *narrowing)
+ReaderFilters *
+reader_filters_create(Narrowing *narrowing)
 {
-	Demand *demand =
-		palloc0(offsetof(Demand, levels) +
-				list_length(narrowing->inventory->levels) * sizeof(LevelDemand));
+	ReaderFilters *cache =
+		palloc0(offsetof(ReaderFilters, levels) +
+				list_length(narrowing->inventory->levels) * sizeof(LevelFilters));
 
-	demand->narrowing = narrowing;
-	return demand;
+	cache->narrowing = narrowing;
+	return cache;
 }
 
 /* Conjuncts on a level's range table that are implied by filters further up. */
 static List *
-outside_conditions(Demand *demand, QueryLevel *level)
+outside_conditions(ReaderFilters *cache, QueryLevel *level)
 {
-	LevelDemand *answer = &demand->levels[level->index];
+	LevelFilters *answer = &cache->levels[level->index];
 	Query *query = level->query;
 	const Reason *obstacle;
 
@@ -68,24 +68,28 @@ outside_conditions(Demand *demand, QueryLevel *level)
 		return answer->conditions;
 	answer->inputs_known = true;
 
-	/* Without GROUP BY, fewer rows give other aggregates instead of no row. */
+	/*
+	 * Without GROUP BY, fewer rows give other aggregates instead of no row:
+	 *
+	 *		SELECT * FROM (SELECT 'a' AS k, 1 / count(*) FROM c) s WHERE k = 'x'
+	 */
 	if (query->commandType != CMD_SELECT || query->rowMarks != NIL ||
 		(is_grouped(query) && query->groupClause == NIL) ||
-		result_demand(demand, level) == NULL ||
-		removal_hazards(demand->narrowing, (Node *) query->targetList))
+		result_filter(cache, level) == NULL ||
+		removal_hazards(cache->narrowing, (Node *) query->targetList))
 		return NIL;
 
 	answer->conditions = filter_conjuncts(filter_as_where(
-		demand->narrowing, level, result_demand(demand, level), &obstacle));
+		cache->narrowing, level, result_filter(cache, level), &obstacle));
 	return answer->conditions;
 }
 
 static Node *
-entry_demand(Demand *demand, QueryLevel *level, Index rtindex)
+entry_filter(ReaderFilters *cache, QueryLevel *level, Index rtindex)
 {
-	Narrowing *narrowing = demand->narrowing;
+	Narrowing *narrowing = cache->narrowing;
 	List *conditions =
-		conditions_on(level->query, rtindex, outside_conditions(demand, level));
+		conditions_on(level->query, rtindex, outside_conditions(cache, level));
 	Node *filter;
 
 	if (conditions == NIL)
@@ -93,12 +97,21 @@ entry_demand(Demand *demand, QueryLevel *level, Index rtindex)
 	filter = implied_filter(narrowing, rtindex, conditions);
 	if (!narrowing->unconditional)
 		filter = filter_and(
-			list_make2(filter, join_key_filter(narrowing, level, rtindex, conditions)));
+			list_make2(filter, semijoin_filter(narrowing, level, rtindex, conditions)));
 
-	/* A volatile filter may be evaluated first, for rows that the others reject. */
+	/*
+	 * A volatile filter may be evaluated first, for rows that the others reject:
+	 *
+	 *		SELECT * FROM c WHERE nextval('s') > 0 AND a + b + d = 1
+	 */
 	return filter == NULL || row_source_hazards(narrowing, level) ? NULL : filter;
 }
 
+/*
+ * Below a security barrier, a filter would see the rows that the view hides:
+ *
+ *		SELECT * FROM barrier_view WHERE leak(secret)
+ */
 static Node *
 test_if_leakproof(Node *test, void *context)
 {
@@ -106,28 +119,29 @@ test_if_leakproof(Node *test, void *context)
 }
 
 static void
-pass_to_arms(Demand *demand, QueryLevel *level)
+pass_to_arms(ReaderFilters *cache, QueryLevel *level)
 {
 	const Reason *obstacle;
 	ListCell *cell;
 
 	foreach(cell, filter_arms(level, level->query->setOperations,
-							  result_demand(demand, level), &obstacle))
+							  result_filter(cache, level), &obstacle))
 	{
-		Arm *arm = lfirst(cell);
+		SetOpArm *arm = lfirst(cell);
 
-		demand->levels[arm->level->index].filter = arm->filter;
-		demand->levels[arm->level->index].known = true;
+		cache->levels[arm->level->index].filter = arm->filter;
+		cache->levels[arm->level->index].known = true;
 	}
 }
 
-/* A producer's demand is written into its WHERE, if at all, and is found there. */
+/* The filter on a producer is written into its WHERE, if at all, and is found there. */
 static Node *
-result_demand(Demand *demand, QueryLevel *level)
+result_filter(ReaderFilters *cache, QueryLevel *level)
 {
-	LevelDemand *answer = &demand->levels[level->index];
+	LevelFilters *answer = &cache->levels[level->index];
 	QueryLevel *parent = level->parent;
 
+	Assert(level->index < list_length(cache->narrowing->inventory->levels));
 	check_stack_depth();
 	if (answer->known || parent == NULL || level->sublink != NULL)
 		return answer->filter;
@@ -135,13 +149,13 @@ result_demand(Demand *demand, QueryLevel *level)
 	if (level->body_of != NULL)
 	{
 		if (core_inlines(level->body_of))
-			answer->filter = demanded_rows(demand, level->body_of);
+			answer->filter = combined_reader_filter(cache, level->body_of);
 	}
 	else if (parent->query->setOperations != NULL)
-		pass_to_arms(demand, parent);
+		pass_to_arms(cache, parent);
 	else
 	{
-		answer->filter = entry_demand(demand, parent, level->rtindex);
+		answer->filter = entry_filter(cache, parent, level->rtindex);
 		if (rt_fetch(level->rtindex, parent->query->rtable)->security_barrier)
 			answer->filter = filter_map(answer->filter, test_if_leakproof, NULL);
 	}
@@ -162,7 +176,7 @@ counts_as_reader(const CteReader *reader)
 }
 
 Node *
-demanded_rows(Demand *demand, Cte *cte)
+combined_reader_filter(ReaderFilters *cache, Cte *cte)
 {
 	List *filters = NIL;
 	ListCell *cell;
@@ -173,19 +187,18 @@ demanded_rows(Demand *demand, Cte *cte)
 
 		if (!counts_as_reader(reader))
 			continue;
-		filters =
-			lappend(filters, entry_demand(demand, reader->level, reader->rtindex));
+		filters = lappend(filters, entry_filter(cache, reader->level, reader->rtindex));
 		if (llast(filters) == NULL)
 			return NULL;
 	}
 	return filter_or(filters);
 }
 
-static bool all_stop_early(Demand *demand, Cte *cte, bool sorted);
+static bool all_stop_early(ReaderFilters *cache, Cte *cte, bool sorted);
 
 /* May the level stop reading its FROM before the end? */
 static bool
-stops_early(Demand *demand, QueryLevel *level, bool sorted)
+stops_early(ReaderFilters *cache, QueryLevel *level, bool sorted)
 {
 	Query *query = level->query;
 
@@ -201,20 +214,19 @@ stops_early(Demand *demand, QueryLevel *level, bool sorted)
 	if (query->limitCount != NULL)
 		return true;
 	if (level->parent == NULL)
-		return (demand->narrowing->planning->cursor_options & CURSOR_OPT_FAST_PLAN) !=
-			   0;
+		return (cache->narrowing->planning->cursor_options & CURSOR_OPT_FAST_PLAN) != 0;
 	if (level->sublink != NULL)
 		return level->sublink->subLinkType == EXISTS_SUBLINK &&
 			   !contain_vars_of_level((Node *) query, 1);
 	if (level->body_of != NULL)
-		return all_stop_early(demand, level->body_of, sorted);
-	return stops_early(demand, level->parent, sorted);
+		return all_stop_early(cache, level->body_of, sorted);
+	return stops_early(cache, level->parent, sorted);
 }
 
 static bool
-all_stop_early(Demand *demand, Cte *cte, bool sorted)
+all_stop_early(ReaderFilters *cache, Cte *cte, bool sorted)
 {
-	Answer *answer = &demand->levels[cte->body->index].stops_early[sorted];
+	CachedAnswer *answer = &cache->levels[cte->body->index].stops_early[sorted];
 	ListCell *cell;
 
 	if (*answer == NOT_ASKED)
@@ -224,7 +236,7 @@ all_stop_early(Demand *demand, Cte *cte, bool sorted)
 		{
 			CteReader *reader = lfirst(cell);
 
-			if (counts_as_reader(reader) && !stops_early(demand, reader->level, sorted))
+			if (counts_as_reader(reader) && !stops_early(cache, reader->level, sorted))
 				*answer = ANSWER_NO;
 		}
 	}
@@ -232,7 +244,7 @@ all_stop_early(Demand *demand, Cte *cte, bool sorted)
 }
 
 bool
-readers_may_stop_early(Demand *demand, Cte *cte)
+readers_may_stop_early(ReaderFilters *cache, Cte *cte)
 {
-	return all_stop_early(demand, cte, cte->body->query->sortClause != NIL);
+	return all_stop_early(cache, cte, cte->body->query->sortClause != NIL);
 }

@@ -17,36 +17,45 @@
 #include "rewrite/narrowing/recursive_term.h"
 
 /* A place where the work table's rows, or rows made of them, come into a level. */
-typedef struct Inlet
+typedef struct WorkTableInput
 {
 	QueryLevel *level;
 	Index rtindex;
-} Inlet;
+} WorkTableInput;
 
-struct Step
+struct RecursiveStep
 {
 	Cte *cte;
 	CteReader *self_reference;
-	List *inlets;
+	List *inputs;
 	bool merges_rows;
 };
 
-/* With an rtindex of 0, any inlet of the level will do. */
-static Inlet *
-find_inlet(const Step *step, QueryLevel *level, Index rtindex)
+/* With an rtindex of 0, any input of the level will do. */
+static WorkTableInput *
+find_input(const RecursiveStep *step, QueryLevel *level, Index rtindex)
 {
 	ListCell *cell;
 
-	foreach(cell, step->inlets)
+	foreach(cell, step->inputs)
 	{
-		Inlet *inlet = lfirst(cell);
+		WorkTableInput *input = lfirst(cell);
 
-		if (inlet->level == level && (rtindex == 0 || inlet->rtindex == rtindex))
-			return inlet;
+		if (input->level == level && (rtindex == 0 || input->rtindex == rtindex))
+			return input;
 	}
 	return NULL;
 }
 
+/*
+ * With any of these, a row's descendants depend on which other rows its step has.  So
+ * no row may be left out, although no reader wants it or its own descendants:
+ *
+ *		SELECT root, rank() OVER (ORDER BY root) FROM r
+ *		SELECT min(root), n + 1 FROM (TABLE r) w GROUP BY n
+ *		SELECT DISTINCT ON (n) root, n + 1 FROM r
+ *		WITH w AS (TABLE r) SELECT root, t.n FROM t LEFT JOIN w USING (n)
+ */
 static const Reason *
 select_obstacle(Query *query, Index rtindex)
 {
@@ -62,18 +71,25 @@ select_obstacle(Query *query, Index rtindex)
 	return NULL;
 }
 
+/*
+ * Follows the work table's rows up to the UNION.  These mix them too:
+ *
+ *		WITH w AS (TABLE r) SELECT x.root, y.n FROM w x JOIN w y ON x.n = y.root
+ *		(SELECT root, n + 1 FROM r ORDER BY n LIMIT 5)
+ *		WITH w AS (TABLE r) SELECT * FROM t WHERE parent IN (SELECT n FROM w)
+ */
 static const Reason *
-follow_rows(Step *step, QueryLevel *level, Index rtindex)
+follow_rows(RecursiveStep *step, QueryLevel *level, Index rtindex)
 {
 	Query *query = level->query;
-	bool visited = find_inlet(step, level, 0) != NULL;
-	Inlet *inlet = palloc(sizeof(Inlet));
+	bool visited = find_input(step, level, 0) != NULL;
+	WorkTableInput *input = palloc(sizeof(WorkTableInput));
 	const Reason *obstacle = NULL;
 	ListCell *cell;
 
 	check_stack_depth();
-	*inlet = (Inlet){.level = level, .rtindex = rtindex};
-	step->inlets = lappend(step->inlets, inlet);
+	*input = (WorkTableInput){.level = level, .rtindex = rtindex};
+	step->inputs = lappend(step->inputs, input);
 	step->merges_rows |= query->distinctClause != NIL;
 
 	if (visited)
@@ -103,15 +119,21 @@ follow_rows(Step *step, QueryLevel *level, Index rtindex)
 	return obstacle;
 }
 
+/*
+ * An arm that does not read the work table adds its rows in every step, so they depend
+ * on how many steps there are:
+ *
+ *		WITH w AS (TABLE r) (SELECT root, n + 1 FROM w UNION ALL TABLE extra)
+ */
 static const Reason *
-set_operation_obstacle(Step *step, QueryLevel *level, Node *tree)
+set_operation_obstacle(RecursiveStep *step, QueryLevel *level, Node *tree)
 {
 	SetOperationStmt *operation = (SetOperationStmt *) tree;
 	const Reason *obstacle;
 
 	check_stack_depth();
 	if (IsA(tree, RangeTblRef))
-		return find_inlet(step, level, ((RangeTblRef *) tree)->rtindex)
+		return find_input(step, level, ((RangeTblRef *) tree)->rtindex)
 				   ? NULL
 				   : because_of(REASON_NONLINEAR_RECURSION,
 								"has an arm that does not read the work table");
@@ -123,13 +145,14 @@ set_operation_obstacle(Step *step, QueryLevel *level, Node *tree)
 	return obstacle ? obstacle : set_operation_obstacle(step, level, operation->rarg);
 }
 
-Step *
+RecursiveStep *
 analyze_step(Cte *cte, const Reason **obstacle)
 {
-	Step *step = palloc0(sizeof(Step));
+	RecursiveStep *step = palloc0(sizeof(RecursiveStep));
 	const Reason *found = NULL;
 	ListCell *cell;
 
+	Assert(cte->expr->cterecursive);
 	step->cte = cte;
 	foreach(cell, cte->readers)
 	{
@@ -144,9 +167,9 @@ analyze_step(Cte *cte, const Reason **obstacle)
 
 	if (found == NULL)
 		found = set_operation_obstacle(step, cte->body, recursive_union(cte)->rarg);
-	foreach(cell, step->inlets)
+	foreach(cell, step->inputs)
 	{
-		QueryLevel *level = ((Inlet *) lfirst(cell))->level;
+		QueryLevel *level = ((WorkTableInput *) lfirst(cell))->level;
 
 		if (found == NULL && level != cte->body && level->query->setOperations != NULL)
 			found = set_operation_obstacle(step, level, level->query->setOperations);
@@ -158,11 +181,11 @@ analyze_step(Cte *cte, const Reason **obstacle)
 	return NULL;
 }
 
-static bool level_copies(const Step *step, QueryLevel *level, AttrNumber output,
-						 AttrNumber column);
+static bool level_copies(const RecursiveStep *step, QueryLevel *level,
+						 AttrNumber output, AttrNumber column);
 
 static bool
-tree_copies(const Step *step, QueryLevel *level, Node *tree, AttrNumber output,
+tree_copies(const RecursiveStep *step, QueryLevel *level, Node *tree, AttrNumber output,
 			AttrNumber column)
 {
 	SetOperationStmt *operation = (SetOperationStmt *) tree;
@@ -181,7 +204,8 @@ tree_copies(const Step *step, QueryLevel *level, Node *tree, AttrNumber output,
 
 /* Is this output of the level that column of the work table? */
 static bool
-level_copies(const Step *step, QueryLevel *level, AttrNumber output, AttrNumber column)
+level_copies(const RecursiveStep *step, QueryLevel *level, AttrNumber output,
+			 AttrNumber column)
 {
 	Query *query = level->query;
 	Var *value;
@@ -192,7 +216,7 @@ level_copies(const Step *step, QueryLevel *level, AttrNumber output, AttrNumber 
 
 	value = (Var *) get_tle_by_resno(query->targetList, output)->expr;
 	if (!IsA(value, Var) || value->varlevelsup != 0 || value->varattno <= 0 ||
-		find_inlet(step, level, value->varno) == NULL)
+		find_input(step, level, value->varno) == NULL)
 		return false;
 	if (reader_at(level, value->varno) == step->self_reference)
 		return value->varattno == column;
@@ -200,23 +224,23 @@ level_copies(const Step *step, QueryLevel *level, AttrNumber output, AttrNumber 
 }
 
 bool
-step_copies_column(const Step *step, AttrNumber column)
+step_copies_column(const RecursiveStep *step, AttrNumber column)
 {
 	return tree_copies(step, step->cte->body, recursive_union(step->cte)->rarg, column,
 					   column);
 }
 
 bool
-step_merges_rows(const Step *step)
+step_merges_rows(const RecursiveStep *step)
 {
 	return step->merges_rows;
 }
 
 CteReader *
-step_direct_reader(const Step *step)
+step_direct_reader(const RecursiveStep *step)
 {
 	return step->self_reference->level->parent == step->cte->body &&
-				   list_length(step->inlets) == 2
+				   list_length(step->inputs) == 2
 			   ? step->self_reference
 			   : NULL;
 }

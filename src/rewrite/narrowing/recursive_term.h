@@ -8,22 +8,22 @@
 #include "analysis/inventory.h"
 #include "context/reason.h"
 
-typedef struct Step Step;
+typedef struct RecursiveStep RecursiveStep;
 
 /*
  * Returns NULL, and sets *obstacle, unless the step treats each row of the work
  * table by itself: what it makes of one row does not depend on the others.
  */
-extern Step *analyze_step(Cte *cte, const Reason **obstacle);
+extern RecursiveStep *analyze_step(Cte *cte, const Reason **obstacle);
 
 /* Does each new row have this column from the row that it was made from? */
-extern bool step_copies_column(const Step *step, AttrNumber column);
+extern bool step_copies_column(const RecursiveStep *step, AttrNumber column);
 
 /* Does it have a DISTINCT or UNION of its own? */
-extern bool step_merges_rows(const Step *step);
+extern bool step_merges_rows(const RecursiveStep *step);
 
 /* The self-reference, if the step is one SELECT with it in its own FROM, or NULL. */
-extern CteReader *step_direct_reader(const Step *step);
+extern CteReader *step_direct_reader(const RecursiveStep *step);
 
 static inline SetOperationStmt *
 recursive_union(const Cte *cte)

@@ -57,12 +57,21 @@ select_key(QueryLevel *level, Var *key)
 	else
 		return NULL;
 
-	/* A row that is written or locked may be newer than any that a second scan sees. */
+	/*
+	 * A row that is written or locked may be newer than any that a second scan sees,
+	 * and have another key:
+	 *
+	 *		UPDATE t SET n = c.n FROM c WHERE c.k = t.k AND t.id = 1
+	 */
 	if (key->varno == level->query->resultRelation || level->query->rowMarks != NIL ||
 		!is_in_from(level->query, key->varno))
 		return NULL;
 
-	/* A subquery's Vars one level up would be mistaken for those of our query. */
+	/*
+	 * A subquery's Vars one level up would be mistaken for those of our query:
+	 *
+	 *		... FROM t, LATERAL unnest(t.keys) k JOIN c ON c.k = k
+	 */
 	if (rte->subquery != NULL
 			? !may_be_copied(rte->subquery)
 			: filter_columns((Node *) rte->functions) != NIL ||
@@ -74,6 +83,7 @@ select_key(QueryLevel *level, Var *key)
 	rte = copyObject(rte);
 	append_range_entry(&query->rtable, &query_permissions(query), rte,
 					   permissions_of(original, query_permissions(level->query)));
+	Assert(list_length(query->rtable) == FILTER_VARNO);
 	reference->rtindex = FILTER_VARNO;
 	query->jointree = makeFromExpr(list_make1(reference), NULL);
 	query->targetList = list_make1(
@@ -115,8 +125,12 @@ make_key_test(Var *column, Var *key, Query *keys)
 }
 
 /*
- * A correlated subquery runs for every outer row that passes the conditions on
- * its own entry, and might raise an error if it then found no rows.
+ * A correlated subquery runs for every outer row that passes the conditions on its own
+ * entry, and might raise an error if it then found no rows.  So u does not narrow the
+ * keys of t here:
+ *
+ *		SELECT * FROM t JOIN u USING (id)
+ *		WHERE u.n = 1 AND 1 / (SELECT count(*) FROM c WHERE c.k = t.k) = 1
  */
 static List *
 own_conditions(Query *query, Index rtindex)
@@ -133,8 +147,8 @@ own_conditions(Query *query, Index rtindex)
 	return conditions;
 }
 
-static Node *keys_from_joins(Narrowing *narrowing, QueryLevel *level, Index rtindex,
-							 List *conditions, List *path);
+static Node *semijoin_tests(Narrowing *narrowing, QueryLevel *level, Index rtindex,
+							List *conditions, List *path);
 
 /* The filter on the key's own entry, which select_key() has made FILTER_VARNO. */
 static Node *
@@ -148,7 +162,7 @@ filter_on_keys(Narrowing *narrowing, QueryLevel *level, Var *key, List *conditio
 	filter = implied_filter(narrowing, key->varno, conditions);
 	if (key->varlevelsup > 0 || list_length(path) >= MAX_JOINS_TO_KEY || filter != NULL)
 		return filter;
-	return keys_from_joins(narrowing, level, key->varno, conditions, path);
+	return semijoin_tests(narrowing, level, key->varno, conditions, path);
 }
 
 /* If so, implied_filter() has put the same filter on the column it is joined to. */
@@ -163,8 +177,8 @@ tests_only_key(Node *filter, Var *key)
 
 /* path lists the entries of this level whose keys are being sought already. */
 static Node *
-keys_from_joins(Narrowing *narrowing, QueryLevel *level, Index rtindex,
-				List *conditions, List *path)
+semijoin_tests(Narrowing *narrowing, QueryLevel *level, Index rtindex, List *conditions,
+			   List *path)
 {
 	List *tests = NIL;
 	ListCell *cell;
@@ -201,8 +215,8 @@ keys_from_joins(Narrowing *narrowing, QueryLevel *level, Index rtindex,
 }
 
 Node *
-join_key_filter(Narrowing *narrowing, QueryLevel *level, Index rtindex,
+semijoin_filter(Narrowing *narrowing, QueryLevel *level, Index rtindex,
 				List *conditions)
 {
-	return keys_from_joins(narrowing, level, rtindex, conditions, NIL);
+	return semijoin_tests(narrowing, level, rtindex, conditions, NIL);
 }

@@ -11,7 +11,7 @@
  * Tests of the form "column IN (SELECT key FROM ...)" for the entries that this
  * one is joined to.  The conditions are from conditions_on().
  */
-extern Node *join_key_filter(Narrowing *narrowing, QueryLevel *level, Index rtindex,
+extern Node *semijoin_filter(Narrowing *narrowing, QueryLevel *level, Index rtindex,
 							 List *conditions);
 
 #endif /* SHARED_CTE_REWRITE_SEMIJOIN_REDUCTION_H */

@@ -85,6 +85,7 @@ all_keys(List *tests)
 				: union_all(query->setOperations, (Node *) arm, (Node *) key->expr);
 	}
 
+	Assert(IsA(query->setOperations, SetOperationStmt));
 	query->commandType = CMD_SELECT;
 	query->rtable = parse->p_rtable;
 	query->jointree = makeFromExpr(NIL, NULL);
@@ -95,7 +96,7 @@ all_keys(List *tests)
 }
 
 Node *
-unite_key_tests(QueryLevel *level, Node *filter)
+merge_semijoin_tests(QueryLevel *level, Node *filter)
 {
 	List *tests = is_orclause(filter) ? ((BoolExpr *) filter)->args : NIL;
 	SubLink *united;

@@ -8,6 +8,6 @@
 #include "analysis/inventory.h"
 
 /* An equivalent of a filter on the level's range table, perhaps the filter itself. */
-extern Node *unite_key_tests(QueryLevel *level, Node *filter);
+extern Node *merge_semijoin_tests(QueryLevel *level, Node *filter);
 
 #endif /* SHARED_CTE_REWRITE_SEMIJOIN_UNION_H */

@@ -28,16 +28,16 @@
 #include "rewrite/narrowing/upper_bounds.h"
 
 /* "column <= limit", or "column < limit" if it is exclusive. */
-typedef struct Bound
+typedef struct UpperBound
 {
 	Var *column;
 	Node *limit;
 	bool exclusive;
-} Bound;
+} UpperBound;
 
 /* The upper bound that a test puts on an integer column, if any. */
 static bool
-find_bound(Node *test, Bound *bound)
+find_bound(Node *test, UpperBound *bound)
 {
 	OpExpr *comparison = (OpExpr *) test;
 	int strategy;
@@ -56,7 +56,7 @@ find_bound(Node *test, Bound *bound)
 }
 
 static Node *
-make_test(Bound bound)
+make_test(UpperBound bound)
 {
 	Oid comparison = get_opfamily_member(
 		INTEGER_BTREE_FAM_OID, bound.column->vartype, exprType(bound.limit),
@@ -64,11 +64,17 @@ make_test(Bound bound)
 	Expr *test = make_opclause(comparison, BOOLOID, false, (Expr *) bound.column,
 							   (Expr *) bound.limit, InvalidOid, InvalidOid);
 
+	Assert(OidIsValid(comparison));
+
 	set_opfuncid((OpExpr *) test);
 	return (Node *) test;
 }
 
-/* Leaves a limit alone if that might overflow, which only weakens the test. */
+/*
+ * Leaves a limit alone if that might overflow, which only weakens the test:
+ *
+ *		SELECT * FROM r WHERE depth < -2147483648
+ */
 static Node *
 one_less(Node *limit)
 {
@@ -82,11 +88,17 @@ one_less(Node *limit)
 	return safe != NULL ? safe : limit;
 }
 
+/*
+ * The column must only grow.  If the step has "n - 1", wanted rows descend from
+ * unwanted ones:
+ *
+ *		SELECT * FROM r WHERE n < 5
+ */
 static Node *
 test_on_ancestor(Node *test, void *context)
 {
 	CteReader *work_table = context;
-	Bound bound;
+	UpperBound bound;
 
 	if (!find_bound(test, &bound) ||
 		!step_increments(work_table, bound.column->varattno))
@@ -100,7 +112,7 @@ test_on_ancestor(Node *test, void *context)
 }
 
 Node *
-depth_bound(const Step *step, Node *filter)
+depth_bound(const RecursiveStep *step, Node *filter)
 {
 	CteReader *work_table = step_direct_reader(step);
 
@@ -142,7 +154,7 @@ is_rank(QueryLevel *level, AttrNumber column)
 static Node *
 test_as_run_condition(Node *test, void *level)
 {
-	Bound bound;
+	UpperBound bound;
 
 	return find_bound(test, &bound) && is_rank(level, bound.column->varattno)
 			   ? make_test(bound)

@@ -11,7 +11,7 @@
  * From a filter on the CTE's columns, a filter on the recursive term's range table
  * that each row of the work table passes if any of its descendants is wanted.
  */
-extern Node *depth_bound(const Step *step, Node *filter);
+extern Node *depth_bound(const RecursiveStep *step, Node *filter);
 
 /* The upper bounds that a filter on a level's result puts on row numbers and ranks. */
 extern Node *rank_bound(QueryLevel *level, Node *filter);
