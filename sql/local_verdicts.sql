@@ -31,11 +31,13 @@ FROM parts;
 -- Only the CTE whose rows reach the hazard is left alone, by every kind of change.
 \set two 'WITH c AS (TABLE t), d AS (TABLE t) SELECT (SELECT count(a.k) FROM c a JOIN c b USING (id) WHERE id < 9), (SELECT count(a.k) FROM d a JOIN d b USING (id), other o WHERE a.id < 9 AND b.id < 9 AND o.id = a.k AND a.id * 100 > 1)'
 SET shared_cte.enable_reuse = off;
+SET shared_cte.enable_lookup = off;
 SELECT same_as_stock(:'two'), applied(:'two');
 SET shared_cte.enable_inlining = off;
 SELECT same_as_stock(:'two'), applied(:'two');
 SELECT code, culprit FROM shared_cte_reasons(:'two') WHERE cte = 'd' AND optimization = 'pushdown';
 RESET shared_cte.enable_inlining;
+RESET shared_cte.enable_lookup;
 
 -- A producer that every plan reads to its end may do anything.
 SELECT tried('WITH c AS (TABLE t), m AS MATERIALIZED (SELECT t.id FROM t JOIN other USING (id) WHERE 60 / t.id > counted(9))
@@ -65,6 +67,68 @@ SELECT tried(format('WITH c AS (TABLE t) SELECT %s FROM c a JOIN c b USING (id) 
 FROM (VALUES ('extract(year FROM a.day), count(*)', 'GROUP BY 1'), ('min(a.n), max(a.f)', ''),
              ('extract(epoch FROM a.day), count(*)', 'GROUP BY 1')) v (columns, grouping);
 
+-- With its estimates, a join would reach a row that makes each of these fail.  From 17,
+-- stock has such estimates itself, so the outcome is compared but not shown.
+CREATE TABLE many (id int PRIMARY KEY, k int, n numeric, txt text, tags int[]);
+INSERT INTO many SELECT i, i % 7, i % 7, i, CASE WHEN i % 7 > 0 THEN ARRAY[i] END FROM generate_series(1, 20000) i;
+CREATE TABLE indexed (id int PRIMARY KEY, k int);
+INSERT INTO indexed SELECT i, i FROM generate_series(1, 50000) i;
+ANALYZE many, indexed;
+CREATE FUNCTION ratio(a numeric, b numeric) RETURNS numeric LANGUAGE sql IMMUTABLE AS 'SELECT a / b';
+SELECT kind, tried('WITH c AS MATERIALIZED (TABLE many) SELECT count(*) FROM ' || rest, '^estimates') ~ 'left alone'
+FROM (VALUES
+    ('index key', 'c a JOIN indexed b ON b.k = a.k WHERE b.id > 50000 / a.k AND a.id = 7'),
+    ('part of an OR', $$c a JOIN other b ON b.id = a.k
+        WHERE (6 / a.k = 1 AND b.id = 6) OR (a.k <> ALL ('{0,1,2,3,4,5}') AND b.id = 3)$$),
+    ('merged column', '(SELECT k, 6 / k AS y FROM c) s JOIN other b ON b.id = s.k JOIN other o ON o.id = s.y')
+) v (kind, rest);
+
+-- These have one place in every plan.
+SELECT tried('WITH c AS MATERIALIZED (TABLE many) SELECT count(*) FROM c a JOIN indexed b ON b.k = a.k WHERE ' || test, '^estimates')
+FROM unnest(ARRAY['b.id / a.k > 0', 'a.k = 0 OR b.id / a.k > 0', 'b.id * 2 > a.k']) test;
+
+-- Core orders conditions by what they cost once it has simplified them.
+RESET shared_cte.debug_ignore_costs;
+SELECT tried('WITH c AS (SELECT id, max(n) AS n, max(txt) AS txt FROM many GROUP BY id)
+              SELECT count(*) FROM c a JOIN c b ON lower(a.txt) = b.txt WHERE a.id = 1 AND b.id = 7 AND ' || test, '^pushdown') ~ 'left alone'
+FROM unnest(ARRAY['a.n / b.n > 0', 'ratio(a.n, b.n) > 0.0']) test;
+SET shared_cte.debug_ignore_costs = on;
+
+-- What a subquery costs is not known before it is planned.
+SELECT same_as_stock('WITH c AS (TABLE t) SELECT count(*) FROM c a JOIN c b USING (id)
+                      WHERE a.id / b.id > 0 AND a.k > (SELECT min(id) FROM other)');
+
+-- One row is enough for an array of arrays to fail.
+SELECT tried(format('WITH c AS (SELECT m.id FROM many m JOIN other o ON o.id = m.k WHERE m.id < 30)
+                     SELECT count(*) FROM c a WHERE cardinality(ARRAY(SELECT %s FROM many WHERE id = a.id)) > 0
+                     UNION ALL SELECT count(*) FROM c WHERE id = 2', col), '^inlining')
+FROM unnest(ARRAY['tags', 'k']) col;
+
+-- The calls of counted() for a client that takes all rows at once: stock's, and ours.
+CREATE FUNCTION calls(query text) RETURNS SETOF bigint LANGUAGE plpgsql AS $$
+DECLARE
+    start bigint;
+    enabled boolean;
+BEGIN
+    FOREACH enabled IN ARRAY ARRAY[false, true] LOOP
+        start := nextval('counted_calls');
+        PERFORM set_config('shared_cte.enabled', enabled::text, true);
+        EXECUTE query;
+        RETURN NEXT nextval('counted_calls') - start - 1;
+    END LOOP;
+END $$;
+
+-- Copies of c would not run m, which matters unless another reader does.
+SELECT ARRAY(SELECT calls(q)), verdict(q, 'inlining')
+FROM unnest(ARRAY['', 'UNION ALL SELECT sum(x) FROM m']) arm,
+     concat('WITH m AS (SELECT counted(id) AS x FROM other), c AS (SELECT id, (SELECT sum(x) FROM m) FROM t)
+             SELECT count(*) FROM c WHERE id = 1 UNION ALL SELECT count(*) FROM c WHERE id = 2 ', arm) q;
+
+-- Stock sorts, but nested loops would keep the order and stop at the LIMIT.
+SELECT calls('WITH c AS (SELECT * FROM indexed WHERE k <= 190)
+              SELECT m.id, m.v, a.k, b.k FROM (SELECT id, k, counted(id) AS v FROM many ORDER BY id) m
+              LEFT JOIN c a ON a.id = m.id LEFT JOIN c b ON b.id = m.k ORDER BY m.id LIMIT 3000');
+
 -- Workers may share a join whose condition every plan tests on the same rows.
 SET shared_cte.enable_inlining = off;
 RESET shared_cte.enable_parallel;
@@ -75,6 +139,15 @@ SELECT same_as_stock(q, workers => true),
        (SELECT bool_or(node ->> 'Parallel Aware' = 'true') FROM plan_nodes(q) WHERE kind = 'Hash Join')
 FROM unnest(ARRAY['a.id / b.id = 1 IS TRUE', '60 / b.id > 0']) test,
      format('WITH c AS (TABLE t) SELECT count(*) FROM c a JOIN c b USING (k) WHERE %s', test) q;
+
+-- A Gather would run the subquery, whose value no row needs, so c stays.  The second
+-- cannot fail.
+RESET shared_cte.enable_inlining;
+SET min_parallel_table_scan_size = 0;
+SELECT same_as_stock(q, workers => true), (SELECT bool_or(node ->> 'Subplan Name' = 'CTE c') FROM plan_nodes(q))
+FROM unnest(ARRAY['k', 'max(k)']) col,
+     format('WITH c AS (TABLE many)
+             SELECT (SELECT sum(coalesce(k, (SELECT %s FROM t))) FROM c), (SELECT count(*) FROM c WHERE id > 0)', col) q;
 
 SET client_min_messages = warning;
 DROP SCHEMA local_verdicts CASCADE;

@@ -4,7 +4,10 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -12,6 +15,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "analysis/column_use.h"
 #include "analysis/conditions.h"
@@ -297,10 +301,49 @@ cost_per_row(Node *condition)
 	return cost.per_tuple;
 }
 
+static bool
+is_written_in_sql(Oid function, void *context)
+{
+	return GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(function)) ==
+		   SQLlanguageId;
+}
+
+bool
+core_may_expand(Node *node)
+{
+	return (IsA(node, FuncExpr) || IsA(node, OpExpr)) &&
+		   check_functions_in_node(node, is_written_in_sql, NULL);
+}
+
+static bool
+has_unknown_cost(Node *node, void *context)
+{
+	return node != NULL && (IsA(node, SubLink) || core_may_expand(node) ||
+							expression_tree_walker(node, has_unknown_cost, context));
+}
+
+/* Leaves out the calls that may be gone by the time that core compares costs. */
+static Node *
+without_passing_calls(Node *node, void *context)
+{
+	if (node == NULL)
+		return NULL;
+	if (core_may_expand(node) ||
+		((IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, CoerceViaIO)) &&
+		 is_constant_expression(node)))
+		return (Node *) makeNullConst(exprType(node), -1, InvalidOid);
+	return expression_tree_mutator(node, without_passing_calls, context);
+}
+
+/*
+ * Once its 0 has been made a numeric, "a.n / b.n > 0" costs no more than
+ * "lower(a.name) = b.name".  Nor does "ratio(a.n, b.n) > 0", once that is expanded.
+ */
 bool
 is_tested_before(Node *first, Node *second)
 {
-	return cost_per_row(first) < cost_per_row(second);
+	return !has_unknown_cost(first, NULL) &&
+		   cost_per_row(first) < cost_per_row(without_passing_calls(second, NULL));
 }
 
 static bool

@@ -62,6 +62,9 @@ extern bool always_starts_arm(Node *tree, Index rtindex);
 /* May core take the level's min or max from the first row of an index that passes? */
 extern bool may_stop_at_first_row(const QueryLevel *level);
 
+/* Is it a call that core may replace with the body of its function? */
+extern bool core_may_expand(Node *node);
+
 /* Of two conditions in one node of a plan, is the first sure to be tested first? */
 extern bool is_tested_before(Node *first, Node *second);
 

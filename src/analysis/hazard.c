@@ -72,14 +72,20 @@ sublink_hazards(SubLinkType type)
 	return HAZARD_SUBQUERY | HAZARD_RAISES;
 }
 
+/* "ARRAY(SELECT tags FROM t WHERE id = 1)" fails on its one row if tags is NULL. */
 static bool
 returns_one_value(const HazardSearch *search, const SubLink *sublink)
 {
 	const QueryLevel *level = search->context.level;
+	Query *query = (Query *) sublink->subselect;
 
 	if (level == NULL || !(sought(search) & HAZARD_RAISES))
 		return false;
-	level = find_child_level(level, castNode(Query, sublink->subselect));
+	if (sublink->subLinkType == ARRAY_SUBLINK &&
+		type_is_array(
+			exprType((Node *) linitial_node(TargetEntry, query->targetList)->expr)))
+		return false;
+	level = find_child_level(level, query);
 	return level != NULL && has_one_row_at_most(level);
 }
 

@@ -102,8 +102,7 @@ changeable_values(Inventory *inventory)
 	return inventory->effects != 0 ? HAZARD_GUARDS : 0;
 }
 
-/* No index can deliver rows in the order of an aggregate, or of a recursion's column.
- */
+/* No index has the order of an aggregate, a volatile call or a recursion's column. */
 static bool
 must_sort_by(const QueryLevel *level, Node *key)
 {
@@ -112,7 +111,7 @@ must_sort_by(const QueryLevel *level, Node *key)
 		sole_from_item(query) ? source_at(level, sole_from_item(query)) : NULL;
 	Var *column = (Var *) key;
 
-	if (IsA(key, Aggref))
+	if (IsA(key, Aggref) || contain_volatile_functions(key))
 		return true;
 	if (source == NULL || is_grouped(query) || query->hasWindowFuncs ||
 		!IsA(key, Var) || column->varlevelsup != 0 || column->varattno <= 0 ||
@@ -250,6 +249,21 @@ consumption_of_cte(Properties *properties, const Cte *cte, Caller caller)
 	return least;
 }
 
+/*
+ * If stock's plan sorts last, no other can meet an error that it does not.  But another
+ * may do without the sort, and so call nextval() less often in
+ *
+ *		(SELECT id, nextval('s') FROM t ORDER BY id) s LEFT JOIN c USING (id)
+ *		ORDER BY id LIMIT 10
+ */
+static bool
+stock_sort_drains(const Properties *properties)
+{
+	return properties->sorts_last &&
+		   !expression_hazards((Node *) properties->inventory->top->query,
+							   HAZARD_VOLATILE | HAZARD_LOCKS);
+}
+
 const Consumption *
 consumption_of(Properties *properties, const QueryLevel *level, Caller caller)
 {
@@ -277,7 +291,7 @@ consumption_of(Properties *properties, const QueryLevel *level, Caller caller)
 
 	consumption->input_is_drained =
 		((consumption->result_is_drained && query->limitCount == NULL) ||
-		 (is_top && properties->sorts_last) || is_blocking(level)) &&
+		 (is_top && stock_sort_drains(properties)) || is_blocking(level)) &&
 		!may_stop_at_first_row(level);
 	return consumption;
 }

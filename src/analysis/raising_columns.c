@@ -87,18 +87,31 @@ expression_raises(Node *expression, ColumnSearch *search)
 		   uses_raising_column(expression, search);
 }
 
+static const QueryLevel *
+level_after_merging(const QueryLevel *level)
+{
+	ItemColumn item;
+
+	while (core_merges(level, &item))
+		level = item.level;
+	return level;
+}
+
 /*
  * Unless a CTE is inlined, core copies the column as it does for stock.  Then it makes
- * no difference if the condition is tested after grouping, or on a reader, which has no
- * index: there is one place for it in every plan.
+ * no difference if the condition is tested after grouping, or on a lone reader, which
+ * has no index: there is one place for it in every plan.  There are two in
+ *
+ *		(SELECT k, 6 / k AS y FROM c) s JOIN nonzero USING (k) JOIN o ON o.id = s.y
  */
 static bool
 entry_raises(TargetEntry *entry, ColumnSearch *search)
 {
 	Node *value = expand_group_keys(search->level->query, (Node *) entry->expr);
-	const QueryLevel *scanning = search->columns->inlines
-									 ? NULL
-									 : scanning_level(search->columns, search->level);
+	const QueryLevel *scanning =
+		search->columns->inlines
+			? NULL
+			: scanning_level(search->columns, level_after_merging(search->level));
 
 	if (!search->columns->inlines &&
 		(contain_aggs_of_level(value, 0) || contain_windowfuncs(value) ||

@@ -140,6 +140,61 @@ waits_for_entry(Verdicts *verdicts, const QueryLevel *level, Index rtindex,
 	return false;
 }
 
+/* The range table indexes of a level's FROM items. */
+typedef struct Entries
+{
+	const QueryLevel *level;
+	Bitmapset *all;
+	Bitmapset *tables;
+} Entries;
+
+static bool
+raises_without(const QueryLevel *level, Node *expression, const Bitmapset *entries)
+{
+	Bitmapset *missing = bms_copy(entries);
+	ListCell *cell;
+
+	foreach(cell, pull_vars_of_level(expression, 0))
+		missing = bms_del_member(missing, lfirst_node(Var, cell)->varno);
+	return !bms_is_empty(missing) && may_raise(level, expression);
+}
+
+/* An index on t may take the key of "t.id > 100 / a.k" from each row of a. */
+static bool
+may_be_raising_key(Node *operand, void *context)
+{
+	Entries *entries = context;
+
+	return operand != NULL && raises_without(entries->level, operand, entries->tables);
+}
+
+/*
+ * Could core compute some of a test that may raise before the last join?  An equality
+ * may be a key.  From "(6 / a.k = 1 AND b.k = 6) OR (a.k = 2 AND b.k = 3)" it derives a
+ * condition on a alone, if it expects that to remove enough rows.
+ */
+static bool
+may_be_taken_apart(Entries *entries, Node *test)
+{
+	return IsA(test, BoolExpr) || is_equality(test) || core_may_expand(test) ||
+		   raises_without(entries->level, test, entries->all) ||
+		   expression_tree_walker(test, may_be_raising_key, entries);
+}
+
+/* Are all of the query's conditions but this one tested before the part of it? */
+static bool
+follows_other_conditions(Query *query, Node *condition, Node *part)
+{
+	ListCell *cell;
+
+	foreach(cell, level_conditions(query))
+	{
+		if (!equal(lfirst(cell), condition) && !is_tested_before(lfirst(cell), part))
+			return false;
+	}
+	return true;
+}
+
 /*
  * Does every plan test the condition on the same rows?  One on all of the level's
  * entries is tested in its last join.  There any other may become the key of a hash or
@@ -150,7 +205,8 @@ static bool
 is_always_tested_last(Verdicts *verdicts, const QueryLevel *level, Node *condition)
 {
 	Query *query = level->query;
-	int entries = 0;
+	Entries entries = {.level = level};
+	bool is_join;
 	ListCell *cell;
 
 	if (has_hidden_join(query) || has_outer_join(query) ||
@@ -158,28 +214,35 @@ is_always_tested_last(Verdicts *verdicts, const QueryLevel *level, Node *conditi
 		return false;
 	foreach(cell, query->rtable)
 	{
-		Index rtindex = foreach_current_index(cell) + 1;
+		RTEKind kind = lfirst_node(RangeTblEntry, cell)->rtekind;
+		int rtindex = foreach_current_index(cell) + 1;
 
-		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_JOIN ||
-			!is_in_from(query, rtindex))
+		if (kind == RTE_JOIN || !is_in_from(query, rtindex))
 			continue;
 		if (!waits_for_entry(verdicts, level, rtindex, condition))
 			return false;
-		entries++;
+		entries.all = bms_add_member(entries.all, rtindex);
+		if (kind == RTE_RELATION)
+			entries.tables = bms_add_member(entries.tables, rtindex);
 	}
 
-	/* A lone reader has no keys.  In a join, an equality may itself be one. */
-	if (entries == 1 && level->readers != NIL &&
+	/* A lone reader has no keys. */
+	if (bms_num_members(entries.all) == 1 && level->readers != NIL &&
 		is_producer(((CteReader *) linitial(level->readers))->cte->body))
 		return true;
-	if ((entries > 1 && is_equality(condition)) ||
-		restriction_on(level) == RESTRICTS_INPUT)
+	if (restriction_on(level) == RESTRICTS_INPUT)
 		return false;
 
-	foreach(cell, level_conditions(query))
+	is_join = bms_num_members(entries.all) > 1;
+	if (!is_join || !is_orclause(condition))
+		return !(is_join && may_be_taken_apart(&entries, condition)) &&
+			   follows_other_conditions(query, condition, condition);
+
+	foreach(cell, ((BoolExpr *) condition)->args)
 	{
-		if (!equal(lfirst(cell), condition) &&
-			!is_tested_before(lfirst(cell), condition))
+		if (may_raise(level, lfirst(cell)) &&
+			(may_be_taken_apart(&entries, lfirst(cell)) ||
+			 !follows_other_conditions(query, condition, lfirst(cell))))
 			return false;
 	}
 	return true;
@@ -724,6 +787,52 @@ copies_compute_last(Verdicts *verdicts, const Cte *cte)
 	return true;
 }
 
+/* Does a reader that is in no CTE, and so is never copied, take all of its rows? */
+static bool
+is_drained_outside_ctes(Properties *properties, const Cte *cte)
+{
+	ListCell *cell;
+
+	foreach(cell, is_producer(cte->body) ? cte->readers : NIL)
+	{
+		CteReader *reader = lfirst(cell);
+		const QueryLevel *level = reader->level;
+
+		while (level != NULL && level->body_of == NULL)
+			level = level->parent;
+		if (level == NULL &&
+			runs_with_level(properties, reader->level, reader->rtindex,
+							CALLER_MAY_STOP) == RUNS_ALWAYS &&
+			is_sure_to_drain_input(properties, reader->level))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Copies may read less of another CTE than the producer did.  Those that do not use s
+ * never run m in
+ *
+ *		WITH m AS (SELECT nextval('q') AS x), c AS (SELECT id, (TABLE m) AS s FROM t)
+ */
+static const Reason *
+lost_effects_obstacle(Properties *properties, const Cte *cte)
+{
+	ListCell *cell;
+
+	foreach(cell, cte->inputs)
+	{
+		Cte *input = ((CteReader *) lfirst(cell))->cte;
+		Hazards effects = input->body->query->commandType == CMD_SELECT
+							  ? cte_hazards(input, HAZARD_VOLATILE | HAZARD_LOCKS)
+							  : 0;
+
+		if (effects != 0 && !is_drained_outside_ctes(properties, input))
+			return hazard_reason(effects);
+	}
+	return NULL;
+}
+
 const Reason *
 unfencing_obstacle(Properties *properties, const Cte *cte, bool *all_or_none)
 {
@@ -731,6 +840,8 @@ unfencing_obstacle(Properties *properties, const Cte *cte, bool *all_or_none)
 	const Reason *obstacle = unveiling_obstacle(properties, cte->body);
 
 	*all_or_none = false;
+	if (obstacle == NULL)
+		obstacle = lost_effects_obstacle(properties, cte);
 	if (obstacle != NULL || (obstacle = verdict_on_change(verdicts, cte->body)) == NULL)
 		return obstacle;
 	if (!(hazards_of(properties, cte->body)->columns.hazards & HAZARD_RAISES) ||
@@ -765,6 +876,33 @@ parallel_union_obstacle(Properties *properties)
 		obstacle = verdict_on(verdicts, level, ROLE_REPLANNED);
 	}
 	return obstacle;
+}
+
+/*
+ * Such a subquery runs equally often in all serial plans.  But a Gather computes it for
+ * its workers when it starts, even if no k is NULL in
+ *
+ *		SELECT sum(coalesce(k, (SELECT k FROM t))) FROM c
+ */
+const Reason *
+eager_subquery_obstacle(Properties *properties)
+{
+	ListCell *cell;
+
+	foreach(cell, properties->inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+		QueryLevel *parent = level->parent;
+
+		if (level->sublink == NULL || !level->in_select_list ||
+			contain_vars_of_level((Node *) level->query, 1) ||
+			(parent->parent == NULL && parent->query->rtable == NIL))
+			continue;
+		if (may_raise(parent, (Node *) level->sublink))
+			return blame_in_level(because(REASON_COLUMN_MAY_RAISE), parent,
+								  (Node *) level->sublink);
+	}
+	return NULL;
 }
 
 bool

@@ -62,6 +62,9 @@ extern const Reason *unfencing_obstacle(Properties *properties, const Cte *cte,
 /* Running the arms of a UNION ALL side by side, each perhaps with another plan */
 extern const Reason *parallel_union_obstacle(Properties *properties);
 
+/* Computing a column's uncorrelated subquery before any row needs its value */
+extern const Reason *eager_subquery_obstacle(Properties *properties);
+
 /* Does an order that the statement spells out pass through a join, and get noticed? */
 extern bool counts_on_written_order(Properties *properties);
 

@@ -66,14 +66,27 @@ interleaves_arms(Plan **link, void *context)
 	return IsA(*link, Append) && (*link)->parallel_aware;
 }
 
+static bool
+runs_initplans_first(Plan **link, void *context)
+{
+	return (IsA(*link, Gather) && ((Gather *) *link)->initParam != NULL) ||
+		   (IsA(*link, GatherMerge) && ((GatherMerge *) *link)->initParam != NULL);
+}
+
 const Reason *
 objection_to_plan(Planning *planning, PlannedStmt *plan)
 {
+	const Reason *obstacle;
+
 	if (!plan->parallelModeNeeded)
 		return NULL;
 	if (statement_visit_plans(plan, joins_rows_sorted_early, plan))
 		return because_of(REASON_KEY_MAY_RAISE,
 						  "workers would sort by it before a join");
+	if (statement_visit_plans(plan, runs_initplans_first, NULL) &&
+		(obstacle = eager_subquery_obstacle(statement_properties(planning))) != NULL)
+		return said_of("a subquery would run before workers start, and the statement",
+					   obstacle);
 	if (statement_visit_plans(plan, interleaves_arms, NULL))
 		return said_of(
 			"workers would run the arms of a UNION ALL side by side, and the statement",
