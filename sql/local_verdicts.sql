@@ -124,6 +124,19 @@ FROM unnest(ARRAY['', 'UNION ALL SELECT sum(x) FROM m']) arm,
      concat('WITH m AS (SELECT counted(id) AS x FROM other), c AS (SELECT id, (SELECT sum(x) FROM m) FROM t)
              SELECT count(*) FROM c WHERE id = 1 UNION ALL SELECT count(*) FROM c WHERE id = 2 ', arm) q;
 
+-- Copies of c would make a subquery uncorrelated, or two columns the same.
+SELECT ARRAY(SELECT calls(q)), tried(q, '^inlining')
+FROM unnest(ARRAY['(SELECT counted(zero)), 0 FROM c WHERE id < 9',
+                  'counted(id), counted(copy) FROM c WHERE id < 9 ORDER BY 1',
+                  'counted(id), copy FROM c WHERE id < 9 ORDER BY 1']) rest,
+     format('WITH c AS (SELECT id, id AS copy, 0 AS zero FROM many)
+             SELECT * FROM (SELECT %s) s UNION ALL SELECT id, 0 FROM c WHERE id = 3', rest) q;
+
+-- A copy would compute y for the NULLs that the join adds.
+SELECT same_as_stock(format('WITH c AS (SELECT id, k * %s AS y FROM many WHERE k < 0)
+                             SELECT y FROM other LEFT JOIN c USING (id) UNION ALL SELECT y FROM c WHERE id = 1',
+                            $$current_setting('regress.unset')::int$$));
+
 -- Stock sorts, but nested loops would keep the order and stop at the LIMIT.
 SELECT calls('WITH c AS (SELECT * FROM indexed WHERE k <= 190)
               SELECT m.id, m.v, a.k, b.k FROM (SELECT id, k, counted(id) AS v FROM many ORDER BY id) m

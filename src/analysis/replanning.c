@@ -274,16 +274,62 @@ order_obstacle(Verdicts *verdicts, const QueryLevel *level)
 	return NULL;
 }
 
-/* Below an outer join, core may compute a merged column before the subquery's joins. */
 static bool
-may_compute_columns_early(Verdicts *verdicts, const QueryLevel *level)
+has_raising_constant(Node *node, void *level)
 {
-	return verdicts->change == CHANGE_INLINES && verdicts->has_outer_join &&
-		   level->parent != NULL && level->sublink == NULL &&
-		   is_flat_query(level->query) && !is_fence(verdicts->columns, level) &&
-		   (sole_from_item(level->query) == 0 || has_hidden_join(level->query) ||
-			!is_one_scan(verdicts->columns, level)) &&
-		   may_raise(level, (Node *) level->query->targetList);
+	if (node == NULL || IsA(node, Query))
+		return false;
+	return contain_vars_of_level(node, 0)
+			   ? expression_tree_walker(node, has_raising_constant, level)
+			   : may_raise(level, node);
+}
+
+/*
+ * Below an outer join, core may compute a merged column before the subquery's joins.
+ * Or after the outer join, for the NULLs that it adds: "k *
+ * current_setting('rate')::int" may then fail although the CTE is empty.
+ */
+static bool
+may_compute_other_rows(Verdicts *verdicts, const QueryLevel *level)
+{
+	Node *columns = (Node *) level->query->targetList;
+
+	if (verdicts->change != CHANGE_INLINES || !verdicts->has_outer_join ||
+		level->parent == NULL || level->sublink != NULL ||
+		!is_flat_query(level->query) || is_fence(verdicts->columns, level) ||
+		!may_raise(level, columns))
+		return false;
+	return sole_from_item(level->query) == 0 || has_hidden_join(level->query) ||
+		   !is_one_scan(verdicts->columns, level) ||
+		   has_raising_constant(columns, unconstify(QueryLevel *, level));
+}
+
+/*
+ * A volatile column that core may compute less often once it sees what is behind the
+ * columns that it uses, or NULL.  "(SELECT f(c.x))" runs once if x is a constant, and
+ * "SELECT f(x), f(y) ... ORDER BY 1" calls f once for both if y is a copy of x.
+ */
+static Node *
+collapsible_column(const QueryLevel *level)
+{
+	Node *dependent = NULL;
+	int count = 0;
+	ListCell *cell;
+
+	foreach(cell, level->query->targetList)
+	{
+		Node *column = (Node *) lfirst_node(TargetEntry, cell)->expr;
+
+		if (!expression_hazards(column, HAZARD_VOLATILE))
+			continue;
+		count++;
+		if (!contain_vars_of_level(column, 0))
+			continue;
+		if (checkExprHasSubLink(column))
+			return column;
+		dependent = column;
+	}
+	return count > 1 && !is_plain_aggregation(level->query) ? dependent : NULL;
 }
 
 static const Reason *
@@ -320,7 +366,9 @@ examine_level(Verdicts *verdicts, const QueryLevel *level)
 	}
 	if ((use = raising_column_use(verdicts->columns, level)) != NULL)
 		return blame_in_level(because(REASON_CONDITION_ON_RAISING_COLUMN), level, use);
-	if (may_compute_columns_early(verdicts, level))
+	if (verdicts->change == CHANGE_INLINES && (use = collapsible_column(level)) != NULL)
+		return blame_hazards(HAZARD_VOLATILE, level, use);
+	if (may_compute_other_rows(verdicts, level))
 		return blame_in_level(
 			because_of(REASON_OUTER_JOIN, "and a column that may raise an error"),
 			level, hazards->columns.culprit);
