@@ -9,6 +9,7 @@
 #include "utils/memutils.h"
 
 #include "analysis/hazard.h"
+#include "base/attempt.h"
 #include "base/compat.h"
 #include "base/settings.h"
 #include "cost/planning_effort.h"
@@ -109,6 +110,24 @@ plan_text(const PlannedStmt *stmt)
 	return nodeToString(list_make2(stmt->planTree, stmt->subplans));
 }
 
+typedef struct Replanning
+{
+	Planning *planning;
+	Planner planner;
+	Query *query;
+	PlannedStmt *stmt;
+} Replanning;
+
+static void
+plan_again(void *argument)
+{
+	Replanning *again = argument;
+
+	/* Without its id, pg_stat_statements does not count it as planned again. */
+	again->query->queryId = 0;
+	again->stmt = again->planner(again->planning, again->query);
+}
+
 PlannedStmt *
 plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 {
@@ -120,7 +139,7 @@ plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 		   repays_planning_again(planning, stmt))
 	{
 		const Planning cautious = *planning;
-		Query *copy = copyObject(planning->as_written);
+		Replanning again = {planning, planner, copyObject(planning->as_written)};
 		PlannedStmt *bolder;
 		char *bolder_text;
 
@@ -129,16 +148,14 @@ plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 
 		*planning = start;
 		planning->boldness = cautious.wanted_boldness;
-
-		/* Without its id, pg_stat_statements does not count it as planned again. */
-		copy->queryId = 0;
-		bolder = planner(planning, copy);
-		if (planning->takeover != NULL)
+		if (!attempt(plan_again, &again) || planning->takeover != NULL)
 		{
 			*planning = cautious;
+			set_current_planning(planning);
 			break;
 		}
 
+		bolder = again.stmt;
 		bolder->queryId = stmt->queryId;
 		bolder_text = plan_text(bolder);
 		if (strcmp(bolder_text, text) == 0)
