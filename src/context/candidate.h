@@ -37,7 +37,6 @@ typedef struct Candidate
 	struct PlannerGlobal *core; /* the planning by core that the next planner began */
 	bool is_guided;		/* has core used our estimates, or been offered our paths? */
 	bool has_dead_part; /* has it left out a part whose conditions pass nothing? */
-	Cost core_cost;		/* of the plan, before we edited it */
 	int cte_caches;		/* how many caches the edits have put over CTEs, */
 	int table_caches;	/* and how many over tables */
 	PlannedStmt *plan;

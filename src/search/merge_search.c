@@ -76,7 +76,8 @@ wanted_by_policy(PlanSearch *search, List *merges, List *chosen)
 {
 	Planning *planning = search->context.planning;
 	Candidate *all = search->rewrite->apply(&search->context, merges);
-	Analysis *merged = analyze_repeats(planning, candidate_properties(planning, all));
+	MergeAnalysis *merged =
+		analyze_repeats(planning, candidate_properties(planning, all));
 	List *wanted = NIL;
 	ListCell *cell;
 

@@ -33,24 +33,24 @@
 #define UNKNOWN_SIZE_FACTOR 10
 #define ROWS_IN_TEN_PAGES 2000
 
-typedef struct Walk
+typedef struct CostContext
 {
 	PlannedStmt *stmt;
 	double *shares; /* by plan_id, the most that any user reads of a subplan */
 	Bitmapset *producers;
 	Cost risk;
 	Cost transfer; /* of rows from foreign servers, which core all but ignores */
-} Walk;
+} CostContext;
 
 /* A node of which this share of the rows is read. */
-typedef struct Visit
+typedef struct NodeShare
 {
-	Walk *walk;
+	CostContext *walk;
 	Plan *plan;
 	double share;
-} Visit;
+} NodeShare;
 
-static void visit_node(Walk *walk, Plan *plan, double share);
+static void visit_node(CostContext *walk, Plan *plan, double share);
 
 static bool
 reads_input_first(const Plan *plan)
@@ -70,7 +70,7 @@ reads_input_first(const Plan *plan)
 }
 
 static double
-input_share(const Visit *parent, const Plan *input)
+input_share(const NodeShare *parent, const Plan *input)
 {
 	const Plan *plan = parent->plan;
 
@@ -130,7 +130,7 @@ transfer_cost(const PlannedStmt *stmt, const Plan *plan)
 static bool
 visit_input(Plan **link, void *context)
 {
-	Visit *parent = context;
+	NodeShare *parent = context;
 
 	visit_node(parent->walk, *link, input_share(parent, *link));
 	return false;
@@ -139,8 +139,8 @@ visit_input(Plan **link, void *context)
 static bool
 visit_subplan(SubPlan *subplan, void *context)
 {
-	Visit *user = context;
-	Walk *walk = user->walk;
+	NodeShare *user = context;
+	CostContext *walk = user->walk;
 	Plan *plan = *subplan_link(walk->stmt, subplan->plan_id);
 
 	if (subplan->subLinkType == CTE_SUBLINK)
@@ -156,9 +156,9 @@ visit_subplan(SubPlan *subplan, void *context)
 }
 
 static void
-visit_node(Walk *walk, Plan *plan, double share)
+visit_node(CostContext *walk, Plan *plan, double share)
 {
-	Visit visit = {.walk = walk, .plan = plan, .share = share};
+	NodeShare visit = {.walk = walk, .plan = plan, .share = share};
 
 	check_stack_depth();
 	if (reader_producer_id(plan) != 0)
@@ -180,7 +180,8 @@ Appraisal
 appraise_plan(PlannedStmt *stmt)
 {
 	int subplans = list_length(stmt->subplans);
-	Walk walk = {.stmt = stmt, .shares = palloc0((subplans + 1) * sizeof(double))};
+	CostContext walk = {.stmt = stmt,
+						.shares = palloc0((subplans + 1) * sizeof(double))};
 	Appraisal appraisal = {.expected = stmt->planTree->total_cost};
 
 	visit_node(&walk, stmt->planTree, 1);
@@ -226,7 +227,7 @@ readers_matter(Appraisal appraisal)
 static bool
 add_transfer_cost(Plan **link, void *context)
 {
-	Walk *walk = context;
+	CostContext *walk = context;
 
 	if (IsA(*link, ForeignScan))
 		walk->transfer += transfer_cost(walk->stmt, *link);
@@ -237,7 +238,7 @@ Cost
 cost_ceiling(PlannedStmt *stmt)
 {
 	Cost cost = stmt->planTree->total_cost;
-	Walk walk = {.stmt = stmt};
+	CostContext walk = {.stmt = stmt};
 	ListCell *cell;
 
 	foreach(cell, stmt->subplans)

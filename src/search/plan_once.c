@@ -131,7 +131,6 @@ plan_and_edit(Planning *planning)
 	Assert(current_planning() == planning && candidate->plan == NULL);
 	candidate->query = NULL;
 	candidate->plan = stmt = call_next_planner(planning, query);
-	candidate->core_cost = stmt->planTree->total_cost;
 	if ((takeover = takeover_of(planning, stmt)) != NULL)
 		return takeover;
 	if (has_planner_below())

@@ -32,7 +32,7 @@ policy_is_installed(void)
 }
 
 bool
-policy_shares(const Analysis *analysis, Cte *cte, SharedCteKind kind, bool ours)
+policy_shares(const MergeAnalysis *analysis, Cte *cte, SharedCteKind kind, bool ours)
 {
 	Cost effort = analysis->planning->effort;
 	Estimate estimate =
@@ -112,7 +112,7 @@ overruling_choice(const Cte *cte)
 
 /* Returns whether the policy has changed the CTE's entry in *choices. */
 static bool
-consult(const Analysis *analysis, Cte *cte, List **choices)
+consult(const MergeAnalysis *analysis, Cte *cte, List **choices)
 {
 	CteChoice *ours = choice_of(*choices, cte);
 	bool shared = is_shared(cte, ours);
@@ -144,8 +144,8 @@ void
 apply_policy(PlanSearch *search)
 {
 	Planning *planning = search->context.planning;
-	Analysis *analysis = analyze_repeats(
-		planning, candidate_properties(planning, search->context.base));
+	MergeAnalysis *analysis =
+		analyze_repeats(planning, candidate_properties(planning, search->context.base));
 	List *choices = list_copy(search->choices);
 	bool changed = false;
 	ListCell *cell;

@@ -12,7 +12,7 @@
 extern bool policy_is_installed(void);
 
 /* Should the CTE be shared?  ours is the answer if no policy has an opinion. */
-extern bool policy_shares(const Analysis *analysis, Cte *cte, SharedCteKind kind,
+extern bool policy_shares(const MergeAnalysis *analysis, Cte *cte, SharedCteKind kind,
 						  bool ours);
 
 /*

@@ -35,11 +35,3 @@ stock_plan(PlanSearch *search)
 		set_current_planning(search->context.planning);
 	return search->stock;
 }
-
-Cost
-stock_cost(PlanSearch *search)
-{
-	if (first_plan_serves(search))
-		return search->first->core_cost;
-	return stock_plan(search) != NULL ? search->stock->planTree->total_cost : -1;
-}

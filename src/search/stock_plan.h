@@ -14,7 +14,4 @@
  */
 extern PlannedStmt *stock_plan(PlanSearch *search);
 
-/* Its total cost without any edit, or a negative one. */
-extern Cost stock_cost(PlanSearch *search);
-
 #endif /* SHARED_CTE_SEARCH_STOCK_PLAN_H */

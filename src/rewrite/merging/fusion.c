@@ -49,7 +49,7 @@ make_form(Query *copy, const Profile *profile)
 }
 
 static List *
-find_specimens(const Analysis *analysis)
+find_specimens(const MergeAnalysis *analysis)
 {
 	List *specimens = NIL;
 	ListCell *cell;
@@ -88,14 +88,16 @@ source_may_raise(const QueryLevel *level)
 
 /* Whenever stock runs the branch, does it compute this column for every group? */
 static bool
-covers_all_groups(const Analysis *analysis, const QueryLevel *level, AttrNumber column)
+covers_all_groups(const MergeAnalysis *analysis, const QueryLevel *level,
+				  AttrNumber column)
 {
 	return is_computed_in_full(analysis, level, column) &&
 		   (level->query->limitCount == NULL || level->query->groupClause == NIL);
 }
 
 static bool
-is_sure_to_compute(const Analysis *analysis, const QueryLevel *level, AttrNumber column)
+is_sure_to_compute(const MergeAnalysis *analysis, const QueryLevel *level,
+				   AttrNumber column)
 {
 	return covers_all_groups(analysis, level, column) &&
 		   stock_always_runs(analysis, level) && !may_want_no_rows(level->query);
@@ -109,7 +111,8 @@ aggregates_of(const Query *query)
 
 /* For a branch with this one condition that may raise an error. */
 static const Reason *
-condition_obstacle(const Analysis *analysis, const QueryLevel *level, Node *condition)
+condition_obstacle(const MergeAnalysis *analysis, const QueryLevel *level,
+				   Node *condition)
 {
 	if (is_compound(condition))
 		return because(REASON_CONDITION_MAY_RAISE);
@@ -124,7 +127,7 @@ condition_obstacle(const Analysis *analysis, const QueryLevel *level, Node *cond
  * rest of HAVING.  It does the same with conditions from above.
  */
 static bool
-having_may_add_errors(const Analysis *analysis, const QueryLevel *level)
+having_may_add_errors(const MergeAnalysis *analysis, const QueryLevel *level)
 {
 	Query *query = level->query;
 
@@ -136,7 +139,8 @@ having_may_add_errors(const Analysis *analysis, const QueryLevel *level)
 }
 
 static const Reason *
-column_obstacle(const Analysis *analysis, const QueryLevel *level, TargetEntry *entry)
+column_obstacle(const MergeAnalysis *analysis, const QueryLevel *level,
+				TargetEntry *entry)
 {
 	Node *expression = (Node *) entry->expr;
 	AttrNumber column = entry->resno;
@@ -164,7 +168,7 @@ column_obstacle(const Analysis *analysis, const QueryLevel *level, TargetEntry *
 
 /* Why the branch must have a scan of its own, or NULL. */
 static const Reason *
-branch_obstacle(Analysis *analysis, QueryLevel *level)
+branch_obstacle(MergeAnalysis *analysis, QueryLevel *level)
 {
 	const Reason *obstacle = merging_obstacle(analysis, level);
 	Query *query = level->query;
@@ -215,7 +219,7 @@ branch_obstacle(Analysis *analysis, QueryLevel *level)
 }
 
 static List *
-safe_branches(Analysis *analysis, List *group, const Reason **obstacle)
+safe_branches(MergeAnalysis *analysis, List *group, const Reason **obstacle)
 {
 	List *safe = NIL;
 	Bitmapset *indexes = NULL;
@@ -241,7 +245,7 @@ safe_branches(Analysis *analysis, List *group, const Reason **obstacle)
 }
 
 static Node *
-guard_of(const Analysis *analysis, const QueryLevel *level)
+guard_of(const MergeAnalysis *analysis, const QueryLevel *level)
 {
 	return analysis->profiles[level->index].guard;
 }
@@ -251,7 +255,7 @@ guard_of(const Analysis *analysis, const QueryLevel *level)
  * conditions of one of them.  These add little if they turn out not to be needed.
  */
 static List *
-likely_branches(const Analysis *analysis, List *branches, const Reason **obstacle)
+likely_branches(const MergeAnalysis *analysis, List *branches, const Reason **obstacle)
 {
 	Node *guard = guard_of(analysis, linitial(branches));
 	List *filters = NIL;
@@ -280,7 +284,7 @@ likely_branches(const Analysis *analysis, List *branches, const Reason **obstacl
 }
 
 static List *
-costly_branches(const Analysis *analysis, RewriteContext *context, List *branches,
+costly_branches(const MergeAnalysis *analysis, RewriteContext *context, List *branches,
 				const Reason **obstacle)
 {
 	Cost *costs = palloc(list_length(branches) * sizeof(Cost));
@@ -309,7 +313,7 @@ costly_branches(const Analysis *analysis, RewriteContext *context, List *branche
 }
 
 static List *
-choose_branches(Analysis *analysis, RewriteContext *context, List *group,
+choose_branches(MergeAnalysis *analysis, RewriteContext *context, List *group,
 				const Reason **obstacle)
 {
 	List *branches = safe_branches(analysis, group, obstacle);
@@ -344,7 +348,7 @@ take_batch(List **branches)
 }
 
 static List *
-find_fusable(Analysis *analysis, RewriteContext *context)
+find_fusable(MergeAnalysis *analysis, RewriteContext *context)
 {
 	List *groups = group_alike(analysis->profiles, find_specimens(analysis), make_form);
 	List *merges = NIL;

@@ -7,13 +7,13 @@
 #include "analysis/foreign_reads.h"
 #include "rewrite/merging/merge_analysis.h"
 
-Analysis *
+MergeAnalysis *
 analyze_repeats(Planning *planning, Properties *properties)
 {
-	Analysis *analysis = palloc(sizeof(Analysis));
+	MergeAnalysis *analysis = palloc(sizeof(MergeAnalysis));
 	int count = list_length(properties->inventory->levels);
 
-	*analysis = (Analysis){
+	*analysis = (MergeAnalysis){
 		.planning = planning,
 		.inventory = properties->inventory,
 		.properties = properties,
@@ -58,7 +58,7 @@ apply_merges(RewriteContext *context, List *merges,
 }
 
 bool
-is_movable(const Analysis *analysis, const QueryLevel *level)
+is_movable(const MergeAnalysis *analysis, const QueryLevel *level)
 {
 	if (level->parent == NULL || level->query->commandType != CMD_SELECT ||
 		is_correlated(analysis->profiles, level))
@@ -90,7 +90,7 @@ all_hazards(QueryLevel *level, Hazards wanted)
 }
 
 const Reason *
-merging_obstacle(Analysis *analysis, QueryLevel *level)
+merging_obstacle(MergeAnalysis *analysis, QueryLevel *level)
 {
 	Hazards hazards = all_hazards(level, HAZARDS_OF_REPEATING | HAZARD_RESTRICTED);
 
@@ -122,7 +122,7 @@ is_within(const QueryLevel *level, const Bitmapset *indexes)
 }
 
 bool
-is_spoken_for(const Analysis *analysis, const QueryLevel *level)
+is_spoken_for(const MergeAnalysis *analysis, const QueryLevel *level)
 {
 	if (analysis->has_claimed_part[level->index])
 		return true;
@@ -135,7 +135,7 @@ is_spoken_for(const Analysis *analysis, const QueryLevel *level)
 }
 
 static bool
-is_taken(const Analysis *analysis, const char *name)
+is_taken(const MergeAnalysis *analysis, const char *name)
 {
 	ListCell *cell;
 
@@ -148,7 +148,7 @@ is_taken(const Analysis *analysis, const char *name)
 }
 
 static char *
-unique_name(Analysis *analysis, const char *stem)
+unique_name(MergeAnalysis *analysis, const char *stem)
 {
 	Planning *planning = analysis->planning;
 	char *name = pstrdup(stem);
@@ -170,7 +170,7 @@ has_room(List *merges, const Reason **obstacle)
 }
 
 Merge *
-make_merge(Analysis *analysis, Optimization optimization, const char *name,
+make_merge(MergeAnalysis *analysis, Optimization optimization, const char *name,
 		   List *members)
 {
 	Merge *merge = palloc(sizeof(Merge));
@@ -206,7 +206,7 @@ compare_groups(const void *a, const void *b, void *context)
 }
 
 void
-sort_outermost_first(const Analysis *analysis, List *groups)
+sort_outermost_first(const MergeAnalysis *analysis, List *groups)
 {
 	if (groups != NIL)
 		qsort_arg(list_head(groups), list_length(groups), sizeof(ListCell),

@@ -18,7 +18,7 @@
  */
 #define MAX_MERGES 32
 
-typedef struct Analysis
+typedef struct MergeAnalysis
 {
 	Planning *planning;
 	Inventory *inventory;
@@ -29,7 +29,7 @@ typedef struct Analysis
 	/* By QueryLevel.index: is it to be replaced, or is something within it? */
 	bool *claimed;
 	bool *has_claimed_part;
-} Analysis;
+} MergeAnalysis;
 
 /* Subqueries that one producer can serve. */
 typedef struct Merge
@@ -41,7 +41,7 @@ typedef struct Merge
 	const Profile *profiles; /* by the same indexes */
 } Merge;
 
-extern Analysis *analyze_repeats(Planning *planning, Properties *properties);
+extern MergeAnalysis *analyze_repeats(Planning *planning, Properties *properties);
 
 /* Is the statement large enough to repeat anything: itself, and two subqueries? */
 extern bool may_have_repeats(RewriteContext *context);
@@ -53,25 +53,25 @@ extern Candidate *apply_merges(RewriteContext *context, List *merges,
 													const Merge *merge, List *levels));
 
 /* Is it a SELECT that could be computed elsewhere, without regard to its hazards? */
-extern bool is_movable(const Analysis *analysis, const QueryLevel *level);
+extern bool is_movable(const MergeAnalysis *analysis, const QueryLevel *level);
 
 /* Why the level must run as often as it is written, as a whole sentence; or NULL. */
-extern const Reason *merging_obstacle(Analysis *analysis, QueryLevel *level);
+extern const Reason *merging_obstacle(MergeAnalysis *analysis, QueryLevel *level);
 
 /* Is it one of the levels with these indexes, or nested in one? */
 extern bool is_within(const QueryLevel *level, const Bitmapset *indexes);
 
 /* Does another Merge change this level, one within it, or one around it? */
-extern bool is_spoken_for(const Analysis *analysis, const QueryLevel *level);
+extern bool is_spoken_for(const MergeAnalysis *analysis, const QueryLevel *level);
 
 /* Can one more be added to a round's Merges?  If not, sets the reason. */
 extern bool has_room(List *merges, const Reason **obstacle);
 
 /* Claims these QueryLevels.  The name is made unique among the statement's CTEs. */
-extern Merge *make_merge(Analysis *analysis, Optimization optimization,
+extern Merge *make_merge(MergeAnalysis *analysis, Optimization optimization,
 						 const char *name, List *members);
 
 /* Orders groups of QueryLevels so that each comes before any that is nested in it. */
-extern void sort_outermost_first(const Analysis *analysis, List *groups);
+extern void sort_outermost_first(const MergeAnalysis *analysis, List *groups);
 
 #endif /* SHARED_CTE_REWRITE_MERGE_ANALYSIS_H */

@@ -30,7 +30,7 @@ is_planned_apart(const QueryLevel *level)
 
 /* Does stock plan and read it as it would a statement of its own? */
 static bool
-is_taken_as_it_is(const Analysis *analysis, const QueryLevel *level)
+is_taken_as_it_is(const MergeAnalysis *analysis, const QueryLevel *level)
 {
 	return is_planned_apart(level) && restriction_on(level) != RESTRICTS_INPUT &&
 		   (is_plain_aggregation(level->query) ||
@@ -38,7 +38,7 @@ is_taken_as_it_is(const Analysis *analysis, const QueryLevel *level)
 }
 
 bool
-is_computed_in_full(const Analysis *analysis, const QueryLevel *level,
+is_computed_in_full(const MergeAnalysis *analysis, const QueryLevel *level,
 					AttrNumber column)
 {
 	TargetEntry *entry = get_tle_by_resno(level->query->targetList, column);
@@ -54,7 +54,7 @@ is_computed_in_full(const Analysis *analysis, const QueryLevel *level,
 
 /* In "SELECT CASE WHEN x THEN (SELECT ...) END", or over no rows, it need not run. */
 static bool
-is_computed_for_only_row(const Analysis *analysis, const QueryLevel *level)
+is_computed_for_only_row(const MergeAnalysis *analysis, const QueryLevel *level)
 {
 	const Profile *profile = &analysis->profiles[level->index];
 	const QueryLevel *parent = level->parent;
@@ -68,7 +68,7 @@ is_computed_for_only_row(const Analysis *analysis, const QueryLevel *level)
 }
 
 bool
-stock_always_runs(const Analysis *analysis, const QueryLevel *level)
+stock_always_runs(const MergeAnalysis *analysis, const QueryLevel *level)
 {
 	ItemColumn item;
 
@@ -93,7 +93,7 @@ stock_always_runs(const Analysis *analysis, const QueryLevel *level)
  * conditions.  The members' own errors are the caller's concern.
  */
 List *
-safe_to_replace(const Analysis *analysis, List *members, bool keeps_plan,
+safe_to_replace(const MergeAnalysis *analysis, List *members, bool keeps_plan,
 				const Reason **obstacle)
 {
 	Verdicts *verdicts = replacement_verdicts(analysis->properties, members);

@@ -111,7 +111,7 @@ is_optional(const Query *query, const TargetEntry *entry)
  * It does if any member is sure to, or if every member does whenever it runs.
  */
 static bool
-stock_computes(const Analysis *analysis, List *members, AttrNumber column)
+stock_computes(const MergeAnalysis *analysis, List *members, AttrNumber column)
 {
 	bool by_all = true;
 	ListCell *cell;
@@ -130,7 +130,7 @@ stock_computes(const Analysis *analysis, List *members, AttrNumber column)
 }
 
 static bool
-may_add_errors(const Analysis *analysis, List *members)
+may_add_errors(const MergeAnalysis *analysis, List *members)
 {
 	QueryLevel *first = linitial(members);
 	Query rows = *first->query;
@@ -187,7 +187,7 @@ producer_name(List *members)
 
 /* Drops the members that cannot take part, or returns why too few can. */
 static const Reason *
-reuse_obstacle(Analysis *analysis, List **members)
+reuse_obstacle(MergeAnalysis *analysis, List **members)
 {
 	const Reason *obstacle = merging_obstacle(analysis, linitial(*members));
 
@@ -203,7 +203,7 @@ reuse_obstacle(Analysis *analysis, List **members)
 }
 
 static List *
-find_specimens(const Analysis *analysis)
+find_specimens(const MergeAnalysis *analysis)
 {
 	List *specimens = NIL;
 	ListCell *cell;
@@ -224,7 +224,7 @@ find_specimens(const Analysis *analysis)
 }
 
 static List *
-find_identical(Analysis *analysis)
+find_identical(MergeAnalysis *analysis)
 {
 	List *groups = group_alike(analysis->profiles, find_specimens(analysis), make_form);
 	List *merges = NIL;

@@ -15,7 +15,8 @@
  * Returns false if one of them cannot be computed without the rest of the statement.
  */
 static bool
-find_inputs(const Analysis *analysis, const QueryLevel *level, int depth, List **inputs)
+find_inputs(const MergeAnalysis *analysis, const QueryLevel *level, int depth,
+			List **inputs)
 {
 	ListCell *cell;
 
@@ -71,7 +72,7 @@ stand_in_for(const QueryLevel *level, Query *subquery, List *inputs)
 }
 
 Query *
-standalone_subquery(const Analysis *analysis, QueryLevel *level)
+standalone_subquery(const MergeAnalysis *analysis, QueryLevel *level)
 {
 	List *inputs = NIL;
 	Query *query;

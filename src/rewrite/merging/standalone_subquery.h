@@ -8,6 +8,6 @@
 #include "rewrite/merging/merge_analysis.h"
 
 /* A copy, with the CTEs that it reads; or NULL if it refers to an outer row. */
-extern Query *standalone_subquery(const Analysis *analysis, QueryLevel *level);
+extern Query *standalone_subquery(const MergeAnalysis *analysis, QueryLevel *level);
 
 #endif /* SHARED_CTE_REWRITE_STANDALONE_SUBQUERY_H */

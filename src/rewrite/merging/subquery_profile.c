@@ -19,7 +19,7 @@
 #include "base/compat.h"
 #include "rewrite/merging/subquery_profile.h"
 
-typedef struct Walk
+typedef struct ProfileContext
 {
 	Profile *profiles;
 	QueryLevel *level;
@@ -29,26 +29,26 @@ typedef struct Walk
 	uint32 hash;
 	Node *guard;
 	AttrNumber entry;
-} Walk;
+} ProfileContext;
 
 static void profile_level(Profile *profiles, QueryLevel *level);
 static bool visit(Node *node, void *context);
 
 static void
-mix(Walk *walk, uint32 value)
+mix(ProfileContext *walk, uint32 value)
 {
 	walk->hash = murmurhash32(hash_combine(walk->hash, value));
 }
 
 static void
-note_reference(Walk *walk, Index levels_up)
+note_reference(ProfileContext *walk, Index levels_up)
 {
 	walk->profile->outermost_row =
 		Min(walk->profile->outermost_row, walk->level->depth - (int) levels_up);
 }
 
 static void
-visit_subquery(Walk *walk, Query *query)
+visit_subquery(ProfileContext *walk, Query *query)
 {
 	List *children = walk->level->children;
 	QueryLevel *child = NULL;
@@ -75,7 +75,7 @@ visit_subquery(Walk *walk, Query *query)
 }
 
 static void
-visit_guarded(Walk *walk, Node *node)
+visit_guarded(ProfileContext *walk, Node *node)
 {
 	Node *outer_guard = walk->guard;
 
@@ -86,7 +86,7 @@ visit_guarded(Walk *walk, Node *node)
 
 /* Only the first of these is sure to be evaluated. */
 static void
-visit_alternatives(Walk *walk, List *expressions)
+visit_alternatives(ProfileContext *walk, List *expressions)
 {
 	ListCell *cell;
 
@@ -100,7 +100,7 @@ visit_alternatives(Walk *walk, List *expressions)
 }
 
 static void
-visit_case(Walk *walk, CaseExpr *choice)
+visit_case(ProfileContext *walk, CaseExpr *choice)
 {
 	List *parts = NIL;
 	ListCell *cell;
@@ -116,7 +116,7 @@ visit_case(Walk *walk, CaseExpr *choice)
 
 /* Core may replace a user's function with its body, which may be a CASE. */
 static void
-visit_call(Walk *walk, Oid callee, List *arguments)
+visit_call(ProfileContext *walk, Oid callee, List *arguments)
 {
 	mix(walk, callee);
 	if (callee >= FirstNormalObjectId)
@@ -127,7 +127,7 @@ visit_call(Walk *walk, Oid callee, List *arguments)
 
 /* Such a node need not evaluate its arguments once for each row of the result. */
 static void
-visit_unknown(Walk *walk, Node *node)
+visit_unknown(ProfileContext *walk, Node *node)
 {
 	AttrNumber entry = walk->entry;
 
@@ -137,7 +137,7 @@ visit_unknown(Walk *walk, Node *node)
 }
 
 static void
-visit_constant(Walk *walk, const Const *constant)
+visit_constant(ProfileContext *walk, const Const *constant)
 {
 	if (!constant->constisnull)
 		mix(walk, datum_image_hash(constant->constvalue, constant->constbyval,
@@ -145,7 +145,7 @@ visit_constant(Walk *walk, const Const *constant)
 }
 
 static void
-visit_entry(Walk *walk, const RangeTblEntry *rte)
+visit_entry(ProfileContext *walk, const RangeTblEntry *rte)
 {
 	if (rte->rtekind == RTE_RELATION && rte->relkind != RELKIND_VIEW)
 		mix(walk, rte->relid);
@@ -158,7 +158,7 @@ visit_entry(Walk *walk, const RangeTblEntry *rte)
 static bool
 visit(Node *node, void *context)
 {
-	Walk *walk = context;
+	ProfileContext *walk = context;
 
 	check_stack_depth();
 	if (node == NULL)
@@ -232,10 +232,10 @@ static void
 profile_level(Profile *profiles, QueryLevel *level)
 {
 	Profile *profile = &profiles[level->index];
-	Walk walk = {.profiles = profiles,
-				 .level = level,
-				 .profile = profile,
-				 .guard = profile->guard};
+	ProfileContext walk = {.profiles = profiles,
+						   .level = level,
+						   .profile = profile,
+						   .guard = profile->guard};
 	Query clauses = *level->query;
 	ListCell *cell;
 
