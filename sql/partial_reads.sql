@@ -132,5 +132,19 @@ SELECT tried(format('WITH RECURSIVE c (id, n, v) AS (SELECT id, 0, 0 FROM t UNIO
                     v, :'joined'), 'depth_bounded')
 FROM unnest(ARRAY['id', '60 / id']) v;
 
+-- A Sort that only our estimates bring about does not show that stock computes every row.
+CREATE TABLE large AS SELECT i AS id FROM generate_series(1, 15000) i ORDER BY hashint4(i);
+ANALYZE large;
+\set sorted 'WITH c AS (TABLE large) SELECT id, 6 / (id - 38) FROM large l WHERE id < 45 AND EXISTS (SELECT FROM c, c d WHERE c.id = l.id AND d.id = c.id) ORDER BY 1'
+SELECT format('CREATE FUNCTION first_sorted(OUT first record) LANGUAGE plpgsql AS %L',
+              'BEGIN ' || :'sorted' || ' INTO first; END') \gexec
+SELECT same_as_stock('SELECT first_sorted()::text'), tried(:'sorted', '^inlining');
+
+-- A SEARCH or CYCLE clause is no constant to be tried.
+SELECT same_as_stock(format('WITH c AS (SELECT * FROM (WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT id FROM r JOIN t ON a = n AND id > n) %s
+                                                       SELECT max(n) AS n, min(n) FROM r) s ORDER BY 1, 2 LIMIT 5)
+                             SELECT n FROM c', clause))
+FROM unnest(ARRAY['SEARCH DEPTH FIRST BY n SET place', 'CYCLE n SET seen USING path']) clause;
+
 SET client_min_messages = warning;
 DROP SCHEMA partial_reads CASCADE;

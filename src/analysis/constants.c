@@ -17,6 +17,7 @@
 #include "analysis/core_behavior.h"
 #include "analysis/hazard.h"
 #include "base/attempt.h"
+#include "base/compat.h"
 #include "context/assumption.h"
 
 typedef struct Trial
@@ -42,6 +43,8 @@ varies(Node *node, void *context)
 		case T_Var:
 		case T_WindowFunc:
 			return true;
+		case T_CTECycleClause:
+		case T_CTESearchClause:
 		case T_InferenceElem:
 		case T_MergeAction:
 		case T_OnConflictExpr:
@@ -57,7 +60,8 @@ varies(Node *node, void *context)
 			/* The CaseTestExpr in its elemexpr stands for an element. */
 			return varies((Node *) ((ArrayCoerceExpr *) node)->arg, context);
 		default:
-			return expression_tree_walker(node, varies, context);
+			return is_merge_action_call(node) ||
+				   expression_tree_walker(node, varies, context);
 	}
 }
 

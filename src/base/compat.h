@@ -275,4 +275,11 @@ rte_group_keys(const RangeTblEntry *rte)
 #define is_json_clause(node) false
 #endif
 
+/* merge_action() has no arguments, yet another value for each row. */
+#if PG_VERSION_NUM >= 170000
+#define is_merge_action_call(node) IsA(node, MergeSupportFunc)
+#else
+#define is_merge_action_call(node) false
+#endif
+
 #endif /* SHARED_CTE_BASE_COMPAT_H */

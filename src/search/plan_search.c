@@ -147,7 +147,8 @@ is_lone_recursion(Query *query)
 		return false;
 	inventory = take_inventory(query);
 	return list_length(inventory->ctes) == 1 && inventory->top->readers != NIL &&
-		   !checks_depend_on_plan(inventory) && !reads_foreign_table(inventory->top) && !has_join_on_sum(inventory);
+		   !checks_depend_on_plan(inventory) && !reads_foreign_table(inventory->top) &&
+		   !has_join_on_sum(inventory);
 }
 
 /* A Sort computes nothing itself, so its input has computed all of the columns. */
@@ -186,7 +187,8 @@ objection_to_first_plan(Planning *planning, const Candidate *first)
 {
 	if (!first->is_guided && !first->is_rewritten)
 		return NULL;
-	if (planning->has_dead_part && has_shared_cte(statement_properties(planning)->inventory) &&
+	if (planning->has_dead_part &&
+		has_shared_cte(statement_properties(planning)->inventory) &&
 		statement_may_raise(statement_properties(planning)->inventory))
 		return prefaced("a reader never starts, and ", NULL,
 						said_of("the statement", because(REASON_MAY_RAISE)));
@@ -202,6 +204,14 @@ study_first_plan(PlanSearch *search)
 	search->appraisal = appraise_plan(search->first->plan);
 	search->base = derive_candidate(planning, search->base, search->base->query);
 	planning->sorts_last = sorts_last(search->first->plan->planTree);
+
+	/*
+	 * Stock may do without that Sort, if the first plan owes it to estimates that were
+	 * safe only for a caller who reads every row.
+	 */
+	if (planning->sorts_last)
+		search->base->assumptions =
+			list_concat_unique(search->base->assumptions, search->first->assumptions);
 }
 
 /* A policy is asked whatever the budget, and has the last word. */
