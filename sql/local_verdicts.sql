@@ -142,6 +142,46 @@ SELECT calls('WITH c AS (SELECT * FROM indexed WHERE k <= 190)
               SELECT m.id, m.v, a.k, b.k FROM (SELECT id, k, counted(id) AS v FROM many ORDER BY id) m
               LEFT JOIN c a ON a.id = m.id LEFT JOIN c b ON b.id = m.k ORDER BY m.id LIMIT 3000');
 
+-- Here counted() is called after the sort, for the rows that the joins fetch.
+SELECT calls('WITH c AS (SELECT * FROM indexed WHERE k <= 190)
+              SELECT m.v, a.k, b.k FROM (SELECT id, sum(k) AS n, counted(id) AS v FROM many GROUP BY id ORDER BY sum(k)) m
+              LEFT JOIN c a ON a.id = m.id LEFT JOIN c b ON b.id = m.n ORDER BY m.n LIMIT 3000');
+
+-- The first arm may stop early (DISTINCT from 16), so it matters how far the second reads m.
+SELECT count(DISTINCT n) = 1
+FROM unnest(ARRAY['SELECT DISTINCT k FROM m WHERE k = 3',
+                  'SELECT n FROM (SELECT count(k) OVER (ROWS UNBOUNDED PRECEDING) AS n FROM m) s WHERE n <= 3']) arm,
+     calls('WITH c AS (SELECT * FROM indexed WHERE k <= 190), m AS (SELECT id, k, counted(id) FROM t) ' || arm ||
+           ' UNION ALL SELECT 1 WHERE EXISTS (SELECT FROM m JOIN c a USING (id) JOIN c b ON b.id = a.k)') n
+GROUP BY arm;
+
+-- A copy of c would cost more than the call, which would then come first.
+CREATE FUNCTION share(k int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN 6 / k; END';
+SELECT same_as_stock(format('WITH c AS (SELECT * FROM indexed WHERE id = 1), m AS MATERIALIZED (TABLE t)
+                             SELECT count(*) FROM m %s (SELECT count(*) FROM c WHERE c.k = m.k) > 0 AND share(%s) > 0
+                             UNION ALL SELECT count(*) FROM c', clause, argument))
+FROM (VALUES ('WHERE', 'k'), ('GROUP BY k HAVING', 'max(k)')) v (clause, argument);
+
+-- The scan of a table could test the last condition before a and b are compared.
+SELECT tried('WITH c AS MATERIALIZED (TABLE many) SELECT count(*) FROM c a, c b, t
+              WHERE a.id = 1 AND b.id < 9 AND a.k <> b.k AND t.id = a.id AND t.k = b.k AND t.id / (a.k - b.k) > 0', '^estimates');
+
+-- Two timestamps equal this time, so the subquery may fail.  No two equal a timestamp.
+CREATE TABLE clock (at timestamp PRIMARY KEY, k int);
+INSERT INTO clock VALUES ('2024-03-10 02:30', 1), ('2024-03-10 03:30', 2);
+SET timezone = 'America/New_York';
+SELECT testing(format('(a.k > 0 OR a.k = (SELECT k FROM clock WHERE at = %s %L))', type, '2024-03-10 03:30-04'))
+FROM unnest(ARRAY['timestamptz', 'timestamp']) type;
+RESET timezone;
+
+-- The order of the rows decides which one is kept.
+CREATE TABLE seen (k int PRIMARY KEY, n int);
+SELECT outcome(q, true) = outcome(q, false), verdict(q, 'inlining')
+FROM concat('WITH RECURSIVE r (n) AS (SELECT 300 UNION ALL SELECT n - 1 FROM r WHERE n > 1),
+             c AS (SELECT * FROM indexed WHERE k <= 400)
+             INSERT INTO seen SELECT 1, n FROM r LEFT JOIN c a ON a.id = n LEFT JOIN c b ON b.id = a.k
+             ON CONFLICT DO NOTHING RETURNING n') q;
+
 -- Workers may share a join whose condition every plan tests on the same rows.
 SET shared_cte.enable_inlining = off;
 RESET shared_cte.enable_parallel;
@@ -161,6 +201,12 @@ SELECT same_as_stock(q, workers => true), (SELECT bool_or(node ->> 'Subplan Name
 FROM unnest(ARRAY['k', 'max(k)']) col,
      format('WITH c AS (TABLE many)
              SELECT (SELECT sum(coalesce(k, (SELECT %s FROM t))) FROM c), (SELECT count(*) FROM c WHERE id > 0)', col) q;
+
+-- In a copy of c, this one would no longer be correlated, and would run and fail.
+SET shared_cte.enable_parallel = off;
+SELECT calls('WITH c AS (SELECT id, k, 0 AS zero FROM many)
+              SELECT (SELECT sum(coalesce(k, (SELECT k FROM t WHERE id > zero))) FROM c),
+                     (SELECT count(*) FROM c WHERE id > 0)');
 
 SET client_min_messages = warning;
 DROP SCHEMA local_verdicts CASCADE;

@@ -23,6 +23,8 @@
 #include "analysis/core_behavior.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
+#include "analysis/hazard.h"
+#include "analysis/level_hazards.h"
 #include "analysis/query_shape.h"
 #include "base/aggregates.h"
 #include "base/compat.h"
@@ -292,6 +294,88 @@ may_stop_at_first_row(const QueryLevel *level)
 	return false;
 }
 
+/* A support function tells core that a window function's value only ever grows. */
+static bool
+has_run_condition(Node *node, void *query)
+{
+	ListCell *cell;
+
+	if (node == NULL || !IsA(node, WindowFunc))
+		return expression_tree_walker(node, has_run_condition, query);
+
+	foreach(cell, ((Query *) query)->windowClause)
+	{
+		WindowClause *window = lfirst(cell);
+
+		if (window->winref == ((WindowFunc *) node)->winref &&
+			window->partitionClause == NIL)
+			return OidIsValid(get_func_support(((WindowFunc *) node)->winfnoid));
+	}
+	return false;
+}
+
+/* Could core find that the key has the same value in all of the level's rows? */
+static bool
+may_be_fixed(const QueryLevel *level, Node *key)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, lcons(key, equated_with(key, level_conditions(level->query))))
+	{
+		Var *column = (Var *) without_relabeling(lfirst(cell));
+		const QueryLevel *source;
+
+		if (!contain_vars_of_level((Node *) column, 0) &&
+			!contain_aggs_of_level((Node *) column, 0))
+			return true;
+		source = IsA(column, Var) && column->varattno > 0
+					 ? source_at(level, column->varno)
+					 : NULL;
+		if (source != NULL && !is_producer(source) && is_flat_query(source->query) &&
+			may_be_fixed(source, (Node *) get_tle_by_resno(source->query->targetList,
+														   column->varattno)
+									 ->expr))
+			return true;
+	}
+	return false;
+}
+
+static bool
+may_have_one_distinct_row(const QueryLevel *level)
+{
+	Query *query = level->query;
+	ListCell *cell;
+
+	foreach(cell, query->distinctClause)
+	{
+		Node *key = expand_group_keys(
+			query, get_sortgroupclause_expr(lfirst(cell), query->targetList));
+
+		if (!may_be_fixed(level, key))
+			return restriction_on(level) != RESTRICTS_NOTHING;
+	}
+	return query->distinctClause != NIL;
+}
+
+/*
+ * Neither of these reads all of m; the second has a LIMIT 1 from 16.
+ *
+ *		SELECT * FROM (SELECT row_number() OVER () AS n FROM m) s WHERE n <= 3
+ *		SELECT DISTINCT k FROM m WHERE k = 3
+ */
+bool
+may_stop_early(const QueryLevel *level)
+{
+	Query *query = level->query;
+
+	return may_stop_at_first_row(level) ||
+		   (query->hasWindowFuncs &&
+			has_run_condition((Node *) query->targetList, query) &&
+			restriction_on(level) != RESTRICTS_NOTHING) ||
+		   (PG_VERSION_NUM >= 160000 && may_have_one_distinct_row(level));
+}
+
 static Cost
 cost_per_row(Node *condition)
 {
@@ -322,6 +406,27 @@ has_unknown_cost(Node *node, void *context)
 							expression_tree_walker(node, has_unknown_cost, context));
 }
 
+/* The tests are those of make_sort_input_target(). */
+bool
+may_compute_after_sort(const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, query->targetList)
+	{
+		TargetEntry *entry = lfirst(cell);
+		Node *column = (Node *) entry->expr;
+
+		if (entry->ressortgroupref != 0 || IsA(column, Aggref))
+			continue;
+		if (expression_hazards(column, HAZARD_VOLATILE) ||
+			expression_returns_set(column) || has_unknown_cost(column, NULL) ||
+			cost_per_row(column) > 10 * cpu_operator_cost)
+			return true;
+	}
+	return false;
+}
+
 /* Leaves out the calls that may be gone by the time that core compares costs. */
 static Node *
 without_passing_calls(Node *node, void *context)
@@ -344,6 +449,28 @@ is_tested_before(Node *first, Node *second)
 {
 	return !has_unknown_cost(first, NULL) &&
 		   cost_per_row(first) < cost_per_row(without_passing_calls(second, NULL));
+}
+
+/* An uncorrelated value is computed once, and adds nothing to its condition's cost. */
+static bool
+has_subquery_per_row(Node *node, void *context)
+{
+	SubLink *sublink = (SubLink *) node;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubLink))
+		return sublink->testexpr != NULL ||
+			   contain_vars_of_level(sublink->subselect, 1);
+	return expression_tree_walker(node, has_subquery_per_row, context);
+}
+
+bool
+may_change_places(Node *condition, Node *other)
+{
+	return has_subquery_per_row(other, NULL) &&
+		   (has_unknown_cost(condition, NULL) ||
+			cost_per_row(condition) >= cpu_tuple_cost);
 }
 
 static bool

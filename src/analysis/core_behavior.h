@@ -62,11 +62,20 @@ extern bool always_starts_arm(Node *tree, Index rtindex);
 /* May core take the level's min or max from the first row of an index that passes? */
 extern bool may_stop_at_first_row(const QueryLevel *level);
 
+/* May it end the level's input early for that or another reason, with no LIMIT? */
+extern bool may_stop_early(const QueryLevel *level);
+
+/* May core compute a column that has hazards only as the sorted rows are fetched? */
+extern bool may_compute_after_sort(const Query *query);
+
 /* Is it a call that core may replace with the body of its function? */
 extern bool core_may_expand(Node *node);
 
 /* Of two conditions in one node of a plan, is the first sure to be tested first? */
 extern bool is_tested_before(Node *first, Node *second);
+
+/* Could the cost of a subquery in the other decide which of them is tested first? */
+extern bool may_change_places(Node *condition, Node *other);
 
 /* Can core compute this expression of constants while it plans? */
 extern bool core_can_fold(Node *constant);

@@ -126,17 +126,25 @@ must_sort_by(const QueryLevel *level, Node *key)
 			   0);
 }
 
-/* Can no plan return a row of the level before it has read all of its input? */
+/*
+ * Can no plan return a row of the level before it has done all of its work?  EXISTS
+ * drops a sort, and nextval() is called only for the rows that are fetched from
+ *
+ *		SELECT k, nextval('s') FROM t GROUP BY k ORDER BY count(*)
+ */
 static bool
-is_blocking(const QueryLevel *level)
+is_blocking(const QueryLevel *level, bool is_fetched_alike)
 {
 	Query *query = level->query;
 
 	if (is_plain_aggregation(query))
 		return true;
+	if (level->sublink != NULL && level->sublink->subLinkType == EXISTS_SUBLINK)
+		return false;
 	return query->sortClause != NIL && query->setOperations == NULL &&
 		   must_sort_by(level, get_sortgroupclause_expr(linitial(query->sortClause),
-														query->targetList));
+														query->targetList)) &&
+		   (is_fetched_alike || !may_compute_after_sort(query));
 }
 
 /* Does each run of the level start this item, and read it as far as its own input? */
@@ -291,8 +299,9 @@ consumption_of(Properties *properties, const QueryLevel *level, Caller caller)
 
 	consumption->input_is_drained =
 		((consumption->result_is_drained && query->limitCount == NULL) ||
-		 (is_top && stock_sort_drains(properties)) || is_blocking(level)) &&
-		!may_stop_at_first_row(level);
+		 (is_top && stock_sort_drains(properties)) ||
+		 is_blocking(level, is_top || consumption->result_is_drained)) &&
+		!may_stop_early(level);
 	return consumption;
 }
 
@@ -324,12 +333,15 @@ is_sure_to_drain_input(Properties *properties, const QueryLevel *level)
 /* A search for the levels that cannot reach their end before the target does. */
 typedef struct Drain
 {
+	Properties *properties;
 	const QueryLevel *target;
 	Bitmapset *asked;
 	Bitmapset *draining;
 } Drain;
 
 static bool level_drains(Drain *drain, QueryLevel *level);
+static const LevelProperties *find_written_orders(Properties *properties,
+												  const QueryLevel *level);
 
 /* A join may skip any of its inputs, but it reads at least one to the end. */
 static bool
@@ -369,6 +381,20 @@ tree_drains(Drain *drain, QueryLevel *level, Node *tree)
 	return ((FromExpr *) tree)->fromlist != NIL;
 }
 
+/*
+ * From 17, a merge join takes a CTE's rows in the order that they have, and leaves both
+ * inputs at the first NULL in
+ *
+ *		WITH c AS (SELECT k, 1 / x FROM t ORDER BY k) ... FROM c a JOIN c b USING (k)
+ */
+static bool
+may_stop_at_null_key(Drain *drain, const QueryLevel *level)
+{
+	return PG_VERSION_NUM >= 170000 && sole_from_item(level->query) == 0 &&
+		   (find_written_orders(drain->properties, level)->input_orders &
+			ORDER_OF_SORT);
+}
+
 static bool
 input_drains(Drain *drain, QueryLevel *level)
 {
@@ -376,8 +402,8 @@ input_drains(Drain *drain, QueryLevel *level)
 
 	if (query->setOperations != NULL)
 		return tree_drains(drain, level, query->setOperations);
-	return !has_hidden_join(query) && !is_gated(query) &&
-		   !may_stop_at_first_row(level) &&
+	return !has_hidden_join(query) && !is_gated(query) && !may_stop_early(level) &&
+		   !may_stop_at_null_key(drain, level) &&
 		   tree_drains(drain, level, (Node *) query->jointree);
 }
 
@@ -406,13 +432,13 @@ bool
 is_read_in_full(Properties *properties, const QueryLevel *level, Caller caller)
 {
 	const Consumption *own = consumption_of(properties, level, caller);
-	Drain drain = {.target = level};
+	Drain drain = {.properties = properties, .target = level};
 	ListCell *cell;
 
 	if (own->runs != RUNS_BY_PLAN && own->input_is_drained)
 		return true;
 
-	foreach(cell, may_stop_at_first_row(level) ? NIL : properties->inventory->levels)
+	foreach(cell, may_stop_early(level) ? NIL : properties->inventory->levels)
 	{
 		QueryLevel *other = lfirst(cell);
 		const Consumption *consumption;
@@ -551,8 +577,14 @@ find_noticed_orders(Properties *properties, const QueryLevel *level)
 	if ((expression = inexact_key(query)) != NULL)
 		notice(entry, ORDER_OF_PLAN, level, expression);
 
+	/* "INSERT ... SELECT node, depth FROM walk ON CONFLICT DO NOTHING" keeps the first.
+	 */
+	if (query->onConflict != NULL && query->onConflict->action == ONCONFLICT_NOTHING)
+		notice(entry, ORDER_OF_SORT | ORDER_OF_STEPS, NULL, NULL);
+
 	/* nextval() numbers the rows as they come. */
-	expression = (Node *) list_make2(query->targetList, query->mergeActionList);
+	expression = (Node *) list_make4(query->targetList, query->mergeActionList,
+									 query->onConflict, query->returningList);
 	if (expression_hazards(expression, HAZARD_VOLATILE))
 		notice(entry, ORDER_OF_SORT | ORDER_OF_STEPS, level,
 			   find_hazards(NULL, expression, HAZARD_VOLATILE, 0).culprit);

@@ -29,6 +29,7 @@
 #include "analysis/conditions.h"
 #include "analysis/core_behavior.h"
 #include "analysis/equality.h"
+#include "analysis/filter.h"
 #include "analysis/foreign_reads.h"
 #include "analysis/query_shape.h"
 #include "analysis/raising_columns.h"
@@ -207,6 +208,7 @@ is_always_tested_last(Verdicts *verdicts, const QueryLevel *level, Node *conditi
 	Query *query = level->query;
 	Entries entries = {.level = level};
 	bool is_join;
+	bool has_lateral = false;
 	ListCell *cell;
 
 	if (has_hidden_join(query) || has_outer_join(query) ||
@@ -224,7 +226,15 @@ is_always_tested_last(Verdicts *verdicts, const QueryLevel *level, Node *conditi
 		entries.all = bms_add_member(entries.all, rtindex);
 		if (kind == RTE_RELATION)
 			entries.tables = bms_add_member(entries.tables, rtindex);
+		has_lateral |= lfirst_node(RangeTblEntry, cell)->lateral;
 	}
+
+	/*
+	 * A scan of t that takes values from both a and b may divide before they are
+	 * compared, in "a.k <> b.k AND t.x = a.x AND t.y = b.y AND t.n / (a.k - b.k) > 0".
+	 */
+	if (bms_num_members(entries.all) > 2 && (entries.tables != NULL || has_lateral))
+		return false;
 
 	/* A lone reader has no keys. */
 	if (bms_num_members(entries.all) == 1 && level->readers != NIL &&
@@ -332,6 +342,36 @@ collapsible_column(const QueryLevel *level)
 	return count > 1 && !is_plain_aggregation(level->query) ? dependent : NULL;
 }
 
+/*
+ * A condition with a hazard that may come to be tested before a subquery, or NULL.  A
+ * reader of a short CTE costs less than f, and a copy of that CTE more, in
+ *
+ *		WHERE (SELECT count(*) FROM c WHERE c.k = m.k) > 0 AND f(m.k) > 0
+ */
+static Node *
+condition_beside_subquery(const QueryLevel *level)
+{
+	Query *query = level->query;
+	List *clauses[] = {level_conditions(query), filter_conjuncts(query->havingQual)};
+	ListCell *cell;
+	ListCell *other;
+
+	for (size_t i = 0; query->hasSubLinks && i < lengthof(clauses); i++)
+	{
+		foreach(cell, clauses[i])
+		{
+			if (list_length(clauses[i]) == 1 || !may_raise(level, lfirst(cell)))
+				continue;
+			foreach(other, clauses[i])
+			{
+				if (other != cell && may_change_places(lfirst(cell), lfirst(other)))
+					return lfirst(cell);
+			}
+		}
+	}
+	return NULL;
+}
+
 static const Reason *
 examine_level(Verdicts *verdicts, const QueryLevel *level)
 {
@@ -364,6 +404,8 @@ examine_level(Verdicts *verdicts, const QueryLevel *level)
 			return blame_in_level(because(REASON_CONDITION_MAY_RAISE), level,
 								  lfirst(cell));
 	}
+	if ((use = condition_beside_subquery(level)) != NULL)
+		return blame_in_level(because(REASON_CONDITION_MAY_RAISE), level, use);
 	if ((use = raising_column_use(verdicts->columns, level)) != NULL)
 		return blame_in_level(because(REASON_CONDITION_ON_RAISING_COLUMN), level, use);
 	if (verdicts->change == CHANGE_INLINES && (use = collapsible_column(level)) != NULL)
@@ -517,6 +559,23 @@ steers_parent(Verdicts *verdicts, const QueryLevel *level, Caller caller)
 		   !is_read_alike(verdicts, level->parent, caller);
 }
 
+/* The level in whose total the cost of a subquery in an expression ends up. */
+static const QueryLevel *
+level_that_pays(const QueryLevel *level)
+{
+	ItemColumn item;
+
+	for (level = level->parent;;)
+	{
+		if (core_merges(level, &item))
+			level = item.level;
+		else if (is_producer(level))
+			level = level->parent;
+		else
+			return level;
+	}
+}
+
 static const Reason *
 consumers_obstacle(Verdicts *verdicts, const QueryLevel *level, Caller caller)
 {
@@ -527,6 +586,12 @@ consumers_obstacle(Verdicts *verdicts, const QueryLevel *level, Caller caller)
 		(level->sublink != NULL && steers_parent(verdicts, level, caller)))
 		return obstacle_as(verdicts, level->parent, ROLE_REPLANNED_WITH_CONSUMERS,
 						   caller);
+
+	/* The cost of m may decide how "(SELECT ... LIMIT (TABLE m)) s JOIN t" is joined.
+	 */
+	check_stack_depth();
+	if (level->sublink != NULL)
+		return consumers_obstacle(verdicts, level_that_pays(level), caller);
 
 	foreach(cell, level->body_of ? level->body_of->readers : NIL)
 	{
@@ -926,6 +991,39 @@ parallel_union_obstacle(Properties *properties)
 	return obstacle;
 }
 
+/* Might core put a constant in its place, as for k in "(SELECT 0 AS k FROM t) c"? */
+static bool
+may_become_constant(const QueryLevel *level, const Var *column)
+{
+	const QueryLevel *source = source_at(level, column->varno);
+	Var *value;
+
+	if (source == NULL)
+		return rt_fetch(column->varno, level->query->rtable)->rtekind != RTE_RELATION;
+	if (!is_flat_query(source->query))
+		return source->query->setOperations != NULL && !is_recursion(source);
+	if (column->varattno <= 0)
+		return true;
+
+	check_stack_depth();
+	value = (Var *) get_tle_by_resno(source->query->targetList, column->varattno)->expr;
+	return !IsA(value, Var) || value->varlevelsup != 0 ||
+		   may_become_constant(source, value);
+}
+
+static bool
+stays_correlated(const QueryLevel *level)
+{
+	ListCell *cell;
+
+	foreach(cell, pull_vars_of_level((Node *) level->query, 1))
+	{
+		if (!may_become_constant(level->parent, lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
 /*
  * Such a subquery runs equally often in all serial plans.  But a Gather computes it for
  * its workers when it starts, even if no k is NULL in
@@ -943,7 +1041,7 @@ eager_subquery_obstacle(Properties *properties)
 		QueryLevel *parent = level->parent;
 
 		if (level->sublink == NULL || !level->in_select_list ||
-			contain_vars_of_level((Node *) level->query, 1) ||
+			stays_correlated(level) ||
 			(parent->parent == NULL && parent->query->rtable == NIL))
 			continue;
 		if (may_raise(parent, (Node *) level->sublink))

@@ -8,6 +8,8 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -34,6 +36,14 @@ typedef enum RowCount
 
 static RowCount row_count(const QueryLevel *level);
 
+/* Where clocks skip an hour, the timestamps 02:30 and 03:30 equal one timestamptz. */
+static bool
+tells_keys_apart(const OpExpr *test, const Node *key)
+{
+	return op_volatile(test->opno) == PROVOLATILE_IMMUTABLE ||
+		   exprType(key) == TIMESTAMPTZOID;
+}
+
 static bool
 fixes_key(Node *condition, Node *key, Oid equality)
 {
@@ -41,7 +51,8 @@ fixes_key(Node *condition, Node *key, Oid equality)
 	Node *value;
 
 	if (!is_equality(condition) || test->inputcollid != exprCollation(key) ||
-		!equality_ops_are_compatible(test->opno, equality))
+		!equality_ops_are_compatible(test->opno, equality) ||
+		!tells_keys_apart(test, key))
 		return false;
 	if (same_value(linitial(test->args), key))
 		value = lsecond(test->args);
@@ -116,7 +127,7 @@ fixes_primary_key(const QueryLevel *level, OpExpr *test, Node *operand, Node *va
 {
 	Node *key = without_relabeling(operand);
 
-	return test->inputcollid == exprCollation(key) &&
+	return test->inputcollid == exprCollation(key) && tells_keys_apart(test, key) &&
 		   !contain_vars_of_level(value, 0) && is_primary_key(level, (Var *) key) &&
 		   op_in_opfamily(
 			   test->opno,

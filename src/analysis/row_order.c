@@ -27,6 +27,7 @@ typedef struct PartSearch
 {
 	Query *query;
 	Node *part;
+	int depth; /* of the subquery that is being searched */
 } PartSearch;
 
 static Node *
@@ -107,9 +108,13 @@ find_collecting_aggregate(Node *node, void *context)
 	if (node == NULL)
 		return false;
 	if (IsA(node, Query))
-		return contain_aggs_of_level(node, 1) &&
-			   query_tree_walker((Query *) node, find_collecting_aggregate, search,
-								 QTW_IGNORE_JOINALIASES);
+	{
+		if (contain_aggs_of_level(node, ++search->depth))
+			query_tree_walker((Query *) node, find_collecting_aggregate, search,
+							  QTW_IGNORE_JOINALIASES);
+		search->depth--;
+		return search->part != NULL;
+	}
 	if (IsA(node, Aggref) && call->aggorder == NIL && call->aggdistinct == NIL &&
 		call->aggkind == AGGKIND_NORMAL && aggregate_shows_order(call->aggfnoid))
 		search->part = node;
