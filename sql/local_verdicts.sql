@@ -182,8 +182,26 @@ FROM concat('WITH RECURSIVE r (n) AS (SELECT 300 UNION ALL SELECT n - 1 FROM r W
              INSERT INTO seen SELECT 1, n FROM r LEFT JOIN c a ON a.id = n LEFT JOIN c b ON b.id = a.k
              ON CONFLICT DO NOTHING RETURNING n') q;
 
--- Workers may share a join whose condition every plan tests on the same rows.
+-- A LIMIT has no choice among the rows of a join of single rows.
+RESET shared_cte.enable_fusion;
+SELECT tried(format('SELECT %s FROM (SELECT count(*) AS n FROM t WHERE k = 1) a, (SELECT sum(id) FROM t WHERE k = 2) b LIMIT 1', columns),
+             '^fusion')
+FROM unnest(ARRAY['*', 'generate_series(1, n)']) columns;
+SET shared_cte.enable_fusion = off;
+
+-- Narrowing c could change how far the join reads m, and so which rows are locked.
 SET shared_cte.enable_inlining = off;
+SELECT tried(format('WITH c AS (TABLE t), m AS MATERIALIZED (SELECT id FROM other %s)
+                     SELECT count(*) FROM c a JOIN c b USING (id) JOIN m USING (id) WHERE a.k = 1 AND b.k = 1', locking),
+             '^pushdown')
+FROM unnest(ARRAY['', 'FOR UPDATE']) locking;
+
+-- From 17, a merge join may leave sorted groups at the first NULL, and never compute the others.
+SELECT same_as_stock(q), (verdict(q, 'pruning') LIKE 'yes%') = (current_setting('server_version_num')::int < 170000)
+FROM concat('WITH c AS (SELECT k, txt, max(n), 60 / min(id) AS v FROM t GROUP BY k, txt)
+             SELECT sum(a.v + b.v) FROM c a JOIN c b USING (k)') q;
+
+-- Workers may share a join whose condition every plan tests on the same rows.
 RESET shared_cte.enable_parallel;
 SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;

@@ -52,7 +52,7 @@ $$;
 SELECT * FROM report(:'joined');
 SELECT * FROM report(:'joined', 'SELECT id, 0 FROM link WHERE next = 200');
 SELECT * FROM report($$
-    SELECT id + (SELECT count(*)::int FROM link WHERE live), depth + 1 FROM r WHERE depth < 3$$);
+    SELECT id + (SELECT max(next) FROM link WHERE live), depth + 1 FROM r WHERE depth < 3$$);
 
 -- One that cannot be spooled loses them: in the term,
 SET enable_nestloop = off;

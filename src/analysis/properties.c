@@ -381,6 +381,15 @@ tree_drains(Drain *drain, QueryLevel *level, Node *tree)
 	return ((FromExpr *) tree)->fromlist != NIL;
 }
 
+/* A single key has one group for NULL, which a merge join has read when it stops. */
+static bool
+may_sort_many_nulls(const Query *query)
+{
+	return list_length(query->groupClause) > 1 || query->groupingSets != NIL ||
+		   list_length(query->distinctClause) > 1 || query->hasWindowFuncs ||
+		   (query->setOperations != NULL && removes_duplicates(query->setOperations));
+}
+
 /*
  * From 17, a merge join takes a CTE's rows in the order that they have, and leaves both
  * inputs at the first NULL in
@@ -390,9 +399,18 @@ tree_drains(Drain *drain, QueryLevel *level, Node *tree)
 static bool
 may_stop_at_null_key(Drain *drain, const QueryLevel *level)
 {
-	return PG_VERSION_NUM >= 170000 && sole_from_item(level->query) == 0 &&
-		   (find_written_orders(drain->properties, level)->input_orders &
-			ORDER_OF_SORT);
+	ListCell *cell;
+
+	if (PG_VERSION_NUM < 170000 || sole_from_item(level->query) != 0)
+		return false;
+	foreach(cell, level->readers)
+	{
+		const QueryLevel *body = ((CteReader *) lfirst(cell))->cte->body;
+
+		if (may_sort_many_nulls(body->query))
+			return true;
+	}
+	return find_written_orders(drain->properties, level)->input_orders & ORDER_OF_SORT;
 }
 
 static bool
@@ -593,7 +611,7 @@ find_noticed_orders(Properties *properties, const QueryLevel *level)
 	if (query->sortClause == NIL && !is_plain_aggregation(query))
 		notice_result_order(properties, entry, level);
 	if (entry->noticed_orders != 0 && query->commandType == CMD_SELECT &&
-		!is_grouped(query) && query->limitCount == NULL && has_one_row_at_most(level))
+		!is_grouped(query) && offers_one_row_at_most(level))
 		entry->noticed_orders = 0;
 	return entry;
 }

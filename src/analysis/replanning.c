@@ -86,7 +86,7 @@ create_verdicts(Properties *properties, Change change)
 	verdicts->change = change;
 	verdicts->wanted = HAZARDS_OF_REPLANNING;
 	if (change == CHANGE_NARROWS)
-		verdicts->wanted &= ~(HAZARD_ENDLESS | HAZARD_LOCKS);
+		verdicts->wanted &= ~HAZARD_ENDLESS;
 	verdicts->columns = raising_columns_create(inventory, change == CHANGE_INLINES);
 	verdicts->foreign = change == CHANGE_NARROWS ? foreign_change_obstacle(inventory)
 												 : foreign_obstacle(inventory);

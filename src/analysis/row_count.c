@@ -229,6 +229,17 @@ yields_one_row(const QueryLevel *level)
 }
 
 bool
+offers_one_row_at_most(const QueryLevel *level)
+{
+	Query *query = level->query;
+
+	if (query->limitCount == NULL)
+		return has_one_row_at_most(level);
+	return query->setOperations == NULL && !query->hasTargetSRFs &&
+		   query->groupingSets == NIL && from_row_count(level) != ROWS_ANY;
+}
+
+bool
 joins_single_rows(const QueryLevel *level)
 {
 	return from_row_count(level) == ROWS_EXACTLY_ONE;

@@ -11,6 +11,9 @@
 extern bool has_one_row_at_most(const QueryLevel *level);
 extern bool yields_one_row(const QueryLevel *level);
 
+/* Would it have no more even without its LIMIT? */
+extern bool offers_one_row_at_most(const QueryLevel *level);
+
 /* Is its FROM a list of levels that each yield one row, or empty, with no WHERE? */
 extern bool joins_single_rows(const QueryLevel *level);
 
