@@ -41,7 +41,8 @@ extern bool is_flat_query(const Query *query);
 /* Finds the FROM item whose place the level's own FROM will take, if core merges it. */
 extern bool core_merges(const QueryLevel *level, ItemColumn *item);
 
-/* Has it an IN or EXISTS condition, or is it a MERGE?  FROM does not show those joins.
+/*
+ * Has it an IN or EXISTS condition, or is it a MERGE?  FROM does not show those joins.
  */
 extern bool has_hidden_join(const Query *query);
 
@@ -80,7 +81,8 @@ extern bool may_change_places(Node *condition, Node *other);
 /* Can core compute this expression of constants while it plans? */
 extern bool core_can_fold(Node *constant);
 
-/* The constants within a condition that core computes for its estimate, stable or not.
+/*
+ * The constants within a condition that core computes for its estimate, stable or not.
  */
 extern List *estimated_constants(Node *condition);
 

@@ -15,7 +15,8 @@
 #include "analysis/equality.h"
 #include "context/assumption.h"
 
-/* extract(year FROM x) is a numeric with no declared scale, but never has a fraction.
+/*
+ * extract(year FROM x) is a numeric with no declared scale, but never has a fraction.
  */
 static bool
 is_calendar_field(const Node *expression)

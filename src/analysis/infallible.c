@@ -214,7 +214,8 @@ prints_infallibly(Node *value)
 	return output == F_TEXTOUT || is_listed(output);
 }
 
-/* Is it a built-in comparison of this name with zero?  Then returns what is compared.
+/*
+ * Is it a built-in comparison of this name with zero?  Then returns what is compared.
  */
 static Node *
 compared_with_zero(Expr *condition, Expr *argument, const char *name)

@@ -23,7 +23,8 @@ extern bool function_is_infallible(Oid function);
 /* call is the node that calls the function: a FuncExpr, an Aggref and so on. */
 extern bool call_is_infallible(Oid function, Node *call, const CallSite *context);
 
-/* The context in which a test of a CASE, with this argument if any, has passed or not.
+/*
+ * The context in which a test of a CASE, with this argument if any, has passed or not.
  */
 extern CallSite after_test(CallSite context, Expr *test, Expr *argument, bool passed);
 

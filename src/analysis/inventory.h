@@ -112,7 +112,8 @@ cte_is_unused(const Cte *cte)
 /* Does it read the work table of a recursion that it is nested in? */
 extern bool reads_outer_work_table(const Cte *cte);
 
-/* The level of one of the level's subqueries.  The first is NULL for one added since.
+/*
+ * The level of one of the level's subqueries.  The first is NULL for one added since.
  */
 extern QueryLevel *find_child_level(const QueryLevel *level, const Query *query);
 extern QueryLevel *child_level(const QueryLevel *level, const Query *query);

@@ -595,7 +595,8 @@ find_noticed_orders(Properties *properties, const QueryLevel *level)
 	if ((expression = inexact_key(query)) != NULL)
 		notice(entry, ORDER_OF_PLAN, level, expression);
 
-	/* "INSERT ... SELECT node, depth FROM walk ON CONFLICT DO NOTHING" keeps the first.
+	/*
+	 * "INSERT ... SELECT node, depth FROM walk ON CONFLICT DO NOTHING" keeps the first.
 	 */
 	if (query->onConflict != NULL && query->onConflict->action == ONCONFLICT_NOTHING)
 		notice(entry, ORDER_OF_SORT | ORDER_OF_STEPS, NULL, NULL);

@@ -74,7 +74,8 @@ typedef struct Properties
 extern Properties *find_properties(Inventory *inventory, const Planning *planning);
 
 /* Likewise, but uses those in *cache if they hold for the current candidate. */
-extern Properties *cached_properties(Properties **cache, Query *query, const Planning *planning);
+extern Properties *cached_properties(Properties **cache, Query *query,
+									 const Planning *planning);
 
 /* Those of planning->original. */
 extern Properties *statement_properties(Planning *planning);

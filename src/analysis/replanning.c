@@ -8,8 +8,8 @@
  *
  * 1. the level itself, and the subqueries in its FROM: they are planned anew;
  * 2. the levels above it, as far as its estimates are used: likewise;
- * 3. the producers and the subqueries in expressions that all those use: they keep
- *their plans, but may be run more often or read further.
+ * 3. the producers and the subqueries in expressions that all those use: they
+ *    keep their plans, but may be run more often or read further.
  *
  * A hazard anywhere else is no obstacle.  Nor is one that every plan is sure to meet.
  * Each level is examined once for each of these roles, so all verdicts together take
@@ -28,6 +28,7 @@
 #include "analysis/column_use.h"
 #include "analysis/conditions.h"
 #include "analysis/core_behavior.h"
+#include "analysis/core_faults.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/foreign_reads.h"
@@ -35,6 +36,7 @@
 #include "analysis/raising_columns.h"
 #include "analysis/replanning.h"
 #include "analysis/row_order.h"
+#include "analysis/tested_last.h"
 #include "context/assumption.h"
 
 /* What a change does to a level, in the order of the list above. */
@@ -111,151 +113,6 @@ hazards_in(Verdicts *verdicts, const QueryLevel *level)
 	const LevelHazards *hazards = verdicts->levels[level->index].hazards;
 
 	return hazards ? hazards : hazards_of(verdicts->properties, level);
-}
-
-/* Must the condition wait for this entry's finished rows? */
-static bool
-waits_for_entry(Verdicts *verdicts, const QueryLevel *level, Index rtindex,
-				Node *condition)
-{
-	QueryLevel *source = source_at(level, rtindex);
-	ListCell *cell;
-
-	foreach(cell, pull_vars_of_level(condition, 0))
-	{
-		Var *column = lfirst(cell);
-		TargetEntry *entry;
-
-		if (column->varno != rtindex)
-			continue;
-		if (source == NULL || is_fence(verdicts->columns, source) ||
-			bms_is_member(source->index, verdicts->ignored))
-			return true;
-		entry = is_producer(source)
-					? NULL
-					: get_tle_by_resno(source->query->targetList, column->varattno);
-		if (entry != NULL && (contain_aggs_of_level((Node *) entry, 0) ||
-							  contain_windowfuncs((Node *) entry)))
-			return true;
-	}
-	return false;
-}
-
-/* The range table indexes of a level's FROM items. */
-typedef struct Entries
-{
-	const QueryLevel *level;
-	Bitmapset *all;
-	Bitmapset *tables;
-} Entries;
-
-static bool
-raises_without(const QueryLevel *level, Node *expression, const Bitmapset *entries)
-{
-	Bitmapset *missing = bms_copy(entries);
-	ListCell *cell;
-
-	foreach(cell, pull_vars_of_level(expression, 0))
-		missing = bms_del_member(missing, lfirst_node(Var, cell)->varno);
-	return !bms_is_empty(missing) && may_raise(level, expression);
-}
-
-/* An index on t may take the key of "t.id > 100 / a.k" from each row of a. */
-static bool
-may_be_raising_key(Node *operand, void *context)
-{
-	Entries *entries = context;
-
-	return operand != NULL && raises_without(entries->level, operand, entries->tables);
-}
-
-/*
- * Could core compute some of a test that may raise before the last join?  An equality
- * may be a key.  From "(6 / a.k = 1 AND b.k = 6) OR (a.k = 2 AND b.k = 3)" it derives a
- * condition on a alone, if it expects that to remove enough rows.
- */
-static bool
-may_be_taken_apart(Entries *entries, Node *test)
-{
-	return IsA(test, BoolExpr) || is_equality(test) || core_may_expand(test) ||
-		   raises_without(entries->level, test, entries->all) ||
-		   expression_tree_walker(test, may_be_raising_key, entries);
-}
-
-/* Are all of the query's conditions but this one tested before the part of it? */
-static bool
-follows_other_conditions(Query *query, Node *condition, Node *part)
-{
-	ListCell *cell;
-
-	foreach(cell, level_conditions(query))
-	{
-		if (!equal(lfirst(cell), condition) && !is_tested_before(lfirst(cell), part))
-			return false;
-	}
-	return true;
-}
-
-/*
- * Does every plan test the condition on the same rows?  One on all of the level's
- * entries is tested in its last join.  There any other may become the key of a hash or
- * an index and go first, as "b.n > 0" may in "b.n > 0 AND a.n / b.n > 1".  That changes
- * nothing if it goes first anyway, for being cheaper.
- */
-static bool
-is_always_tested_last(Verdicts *verdicts, const QueryLevel *level, Node *condition)
-{
-	Query *query = level->query;
-	Entries entries = {.level = level};
-	bool is_join;
-	bool has_lateral = false;
-	ListCell *cell;
-
-	if (has_hidden_join(query) || has_outer_join(query) ||
-		checkExprHasSubLink(condition))
-		return false;
-	foreach(cell, query->rtable)
-	{
-		RTEKind kind = lfirst_node(RangeTblEntry, cell)->rtekind;
-		int rtindex = foreach_current_index(cell) + 1;
-
-		if (kind == RTE_JOIN || !is_in_from(query, rtindex))
-			continue;
-		if (!waits_for_entry(verdicts, level, rtindex, condition))
-			return false;
-		entries.all = bms_add_member(entries.all, rtindex);
-		if (kind == RTE_RELATION)
-			entries.tables = bms_add_member(entries.tables, rtindex);
-		has_lateral |= lfirst_node(RangeTblEntry, cell)->lateral;
-	}
-
-	/*
-	 * A scan of t that takes values from both a and b may divide before they are
-	 * compared, in "a.k <> b.k AND t.x = a.x AND t.y = b.y AND t.n / (a.k - b.k) > 0".
-	 */
-	if (bms_num_members(entries.all) > 2 && (entries.tables != NULL || has_lateral))
-		return false;
-
-	/* A lone reader has no keys. */
-	if (bms_num_members(entries.all) == 1 && level->readers != NIL &&
-		is_producer(((CteReader *) linitial(level->readers))->cte->body))
-		return true;
-	if (restriction_on(level) == RESTRICTS_INPUT)
-		return false;
-
-	is_join = bms_num_members(entries.all) > 1;
-	if (!is_join || !is_orclause(condition))
-		return !(is_join && may_be_taken_apart(&entries, condition)) &&
-			   follows_other_conditions(query, condition, condition);
-
-	foreach(cell, ((BoolExpr *) condition)->args)
-	{
-		if (may_raise(level, lfirst(cell)) &&
-			(may_be_taken_apart(&entries, lfirst(cell)) ||
-			 !follows_other_conditions(query, condition, lfirst(cell))))
-			return false;
-	}
-	return true;
 }
 
 /*
@@ -400,7 +257,8 @@ examine_level(Verdicts *verdicts, const QueryLevel *level)
 
 	foreach(cell, hazards->raising_conditions)
 	{
-		if (!is_always_tested_last(verdicts, level, lfirst(cell)))
+		if (!is_always_tested_last(verdicts->columns, verdicts->ignored, level,
+								   lfirst(cell)))
 			return blame_in_level(because(REASON_CONDITION_MAY_RAISE), level,
 								  lfirst(cell));
 	}
@@ -493,7 +351,8 @@ reading_obstacle(Verdicts *verdicts, const QueryLevel *level, Caller caller)
 	return NULL;
 }
 
-/* Core plans a subquery in FROM, or one that it makes a join, together with the level.
+/*
+ * Core plans a subquery in FROM, or one that it makes a join, together with the level.
  */
 static Role
 role_of_input(Verdicts *verdicts, const QueryLevel *input, Role role)
@@ -533,7 +392,8 @@ inputs_obstacle(Verdicts *verdicts, const QueryLevel *level, Role role, Caller c
 	return obstacle;
 }
 
-/* Each arm of such a UNION ALL is planned by itself; but see parallel_union_obstacle().
+/*
+ * Each arm of such a UNION ALL is planned by itself; but see parallel_union_obstacle().
  */
 static bool
 only_appends(const QueryLevel *level)
@@ -587,7 +447,8 @@ consumers_obstacle(Verdicts *verdicts, const QueryLevel *level, Caller caller)
 		return obstacle_as(verdicts, level->parent, ROLE_REPLANNED_WITH_CONSUMERS,
 						   caller);
 
-	/* The cost of m may decide how "(SELECT ... LIMIT (TABLE m)) s JOIN t" is joined.
+	/*
+	 * The cost of m may decide how "(SELECT ... LIMIT (TABLE m)) s JOIN t" is joined.
 	 */
 	check_stack_depth();
 	if (level->sublink != NULL)
@@ -773,76 +634,8 @@ order_obstacle_within(Verdicts *verdicts, const QueryLevel *level)
 	return obstacle;
 }
 
-/* Would core be left with something to scan, even if every CTE were inlined? */
-static bool
-keeps_a_scan(const QueryLevel *level, Bitmapset **levels_seen)
-{
-	Query *query = level->query;
-	ListCell *cell;
-
-	check_stack_depth();
-	if (bms_is_member(level->index, *levels_seen))
-		return false;
-	*levels_seen = bms_add_member(*levels_seen, level->index);
-
-	foreach(cell, query->rtable)
-	{
-		RangeTblEntry *rte = lfirst(cell);
-		Index rtindex = foreach_current_index(cell) + 1;
-		QueryLevel *source = source_at(level, rtindex);
-
-		if (!is_in_from(query, rtindex))
-			continue;
-		if (rte->rtekind == RTE_RELATION || list_length(rte->values_lists) > 1 ||
-			(source != NULL &&
-			 (!is_flat_query(source->query) || keeps_a_scan(source, levels_seen))))
-			return true;
-	}
-	return false;
-}
-
-static const Reason *
-find_core_fault(const QueryLevel *level, Bitmapset **levels_seen)
-{
-	const Reason *obstacle = NULL;
-	Bitmapset *scanned = NULL;
-	ListCell *cell;
-
-	check_stack_depth();
-	if (bms_is_member(level->index, *levels_seen))
-		return NULL;
-	*levels_seen = bms_add_member(*levels_seen, level->index);
-
-	/* Before 18, their rows are misordered if a key is constant or equals another. */
-	if (level->query->groupingSets != NIL)
-		return because(REASON_GROUPING_SETS);
-
-	/* Some releases since 16 then drop an outer join that should null its columns. */
-	if (level->parent != NULL && has_outer_join(level->query) &&
-		!keeps_a_scan(level, &scanned))
-		return because_of(REASON_OUTER_JOIN, "that reads no table, in a subquery");
-
-	if (level->rtindex != 0)
-		return find_core_fault(level->parent, levels_seen);
-	foreach(cell, level->body_of ? level->body_of->readers : NIL)
-	{
-		if (obstacle == NULL)
-			obstacle =
-				find_core_fault(((CteReader *) lfirst(cell))->level, levels_seen);
-	}
-	return obstacle;
-}
-
-/* These are faults of core, which it does not reach as long as it sees only a CTE. */
-const Reason *
-unveiling_obstacle(Properties *properties, const QueryLevel *level)
-{
-	Bitmapset *levels_seen = NULL;
-
-	return find_core_fault(level, &levels_seen);
-}
-
-/* Below an outer join, core computes these first, so as to be able to make them null.
+/*
+ * Below an outer join, core computes these first, so as to be able to make them null.
  */
 static bool
 may_need_placeholder(Verdicts *verdicts, const Cte *cte)
@@ -950,7 +743,7 @@ const Reason *
 unfencing_obstacle(Properties *properties, const Cte *cte, bool *all_or_none)
 {
 	Verdicts *verdicts = verdicts_on(properties, CHANGE_INLINES);
-	const Reason *obstacle = unveiling_obstacle(properties, cte->body);
+	const Reason *obstacle = unveiling_obstacle(cte->body);
 
 	*all_or_none = false;
 	if (obstacle == NULL)

@@ -13,11 +13,9 @@
 
 typedef enum Change
 {
-	CHANGE_REPLANS, /* other estimates or paths, over the same subqueries and producers
-					 */
+	CHANGE_REPLANS, /* other estimates or paths, over the same parts */
 	CHANGE_INLINES, /* also, conditions and columns cross the boundaries of CTEs */
-	CHANGE_NARROWS, /* fewer rows or columns; an open order, or an end, is not promised
-					 */
+	CHANGE_NARROWS, /* fewer rows or columns; no open order or end is promised */
 } Change;
 
 /* What has been found out about one kind of change to one form of a statement. */
@@ -51,11 +49,7 @@ extern const Reason *replacement_obstacle(Verdicts *verdicts, const QueryLevel *
 /* Another plan for such a level itself, as far as the order of rows goes */
 extern const Reason *order_obstacle_within(Verdicts *verdicts, const QueryLevel *level);
 
-/* Letting core see the expressions behind the columns that this level reads */
-extern const Reason *unveiling_obstacle(Properties *properties,
-										const QueryLevel *level);
-
-/* Both, for the readers of a CTE.  If it sets *all_or_none, that is for all of them. */
+/* Giving readers copies of a CTE.  If it sets *all_or_none, that is for all of them. */
 extern const Reason *unfencing_obstacle(Properties *properties, const Cte *cte,
 										bool *all_or_none);
 

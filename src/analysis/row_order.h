@@ -28,7 +28,8 @@ extern const Reason *order_reason(const Node *part);
  * NULL. */
 extern const Reason *copies_may_differ(Query *query);
 
-/* In that strict sense: for an aggregate that is given its rows unsorted, and any call.
+/*
+ * In that strict sense: for an aggregate that is given its rows unsorted, and any call.
  */
 extern bool aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument);
 extern bool aggref_ignores_order(Aggref *call);

@@ -35,7 +35,8 @@ extern DefElem *foreign_table_option(Oid table, const char *name);
 extern const char *remote_sql(const ForeignScan *scan);
 extern void set_remote_sql(ForeignScan *scan, char *sql);
 
-/* The numbers of the columns that it fetches: in its table, or else in fdw_scan_tlist.
+/*
+ * The numbers of the columns that it fetches: in its table, or else in fdw_scan_tlist.
  */
 extern List *remote_columns(const ForeignScan *scan);
 

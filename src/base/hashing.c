@@ -99,7 +99,8 @@ hash_agrees_with_equality(const List *operands, Oid collation)
 	return true;
 }
 
-/* Core hashes the keys of joins and groups, the columns of set operations, and lists.
+/*
+ * Core hashes the keys of joins and groups, the columns of set operations, and lists.
  */
 static bool
 find_unreliable_hash(Node *node, void *context)

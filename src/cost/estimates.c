@@ -273,8 +273,9 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attno,
 	if (next_stats_hook && next_stats_hook(root, rte, attno, column))
 		return true;
 	if (rte->rtekind != RTE_CTE || attno <= 0 || planning == NULL ||
-		planning->candidate->estimates == NULL || !find_producer(root, rte, &producer) ||
-		is_trivial(&producer) || !may_give_estimates(planning, producer.name, false))
+		planning->candidate->estimates == NULL ||
+		!find_producer(root, rte, &producer) || is_trivial(&producer) ||
+		!may_give_estimates(planning, producer.name, false))
 		return false;
 
 	/* GEQO plans joins in short-lived contexts. */

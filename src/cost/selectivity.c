@@ -195,7 +195,8 @@ test_selectivity(PlannerInfo *root, Node *test)
 	Selectivity selectivity;
 	double values = 0;
 
-	/* Any other subquery is a constant that filter_insertion.c has had computed once.
+	/*
+	 * Any other subquery is a constant that filter_insertion.c has had computed once.
 	 */
 	if (IsA(test, SubLink) && ((SubLink *) test)->subLinkType == ANY_SUBLINK)
 	{

@@ -3,10 +3,10 @@
  *		Recognizing a recursion's duplicates where stock keeps them, in bounded memory.
  *
  * This serves a UNION ALL from which rewrite/narrowing/duplicate_elimination.c lets us
- *drop rows.  The recursive term is as it was written, with any test on its path or
- *depth.  So a duplicate that gets by is a row that stock has too, and so are the rows
- *that come of it: forgetting can neither change the result, nor keep the recursion from
- *ending where stock's does.
+ * drop rows.  The recursive term is as it was written, with any test on its path or
+ * depth.  So a duplicate that gets by is a row that stock has too, and so are the rows
+ * that come of it: forgetting can neither change the result, nor keep the recursion
+ * from ending where stock's does.
  *
  * All rows are remembered while they fit in memory.  Going on from there on disk
  * would slow down a recursion that has few duplicates, and giving up would leave one

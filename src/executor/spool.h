@@ -36,7 +36,8 @@ typedef struct Spool
 extern void spool_init(Spool *spool, PlanState *producer, int column_count,
 					   bool stock_stores);
 
-/* Gives back the room that its rows take.  Only spool_produce() may go on from there.
+/*
+ * Gives back the room that its rows take.  Only spool_produce() may go on from there.
  */
 extern void spool_drop_rows(Spool *spool);
 

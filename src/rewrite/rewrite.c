@@ -19,7 +19,6 @@ candidate_inventory(Planning *planning, Candidate *candidate)
 	return candidate_properties(planning, candidate)->inventory;
 }
 
-
 Site *
 make_site(Bar bar)
 {

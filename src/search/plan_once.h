@@ -23,7 +23,8 @@ extern PlannedStmt *plan_without_us(const Planning *planning, Query *query);
 /* Plans the current candidate, and edits the plan unless that sets the takeover. */
 extern void plan_first(Planning *planning);
 
-/* Likewise for a new candidate, with no rewrites, for the reason in planning->pinned.
+/*
+ * Likewise for a new candidate, with no rewrites, for the reason in planning->pinned.
  */
 extern void plan_as_written(Planning *planning, Query *query);
 

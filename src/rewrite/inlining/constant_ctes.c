@@ -16,6 +16,7 @@
 #include "analysis/blame.h"
 #include "analysis/constants.h"
 #include "analysis/core_behavior.h"
+#include "analysis/core_faults.h"
 #include "analysis/query_shape.h"
 #include "context/decision.h"
 #include "rewrite/inlining/constant_ctes.h"
@@ -370,7 +371,7 @@ folded_form_obstacle(Properties *properties, List *changed)
 
 		if (obstacle == NULL && list_member_ptr(changed, level->query) &&
 			(obstacle = replanning_obstacle(properties, level)) == NULL)
-			obstacle = unveiling_obstacle(properties, level);
+			obstacle = unveiling_obstacle(level);
 	}
 	return obstacle;
 }

@@ -102,10 +102,11 @@ reads_underpriced_column(const Cte *cte)
 
 /* Fills in the choice of a CTE that core would share, or says why it has none. */
 static const Reason *
-choose_for_shared(const RewriteContext *context, Properties *properties,
-				  Cte *cte, CteChoice *choice)
+choose_for_shared(const RewriteContext *context, Properties *properties, Cte *cte,
+				  CteChoice *choice)
 {
-	const Reason *obstacle = inlining_obstacle(properties, cte, &choice->is_indivisible);
+	const Reason *obstacle =
+		inlining_obstacle(properties, cte, &choice->is_indivisible);
 
 	if (obstacle != NULL)
 		return obstacle;
@@ -130,8 +131,8 @@ choose_for_shared(const RewriteContext *context, Properties *properties,
 
 /* Likewise for one that core would inline. */
 static const Reason *
-choose_for_inlined(const RewriteContext *context, Properties *properties,
-				   Cte *cte, CteChoice *choice)
+choose_for_inlined(const RewriteContext *context, Properties *properties, Cte *cte,
+				   CteChoice *choice)
 {
 	CteReader *reader = linitial(cte->readers);
 	Fence *fence = plan_fence(properties, cte);
@@ -163,8 +164,7 @@ choose_for_inlined(const RewriteContext *context, Properties *properties,
 static List *
 find_choices(RewriteContext *context)
 {
-	Properties *properties =
-		candidate_properties(context->planning, context->base);
+	Properties *properties = candidate_properties(context->planning, context->base);
 	List *ctes = properties->inventory->ctes;
 	List *choices = NIL;
 

@@ -40,7 +40,8 @@ make_form(Query *copy, const Profile *profile)
 	copy->hasSubLinks = copy->hasRowSecurity = false;
 	copy->constraintDeps = NIL;
 
-	/* The columns that each branch reads are checked all the same; see permissions.h.
+	/*
+	 * The columns that each branch reads are checked all the same; see permissions.h.
 	 */
 	foreach(cell, query_permissions(copy))
 		((RTEPermissionInfo *) lfirst(cell))->selectedCols = NULL;

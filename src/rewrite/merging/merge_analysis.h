@@ -46,7 +46,8 @@ extern MergeAnalysis *analyze_repeats(Planning *planning, Properties *properties
 /* Is the statement large enough to repeat anything: itself, and two subqueries? */
 extern bool may_have_repeats(RewriteContext *context);
 
-/* Returns a candidate in which the function has merged the QueryLevels of each Merge.
+/*
+ * Returns a candidate in which the function has merged the QueryLevels of each Merge.
  */
 extern Candidate *apply_merges(RewriteContext *context, List *merges,
 							   void (*merge_levels)(Planning *planning,
