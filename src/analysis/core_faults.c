@@ -60,7 +60,7 @@ find_core_fault(const QueryLevel *level, Bitmapset **levels_seen)
 		!keeps_a_scan(level, &scanned))
 		return because_of(REASON_OUTER_JOIN, "that reads no table, in a subquery");
 
-	if (level->rtindex != 0)
+	if (level->parent != NULL && level->rtindex != 0)
 		return find_core_fault(level->parent, levels_seen);
 	foreach(cell, level->body_of ? level->body_of->readers : NIL)
 	{
