@@ -201,6 +201,13 @@ SELECT same_as_stock(q), (verdict(q, 'pruning') LIKE 'yes%') = (current_setting(
 FROM concat('WITH c AS (SELECT k, txt, max(n), 60 / min(id) AS v FROM t GROUP BY k, txt)
              SELECT sum(a.v + b.v) FROM c a JOIN c b USING (k)') q;
 
+-- From 16, a window whose partition is fixed stops at its bound, and need not read all of c.
+SELECT same_as_stock(q), (verdict(q, 'pruning') LIKE 'yes%') = (test = 'true' OR current_setting('server_version_num')::int < 160000)
+FROM unnest(ARRAY['true', 'k = 3']) test,
+     format('WITH c AS (SELECT id, k, txt, 60 / id AS v FROM t)
+             SELECT sum(v) FROM (SELECT a.k, a.v, row_number() OVER (PARTITION BY a.k ORDER BY id) AS n
+                                 FROM c a JOIN c b USING (id)) s WHERE n <= 2 AND %s', test) q;
+
 -- Workers may share a join whose condition every plan tests on the same rows.
 RESET shared_cte.enable_parallel;
 SET max_parallel_workers_per_gather = 2;

@@ -294,26 +294,6 @@ may_stop_at_first_row(const QueryLevel *level)
 	return false;
 }
 
-/* A support function tells core that a window function's value only ever grows. */
-static bool
-has_run_condition(Node *node, void *query)
-{
-	ListCell *cell;
-
-	if (node == NULL || !IsA(node, WindowFunc))
-		return expression_tree_walker(node, has_run_condition, query);
-
-	foreach(cell, ((Query *) query)->windowClause)
-	{
-		WindowClause *window = lfirst(cell);
-
-		if (window->winref == ((WindowFunc *) node)->winref &&
-			window->partitionClause == NIL)
-			return OidIsValid(get_func_support(((WindowFunc *) node)->winfnoid));
-	}
-	return false;
-}
-
 /* Could core find that the key has the same value in all of the level's rows? */
 static bool
 may_be_fixed(const QueryLevel *level, Node *key)
@@ -337,6 +317,60 @@ may_be_fixed(const QueryLevel *level, Node *key)
 														   column->varattno)
 									 ->expr))
 			return true;
+	}
+	return false;
+}
+
+/* Likewise, given the conditions that core may push down from above. */
+static bool
+may_become_fixed(const QueryLevel *level, TargetEntry *key)
+{
+	ItemColumn item;
+
+	if (may_be_fixed(level, expand_group_keys(level->query, (Node *) key->expr)))
+		return true;
+	if (key->resjunk)
+		return false;
+	return !find_consumer(level, &item) || item.level->query->setOperations != NULL ||
+		   item.level->query->havingQual != NULL ||
+		   restriction_on(item.level) != RESTRICTS_NOTHING ||
+		   may_be_fixed(item.level,
+						(Node *) makeVarFromTargetEntry((int) item.rtindex, key));
+}
+
+/* From 16, core drops the keys that it finds to be fixed. */
+static bool
+may_have_one_partition(const QueryLevel *level, const WindowClause *window)
+{
+	ListCell *cell;
+
+	foreach(cell, window->partitionClause)
+	{
+		if (PG_VERSION_NUM < 160000 ||
+			!may_become_fixed(
+				level, get_sortgroupclause_tle(lfirst(cell), level->query->targetList)))
+			return false;
+	}
+	return true;
+}
+
+/* A support function tells core that a window function's value only ever grows. */
+static bool
+has_run_condition(Node *node, void *context)
+{
+	const QueryLevel *level = context;
+	ListCell *cell;
+
+	if (node == NULL || !IsA(node, WindowFunc))
+		return expression_tree_walker(node, has_run_condition, context);
+
+	foreach(cell, level->query->windowClause)
+	{
+		WindowClause *window = lfirst(cell);
+
+		if (window->winref == ((WindowFunc *) node)->winref &&
+			may_have_one_partition(level, window))
+			return OidIsValid(get_func_support(((WindowFunc *) node)->winfnoid));
 	}
 	return false;
 }
@@ -370,9 +404,9 @@ may_stop_early(const QueryLevel *level)
 	Query *query = level->query;
 
 	return may_stop_at_first_row(level) ||
-		   (query->hasWindowFuncs &&
-			has_run_condition((Node *) query->targetList, query) &&
-			restriction_on(level) != RESTRICTS_NOTHING) ||
+		   (query->hasWindowFuncs && restriction_on(level) != RESTRICTS_NOTHING &&
+			has_run_condition((Node *) query->targetList,
+							  unconstify(QueryLevel *, level))) ||
 		   (PG_VERSION_NUM >= 160000 && may_have_one_distinct_row(level));
 }
 
