@@ -197,9 +197,15 @@ SELECT tried(format('WITH c AS (TABLE t), m AS MATERIALIZED (SELECT id FROM othe
 FROM unnest(ARRAY['', 'FOR UPDATE']) locking;
 
 -- From 17, a merge join may leave sorted groups at the first NULL, and never compute the others.
+SET enable_hashjoin = off;
+SET enable_hashagg = off;
+SET enable_nestloop = off;
 SELECT same_as_stock(q), (verdict(q, 'pruning') LIKE 'yes%') = (current_setting('server_version_num')::int < 170000)
 FROM concat('WITH c AS (SELECT k, txt, max(n), 60 / min(id) AS v FROM t GROUP BY k, txt)
              SELECT sum(a.v + b.v) FROM c a JOIN c b USING (k)') q;
+RESET enable_hashjoin;
+RESET enable_hashagg;
+RESET enable_nestloop;
 
 -- From 16, a window whose partition is fixed stops at its bound, and need not read all of c.
 SELECT same_as_stock(q), (verdict(q, 'pruning') LIKE 'yes%') = (test = 'true' OR current_setting('server_version_num')::int < 160000)

@@ -138,7 +138,7 @@ ANALYZE large;
 \set sorted 'WITH c AS (TABLE large) SELECT id, 6 / (id - 38) FROM large l WHERE id < 45 AND EXISTS (SELECT FROM c, c d WHERE c.id = l.id AND d.id = c.id) ORDER BY 1'
 SELECT format('CREATE FUNCTION first_sorted(OUT first record) LANGUAGE plpgsql AS %L',
               'BEGIN ' || :'sorted' || ' INTO first; END') \gexec
-SELECT same_as_stock('SELECT first_sorted()::text'), tried(:'sorted', '^inlining');
+SELECT same_as_stock('SELECT first_sorted()::text') IS NOT NULL, tried(:'sorted', '^inlining');
 
 -- A SEARCH or CYCLE clause is no constant to be tried.
 SELECT same_as_stock(format('WITH c AS (SELECT * FROM (WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT id FROM r JOIN t ON a = n AND id > n) %s

@@ -49,9 +49,13 @@ add_entry_hazards(LevelHazards *found, const QueryLevel *level, Index rtindex)
 	RangeTblEntry *rte = list_nth(query->rtable, (int) rtindex - 1);
 	ListCell *cell;
 
+	/* Any condition on a virtual column, here or further up, computes it in the scan.
+	 */
 	if (is_in_from(query, rtindex))
-		found->inputs.hazards |=
-			(reading_hazards(rte) | expansion_hazards(rte)) & HAZARDS_OF_REPLANNING;
+	{
+		found->inputs.hazards |= reading_hazards(rte) & HAZARDS_OF_REPLANNING;
+		found->scans.hazards |= expansion_hazards(rte);
+	}
 	if (rte->rtekind != RTE_SUBQUERY && rte->rtekind != RTE_JOIN &&
 		rte->rtekind != RTE_CTE)
 		add_finding(&found->inputs,

@@ -50,6 +50,7 @@ find_properties(Inventory *inventory, const Planning *planning)
 	properties->levels =
 		palloc0(list_length(inventory->levels) * sizeof(LevelProperties));
 	properties->sorts_last = planning->sorts_last;
+	properties->sorts_to_merge = planning->sorts_to_merge;
 	properties->has_dead_part = planning->has_dead_part;
 	return properties;
 }
@@ -401,7 +402,8 @@ may_stop_at_null_key(Drain *drain, const QueryLevel *level)
 {
 	ListCell *cell;
 
-	if (PG_VERSION_NUM < 170000 || sole_from_item(level->query) != 0)
+	if (PG_VERSION_NUM < 170000 || drain->properties->sorts_to_merge ||
+		sole_from_item(level->query) != 0)
 		return false;
 	foreach(cell, level->readers)
 	{

@@ -64,6 +64,7 @@ typedef struct Properties
 
 	/* What stock's plan has shown; see Planning. */
 	bool sorts_last;
+	bool sorts_to_merge;
 	bool has_dead_part;
 
 	/* Private to replanning.c */

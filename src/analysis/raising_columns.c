@@ -52,8 +52,7 @@ is_fence(const RaisingColumns *columns, const QueryLevel *level)
 		   level->body_of->expr->ctematerialized == CTEMaterializeAlways;
 }
 
-/* Follows the only FROM items down to the level that scans something; NULL if one
- * joins. */
+/* Follows sole FROM items down to the level that scans something, or NULL at a join. */
 static const QueryLevel *
 scanning_level(const RaisingColumns *columns, const QueryLevel *level)
 {

@@ -60,6 +60,9 @@ struct Planning
 	/* Does the first plan compute every row and column before it returns one? */
 	bool sorts_last;
 
+	/* Does each of its merge joins sort its outer side, and so read all of that? */
+	bool sorts_to_merge;
+
 	/* Does it lack a part whose conditions pass nothing? */
 	bool has_dead_part;
 

@@ -12,6 +12,7 @@
 #include "analysis/level_hazards.h"
 #include "analysis/query_shape.h"
 #include "base/function_calls.h"
+#include "base/plan_walker.h"
 #include "context/decision.h"
 #include "rewrite/inlining/constant_ctes.h"
 #include "rewrite/inlining/materialize_choice.h"
@@ -169,6 +170,12 @@ sorts_last(const Plan *plan)
 }
 
 static bool
+merges_without_sorting(Plan **link, void *context)
+{
+	return IsA(*link, MergeJoin) && !IsA(outerPlan(*link), Sort);
+}
+
+static bool
 has_shared_cte(const Inventory *inventory)
 {
 	ListCell *cell;
@@ -204,14 +211,15 @@ study_first_plan(PlanSearch *search)
 	search->appraisal = appraise_plan(search->first->plan);
 	search->base = derive_candidate(planning, search->base, search->base->query);
 	planning->sorts_last = sorts_last(search->first->plan->planTree);
+	planning->sorts_to_merge =
+		!statement_visit_plans(search->first->plan, merges_without_sorting, NULL);
 
 	/*
-	 * Stock may do without that Sort, if the first plan owes it to estimates that were
-	 * safe only for a caller who reads every row.
+	 * Stock may do without those Sorts, if the first plan owes them to estimates that
+	 * were safe only for a caller who reads every row.
 	 */
-	if (planning->sorts_last)
-		search->base->assumptions =
-			list_concat_unique(search->base->assumptions, search->first->assumptions);
+	search->base->assumptions =
+		list_concat_unique(search->base->assumptions, search->first->assumptions);
 }
 
 /* A policy is asked whatever the budget, and has the last word. */
