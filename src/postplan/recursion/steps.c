@@ -17,7 +17,7 @@
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/plan_tools.h"
 #include "postplan/producers.h"
-#include "postplan/recursion/adaptive_joins.h"
+#include "postplan/joins/adaptive_joins.h"
 #include "postplan/recursion/gathers.h"
 #include "postplan/recursion/steps.h"
 #include "postplan/remote/remote_lookups.h"

@@ -20,7 +20,7 @@
 #include "base/plan_walker.h"
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/plan_tools.h"
-#include "postplan/recursion/join_methods.h"
+#include "postplan/joins/join_methods.h"
 #include "postplan/remaining_work.h"
 #include "postplan/remote/foreign_scans.h"
 #include "postplan/remote/key_batches.h"

@@ -6,7 +6,7 @@
 #define SHARED_CTE_POSTPLAN_KEY_BATCHES_H
 
 #include "executor/join_policy.h"
-#include "postplan/recursion/join_safety.h"
+#include "postplan/joins/join_safety.h"
 
 typedef struct RemoteBatch
 {

@@ -15,7 +15,7 @@
 #include "base/hashing.h"
 #include "base/plan_walker.h"
 #include "postplan/plan_tools.h"
-#include "postplan/recursion/join_sides.h"
+#include "postplan/joins/join_sides.h"
 #include "postplan/table_scans.h"
 
 #define USES_DRIVER 1

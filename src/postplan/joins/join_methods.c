@@ -11,7 +11,7 @@
 #include "base/plan_walker.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
-#include "postplan/recursion/join_methods.h"
+#include "postplan/joins/join_methods.h"
 
 static void
 fill_in_join(Join *join, const JoinSides *sides, Plan *driver, Plan *input)

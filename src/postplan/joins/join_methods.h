@@ -5,7 +5,7 @@
 #ifndef SHARED_CTE_POSTPLAN_JOIN_METHODS_H
 #define SHARED_CTE_POSTPLAN_JOIN_METHODS_H
 
-#include "postplan/recursion/join_sides.h"
+#include "postplan/joins/join_sides.h"
 
 /* The join by each method, over plans that return the two sides' columns. */
 extern NestLoop *make_nested_loop(PlanEdit *edit, const JoinSides *sides, Plan *driver,

@@ -6,7 +6,7 @@
 #define SHARED_CTE_POSTPLAN_JOIN_SAFETY_H
 
 #include "context/reason.h"
-#include "postplan/recursion/join_sides.h"
+#include "postplan/joins/join_sides.h"
 #include "postplan/recursion/step_scope.h"
 
 typedef struct JoinSafety

@@ -19,7 +19,7 @@
 #include "analysis/replanning.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
-#include "postplan/recursion/join_safety.h"
+#include "postplan/joins/join_safety.h"
 #include "postplan/remaining_work.h"
 #include "postplan/stability.h"
 

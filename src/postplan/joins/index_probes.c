@@ -31,8 +31,8 @@
 #include "base/plan_walker.h"
 #include "executor/join_policy.h"
 #include "postplan/plan_tools.h"
-#include "postplan/recursion/index_probes.h"
-#include "postplan/recursion/join_methods.h"
+#include "postplan/joins/index_probes.h"
+#include "postplan/joins/join_methods.h"
 #include "postplan/table_scans.h"
 
 static Plan *make_probe(PlanEdit *edit, Plan *plan, List *conditions);

@@ -5,7 +5,7 @@
 #ifndef SHARED_CTE_POSTPLAN_INDEX_PROBES_H
 #define SHARED_CTE_POSTPLAN_INDEX_PROBES_H
 
-#include "postplan/recursion/join_sides.h"
+#include "postplan/joins/join_sides.h"
 
 /*
  * The join as a nested loop that reads only the input's matching rows, or NULL
