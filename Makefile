@@ -27,6 +27,10 @@ EXAMPLE_OBJS = $(patsubst %.c,%.o,$(wildcard examples/*/*.c))
 EXAMPLES = $(EXAMPLE_OBJS:.o=$(DLSUFFIX))
 EXTRA_CLEAN += $(EXAMPLES) examples/*/*.[od]
 
+# The generator's library for counting work.
+METER = generator/meter$(DLSUFFIX)
+EXTRA_CLEAN += $(METER) generator/meter.[od]
+
 # Nothing here is called from an expression, so JIT has no use for bitcode.
 override with_llvm = no
 
@@ -37,13 +41,13 @@ include $(PGXS)
 -include $(SOURCES:.c=.d) $(wildcard test/module/*.d)
 
 installcheck: test-libraries
-test-libraries: $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES)
+test-libraries: $(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES) $(METER)
 $(EXAMPLE_OBJS): override CPPFLAGS := -Isrc/include $(filter-out -Isrc,$(CPPFLAGS))
-$(EXAMPLE_OBJS): override CFLAGS += -fvisibility=default
+$(EXAMPLE_OBJS) generator/meter.o: override CFLAGS += -fvisibility=default
 $(EXAMPLE_OBJS): $(HEADERS)
-$(EXAMPLES): %$(DLSUFFIX): %.o
+$(EXAMPLES) $(METER): %$(DLSUFFIX): %.o
 $(TEST_MODULE)$(DLSUFFIX): $(TEST_MODULE_OBJS)
-$(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES):
+$(TEST_MODULE)$(DLSUFFIX) $(EXAMPLES) $(METER):
 	$(CC) $(CFLAGS) $^ $(LDFLAGS) $(LDFLAGS_SL) -shared -o $@
 
 # The generated code must be for the protobuf-c that the compiler will find.
@@ -54,11 +58,11 @@ $(filter src/export/% src/api/%,$(OBJS)): $(PROTO).pb-c.h
 .SECONDARY: $(PROTO).pb-c.c
 
 # Objects are for one server only.  This file changes when the server does.
-$(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE_OBJS): server.d
+$(OBJS) $(TEST_MODULE_OBJS) $(EXAMPLE_OBJS) generator/meter.o: server.d
 server.d: FORCE
 	@echo '$(VERSION) $(bindir)' | cmp -s - $@ || echo '$(VERSION) $(bindir)' >$@
 
-.PHONY: FORCE test-libraries help demo test sanitize differential fuzz bench format lint dist deb
+.PHONY: FORCE test-libraries help demo test sanitize differential slowdowns fuzz bench format lint dist deb
 help: ## list these targets; SERVER=18 or SERVER=path/to/pg_config picks their server
 	@sed -n 's/^\([a-z]*\): ## /\1\t/p' Makefile | expand -t 14
 demo: ## show a slow query without and with the extension
@@ -69,6 +73,8 @@ sanitize: ## the same, under the address and undefined behavior sanitizers
 	@scripts/test --sanitize $(SERVER)
 differential: ## compare COUNT=2000 random statements, from SEED=1, with stock
 	@scripts/with-server --assert -s '$(SERVER)' python3 -m generator $(COUNT:%=--count %) $(SEED:%=--seed %)
+slowdowns: ## look for more work than stock's in COUNT=2000 random statements, from SEED=1
+	@scripts/with-server -s '$(SERVER)' python3 -m generator --slowdowns $(COUNT:%=--count %) $(SEED:%=--seed %)
 fuzz: ## fuzz the reader of exported plans, for RUNS=50000 from SEED=1
 	@PG_CONFIG='$(PG_CONFIG)' scripts/fuzz '$(RUNS)' '$(SEED)'
 bench: ## run the benchmarks, or ONLY="some of them", for ROUNDS=5; PUBLISH=1 updates the docs

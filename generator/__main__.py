@@ -1,4 +1,4 @@
-"""Compares random statements with the extension on and off.
+"""Compares random statements, by result or by work, with the extension on and off.
 
 Run it through `make differential`, or with the PG* variables naming a server that
 has the extension installed and that may crash.
@@ -10,13 +10,14 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from random import Random
-from typing import Optional
+from typing import Optional, Union
 
-from generator import trial
-from generator.choices import Choices, Record, Unrecorded, shrink
+from generator import slowdowns, trial
+from generator.choices import Unrecorded
 from generator.delivery import Statement
 from generator.model import Mode
-from generator.statements import KINDS, write_statement
+from generator.shrinking import shrink_statement
+from generator.statements import KINDS, LARGE_KINDS, write_statement
 from generator.trial import Difference, Settings, Trial
 from scripts.psql import Session, SessionLost, create_database
 
@@ -33,10 +34,6 @@ class Tally:
     differences: int = 0
 
 
-def size(statement: Statement) -> int:
-    return len(trial.script(statement, {}, statement.commands()))
-
-
 class Runner:
     def __init__(self, shrink_seconds: int, mode: Mode) -> None:
         self.mode = mode
@@ -44,6 +41,10 @@ class Runner:
         self.session = trial.connect()
         self.optimizations = trial.optimizations(self.session)
         self.tally = Tally()
+
+    @property
+    def failures(self) -> int:
+        return self.tally.differences
 
     def reconnect(self) -> None:
         """Waits for the server to recover from a crash."""
@@ -81,29 +82,19 @@ class Runner:
                 self.tally.fired[name] += attempt.fired(name, settings)
         return None
 
-    def shrunk(self, difference: Difference, record: Record) -> Difference:
-        deadline = time.monotonic() + self.shrink_seconds
-        tried: set[str] = set()
-
-        def improve(candidate: Record) -> Optional[Record]:
+    def shrunk(self, difference: Difference, name: str) -> Difference:
+        def still_differs(statement: Statement) -> bool:
             nonlocal difference
-            if time.monotonic() > deadline:
-                return None
-            choices = Choices(candidate)
-            statement = write_statement(choices, self.mode)
-            if size(statement) >= size(difference.statement) or str(statement) in tried:
-                return None
-            tried.add(str(statement))
             attempt = Trial(self.session, statement, self.mode)
             found = attempt.comparable and self.compare(
                 attempt, difference.configuration, difference.settings
             )
             if not found or found.kind != difference.kind:
-                return None
+                return False
             difference = found
-            return choices.record
+            return True
 
-        shrink(record, improve)
+        shrink_statement(name, self.mode, self.shrink_seconds, still_differs)
         return difference
 
     def try_statement(self, seed: int, number: int) -> None:
@@ -115,9 +106,7 @@ class Runner:
         print(
             f"-- Statement {number} of seed {seed} differs; shrinking it.", flush=True
         )
-        choices = Choices(Record(), Random(name))
-        write_statement(choices, self.mode)
-        difference = self.shrunk(difference, choices.record)
+        difference = self.shrunk(difference, name)
         if self.tally.differences == 1:
             print(f"-- To reproduce, run this in an empty database.\n{trial.SCHEMA}")
         print(difference.reproducer(), end="\n\n", flush=True)
@@ -162,20 +151,35 @@ def main() -> int:
     option("--first", type=positive, default=1, help="the statement to start at")
     option("--failures", type=positive, default=3, help="stop after this many")
     option("--shrink", type=positive, default=30, help="seconds to shrink each for")
-    option("--kind", choices=[k.__name__ for k in KINDS], help="write only this kind")
+    option(
+        "--kind",
+        choices=[k.__name__ for k in KINDS | LARGE_KINDS],
+        help="write only this kind",
+    )
     option("--quick", action="store_true", help="small statements, each run twice")
+    option("--slowdowns", action="store_true", help="compare work instead of results")
+    option("--forced", action="store_true", help="with --slowdowns, ignore costs")
     options = parser.parse_args()
+    mode = Mode(options.quick, options.kind, options.slowdowns)
+    if not mode.slowdowns and (
+        options.forced or any(k.__name__ == mode.kind for k in LARGE_KINDS)
+    ):
+        parser.error("these options need --slowdowns")
 
     create_database(trial.DATABASE)
     with Session(trial.DATABASE) as session:
-        session.run(trial.SCHEMA)
+        session.run(slowdowns.SCHEMA if mode.slowdowns else trial.SCHEMA)
 
-    runner = Runner(options.shrink, Mode(options.quick, options.kind))
+    runner: Union[Runner, slowdowns.Hunt] = (
+        slowdowns.Hunt(options.shrink, mode, options.forced)
+        if mode.slowdowns
+        else Runner(options.shrink, mode)
+    )
     for done, number in enumerate(
         range(options.first, options.first + options.count), 1
     ):
         runner.try_statement(options.seed, number)
-        if runner.tally.differences >= options.failures:
+        if runner.failures >= options.failures:
             break
         if done % 500 == 0:
             print(f"{done} of {options.count}", file=sys.stderr)

@@ -115,6 +115,7 @@ class Mode:
 
     quick: bool
     kind: Optional[str]
+    slowdowns: bool = False
 
 
 @dataclass

@@ -16,6 +16,7 @@ from generator import (
     ranges,
     recursion,
     repeats,
+    reports,
     sources,
 )
 from generator.choices import Choices
@@ -305,6 +306,11 @@ KINDS = {
     limits.recursion_at_limits: 2.5,
 }
 
+# These read the tables of large.sql, so only --slowdowns writes them, beside the rest.
+LARGE_KINDS = {
+    reports.report: 800,
+}
+
 
 def write_statement(choose: Choices, mode: Mode) -> Statement:
     draft = Draft(
@@ -315,13 +321,14 @@ def write_statement(choose: Choices, mode: Mode) -> Statement:
         tame=not choose.chance(0.55),
         parameters=[] if choose.chance(0.15) else None,
     )
-    scope = Scope(
-        draft, depth=choose.pick([0, 1, 1, 1, 1, 2] if mode.quick else [1, 2, 2, 3])
-    )
+    depths = [0, 1, 1, 1, 1, 2] if mode.quick or mode.slowdowns else [1, 2, 2, 3]
+    scope = Scope(draft, depth=choose.pick(depths))
     statement = Statement(settings=planner_settings(scope, mode))
     draft.unguarded = int(draft.tame and choose.chance(0.3))
 
     weights = (KINDS | {many_rows: 0.1}) if mode.quick else KINDS
+    if mode.slowdowns:
+        weights = weights | LARGE_KINDS
     kind = choose.weighted(
         {k: weight for k, weight in weights.items() if mode.kind in (None, k.__name__)}
     )
