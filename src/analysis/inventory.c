@@ -279,6 +279,19 @@ child_level(const QueryLevel *level, const Query *query)
 }
 
 QueryLevel *
+level_of_query(const Inventory *inventory, const Query *query)
+{
+	ListCell *cell;
+
+	foreach(cell, inventory->levels)
+	{
+		if (((QueryLevel *) lfirst(cell))->query == query)
+			return lfirst(cell);
+	}
+	return NULL;
+}
+
+QueryLevel *
 source_level(const QueryLevel *level, const RangeTblEntry *rte)
 {
 	ListCell *cell;

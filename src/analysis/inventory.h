@@ -118,6 +118,9 @@ extern bool reads_outer_work_table(const Cte *cte);
 extern QueryLevel *find_child_level(const QueryLevel *level, const Query *query);
 extern QueryLevel *child_level(const QueryLevel *level, const Query *query);
 
+/* The level of a Query anywhere in the statement, or NULL. */
+extern QueryLevel *level_of_query(const Inventory *inventory, const Query *query);
+
 /* The level that computes the rows of a subquery or a non-recursive reader, or NULL. */
 extern QueryLevel *source_level(const QueryLevel *level, const RangeTblEntry *rte);
 

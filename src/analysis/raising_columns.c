@@ -119,7 +119,7 @@ entry_raises(TargetEntry *entry, ColumnSearch *search)
 	return expression_raises(value, search);
 }
 
-static bool
+bool
 column_raises(RaisingColumns *columns, const QueryLevel *level, AttrNumber attno)
 {
 	Bitmapset **asked = &columns->asked[level->index];

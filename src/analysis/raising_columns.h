@@ -23,6 +23,10 @@ extern bool is_fence(const RaisingColumns *columns, const QueryLevel *level);
 /* Does the level have no join, once core has merged its subqueries into it? */
 extern bool is_one_scan(const RaisingColumns *columns, const QueryLevel *level);
 
+/* May the column raise an error, with all that core copies into it? */
+extern bool column_raises(RaisingColumns *columns, const QueryLevel *level,
+						  AttrNumber attno);
+
 /* A condition or a lateral item of the level that uses such a column, or NULL. */
 extern Node *raising_column_use(RaisingColumns *columns, const QueryLevel *level);
 

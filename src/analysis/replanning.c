@@ -32,6 +32,7 @@
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/foreign_reads.h"
+#include "analysis/merged_columns.h"
 #include "analysis/query_shape.h"
 #include "analysis/raising_columns.h"
 #include "analysis/replanning.h"
@@ -69,12 +70,27 @@ struct Verdicts
 	const Reason *foreign; /* which holds for the whole statement */
 	Bitmapset *ignored;	   /* levels whose hazards somebody else answers for */
 	const QueryLevel *computed_late; /* see unfencing_obstacle() */
+	Bitmapset **survivors;			 /* for CHANGE_FLATTENS */
 	bool has_outer_join;
 	LevelVerdict levels[FLEXIBLE_ARRAY_MEMBER];
 };
 
 static const Reason *obstacle_as(Verdicts *verdicts, const QueryLevel *level, Role role,
 								 Caller caller);
+
+/* May conditions and columns come to cross boundaries that they do not on stock? */
+static bool
+opens_boundaries(Change change)
+{
+	return change == CHANGE_INLINES || change == CHANGE_FLATTENS;
+}
+
+/* See order_obstacle(). */
+static bool
+keeps_open_orders(Change change)
+{
+	return change == CHANGE_REPLANS || change == CHANGE_INLINES;
+}
 
 static Verdicts *
 create_verdicts(Properties *properties, Change change)
@@ -89,7 +105,7 @@ create_verdicts(Properties *properties, Change change)
 	verdicts->wanted = HAZARDS_OF_REPLANNING;
 	if (change == CHANGE_NARROWS)
 		verdicts->wanted &= ~HAZARD_ENDLESS;
-	verdicts->columns = raising_columns_create(inventory, change == CHANGE_INLINES);
+	verdicts->columns = raising_columns_create(inventory, opens_boundaries(change));
 	verdicts->foreign = change == CHANGE_NARROWS ? foreign_change_obstacle(inventory)
 												 : foreign_obstacle(inventory);
 	foreach(cell, inventory->levels)
@@ -132,23 +148,13 @@ order_obstacle(Verdicts *verdicts, const QueryLevel *level)
 	if (reorders && (orders->input_orders & orders->noticed_orders))
 		return blame_in_level(because(REASON_WRITTEN_ORDER), orders->noticing_level,
 							  orders->noticed_by);
-	if (verdicts->change != CHANGE_NARROWS &&
+	if (keeps_open_orders(verdicts->change) &&
 		(orders->noticed_orders & ORDER_OF_PLAN) &&
 		(reorders ||
 		 (rtindex != 0 && rt_fetch(rtindex, query->rtable)->rtekind == RTE_RELATION)))
 		return blame_in_level(order_reason(orders->noticed_by), orders->noticing_level,
 							  orders->noticed_by);
 	return NULL;
-}
-
-static bool
-has_raising_constant(Node *node, void *level)
-{
-	if (node == NULL || IsA(node, Query))
-		return false;
-	return contain_vars_of_level(node, 0)
-			   ? expression_tree_walker(node, has_raising_constant, level)
-			   : may_raise(level, node);
 }
 
 /*
@@ -266,7 +272,7 @@ examine_level(Verdicts *verdicts, const QueryLevel *level)
 		return blame_in_level(because(REASON_CONDITION_MAY_RAISE), level, use);
 	if ((use = raising_column_use(verdicts->columns, level)) != NULL)
 		return blame_in_level(because(REASON_CONDITION_ON_RAISING_COLUMN), level, use);
-	if (verdicts->change == CHANGE_INLINES && (use = collapsible_column(level)) != NULL)
+	if (opens_boundaries(verdicts->change) && (use = collapsible_column(level)) != NULL)
 		return blame_hazards(HAZARD_VOLATILE, level, use);
 	if (may_compute_other_rows(verdicts, level))
 		return blame_in_level(
@@ -286,6 +292,27 @@ fixed_plan_of(Verdicts *verdicts, const QueryLevel *level)
 	return verdict->fixed_plan;
 }
 
+/* Are the columns that may raise computed above the outer joins of the consumer? */
+static bool
+passes_outer_joins(Verdicts *verdicts, const QueryLevel *level, ItemColumn item)
+{
+	int column = -1;
+
+	if (!is_on_nullable_side(item.level->query, item.rtindex))
+		return verdicts->change != CHANGE_INLINES || !verdicts->has_outer_join;
+	if (verdicts->change != CHANGE_FLATTENS)
+		return false;
+
+	while ((column = bms_next_member(verdicts->survivors[level->index], column)) >= 0)
+	{
+		item.attno = (AttrNumber) column;
+		if (column_raises(verdicts->columns, level, item.attno) &&
+			!waits_for_outer_join(item, level))
+			return false;
+	}
+	return true;
+}
+
 /*
  * Core computes the columns of a subquery that it has merged where they are used: for
  * the rows that come out of its consumer's joins, whichever way those are done.
@@ -296,8 +323,7 @@ level_that_computes(Verdicts *verdicts, const QueryLevel *level)
 	ItemColumn item;
 
 	while (core_merges(level, &item) && item.level->query->groupingSets == NIL &&
-		   !is_on_nullable_side(item.level->query, item.rtindex) &&
-		   !(verdicts->change == CHANGE_INLINES && verdicts->has_outer_join))
+		   passes_outer_joins(verdicts, level, item))
 		level = item.level;
 	return level;
 }
@@ -555,6 +581,31 @@ narrowing_obstacle_of(Verdicts *verdicts, const Cte *cte)
 {
 	Assert(verdicts->change == CHANGE_NARROWS);
 	return verdict_on_change(verdicts, cte->body);
+}
+
+Verdicts *
+flattening_verdicts(Properties *properties, Bitmapset **survivors)
+{
+	Verdicts *verdicts = create_verdicts(properties, CHANGE_FLATTENS);
+	ListCell *cell;
+
+	verdicts->survivors = survivors;
+	foreach(cell, properties->inventory->levels)
+	{
+		QueryLevel *level = lfirst(cell);
+		LevelHazards *hazards = palloc(sizeof(LevelHazards));
+
+		*hazards = level_hazards(level, &verdicts->survivors[level->index]);
+		verdicts->levels[level->index].hazards = hazards;
+	}
+	return verdicts;
+}
+
+const Reason *
+flattening_obstacle(Verdicts *verdicts, const QueryLevel *level)
+{
+	Assert(verdicts->change == CHANGE_FLATTENS);
+	return verdict_on_change(verdicts, level);
 }
 
 const Reason *

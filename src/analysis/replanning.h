@@ -16,6 +16,7 @@ typedef enum Change
 	CHANGE_REPLANS, /* other estimates or paths, over the same parts */
 	CHANGE_INLINES, /* also, conditions and columns cross the boundaries of CTEs */
 	CHANGE_NARROWS, /* fewer rows or columns; no open order or end is promised */
+	CHANGE_FLATTENS,	/* subqueries have been opened; no open order is promised */
 } Change;
 
 /* What has been found out about one kind of change to one form of a statement. */
@@ -31,6 +32,10 @@ extern Verdicts *narrowing_verdicts(Properties *properties, Bitmapset *const *co
 
 /* For a CTE's own plan, and through its estimates those of its readers. */
 extern const Reason *narrowing_obstacle_of(Verdicts *verdicts, const Cte *cte);
+
+/* For a statement as it is once core may merge a level, and its surviving_columns(). */
+extern Verdicts *flattening_verdicts(Properties *properties, Bitmapset **survivors);
+extern const Reason *flattening_obstacle(Verdicts *verdicts, const QueryLevel *level);
 
 /* Another plan for this level, and so for those around it */
 extern const Reason *replanning_obstacle(Properties *properties,

@@ -32,6 +32,7 @@ DEFINE_REPLAN_HOOK(enable_memoize)
 DEFINE_REPLAN_HOOK(enable_pushdown)
 DEFINE_REPLAN_HOOK(enable_pruning)
 DEFINE_REPLAN_HOOK(enable_inlining)
+DEFINE_REPLAN_HOOK(enable_flattening)
 DEFINE_REPLAN_HOOK(enable_estimates)
 DEFINE_REPLAN_HOOK(enable_recursion)
 DEFINE_REPLAN_HOOK(enable_parallel)
@@ -58,6 +59,8 @@ settings_define(void)
 	DEFINE_SWITCH(enable_pruning, true, "Enables removing a CTE's unused columns.");
 	DEFINE_SWITCH(enable_inlining, true,
 				  "Enables choosing by cost between sharing and inlining a CTE.");
+	DEFINE_SWITCH(enable_flattening, true,
+				  "Enables merging a view or subquery that has a WITH list.");
 	DEFINE_SWITCH(enable_estimates, true,
 				  "Enables the use of statistics through a CTE.");
 	DEFINE_SWITCH(enable_recursion, true,

@@ -13,6 +13,9 @@ typedef struct Settings
 	bool enable_pushdown;
 	bool enable_pruning;
 	bool enable_inlining;
+	bool enable_flattening;
+	bool enable_paging;
+	bool enable_framing;
 	bool enable_estimates;
 	bool enable_recursion;
 	bool enable_parallel;

@@ -12,7 +12,7 @@ static const char *const optimization_names[] = {
 	[OPT_SHARING] = "sharing",	   [OPT_LOOKUP] = "lookup",
 	[OPT_MEMOIZE] = "memoize",	   [OPT_PUSHDOWN] = "pushdown",
 	[OPT_PRUNING] = "pruning",	   [OPT_INLINING] = "inlining",
-	[OPT_ESTIMATES] = "estimates", [OPT_RECURSION] = "recursion",
+	[OPT_FLATTENING] = "flattening", [OPT_PAGING] = "paging", [OPT_FRAMING] = "framing", [OPT_ESTIMATES] = "estimates", [OPT_RECURSION] = "recursion",
 	[OPT_PARALLEL] = "parallel",   [OPT_CACHING] = "caching",
 	[OPT_REUSE] = "reuse",		   [OPT_FUSION] = "fusion",
 };

@@ -51,6 +51,8 @@ REASON(REASON_COLUMN_COMPUTED_ONCE, "column_computed_once",
 	   "column \"%s\" is computed once for each row")
 REASON(REASON_MATERIALIZED, "materialized",
 	   "it is spooled, so as not to be computed again for each outer row")
+REASON(REASON_FLATTENED, "flattened",
+	   "its WITH list no longer keeps it apart from the query that reads it")
 REASON(REASON_COLUMN_STATISTICS, "column_statistics",
 	   "its readers have statistics for its columns")
 REASON(REASON_JOIN_STATISTICS, "join_statistics",

@@ -165,7 +165,7 @@ plan_first(Planning *planning)
 void
 plan_as_written(Planning *planning, Query *query)
 {
-	static const Optimization withheld[] = {OPT_PUSHDOWN,  OPT_PRUNING, OPT_INLINING,
+	static const Optimization withheld[] = {OPT_PUSHDOWN,  OPT_PRUNING, OPT_INLINING, OPT_FLATTENING,
 											OPT_ESTIMATES, OPT_REUSE,	OPT_FUSION};
 
 	begin_candidate(planning, query);

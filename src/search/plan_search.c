@@ -22,6 +22,7 @@
 #include "rewrite/narrowing/narrow.h"
 #include "rewrite/normalizing/function_inlining.h"
 #include "rewrite/normalizing/join_sums.h"
+#include "rewrite/normalizing/view_flattening.h"
 #include "search/estimate_offers.h"
 #include "search/materialize_search.h"
 #include "search/merge_search.h"
@@ -48,6 +49,7 @@ static const Pass passes[] = {
 
 	/* Each candidate from here on is also narrowed; see rewrite/narrowing/narrow.h. */
 	{&constant_cte_folding, try_until_one_wins},
+	{&view_flattening, try_together},
 	{NULL, try_base},
 	{&materialize_choice, search_cte_choices},
 
