@@ -4,7 +4,7 @@
 SET parallel_setup_cost = 100;
 
 CREATE TABLE small (id int PRIMARY KEY, k int, v int);
-INSERT INTO small SELECT i, i % 5, i % 7 FROM generate_series(1, 20) i;
+INSERT INTO small SELECT i, i % 5, i % 7 FROM generate_series(1, 40) i;
 CREATE TABLE large (id int PRIMARY KEY, k int, v int);
 INSERT INTO large SELECT i, i % 50, i % 7 FROM generate_series(1, 20000) i;
 ANALYZE small, large;

@@ -3,7 +3,7 @@
 \i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
 
-CREATE TABLE few AS SELECT g AS id, g % 10 AS k, g % 7 AS v FROM generate_series(1, 30) g;
+CREATE TABLE few AS SELECT g AS id, g % 10 AS k, g % 7 AS v FROM generate_series(1, 40) g;
 CREATE TABLE many AS SELECT g AS id, g % 10 AS k, g % 7 AS v FROM generate_series(1, 20000) g;
 CREATE INDEX ON many (id);
 ANALYZE few, many;
@@ -54,8 +54,10 @@ BEGIN
         RETURN NEXT substring(line FROM 'Producer Executions: (\d+)');
     END LOOP;
 END $$;
+SET seq_page_cost = 100;
 SELECT shape, same_as_stock(q), (SELECT count(e) || ' ' || max(e) FROM executions(q) e)
 FROM links, chain(shape, CASE shape WHEN 'import' THEN 100 ELSE 200 END, 'few') q;
+RESET seq_page_cost;
 
 -- However costly the chain, it gets one alternative at most.
 SET cpu_operator_cost = 1;

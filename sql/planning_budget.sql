@@ -52,5 +52,36 @@ ANALYZE heap;
 \set q 'WITH c AS (SELECT a.id FROM heap a JOIN heap b USING (id) JOIN heap c USING (id) JOIN heap d USING (id)) SELECT folded() FROM c a JOIN c b USING (id)'
 SELECT plannings(:'q'), verdict(:'q', 'inlining', NULL);
 
+RESET shared_cte.enable_pushdown;
+
+-- Long lists make planning dear.  Each of these is planned again only while it is short.
+CREATE FUNCTION listed(pattern text, length int, separator text) RETURNS text
+RETURN (SELECT string_agg(format(pattern, i), separator) FROM generate_series(1, length) i);
+SELECT kind, array_agg(plannings('WITH c AS (TABLE heap) SELECT folded(), (SELECT min(v) FROM c), ' || rest) > 1 ORDER BY n)
+FROM unnest(ARRAY[2, 2000]) n, LATERAL (VALUES
+    ('elements', format('id FROM c WHERE id IN (%s)', listed('%s', n, ','))),
+    ('array', format('id FROM c WHERE id = ANY (''{%s}'')', listed('%s', n, ','))),
+    ('branches', format('CASE (SELECT max(id) FROM c) %s END', listed('WHEN %s THEN 0', n, ' '))),
+    ('rows', format('(SELECT max(id) FROM c), x FROM (VALUES %s) v (x)', listed('(%s)', 5 * n, ',')))
+) v (kind, rest)
+GROUP BY kind ORDER BY kind;
+
+-- Partitions that the executor may prune pay for nothing.
+CREATE TABLE parted (id int, v int, part int) PARTITION BY LIST (part);
+DO $$ BEGIN
+    EXECUTE listed('CREATE TABLE parted_%1$s PARTITION OF parted FOR VALUES IN (%1$s)', 20, ';');
+END $$;
+INSERT INTO parted SELECT id, v, 1 + id % 20 FROM large;
+ANALYZE parted;
+SELECT condition, plannings(format('WITH c AS (SELECT * FROM parted WHERE %s) %s', condition, :'pair')) > 1
+FROM unnest(ARRAY['part + 0 >= (SELECT 7)', 'part = (SELECT 7)']) condition;
+
+-- Nor does reading from disk what is likely to be cached.
+CREATE INDEX ON heap (id);
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+\set q 'WITH c AS (SELECT s.id, (SELECT max(v) FROM heap WHERE id = s.v) AS v FROM small s WHERE id > 0) ' :pair
+SELECT plannings(:'q'), (node -> 'Total Cost')::numeric > 600 FROM plan_nodes(:'q') LIMIT 1;
+
 SET client_min_messages = warning;
 DROP SCHEMA planning_budget CASCADE;

@@ -28,6 +28,7 @@ CREATE UNIQUE INDEX ON item (id);
 SELECT verdict(format('WITH c AS (%s) SELECT FROM c a JOIN c b USING (kind)', body), 'sharing')
 FROM unnest(ARRAY['SELECT * FROM item WHERE id = 5', 'SELECT * FROM item WHERE id < 2',
                   'INSERT INTO item VALUES (0) RETURNING *']) body;
+SELECT verdict('WITH c AS (SELECT * FROM item WHERE id = 5) SELECT FROM c a JOIN c b USING (kind) JOIN item USING (kind)', 'sharing');
 DROP INDEX item_id_idx;
 
 -- A correlated CTE runs again when, and only when, its parameters change.
@@ -39,6 +40,9 @@ SELECT same_as_stock(:'q'), facts(:'q', 'Producer', 'Producer Executions');
 -- So does one that depends on them only through another CTE.
 \set q 'SELECT l.* FROM generate_series(1, 4) g, LATERAL (WITH a AS MATERIALIZED (SELECT id FROM item WHERE id <= g), b AS (SELECT id FROM a) SELECT sum(x.id * y.id) FROM b x, b y) l'
 SELECT same_as_stock(:'q'), facts(:'q', 'Producer', 'CTE Name', 'Producer Executions');
+
+-- Our readers are tried on the next few, although they are short.
+SET shared_cte.debug_ignore_costs = on;
 
 -- A whole row has its reader's column names, and no column that only sorts.
 \set q 'WITH c AS (SELECT id FROM item ORDER BY name DESC LIMIT 1) SELECT to_json(a), b FROM c a (x), c b'
@@ -59,6 +63,8 @@ SELECT same_as_stock(:'q'), calls_as_on_stock(:'q'), applied(:'q');
 -- A column may be an anonymous record, whose fields EXPLAIN must still be able to name.
 \set q 'WITH c AS (SELECT ROW(id, kind) AS r FROM item LIMIT 2) SELECT (a.r).f2, b.r FROM c a, c b WHERE (b.r).f1 = 1'
 SELECT same_as_stock(:'q'), applied(:'q'), outcome('EXPLAIN (VERBOSE) ' || :'q', true)::text ~ '\.f2';
+
+RESET shared_cte.debug_ignore_costs;
 
 -- A recursion's only reader stores nothing, unless it is read again.
 \set r 'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 500) '

@@ -178,7 +178,9 @@ find_subplans(Node *node, void *context)
 {
 	SubPlanWalk *walk = context;
 
-	if (node == NULL || IsA(node, Var))
+	if (node != NULL && IsA(node, TargetEntry))
+		node = (Node *) ((TargetEntry *) node)->expr;
+	if (node == NULL || IsA(node, Var) || IsA(node, Const))
 		return false;
 	if (IsA(node, SubPlan) && walk->visit((SubPlan *) node, walk->context))
 		return true;

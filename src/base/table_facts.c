@@ -4,9 +4,13 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_statistic.h"
+#include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
@@ -17,6 +21,9 @@
 
 #define NEARLY_ALL 0.999
 
+/* A value that has less than this share of the rows may escape ANALYZE's sample. */
+#define UNNOTICED_SHARE 0.0001
+
 double
 table_rows(Oid table)
 {
@@ -25,6 +32,67 @@ table_rows(Oid table)
 
 	table_close(relation, NoLock);
 	return rows < 0 ? UNKNOWN_ROW_COUNT : rows;
+}
+
+/* Sets *analyzed to the rows that it had then, and returns those of its new pages. */
+static double
+rows_added(Oid table, double *analyzed)
+{
+	Relation relation = table_open(table, NoLock);
+	double pages = relation->rd_rel->relpages;
+	double added = HUGE_VAL;
+
+	*analyzed = relation->rd_rel->reltuples;
+	if (*analyzed > 0 && pages > 0)
+		added = Max(RelationGetNumberOfBlocks(relation) - pages, 0) *
+				(pages > 1 ? *analyzed / pages : MaxHeapTuplesPerPage);
+	table_close(relation, NoLock);
+	return added;
+}
+
+double
+most_table_rows(Oid table)
+{
+	double analyzed;
+	double added = rows_added(table, &analyzed);
+
+	return analyzed + added;
+}
+
+static double
+commonest_share(HeapTuple statistics, double rows)
+{
+	double distinct = ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct;
+	AttStatsSlot common;
+	double share;
+
+	if (get_attstatsslot(&common, statistics, STATISTIC_KIND_MCV, InvalidOid,
+						 ATTSTATSSLOT_NUMBERS))
+	{
+		share = common.numbers[0];
+		free_attstatsslot(&common);
+		return share;
+	}
+
+	/* A negative number of distinct values is a share of all rows. */
+	return 1 / Max(distinct < 0 ? -distinct * rows : distinct, 1);
+}
+
+double
+most_rows_per_value(Oid table, AttrNumber column)
+{
+	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
+										   Int16GetDatum(column), BoolGetDatum(false));
+	double analyzed;
+	double added = rows_added(table, &analyzed);
+	double share = 1;
+
+	if (HeapTupleIsValid(statistics))
+	{
+		share = commonest_share(statistics, analyzed);
+		ReleaseSysCache(statistics);
+	}
+	return Max(share, UNNOTICED_SHARE) * analyzed + added;
 }
 
 static bool

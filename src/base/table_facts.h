@@ -9,6 +9,13 @@
 
 extern double table_rows(Oid table);
 
+/*
+ * The most rows that it is likely to have, in all or for any one value of a column,
+ * however it has grown since it was analyzed.  They are infinite if it never was.
+ */
+extern double most_table_rows(Oid table);
+extern double most_rows_per_value(Oid table, AttrNumber column);
+
 /* Is it the first column of an index? */
 extern bool leads_index(Oid table, AttrNumber column);
 

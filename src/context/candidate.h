@@ -37,6 +37,7 @@ typedef struct Candidate
 	struct PlannerGlobal *core; /* the planning by core that the next planner began */
 	bool is_guided;		/* has core used our estimates, or been offered our paths? */
 	bool has_dead_part; /* has it left out a part whose conditions pass nothing? */
+	bool is_small;		/* is its plan too small for any change to pay? */
 	int cte_caches;		/* how many caches the edits have put over CTEs, */
 	int table_caches;	/* and how many over tables */
 	PlannedStmt *plan;

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "base/hashing.h"
+#include "base/other_extensions.h"
 #include "context/planning.h"
 
 /* The planner hook restores this after an error. */
@@ -31,6 +33,35 @@ may_scroll_by_chance(const Planning *planning)
 
 	return !(options & (CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) &&
 		   ((options & CURSOR_OPT_FAST_PLAN) || !(options & CURSOR_OPT_PARALLEL_OK));
+}
+
+/*
+ * Hints name aliases and joins that a rewrite may dissolve, and leave the rest to
+ * estimates that their author has seen.  An approximate index gives other rows than
+ * a sort does, so any change of cost could change the result.  So it could if a hash
+ * join finds other rows than a nested loop.
+ */
+static const Reason *
+rewriting_obstacle(const Planning *planning, Query *query)
+{
+	if (planning->has_hints)
+		return because(REASON_HINTS);
+	if (may_order_approximately(query))
+		return because(REASON_APPROXIMATE_DISTANCE);
+	if (result_depends_on_hashing(query))
+		return because(REASON_HASH_IGNORES_COLLATION);
+	return NULL;
+}
+
+const Reason *
+pinning_reason(Planning *planning)
+{
+	if (!planning->knows_pin && planning->as_written != NULL)
+	{
+		planning->pin = rewriting_obstacle(planning, planning->as_written);
+		planning->knows_pin = true;
+	}
+	return planning->pin;
 }
 
 bool

@@ -47,8 +47,9 @@ struct Planning
 	/* Why the plan is not ours to change or to replace, or NULL. */
 	const Reason *takeover;
 
-	/* Why core must plan the statement as it would without us, or NULL. */
-	const Reason *pinned;
+	/* See pinning_reason(). */
+	const Reason *pin;
+	bool knows_pin;
 
 	/* Must the methods of its joins, and its workers, stay too? */
 	bool has_hints;
@@ -86,6 +87,12 @@ extern Planning *set_current_planning(Planning *planning);
 
 /* Could it be for a cursor that scrolls backward if its plan happens to allow that? */
 extern bool may_scroll_by_chance(const Planning *planning);
+
+/*
+ * Why core must plan the statement as it would without us, or NULL.  Finding out takes
+ * longer than a small statement can afford, so ask only when about to make a change.
+ */
+extern const Reason *pinning_reason(Planning *planning);
 
 extern bool is_merged_cte(const Planning *planning, const char *name);
 

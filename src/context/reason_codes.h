@@ -101,6 +101,8 @@ REASON(REASON_SINGLE_READER, "single_reader",
 	   "its only reader is a plain scan")
 REASON(REASON_SINGLE_ROW, "single_row",
 	   "it has one row at most, which stock shares as quickly")
+REASON(REASON_FEW_ROWS, "few_rows",
+	   "%s so few rows that stock is as quick")
 REASON(REASON_ALREADY_INLINED, "already_inlined",
 	   "it has one reader, and PostgreSQL inlines it")
 REASON(REASON_ALREADY_FILTERED, "already_filtered",

@@ -26,13 +26,21 @@
 #include "context/decision.h"
 #include "cost/estimates.h"
 #include "cost/join_estimates.h"
+#include "cost/planning_effort.h"
 
 /* If a producer's filter on a column keeps less, the column's statistics mislead. */
 #define REPRESENTATIVE_SHARE 0.5
 
 /* Below both of these, no plan can go wrong by more than an estimate takes. */
 #define TRIVIAL_ROWS 100
-#define TRIVIAL_COST 25
+#define TRIVIAL_COST 400
+
+/*
+ * Core unpacks a column's statistics anew for each element of a list, which takes as
+ * long as processing this many rows.  So only so many questions get an answer.
+ */
+#define QUESTION_EFFORT 15
+#define FREE_QUESTIONS 200
 
 /* A CTE that core has planned. */
 typedef struct Producer
@@ -47,6 +55,7 @@ typedef struct Producer
 typedef struct ColumnEstimate
 {
 	AttrNumber attno;
+	double questions_left;
 	bool is_unique;
 	HeapTuple statistics; /* a row like those of pg_statistic, or NULL */
 } ColumnEstimate;
@@ -208,6 +217,7 @@ estimate_column(const Producer *producer, AttrNumber attno)
 	VariableStatData source;
 
 	estimate->attno = attno;
+	estimate->questions_left = FREE_QUESTIONS + BUDGET_SHARE * producer->plan->total_cost / (QUESTION_EFFORT * cpu_tuple_cost);
 	estimate->is_unique = is_unique_column(
 		producer->query, get_tle_by_resno(producer->query->targetList, attno));
 
@@ -285,7 +295,7 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attno,
 	MemoryContextSwitchTo(caller);
 
 	column->isunique |= estimate->is_unique;
-	if (estimate->statistics == NULL)
+	if (estimate->statistics == NULL || estimate->questions_left-- <= 0)
 		return false;
 	column->statsTuple = estimate->statistics;
 	column->freefunc = keep_statistics;

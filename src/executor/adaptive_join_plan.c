@@ -41,6 +41,13 @@ whole_float(double value)
 	return makeFloat(psprintf(INT64_FORMAT ".0", (int64) Min(value, 1e18)));
 }
 
+/* Each execution pays for this, and floatVal() takes several times as long. */
+static double
+whole_value(const Float *number)
+{
+	return (double) strtoi64(number->fval, NULL, 10);
+}
+
 List *
 adaptive_join_plan_store(const AdaptiveJoinPlan *plan)
 {
@@ -66,8 +73,8 @@ adaptive_join_plan_load(AdaptiveJoinPlan *plan, List *fields)
 	FOR_EACH_NUMBER(LOAD);
 #undef LOAD
 
-	plan->policy.input_cost = floatVal(list_nth(fields, FIELD_INPUT_COST));
-	plan->policy.input_rows = floatVal(list_nth(fields, FIELD_INPUT_ROWS));
+	plan->policy.input_cost = whole_value(list_nth(fields, FIELD_INPUT_COST));
+	plan->policy.input_rows = whole_value(list_nth(fields, FIELD_INPUT_ROWS));
 	plan->input_params = list_nth(fields, FIELD_INPUT_PARAMS);
 	plan->key_columns = list_nth(fields, FIELD_KEY_COLUMNS);
 	plan->batch_param = intVal(list_nth(fields, FIELD_BATCH_PARAM));

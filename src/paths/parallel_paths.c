@@ -345,18 +345,18 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 		return because_of(REASON_SETTING_OFF, "enable_parallel");
 	if (!root->glob->parallelModeOK)
 		return because(REASON_NO_WORKERS);
-	if (planning->pinned != NULL)
-		return planning->pinned;
 	if (planning->original == NULL)
 		return because(REASON_IN_SQL_FUNCTION);
 
 	work = shareable_work(root, item, readers);
 	if (work < CLEAR_GAIN * parallel_setup_cost && !settings.debug_ignore_costs &&
-		may_be_underestimated(root, item) &&
+		may_be_underestimated(root, item) && pinning_reason(planning) == NULL &&
 		allow_parallel_filter(planning, root, item))
 		return NULL;
 	if (work < parallel_setup_cost && !settings.debug_ignore_costs)
 		return because(REASON_TOO_LITTLE_WORK);
+	if (pinning_reason(planning) != NULL)
+		return pinning_reason(planning);
 
 	obstacle = parallel_obstacle(planning, root, item, readers);
 	if (obstacle != NULL)

@@ -23,7 +23,11 @@
 #include "postplan/lookup/min_max.h"
 #include "postplan/producers.h"
 #include "postplan/recost.h"
+#include "postplan/small_plans.h"
 #include "postplan/streaming.h"
+
+/* Above this, setting up a spool and its readers is too small a share to matter. */
+#define SHORT_PLAN_COST 100
 
 typedef struct ReaderLookup
 {
@@ -94,6 +98,18 @@ look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 								  obstacle));
 }
 
+/*
+ * An estimate will do here.  Without a lookup our readers are only somewhat quicker
+ * than core's, so that little is lost if it is wrong.
+ */
+static bool
+seems_short(PlanEdit *edit, const PlannedCte *cte)
+{
+	return !cte->recursive && edit->stmt->planTree->total_cost < SHORT_PLAN_COST &&
+		   (*subplan_link(edit->stmt, cte->plan_id))->plan_rows <= FEW_ROWS &&
+		   !edit->planning->for_export && !is_merged_cte(edit->planning, cte->name);
+}
+
 static bool
 decide_sharing(PlanEdit *edit, PlannedCte *cte)
 {
@@ -111,6 +127,12 @@ decide_sharing(PlanEdit *edit, PlannedCte *cte)
 	{
 		if (find_lookup(cte, lfirst(cell)) == NULL)
 			look_up_by_quals(edit, cte, lfirst(cell));
+	}
+	if (cte->lookups == NIL && seems_short(edit, cte) && !settings.debug_ignore_costs)
+	{
+		decision_refused(edit->planning, cte->name, OPT_SHARING,
+						 because_of(REASON_FEW_ROWS, "it seems to have"));
+		return false;
 	}
 	cte->streams = cte->lookups == NIL && can_stream(edit, cte);
 

@@ -19,6 +19,9 @@ static bool
 original_may_be_replanned(Planning *planning, void *argument, const char *cte,
 						  bool within)
 {
+	if (pinning_reason(planning) != NULL)
+		return false;
+
 	/* A Sort can run backward, and a join that is in order already cannot. */
 	if (may_scroll_by_chance(planning) && planning->original->sortClause != NIL)
 		return false;

@@ -17,6 +17,7 @@
 #include "search/fallback.h"
 #include "search/permissions.h"
 #include "search/plan_cost.h"
+#include "search/sure_cost.h"
 
 /* The guard is a statement's last subplan.  Nothing refers to it, so it never runs. */
 typedef enum GuardField
@@ -97,9 +98,16 @@ find_guard(const PlannedStmt *stmt)
 static bool
 repays_planning_again(const Planning *planning, PlannedStmt *stmt)
 {
+	Cost budget = BUDGET_SHARE * cost_ceiling(stmt);
+
+	if (settings.debug_ignore_costs)
+		return true;
+	if (planning->candidate->is_small)
+		return false;
+
 	/* The estimated cost of a recursion says nothing. */
-	return settings.debug_ignore_costs ||
-		   planning->effort <= BUDGET_SHARE * cost_ceiling(stmt) ||
+	return (planning->effort <= budget &&
+			planning->effort <= budget * sure_share(stmt)) ||
 		   plan_hazards(stmt, stmt->planTree, HAZARD_ENDLESS);
 }
 

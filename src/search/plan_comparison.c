@@ -58,7 +58,7 @@ search_begin(PlanSearch *search, Planning *planning, Candidate *base)
 		.plans_left = MAX_ALTERNATIVES,
 		.base = base,
 		.best = first,
-		.appraisal = {.expected = cost_ceiling(first->plan)},
+		.appraisal = {.expected = first->is_small ? 0 : cost_ceiling(first->plan)},
 	};
 }
 
@@ -73,7 +73,7 @@ search_allow_for_size(PlanSearch *search, int ctes)
 static Cost
 effort_limit(const PlanSearch *search)
 {
-	return search->first_effort + BUDGET_SHARE * search->appraisal.expected;
+	return search->first_effort + BUDGET_SHARE * (search->appraisal.expected - search->appraisal.doubtful);
 }
 
 const Reason *

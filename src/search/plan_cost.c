@@ -22,6 +22,7 @@
 #include "postplan/lookup/repeated_probes.h"
 #include "postplan/plan_tools.h"
 #include "search/plan_cost.h"
+#include "search/sure_cost.h"
 
 /* The pessimistic number of rows for any input that is estimated at fewer. */
 #define FEW_ROWS 10
@@ -214,6 +215,8 @@ appraise_plan(PlannedStmt *stmt)
 
 	appraisal.expected = Max(appraisal.expected + walk.transfer, appraisal.producers);
 	appraisal.pessimistic = appraisal.expected + walk.risk;
+	appraisal.doubtful =
+		Max(appraisal.expected - walk.transfer, 0) * (1 - sure_share(stmt));
 	return appraisal;
 }
 

@@ -12,6 +12,7 @@ typedef struct Appraisal
 	Cost expected;	  /* if the estimates are right */
 	Cost pessimistic; /* if each loop over a row or two has several more */
 	Cost producers;	  /* the part of expected that is spent in producers */
+	Cost doubtful;	  /* the part that no budget may count on; see sure_cost.h */
 } Appraisal;
 
 extern Appraisal appraise_plan(PlannedStmt *stmt);

@@ -7,8 +7,11 @@
 #include "base/attempt.h"
 #include "base/other_extensions.h"
 #include "context/decision.h"
+#include "cost/planning_effort.h"
 #include "postplan/lookup/subquery_caching.h"
 #include "postplan/passes.h"
+#include "postplan/small_plans.h"
+#include "search/original.h"
 #include "search/plan_once.h"
 
 static planner_hook_type next_planner;
@@ -31,42 +34,6 @@ plan_has_cte(const PlannedStmt *stmt)
 			return true;
 	}
 	return false;
-}
-
-static bool
-core_may_inline(const CommonTableExpr *cte)
-{
-	return !cte->cterecursive &&
-		   (cte->ctematerialized == CTEMaterializeNever ||
-			(cte->ctematerialized == CTEMaterializeDefault && cte->cterefcount == 1));
-}
-
-/*
- * Core plans or inlines a copy of a CTE, and edits the CTE itself only to inline an
- * earlier one into it.  So the bulk of a typical statement need not be copied,
- * unless another extension's planner is going to see it, or we may narrow a recursion.
- */
-void
-keep_original(Planning *planning, Query *query)
-{
-	Query outline = *query;
-	bool is_edited =
-		has_planner_below() || (planning->has_recursion && planning->original == NULL);
-	ListCell *cell;
-
-	outline.cteList = NIL;
-	planning->original = copyObject(&outline);
-
-	foreach(cell, query->cteList)
-	{
-		CommonTableExpr *cte = lfirst(cell);
-
-		planning->original->cteList =
-			lappend(planning->original->cteList, is_edited ? copyObject(cte) : cte);
-		is_edited |= core_may_inline(cte);
-	}
-	if (planning->as_written == NULL)
-		planning->as_written = planning->original;
 }
 
 static PlannedStmt *
@@ -119,6 +86,57 @@ takeover_of(const Planning *planning, const PlannedStmt *stmt)
 	return NULL;
 }
 
+static void
+refuse_sharing(Planning *planning, const PlannedStmt *stmt)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	foreach(cell, stmt->rtable)
+	{
+		RangeTblEntry *rte = lfirst(cell);
+
+		if (rte->rtekind != RTE_CTE || has_name(names, rte->ctename))
+			continue;
+		names = lappend(names, rte->ctename);
+		decision_refused(planning, rte->ctename, OPT_SHARING,
+						 because_of(REASON_FEW_ROWS, "the statement handles"));
+	}
+}
+
+/* A rewrite may count on an edit to complete it.  An export is planned once for all. */
+static bool
+is_too_small_to_edit(Planning *planning)
+{
+	Candidate *candidate = planning->candidate;
+
+	if (candidate->plan->subplans == NIL || candidate->is_rewritten ||
+		planning->for_export || settings.debug_ignore_costs ||
+		!plan_is_small(candidate->plan))
+		return false;
+	candidate->is_small = true;
+	if (planning->wants_refusals)
+		refuse_sharing(planning, candidate->plan);
+	return true;
+}
+
+static void
+edit_plan(Planning *planning, PlannedStmt *stmt)
+{
+	Candidate *candidate = planning->candidate;
+
+	if (planning->wants_refusals)
+		candidate->decisions =
+			list_concat(candidate->decisions, explain_skipped_caching(planning, stmt));
+	if (planning->has_cte || plan_has_cte(stmt))
+	{
+		if (!is_too_small_to_edit(planning))
+			improve_plan(planning, stmt);
+	}
+	else if (may_gain_by_caching(stmt))
+		improve_subqueries(planning, stmt);
+}
+
 /* Returns why the plan is not ours to edit, or NULL. */
 static const Reason *
 plan_and_edit(Planning *planning)
@@ -146,31 +164,40 @@ plan_and_edit(Planning *planning)
 		return NULL;
 	}
 
-	if (planning->wants_refusals)
-		candidate->decisions =
-			list_concat(candidate->decisions, explain_skipped_caching(planning, stmt));
-	if (planning->has_cte || plan_has_cte(stmt))
-		improve_plan(planning, stmt);
-	else if (may_gain_by_caching(stmt))
-		improve_subqueries(planning, stmt);
+	edit_plan(planning, stmt);
 	return NULL;
 }
 
 void
 plan_first(Planning *planning)
 {
+#ifdef USE_ASSERT_CHECKING
+	Query *original = copyObject(planning->original);
+#endif
+
 	planning->takeover = plan_and_edit(planning);
+	Assert(equal(planning->original, original));
 }
 
 void
-plan_as_written(Planning *planning, Query *query)
+refuse_rewrites(Planning *planning)
 {
 	static const Optimization withheld[] = {OPT_PUSHDOWN,  OPT_PRUNING, OPT_INLINING, OPT_FLATTENING,
 											OPT_ESTIMATES, OPT_REUSE,	OPT_FUSION};
 
-	begin_candidate(planning, query);
 	for (size_t i = 0; i < lengthof(withheld); i++)
-		decision_refused(planning, NULL, withheld[i], planning->pinned);
+		decision_refused(planning, NULL, withheld[i], pinning_reason(planning));
+}
+
+void
+plan_as_written(Planning *planning, const Reason *reason)
+{
+	Query *query = copyObject(planning->as_written);
+
+	planning->pin = reason;
+	planning->knows_pin = true;
+	begin_candidate(planning, query);
+	refuse_rewrites(planning);
 	keep_original(planning, query);
 	plan_first(planning);
 }
@@ -189,6 +216,7 @@ plan_or_raise(void *planning)
 bool
 plan_alternative(Planning *planning)
 {
+	planning->effort += size_effort(planning->candidate->query);
 	planning->candidate->query->queryId = 0;
 	if (!attempt(plan_or_raise, planning))
 		return false;

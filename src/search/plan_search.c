@@ -14,6 +14,7 @@
 #include "base/function_calls.h"
 #include "base/plan_walker.h"
 #include "context/decision.h"
+#include "cost/planning_effort.h"
 #include "rewrite/inlining/constant_ctes.h"
 #include "rewrite/inlining/materialize_choice.h"
 #include "rewrite/merging/eager_aggregation.h"
@@ -26,6 +27,7 @@
 #include "search/estimate_offers.h"
 #include "search/materialize_search.h"
 #include "search/merge_search.h"
+#include "search/original.h"
 #include "search/permissions.h"
 #include "search/plan_objections.h"
 #include "search/plan_once.h"
@@ -196,6 +198,8 @@ objection_to_first_plan(Planning *planning, const Candidate *first)
 {
 	if (!first->is_guided && !first->is_rewritten)
 		return NULL;
+	if (pinning_reason(planning) != NULL)
+		return pinning_reason(planning);
 	if (planning->has_dead_part &&
 		has_shared_cte(statement_properties(planning)->inventory) &&
 		statement_may_raise(statement_properties(planning)->inventory))
@@ -224,6 +228,23 @@ study_first_plan(PlanSearch *search)
 		list_concat_unique(search->base->assumptions, search->first->assumptions);
 }
 
+/* Each test is dearer than the one before, and most statements fail the first. */
+static bool
+may_repay_search(PlanSearch *search)
+{
+	Planning *planning = search->context.planning;
+
+	if (!has_budget(search))
+		return false;
+
+	if (is_lone_recursion(planning->original))
+		search->closed = because_of(REASON_PLANNING_BUDGET,
+									"only reads a recursion, and is planned once");
+	else
+		search->first_effort = planning->effort += size_effort(planning->original);
+	return has_budget(search);
+}
+
 /* A policy is asked whatever the budget, and has the last word. */
 static void
 run_passes(Progress *progress)
@@ -232,14 +253,8 @@ run_passes(Progress *progress)
 	Planning *planning = search->context.planning;
 	bool has_policy = policy_is_installed();
 
-	if (!has_policy && !has_budget(search))
+	if (!(has_policy || may_repay_search(search)) || pinning_reason(planning) != NULL)
 		return;
-	if (!has_policy && is_lone_recursion(planning->original))
-	{
-		search->closed = because_of(REASON_PLANNING_BUDGET,
-									"only reads a recursion, and is planned once");
-		return;
-	}
 
 	study_first_plan(search);
 	while (progress->next_pass < lengthof(passes) && (has_policy || has_budget(search)))
@@ -274,19 +289,42 @@ explain_remaining_passes(Planning *planning, void *argument)
 	return search->refusals;
 }
 
+static List *
+explain_narrowing(Planning *planning, void *query)
+{
+	(void) narrow_recursions(planning, copyObject((Query *) query));
+	return refused_decisions(planning->candidate->decisions);
+}
+
+/* The estimated cost of a recursion says nothing, so this is not chosen by cost. */
+static void
+narrow_before_planning(Planning *planning, Query *query)
+{
+	Candidate *base = planning->candidate;
+
+	if (may_narrow_recursions(planning, query) && pinning_reason(planning) == NULL)
+	{
+		detach_original(planning);
+		base->is_rewritten = narrow_recursions(planning, query);
+		if (base->is_rewritten)
+			keep_original(planning, query);
+	}
+	else if (planning->wants_refusals && pinning_reason(planning) == NULL)
+		base->decisions = explain_aside(planning, explain_narrowing, query);
+}
+
 void
 choose_plan(Planning *planning, Query *query)
 {
 	Candidate *base = begin_candidate(planning, NULL);
 	Candidate *first;
+	const Reason *objection;
 	Progress progress;
 	PlanSearch *search = &progress.search;
 
-	/* The estimated cost of a recursion says nothing, so this is not chosen by cost. */
 	keep_original(planning, query);
-	base->is_rewritten = planning->has_recursion && narrow_recursions(planning, query);
-	if (base->is_rewritten)
-		keep_original(planning, query);
+	if (planning->has_recursion)
+		narrow_before_planning(planning, query);
 	base->query = planning->original;
 
 	first = derive_candidate(planning, base, query);
@@ -298,10 +336,10 @@ choose_plan(Planning *planning, Query *query)
 
 	planning->has_dead_part = first->has_dead_part;
 	planning->properties = NULL;
-	planning->pinned = objection_to_first_plan(planning, first);
-	if (planning->pinned != NULL)
+	objection = objection_to_first_plan(planning, first);
+	if (objection != NULL)
 	{
-		plan_as_written(planning, copyObject(planning->as_written));
+		plan_as_written(planning, objection);
 		return;
 	}
 	if (first->is_rewritten)
@@ -313,7 +351,9 @@ choose_plan(Planning *planning, Query *query)
 	run_passes(&progress);
 
 	planning->candidate = search->best;
-	if (planning->wants_refusals)
+	if (planning->wants_refusals && pinning_reason(planning) != NULL)
+		refuse_rewrites(planning);
+	else if (planning->wants_refusals)
 		search->best->decisions = add_refusals(
 			search->best->decisions,
 			list_concat(search->refusals,

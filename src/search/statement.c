@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "analysis/constants.h"
-#include "base/hashing.h"
 #include "base/other_extensions.h"
 #include "base/plan_walker.h"
 #include "context/decision.h"
@@ -79,24 +78,6 @@ plan_with_rewrites(Planning *planning, Query *query)
 	return finish_plan(planning);
 }
 
-/*
- * Hints name aliases and joins that a rewrite may dissolve, and leave the rest to
- * estimates that their author has seen.  An approximate index gives other rows than
- * a sort does, so any change of cost could change the result.  So it could if a hash
- * join finds other rows than a nested loop.
- */
-static const Reason *
-rewriting_obstacle(const Planning *planning, Query *query)
-{
-	if (planning->has_hints)
-		return because(REASON_HINTS);
-	if (may_order_approximately(query))
-		return because(REASON_APPROXIMATE_DISTANCE);
-	if (result_depends_on_hashing(query))
-		return because(REASON_HASH_IGNORES_COLLATION);
-	return NULL;
-}
-
 PlannedStmt *
 plan_statement(Planning *planning, Query *query, bool is_outermost)
 {
@@ -120,18 +101,12 @@ plan_statement(Planning *planning, Query *query, bool is_outermost)
 	planning->settings = settings;
 	planning->has_cte = prospect >= PROSPECT_CTE;
 	planning->has_recursion = prospect == PROSPECT_RECURSION;
-	planning->has_hints = may_have_hints(query, planning->query_string);
+	planning->has_hints = (has_planner_below() || !is_outermost) &&
+						  may_have_hints(query, planning->query_string);
 	if (prospect == PROSPECT_CORRELATION)
 	{
 		begin_candidate(planning, query);
 		plan_first(planning);
-		return finish_plan(planning);
-	}
-
-	planning->pinned = rewriting_obstacle(planning, query);
-	if (planning->pinned != NULL)
-	{
-		plan_as_written(planning, query);
 		return finish_plan(planning);
 	}
 

@@ -15,6 +15,7 @@
 #include "rewrite/narrowing/filter_pushdown.h"
 #include "rewrite/narrowing/narrow.h"
 #include "rewrite/narrowing/narrowing_state.h"
+#include "rewrite/narrowing/reader_filters.h"
 
 /* A step that changes the statement leaves the inventory out of date. */
 static bool
@@ -62,7 +63,29 @@ pruning_may_expose_duplicates(Narrowing *narrowing)
 	return false;
 }
 
-/* Every recursive statement pays for this, so the steps test cheap things first. */
+/* Every recursive statement pays for this.  Each step below needs one of the two. */
+bool
+may_narrow_recursions(Planning *planning, Query *query)
+{
+	Narrowing narrowing = {.planning = planning, .unconditional = true};
+	ReaderFilters *filters;
+	ListCell *cell;
+
+	if (!settings.enable_recursion || !begin_narrowing(&narrowing, query))
+		return false;
+	if (pruning_may_expose_duplicates(&narrowing))
+		return true;
+
+	filters = reader_filters_create(&narrowing);
+	foreach(cell, checks_depend_on_plan(narrowing.inventory) ? NIL : narrowing.inventory->ctes)
+	{
+		if (is_narrowing_candidate(&narrowing, lfirst(cell)) &&
+			combined_reader_filter(filters, lfirst(cell)) != NULL)
+			return true;
+	}
+	return false;
+}
+
 bool
 narrow_recursions(Planning *planning, Query *query)
 {

@@ -14,6 +14,9 @@
  */
 extern bool narrow_recursions(Planning *planning, Query *query);
 
+/* Is that worth calling, and so worth a copy of the CTEs?  This edits nothing. */
+extern bool may_narrow_recursions(Planning *planning, Query *query);
+
 /*
  * Narrow every CTE, in place, and say whether anything changed.  If so, the plan
  * must go through keep_checks(), and should not cost much more than stock's.
