@@ -13,8 +13,10 @@
 
 #include "access/xact.h"
 #include "catalog/objectaccess.h"
+#include "executor/execParallel.h"
 #include "executor/executor.h"
 #include "jit/jit.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
@@ -41,6 +43,7 @@ SQL_FUNCTION(meter_read);
 	X(nodes)                                                                           \
 	X(compiled_nodes)                                                                  \
 	X(gathers)                                                                         \
+	X(launches) \
 	X(loops)                                                                           \
 	X(index_searches)                                                                  \
 	X(scanned_rows)                                                                    \
@@ -66,6 +69,8 @@ static struct Meter
 static set_rel_pathlist_hook_type next_scan_hook;
 static set_join_pathlist_hook_type next_join_hook;
 static create_upper_paths_hook_type next_upper_hook;
+static ExecProcNodeMtd core_gather;
+static ExecProcNodeMtd core_gather_merge;
 
 static void
 count_scan(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *rte)
@@ -196,10 +201,6 @@ count_method(PlanState *node, double rows, double loops)
 			meter.stored_rows += input;
 			meter.transitions += input * ((WindowAggState *) node)->numfuncs;
 			break;
-		case T_GatherState:
-		case T_GatherMergeState:
-			meter.gathers += loops;
-			break;
 		default:
 			break;
 	}
@@ -228,10 +229,66 @@ count_node(PlanState *node, void *context)
 	return planstate_tree_walker(node, count_node, context);
 }
 
-/*
- * Compiling and starting workers are counted, but not done, so that this process has
- * all the work.  The plan may belong to the plan cache.
- */
+/* No worker is to be had, so this process has all the work.  Asking for one counts. */
+static TupleTableSlot *
+gather_alone(PlanState *node, ExecProcNodeMtd gather, bool has_started,
+			 ParallelExecutorInfo **parallel)
+{
+	int limit = max_parallel_workers;
+	TupleTableSlot *row = NULL;
+
+	if (has_started)
+		return gather(node);
+
+	max_parallel_workers = 0;
+	PG_TRY();
+	{
+		row = gather(node);
+	}
+	PG_FINALLY();
+	{
+		max_parallel_workers = limit;
+	}
+	PG_END_TRY();
+
+	meter.gathers += *parallel != NULL;
+	meter.launches += *parallel != NULL && (*parallel)->pcxt->nworkers_to_launch > 0;
+	return row;
+}
+
+static TupleTableSlot *
+run_gather(PlanState *node)
+{
+	GatherState *state = (GatherState *) node;
+
+	return gather_alone(node, core_gather, state->initialized, &state->pei);
+}
+
+static TupleTableSlot *
+run_gather_merge(PlanState *node)
+{
+	GatherMergeState *state = (GatherMergeState *) node;
+
+	return gather_alone(node, core_gather_merge, state->initialized, &state->pei);
+}
+
+static bool
+intercept_gathers(PlanState *node, void *context)
+{
+	if (IsA(node, GatherState) && node->ExecProcNodeReal != run_gather)
+	{
+		core_gather = node->ExecProcNodeReal;
+		ExecSetExecProcNode(node, run_gather);
+	}
+	else if (IsA(node, GatherMergeState) && node->ExecProcNodeReal != run_gather_merge)
+	{
+		core_gather_merge = node->ExecProcNodeReal;
+		ExecSetExecProcNode(node, run_gather_merge);
+	}
+	return planstate_tree_walker(node, intercept_gathers, context);
+}
+
+/* Without PGJIT_EXPR nothing is compiled.  The plan may belong to the plan cache. */
 static void
 start_executor(QueryDesc *query, int flags)
 {
@@ -241,11 +298,12 @@ start_executor(QueryDesc *query, int flags)
 
 		*copy = *query->plannedstmt;
 		copy->jitFlags &= PGJIT_PERFORM;
-		copy->parallelModeNeeded = false;
 		query->plannedstmt = copy;
 		query->instrument_options |= INSTRUMENT_ROWS;
 	}
 	standard_ExecutorStart(query, flags);
+	if (meter.is_running && query->plannedstmt->parallelModeNeeded)
+		intercept_gathers(query->planstate, NULL);
 }
 
 /* Sending the rows would take longer than computing them, so they are dropped. */

@@ -23,22 +23,23 @@ SET synchronize_seqscans = off;"""
 
 # What each thing takes, in about nanoseconds.
 PRICES = {
-    "planned_levels": 15_000,
-    "planned_scans": 20_000,
-    "planned_joins": 9_000,
-    "planned_expressions": 800,
-    "nodes": 3_000,
+    "planned_levels": 10_000,
+    "planned_scans": 12_000,
+    "planned_joins": 6_000,
+    "planned_expressions": 1_400,
+    "nodes": 5_000,
     "compiled_nodes": 1_000_000,
-    "gathers": 4_000_000,
-    "loops": 100,
-    "index_searches": 250,
-    "scanned_rows": 20,
-    "passed_rows": 35,
-    "stored_rows": 80,
+    "gathers": 300_000,
+    "launches": 4_000_000,
+    "loops": 50,
+    "index_searches": 150,
+    "scanned_rows": 12,
+    "passed_rows": 40,
+    "stored_rows": 90,
     "hashed_rows": 70,
-    "comparisons": 15,
-    "transitions": 25,
-    "buffers": 300,
+    "comparisons": 10,
+    "transitions": 30,
+    "buffers": 400,
     "temp_blocks": 15_000,
 }
 CALL_PRICES = (
@@ -67,7 +68,9 @@ def price(counter: str) -> int:
 def phase(counter: str) -> str:
     if counter.startswith("planned_"):
         return "planning"
-    return {"compiled_nodes": "JIT", "gathers": "workers"}.get(counter, "execution")
+    if counter in ("gathers", "launches"):
+        return "workers"
+    return "JIT" if counter == "compiled_nodes" else "execution"
 
 
 def total(work: Work) -> int:
