@@ -9,6 +9,7 @@ import argparse
 import os
 import platform
 import re
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -21,12 +22,13 @@ from bench import (
     duckdb,
     endurance,
     growth,
+    instructions,
     linearity,
     overhead,
     readers,
     shards,
 )
-from bench.common import DATABASE, STOCK, BenchmarkFailed
+from bench.common import DATABASE, STOCK, BenchmarkFailed, progress
 from bench.comparison import WORKLOADS
 from bench.report import CHECKOUT, PAGE, README, Table, place, publish
 from scripts.psql import SessionLost, StatementFailed, create_database
@@ -34,6 +36,7 @@ from scripts.psql import SessionLost, StatementFailed, create_database
 # Each is given the number of rounds, and has a place in docs/benchmarks.md.
 SUITES: dict[str, Callable[[int], Table]] = {
     "pgbench": overhead.select_only,
+    "instructions": instructions.instructions,
     "linearity": linearity.linearity,
     "readers": readers.readers,
     "growth": growth.growth,
@@ -107,8 +110,13 @@ def main() -> None:
         if options.publish and name in WORKLOADS:
             parser.error(f'"{name}" is one row of a table; publish "workloads"')
 
+    names = options.names or NAMES
+    if not options.names and shutil.which("valgrind") is None:
+        progress("leaving out instructions, which needs valgrind")
+        names = [name for name in names if name != "instructions"]
+
     try:
-        run(options.names or NAMES, options.rounds, options.publish)
+        run(names, options.rounds, options.publish)
     except (BenchmarkFailed, SessionLost, StatementFailed) as failure:
         sys.exit(f"bench: {failure}")
 
