@@ -77,6 +77,13 @@
 #define clear_partition_pruning(append) ((append)->part_prune_info = NULL)
 #endif
 
+/* 18 says of a merge join's key whether it is reversed, and not by which strategy. */
+#if PG_VERSION_NUM >= 180000
+#define merges_descending(join, i) ((join)->mergeReversals[i])
+#else
+#define merges_descending(join, i) ((join)->mergeStrategies[i] == BTGreaterStrategyNumber)
+#endif
+
 /* Right anti joins came in 16, and right semi joins in 18. */
 #if PG_VERSION_NUM >= 160000
 #define is_right_anti_join(type) ((type) == JOIN_RIGHT_ANTI)

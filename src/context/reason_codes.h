@@ -53,6 +53,10 @@ REASON(REASON_MATERIALIZED, "materialized",
 	   "it is spooled, so as not to be computed again for each outer row")
 REASON(REASON_FLATTENED, "flattened",
 	   "its WITH list no longer keeps it apart from the query that reads it")
+REASON(REASON_PAGE_FIRST, "page_first",
+	   "the page is chosen from its rows before they are joined")
+REASON(REASON_COLUMNS_POSTPONED, "columns_postponed",
+	   "expensive columns are computed only for the rows of the page")
 REASON(REASON_COLUMN_STATISTICS, "column_statistics",
 	   "its readers have statistics for its columns")
 REASON(REASON_JOIN_STATISTICS, "join_statistics",

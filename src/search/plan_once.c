@@ -9,6 +9,7 @@
 #include "context/decision.h"
 #include "cost/planning_effort.h"
 #include "postplan/lookup/subquery_caching.h"
+#include "postplan/paging/pages.h"
 #include "postplan/passes.h"
 #include "postplan/small_plans.h"
 #include "search/original.h"
@@ -164,6 +165,7 @@ plan_and_edit(Planning *planning)
 		return NULL;
 	}
 
+	improve_pages(planning, stmt);
 	edit_plan(planning, stmt);
 	return NULL;
 }

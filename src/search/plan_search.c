@@ -15,6 +15,7 @@
 #include "base/plan_walker.h"
 #include "context/decision.h"
 #include "cost/planning_effort.h"
+#include "postplan/paging/late_columns.h"
 #include "rewrite/inlining/constant_ctes.h"
 #include "rewrite/inlining/materialize_choice.h"
 #include "rewrite/merging/eager_aggregation.h"
@@ -160,6 +161,8 @@ is_lone_recursion(Query *query)
 static bool
 sorts_last(const Plan *plan)
 {
+	if (computes_late_columns(plan))
+		return sorts_last(outerPlan(plan));
 	if (IsA(plan, Limit))
 	{
 		Node *count = ((const Limit *) plan)->limitCount;

@@ -152,6 +152,9 @@ prescan_query(Prescan *prescan, Query *query)
 	{
 		uint32 source = prescan_entry(prescan, lfirst_node(RangeTblEntry, cell));
 
+		if (lfirst_node(RangeTblEntry, cell)->rtekind == RTE_SUBQUERY &&
+			(query->limitCount != NULL || query->limitOffset != NULL))
+			note_prospect(prescan, PROSPECT_CORRELATION);
 		if (source != 0)
 			sources = hash_combine(sources, source);
 	}

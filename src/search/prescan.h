@@ -10,7 +10,7 @@
 typedef enum Prospect
 {
 	PROSPECT_NONE,
-	PROSPECT_CORRELATION, /* a subquery may run for each of some rows */
+	PROSPECT_CORRELATION, /* a subquery may run for each row, or for a page */
 	PROSPECT_REPEATS,	  /* two subqueries may do the same work */
 	PROSPECT_CTE,		  /* it has a CTE, or a function that may bring one in */
 	PROSPECT_RECURSION,	  /* a CTE that is recursive */

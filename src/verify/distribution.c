@@ -310,13 +310,29 @@ join_violation(const Classification *state, const Join *join, const Output *oute
 	return VIOLATION_NONE;
 }
 
+/* The first rows of a left join come from the first rows of its outer side. */
+static Output
+settled_for_outer_side(const Classification *state, const Join *join, Output outer)
+{
+	ListCell *cell;
+
+	if (state->divisions != NULL || join->jointype != JOIN_LEFT || join->plan.qual != NIL)
+		return settled(outer);
+	foreach(cell, outer.debtors)
+	{
+		if (!IsA(((Finding *) lfirst(cell))->plan, Limit))
+			return settled(outer);
+	}
+	return outer;
+}
+
 static Output
 classify_join(Classification *state, CheckedNode *node, bool many)
 {
 	Join *join = (Join *) node->finding.plan;
-	Output outer = settled(classify(state, outerPlan(join), many));
+	Output outer = settled_for_outer_side(state, join, classify(state, outerPlan(join), many));
 	Output inner = settled(classify(state, innerPlan(join), many));
-	Output output = {DISTRIBUTION_PARTITIONED};
+	Output output = {DISTRIBUTION_PARTITIONED, .debtors = outer.debtors};
 
 	violate(node, join_violation(state, join, &outer, &inner, many));
 

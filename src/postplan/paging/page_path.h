@@ -1,0 +1,37 @@
+/*
+ * page_path.h
+ *		How far below a Limit its rows could be chosen.
+ */
+#ifndef SHARED_CTE_POSTPLAN_PAGE_PATH_H
+#define SHARED_CTE_POSTPLAN_PAGE_PATH_H
+
+#include "nodes/plannodes.h"
+
+typedef struct PageKey
+{
+	Node *value; /* of the columns of a node, as OUTER_VAR */
+	Oid operator;
+	Oid collation;
+	bool nulls_first;
+} PageKey;
+
+/* The way from a Limit down to an input of which no join on the way drops a row. */
+typedef struct PagePath
+{
+	Limit *limit;
+	List *nodes; /* those between the two, from the top */
+	Plan **input;
+
+	/* PageKeys over the input */
+	List *keys;	 /* that choose the page; NIL if its rows come in their order */
+	List *order; /* that the nodes rely on */
+
+	bool needs_ties; /* do other keys, or WITH TIES, choose among rows that tie? */
+	bool is_exact;	 /* is the nth row of the input the nth that the Limit gets? */
+	bool is_in_workers;
+} PagePath;
+
+/* The longest that keeps as many keys as any, or NULL if none passes a join. */
+extern PagePath *find_page_path(Limit *limit);
+
+#endif /* SHARED_CTE_POSTPLAN_PAGE_PATH_H */
