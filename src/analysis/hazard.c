@@ -38,6 +38,7 @@ typedef struct HazardSearch
 	CallSite context;
 	List *estimated;   /* the constants of the condition that core computes */
 	bool is_estimated; /* is it within one of them? */
+	Oid last_cast; /* of a constant to a wider type */
 
 	PlannedStmt *stmt;	 /* NULL before planning */
 	Bitmapset *subplans; /* those searched already */
@@ -350,6 +351,20 @@ search_children(HazardSearch *search, Node *node)
 	return expression_tree_walker(node, search_expression, search);
 }
 
+/* A list of bigints has the same cast on each of thousands of constants. */
+static bool
+repeats_cast(HazardSearch *search, Node *node)
+{
+	FuncExpr *cast = (FuncExpr *) node;
+	Oid previous = search->last_cast;
+
+	if (!IsA(cast, FuncExpr) || list_length(cast->args) != 1 ||
+		!IsA(linitial(cast->args), Const) || without_widening(node) == node)
+		return false;
+	search->last_cast = cast->funcid;
+	return cast->funcid == previous;
+}
+
 static bool
 search_expression(Node *node, void *context)
 {
@@ -358,7 +373,7 @@ search_expression(Node *node, void *context)
 	bool was_estimated;
 	bool is_done;
 
-	if (node == NULL || IsA(node, Var) || IsA(node, Const) ||
+	if (node == NULL || IsA(node, Var) || IsA(node, Const) || repeats_cast(search, node) ||
 		((search->options & SKIP_SUBQUERIES) && IsA(node, Query)) ||
 		((search->options & SKIP_AGGREGATES) &&
 		 (IsA(node, Aggref) || IsA(node, WindowFunc))))

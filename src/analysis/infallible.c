@@ -17,7 +17,9 @@
 #include "optimizer/optimizer.h"
 #include "utils/date.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/timestamp.h"
 
 #include "analysis/constants.h"
@@ -101,6 +103,15 @@ static const Oid infallible_functions[] = {
 	F_DENSE_RANK_,
 };
 
+/* The latest answers of function_is_infallible(), which is asked about every call. */
+typedef struct Verdict
+{
+	Oid function;
+	bool is_infallible;
+} Verdict;
+
+static Verdict verdicts[127];
+
 static bool
 is_listed(Oid function)
 {
@@ -128,22 +139,49 @@ takes_shape_or_vector(Oid function)
 	return category == TYPCATEGORY_GEOMETRIC || category == TYPCATEGORY_ARRAY;
 }
 
+/* A superuser can change whether a built-in function is leakproof. */
+static void
+forget_verdicts(Datum argument, int cache, uint32 hash)
+{
+	memset(verdicts, 0, sizeof(verdicts));
+}
+
 bool
 function_is_infallible(Oid function)
 {
-	return is_listed(function) ||
-		   (function < FirstGenbkiObjectId && get_func_leakproof(function) &&
-			!takes_shape_or_vector(function));
+	static bool is_registered;
+	Verdict *verdict = &verdicts[function % lengthof(verdicts)];
+
+	if (function >= FirstGenbkiObjectId || !OidIsValid(function))
+		return false;
+	if (!is_registered)
+		CacheRegisterSyscacheCallback(PROCOID, forget_verdicts, (Datum) 0);
+	is_registered = true;
+
+	if (verdict->function != function)
+	{
+		bool is_infallible = is_listed(function) || (get_func_leakproof(function) &&
+													 !takes_shape_or_vector(function));
+
+		*verdict = (Verdict){function, is_infallible};
+	}
+	return verdict->is_infallible;
 }
 
 static bool
 is_collatable(Node *node, void *context)
 {
+	Oid type;
+
 	if (node == NULL)
 		return false;
 	if (IsA(node, List) || IsA(node, TargetEntry))
 		return expression_tree_walker(node, is_collatable, context);
-	return type_is_collatable(exprType(node));
+
+	/* Most are one of these, and need no look at the catalog. */
+	type = exprType(node);
+	return type != INT4OID && type != INT8OID && type != NUMERICOID &&
+		   type_is_collatable(type);
 }
 
 /* These calls also have children that are not expressions, and have no type. */
