@@ -129,9 +129,15 @@ void
 plan_edit_save_original(PlanEdit *edit)
 {
 	Planning *planning = edit->planning;
+	PlannedStmt outline = *edit->stmt;
 
-	if (planning->original == NULL && planning->original_plan == NULL)
-		planning->original_plan = copyObject(edit->stmt);
+	if (planning->original != NULL || planning->original_plan != NULL)
+		return;
+
+	/* Edits only add to the range table, which has an entry for each partition. */
+	outline.rtable = NIL;
+	planning->original_plan = copyObject(&outline);
+	planning->original_plan->rtable = list_copy(edit->stmt->rtable);
 }
 
 PlannedCte *
