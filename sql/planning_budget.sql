@@ -83,5 +83,14 @@ SET enable_bitmapscan = off;
 \set q 'WITH c AS (SELECT s.id, (SELECT max(v) FROM heap WHERE id = s.v) AS v FROM small s WHERE id > 0) ' :pair
 SELECT plannings(:'q'), (node -> 'Total Cost')::numeric > 600 FROM plan_nodes(:'q') LIMIT 1;
 
+-- A recursion that may raise is planned again, for a caller who reads it all, only if that is
+-- quick and may do much good.
+\set walk 'WITH RECURSIVE c (n) AS (SELECT 11 UNION ALL SELECT h.v FROM c JOIN %s h ON h.id = c.n WHERE h.id > 9 AND h.v NOT IN (%s)) SELECT folded(), 100 / n FROM c'
+RESET enable_seqscan;
+ANALYZE heap;
+SELECT plannings(format(:'walk', 'heap', 0));
+SET enable_nestloop = off;
+SELECT length, plannings(format(:'walk', 'small', listed('-%s', length, ','))) FROM unnest(ARRAY[2, 3000]) length;
+
 SET client_min_messages = warning;
 DROP SCHEMA planning_budget CASCADE;

@@ -17,7 +17,11 @@
 #include "search/fallback.h"
 #include "search/permissions.h"
 #include "search/plan_cost.h"
+#include "search/plan_likeness.h"
 #include "search/sure_cost.h"
+
+/* The estimated cost of a recursion says nothing, so it has this many rows' worth. */
+#define RECURSION_BUDGET 15000
 
 /* The guard is a statement's last subplan.  Nothing refers to it, so it never runs. */
 typedef enum GuardField
@@ -80,7 +84,7 @@ attach_guard(PlannedStmt *stmt, List *assumptions, PlannedStmt *fallback)
 
 	guard->custom_private = list_make2(assumptions, fallback);
 	guard->methods = &guard_methods;
-	stmt->subplans = lappend(stmt->subplans, guard);
+	stmt->subplans = lappend(list_copy(stmt->subplans), guard);
 	keep_locks(stmt, fallback);
 	keep_dependencies(stmt, fallback);
 }
@@ -98,24 +102,21 @@ find_guard(const PlannedStmt *stmt)
 static bool
 repays_planning_again(const Planning *planning, PlannedStmt *stmt)
 {
-	Cost budget = BUDGET_SHARE * cost_ceiling(stmt);
+	Cost budget;
 
 	if (settings.debug_ignore_costs)
 		return true;
 	if (planning->candidate->is_small)
 		return false;
 
-	/* The estimated cost of a recursion says nothing. */
-	return (planning->effort <= budget &&
-			planning->effort <= budget * sure_share(stmt)) ||
-		   plan_hazards(stmt, stmt->planTree, HAZARD_ENDLESS);
-}
+	budget = BUDGET_SHARE * cost_ceiling(stmt);
+	if (planning->effort <= budget)
+		budget *= sure_share(stmt);
+	if (planning->effort > budget && plan_hazards(stmt, stmt->planTree, HAZARD_ENDLESS))
+		budget = RECURSION_BUDGET * cpu_tuple_cost;
 
-/* equal() does not know plans. */
-static char *
-plan_text(const PlannedStmt *stmt)
-{
-	return nodeToString(list_make2(stmt->planTree, stmt->subplans));
+	/* A search has counted the statement's size, unless it was over at once. */
+	return planning->effort <= budget && size_effort(planning->as_written) <= budget;
 }
 
 typedef struct Replanning
@@ -141,7 +142,7 @@ plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 {
 	const Planning start = *planning;
 	PlannedStmt *stmt = planner(planning, query);
-	char *text = NULL;
+	PlannedStmt unguarded = *stmt;
 
 	while (planning->wanted_boldness != ASSUME_NOTHING && planning->takeover == NULL &&
 		   repays_planning_again(planning, stmt))
@@ -149,10 +150,6 @@ plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 		const Planning cautious = *planning;
 		Replanning again = {planning, planner, copyObject(planning->as_written)};
 		PlannedStmt *bolder;
-		char *bolder_text;
-
-		if (text == NULL)
-			text = plan_text(stmt);
 
 		*planning = start;
 		planning->boldness = cautious.wanted_boldness;
@@ -165,13 +162,12 @@ plan_with_fallbacks(Planning *planning, Query *query, Planner planner)
 
 		bolder = again.stmt;
 		bolder->queryId = stmt->queryId;
-		bolder_text = plan_text(bolder);
-		if (strcmp(bolder_text, text) == 0)
+		if (plans_are_alike(bolder, &unguarded))
 			continue;
+		unguarded = *bolder;
 		if (planning->candidate->assumptions != NIL)
 			attach_guard(bolder, planning->candidate->assumptions, stmt);
 		stmt = bolder;
-		text = bolder_text;
 	}
 	return stmt;
 }

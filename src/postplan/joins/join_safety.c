@@ -25,6 +25,8 @@
 
 #define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)
 
+#define LEAST_COST_TO_ASSUME 10000
+
 static bool
 needs_match(const JoinSides *sides)
 {
@@ -238,6 +240,19 @@ judge_reading_driver(const StepScope *scope, const JoinSides *sides, JoinSafety 
 }
 
 /*
+ * An assumption has the statement planned twice.  Where core probes an index, another
+ * method is at best a few times quicker, and the walk is most often a short one.
+ */
+static bool
+is_worth_assuming(PlanEdit *edit, const JoinSides *sides)
+{
+	return !IsA(sides->original, NestLoop) || sides->flipped ||
+		   edit->stmt->planTree->total_cost >= LEAST_COST_TO_ASSUME ||
+		   edit->planning->boldness >= ASSUME_WHOLE_READ || edit->planning->for_export ||
+		   settings.debug_ignore_costs;
+}
+
+/*
  * Another method gives the rows in another order.  So whoever stops midway gets other
  * rows than on stock, and one of them may raise an error in the term or further up.
  *
@@ -250,7 +265,7 @@ may_reach_other_errors(PlanEdit *edit, const JoinSides *sides, Reading reading)
 								   IsA(sides->original, NestLoop)))
 		return false;
 	return statement_may_raise(statement_properties(edit->planning)->inventory) &&
-		   !reading_reaches_end(reading);
+		   !(is_worth_assuming(edit, sides) && reading_reaches_end(reading));
 }
 
 const Reason *
