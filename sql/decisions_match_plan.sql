@@ -18,7 +18,7 @@ CREATE FUNCTION explained(query text) RETURNS SETOF text LANGUAGE sql AS $$
         SELECT format('%s of %s: %s', r ->> 'Optimization', r ->> 'CTE Name', r ->> 'Detail')
         FROM jsonb_array_elements(node -> 'Rewrites') r
         UNION SELECT 'sharing of ' || (node ->> 'CTE Name') WHERE kind = 'SharedCteProducer'
-        UNION SELECT 'cache' WHERE kind = 'SharedCteMemoize' OR node ? 'Lookup Keys'
+        UNION SELECT 'cache' WHERE kind IN ('SharedCteMemoize', 'SharedCteLookup') OR node ? 'Lookup Keys'
         UNION SELECT 'parallel' WHERE kind = 'SharedCteParallelReader') s (shown)
 $$;
 CREATE FUNCTION reported(query text) RETURNS SETOF text LANGUAGE sql AS $$

@@ -21,6 +21,8 @@ REASON(REASON_READER_LOOKUP, "reader_lookup",
 	   "reader %s looks up rows by %s")
 REASON(REASON_JOIN_LOOKUP, "join_lookup",
 	   "a nested loop looks up its inner rows instead of filtering them all")
+REASON(REASON_INNER_SPOOLED, "inner_spooled",
+	   "a nested loop's inner side is spooled, in case of a second outer row")
 REASON(REASON_IN_LOOKUP, "in_lookup",
 	   "IN looks up its value instead of comparing it with every row")
 REASON(REASON_TABLE_LOOKUP, "table_lookup",

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "postplan/lookup/loop_inputs.h"
 #include "postplan/lookup/membership.h"
 #include "postplan/lookup/memoization.h"
 #include "postplan/lookup/nested_loops.h"
@@ -30,6 +31,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 	memoize_subqueries(&edit);
 	cache_repeated_probes(&edit);
 	add_membership_lookups(&edit);
+	spool_loop_inputs(&edit);
 	share_ctes(&edit);
 	recost_plan(&edit);
 	install_recursion_nodes(&edit);

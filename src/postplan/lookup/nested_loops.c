@@ -176,7 +176,7 @@ spooling_obstacle(PlanEdit *edit, NestLoop *join)
 static int
 trial_rows(const Plan *inner, const LookupPlan *lookup)
 {
-	if (IsA(inner, Material) || lookup->eager)
+	if (IsA(inner, Material) || (lookup != NULL && lookup->eager))
 		return NO_TRIAL;
 	return (int) Min(64 + TRIAL_SHARE * inner->total_cost / Max(cpu_tuple_cost, 1e-6),
 					 UNLIMITED_TRIAL);
@@ -223,6 +223,12 @@ Plan *
 make_spool(PlanEdit *edit, Plan *input)
 {
 	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN, UNLIMITED_TRIAL);
+}
+
+Plan *
+make_trial_spool(PlanEdit *edit, Plan *input)
+{
+	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN, trial_rows(input, NULL));
 }
 
 bool

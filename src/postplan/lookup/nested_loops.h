@@ -26,4 +26,7 @@ extern bool join_add_lookup(PlanEdit *edit, NestLoop *join, bool eager,
 /* A node that runs its input once, as far as it is read, and then repeats the rows. */
 extern Plan *make_spool(PlanEdit *edit, Plan *input);
 
+/* Likewise, but its first pass gives up storing rows if they are many. */
+extern Plan *make_trial_spool(PlanEdit *edit, Plan *input);
+
 #endif /* SHARED_CTE_POSTPLAN_NESTED_LOOPS_H */
