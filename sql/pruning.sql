@@ -34,6 +34,11 @@ SET shared_cte.enable_pruning = off;
 SELECT stored_columns(:'q');
 RESET shared_cte.enable_pruning;
 
+-- A sort key stays if it would otherwise move behind a column of variable width.
+\set reader ' FROM t ORDER BY k, id DESC) SELECT (SELECT max(word) FROM c), (SELECT min(word) FROM c)'
+SELECT try('WITH c AS (SELECT DISTINCT ON (k) k, id, v, word' || :'reader');
+SELECT try('WITH c AS (SELECT DISTINCT ON (k) word, k, id, v' || :'reader');
+
 -- Subqueries and removable joins go with their columns.
 SELECT try(q), tables_read(q) FROM reading_k('(SELECT k, (SELECT name FROM named n WHERE n.k = t.k) FROM t)') q;
 SELECT try(q), tables_read(q) FROM reading_k('(SELECT k, name FROM t LEFT JOIN named USING (k))') q;

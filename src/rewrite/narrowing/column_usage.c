@@ -12,6 +12,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "analysis/core_behavior.h"
 #include "analysis/guard_columns.h"
@@ -252,6 +253,40 @@ use_level(UsageContext cxt, QueryLevel *level)
 	}
 }
 
+/*
+ * A key that is no longer an output must follow those that are.  Behind a column of
+ * variable width, each comparison of a sort would have to seek it:
+ *
+ *		SELECT DISTINCT ON (id) id, version, title FROM t ORDER BY id, version DESC
+ */
+static void
+use_leading_keys(UsageContext cxt, QueryLevel *level)
+{
+	Query *query = level->query;
+	bool sorts_outputs = query->sortClause != NIL || query->distinctClause != NIL;
+	bool would_move_behind = false;
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, query->setOperations != NULL ? level->children : NIL)
+	{
+		if (((QueryLevel *) lfirst(cell))->rtindex != 0)
+			use_leading_keys(cxt, lfirst(cell));
+	}
+
+	for (int i = ExecCleanTargetListLength(query->targetList) - 1; i >= 0; i--)
+	{
+		TargetEntry *entry = list_nth(query->targetList, i);
+		bool is_key = entry->ressortgroupref != 0;
+
+		if (is_key && would_move_behind)
+			use_output(cxt, level, entry->resno);
+		else if ((is_key || sorts_outputs) &&
+				 bms_is_member(entry->resno, cxt.usage[level->index].outputs))
+			would_move_behind |= get_typlen(exprType((Node *) entry->expr)) < 0;
+	}
+}
+
 LevelUsage *
 find_usage(Narrowing *narrowing)
 {
@@ -260,8 +295,16 @@ find_usage(Narrowing *narrowing)
 		.narrowing = narrowing,
 		.usage = palloc0(list_length(inventory->levels) * sizeof(LevelUsage)),
 	};
+	ListCell *cell;
 
 	use_level(cxt, inventory->top);
+	foreach(cell, inventory->ctes)
+	{
+		Cte *cte = lfirst(cell);
+
+		if (!core_inlines(cte) && has_unused_columns(narrowing, cte, cxt.usage))
+			use_leading_keys(cxt, cte->body);
+	}
 	return cxt.usage;
 }
 
