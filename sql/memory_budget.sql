@@ -116,6 +116,14 @@ $$;
 \set q 'WITH RECURSIVE c (at, n) AS (SELECT id, id % 2 FROM next UNION ALL SELECT at, n + 1 FROM c JOIN next ON id = at WHERE n < 40) SELECT max(at), max(n) FROM c'
 SELECT same_as_stock(:'q'), seen(:'q');
 
+-- It soon watches only a sample, and takes up the search again when duplicates appear.
+CREATE TABLE lane AS
+SELECT i AS src, i + 1 AS dst FROM generate_series(1, 3040) i UNION ALL SELECT i, i + 1 FROM generate_series(3001, 3040) i;
+CREATE INDEX ON lane (src);
+ANALYZE lane;
+\set q 'WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT dst FROM c JOIN lane ON src = at) SELECT max(at) FROM c'
+SELECT outcome(:'q', true), rows_produced(:'q') > 3041, rows_produced(:'q') < 30000;
+
 -- Where there are many, it goes on on disk.  Stock would take 2 ^ 60 rows for each start.
 CREATE TABLE fork AS SELECT i AS src, (i + hop) % 1000 AS dst FROM generate_series(0, 999) i, generate_series(1, 2) hop;
 ANALYZE fork;

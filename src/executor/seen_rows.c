@@ -13,6 +13,11 @@
  * that has many to take exponential time.  So we start again with a sample, chosen by
  * hash so that each row is always in or always out, and go to disk only once that
  * shows most rows to be duplicates.
+ *
+ * Even in memory, the search must earn its keep.  Each row that is remembered spends
+ * credit, and each duplicate adds some.  Without credit we watch only a thin sample by
+ * hash, which finds duplicates that are far apart, and a short run of rows now and then,
+ * which finds a few rows that multiply.
  */
 #include "postgres.h"
 
@@ -32,6 +37,14 @@
 /* The disk pays if this many out of REVIEW_ROWS sampled rows are duplicates. */
 #define REVIEW_ROWS 256
 #define ENOUGH_DUPLICATES (REVIEW_ROWS / 4 * 3)
+
+/* In rows to remember.  A duplicate spares at least a row's join and its storage. */
+#define FIRST_CREDIT 1024
+#define CREDIT_PER_DUPLICATE 16
+
+/* Without credit, one row in this many is in the sample, and as many are in runs. */
+#define WATCH_INTERVAL 32
+#define RUN_LENGTH 32
 
 struct SeenRows
 {
@@ -53,6 +66,8 @@ struct SeenRows
 	bool may_spill;
 	int recent_rows;
 	int recent_duplicates;
+	int64 credit;
+	uint32 rows_offered;
 
 	/* For EXPLAIN */
 	size_t peak_memory;
@@ -87,6 +102,7 @@ seen_rows_create(PlanState *node, const RecursiveUnion *comparison)
 	row_cursor_init(&seen->cursor);
 	index_init(&seen->index, CurrentMemoryContext, CurrentResourceOwner, budget);
 	seen->highest_hash = ALL_ROWS;
+	seen->credit = FIRST_CREDIT;
 	return seen;
 }
 
@@ -116,6 +132,7 @@ void
 seen_rows_reset(SeenRows *seen)
 {
 	start_again(seen, ALL_ROWS, false);
+	seen->credit = FIRST_CREDIT;
 }
 
 /* Puts the row's compared columns in seen->key, and returns their hash. */
@@ -201,6 +218,25 @@ review_sample(SeenRows *seen, bool is_duplicate)
 	seen->recent_rows = seen->recent_duplicates = 0;
 }
 
+static bool
+is_watched(SeenRows *seen, uint32 hash)
+{
+	bool is_in_run = seen->rows_offered++ % (WATCH_INTERVAL * RUN_LENGTH) < RUN_LENGTH;
+
+	return hash <= seen->highest_hash &&
+		   (seen->credit > 0 || is_in_run || hash % WATCH_INTERVAL == 0);
+}
+
+static void
+update_credit(SeenRows *seen, bool is_duplicate)
+{
+	if (!is_duplicate)
+		seen->credit = Max(seen->credit - 1, 0);
+	else
+		seen->credit += seen->credit > 0 ? CREDIT_PER_DUPLICATE
+										 : CREDIT_PER_DUPLICATE * WATCH_INTERVAL;
+}
+
 bool
 seen_rows_offer(SeenRows *seen, TupleTableSlot *row)
 {
@@ -208,9 +244,10 @@ seen_rows_offer(SeenRows *seen, TupleTableSlot *row)
 	uint32 hash = take_key(seen, row);
 	bool is_duplicate = false;
 
-	if (hash <= seen->highest_hash)
+	if (is_watched(seen, hash))
 	{
 		is_duplicate = find_key(seen, hash);
+		update_credit(seen, is_duplicate);
 		if (!is_duplicate && !add_key(seen, hash))
 			start_again(seen, seen->highest_hash / THINNING, false);
 		else if (seen->highest_hash != ALL_ROWS)
