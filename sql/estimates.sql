@@ -32,6 +32,15 @@ SELECT verdict(:'c' || 'SELECT FROM c WHERE id < 500', 'estimates', NULL);
 \set joined 'WITH c AS MATERIALIZED (SELECT a.id FROM item a JOIN item b USING (brand)) SELECT FROM c WHERE id = 7'
 SELECT is_close(:'filtered'), is_close(:'grouped'), is_close(:'joined');
 
+-- The true number of a subquery's groups does not multiply the estimates of its joins.
+CREATE FUNCTION joined_groups(keys text, names text) RETURNS text LANGUAGE sql AS $$
+    SELECT format('WITH c AS MATERIALIZED (TABLE item), g AS NOT MATERIALIZED (SELECT %s FROM c GROUP BY %2$s)
+                   SELECT FROM g a JOIN g b USING (%2$s) JOIN g d USING (%2$s)', keys, names)
+$$;
+SELECT is_close(joined_groups('brand', 'brand')),
+       is_close(joined_groups($$state || '!' AS x$$, 'x')),
+       is_close(joined_groups('id, state', 'id, state'));
+
 -- A frequent value is not frequent once it is a group's key.
 SELECT is_close($$WITH c AS MATERIALIZED (SELECT state FROM item GROUP BY state) SELECT FROM c WHERE state = 'sold'$$);
 

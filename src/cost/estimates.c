@@ -6,6 +6,10 @@
  * table's statistics as they are, and none through GROUP BY or DISTINCT.  We ask
  * core about the column within the producer, and adjust the answer for what the
  * producer does to it.
+ *
+ * A subquery that groups a reader's rows is then expected to have as many groups as it
+ * really has.  Core would still take its keys to have 200 values, and so multiply the
+ * estimate at each join.  So it gets the same treatment as a producer.
  */
 #include "postgres.h"
 
@@ -42,15 +46,24 @@
 #define QUESTION_EFFORT 15
 #define FREE_QUESTIONS 200
 
-/* A CTE that core has planned. */
+/* A CTE or subquery that core has planned. */
 typedef struct Producer
 {
 	const char *name;
 	Query *query; /* as it was before planning */
 	PlannerInfo *root;
-	int plan_id;
-	Plan *plan;
+	double rows;
+	Cost cost;
+	List **columns; /* the ColumnEstimates so far */
 } Producer;
+
+/* A level in which core has used our estimates. */
+typedef struct GuidedLevel
+{
+	PlannerInfo *root;
+	const char *cte; /* the one that they began with */
+	List *columns;	 /* ColumnEstimates of its result */
+} GuidedLevel;
 
 typedef struct ColumnEstimate
 {
@@ -67,7 +80,8 @@ typedef struct Estimates
 	void *guard_argument;
 	const char *last_allowed; /* the name of a CTE */
 
-	List *columns;	/* for each plan_id, a List of ColumnEstimates */
+	List *columns;	/* for each plan_id, the address of a List of ColumnEstimates */
+	List *levels;	/* GuidedLevels */
 	List *reported; /* names of the CTEs that have a Decision */
 } Estimates;
 
@@ -116,9 +130,20 @@ report_use(Planning *planning, const char *cte, const Reason *reason)
 	decision_applied(planning, cte, OPT_ESTIMATES, reason);
 }
 
+static List **
+columns_of_producer(Estimates *estimates, int plan_id)
+{
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(estimates));
+
+	while (list_length(estimates->columns) <= plan_id)
+		estimates->columns = lappend(estimates->columns, palloc0(sizeof(List *)));
+	MemoryContextSwitchTo(caller);
+	return list_nth(estimates->columns, plan_id);
+}
+
 /* Fails for a recursion, and for a CTE that modifies data. */
 static bool
-find_producer(PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
+find_producer(Estimates *estimates, PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
 {
 	ReadCte cte = cte_read_by(root, reader);
 
@@ -128,8 +153,9 @@ find_producer(PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
 		.name = cte.expr->ctename,
 		.query = castNode(Query, cte.expr->ctequery),
 		.root = list_nth(root->glob->subroots, cte.plan_id - 1),
-		.plan_id = cte.plan_id,
-		.plan = cte.plan,
+		.rows = cte.plan->plan_rows,
+		.cost = cte.plan->total_cost,
+		.columns = columns_of_producer(estimates, cte.plan_id),
 	};
 	return !cte.expr->cterecursive && producer->query->commandType == CMD_SELECT;
 }
@@ -137,8 +163,85 @@ find_producer(PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
 static bool
 is_trivial(const Producer *producer)
 {
-	return producer->plan->plan_rows < TRIVIAL_ROWS &&
-		   producer->plan->total_cost < TRIVIAL_COST && !settings.debug_ignore_costs;
+	return producer->rows < TRIVIAL_ROWS &&
+		   producer->cost < TRIVIAL_COST && !settings.debug_ignore_costs;
+}
+
+/* The level that core is planning, and its subqueries, are among the last. */
+static GuidedLevel *
+find_guided_level(const Estimates *estimates, const PlannerInfo *root)
+{
+	for (int i = list_length(estimates->levels) - 1; i >= 0; i--)
+	{
+		GuidedLevel *level = list_nth(estimates->levels, i);
+
+		if (level->root == root)
+			return level;
+	}
+	return NULL;
+}
+
+static void
+note_guided_level(Estimates *estimates, PlannerInfo *root, const char *cte)
+{
+	GuidedLevel *level;
+
+	/* Only a subquery that groups hides its columns from core. */
+	if ((root->parse->groupClause == NIL && root->parse->distinctClause == NIL) ||
+		find_guided_level(estimates, root) != NULL)
+		return;
+	level = palloc(sizeof(GuidedLevel));
+	*level = (GuidedLevel){.root = root, .cte = cte};
+	estimates->levels = lappend(estimates->levels, level);
+}
+
+static RelOptInfo *
+relation_of(PlannerInfo *root, const RangeTblEntry *rte)
+{
+	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
+	{
+		if (root->simple_rte_array[relid] == rte)
+			return root->simple_rel_array[relid];
+	}
+	return NULL;
+}
+
+/* Fails unless we have led core to expect more groups than it allows their keys. */
+static bool
+find_guided_subquery(Estimates *estimates, PlannerInfo *root, RangeTblEntry *rte,
+					 Producer *producer)
+{
+	RelOptInfo *rel;
+	GuidedLevel *level;
+
+	if (rte->rtekind != RTE_SUBQUERY || rte->inh || rte->security_barrier ||
+		estimates->levels == NIL)
+		return false;
+	rel = relation_of(root, rte);
+	if (rel == NULL || rel->tuples <= DEFAULT_NUM_DISTINCT ||
+		(level = find_guided_level(estimates, rel->subroot)) == NULL)
+		return false;
+
+	*producer = (Producer){
+		.name = level->cte,
+		.query = rte->subquery,
+		.root = rel->subroot,
+		.rows = rel->tuples,
+		.columns = &level->columns,
+	};
+	return true;
+}
+
+/* A reader's CTE or a subquery, if we have estimates for it and may give them. */
+static bool
+find_source(Planning *planning, PlannerInfo *root, RangeTblEntry *rte, Producer *source)
+{
+	Estimates *estimates = planning->candidate->estimates;
+
+	if (rte->rtekind != RTE_CTE)
+		return find_guided_subquery(estimates, root, rte, source);
+	return find_producer(estimates, root, rte, source) && !is_trivial(source) &&
+		   may_give_estimates(planning, source->name, false);
 }
 
 static bool
@@ -193,7 +296,7 @@ adjust_statistics(const Producer *producer, VariableStatData *source)
 	bool is_default;
 	double passing = get_variable_numdistinct(source, &is_default) * share;
 	double present = estimate_num_groups(root, list_make1(source->var),
-										 producer->plan->plan_rows, NULL, NULL);
+										 producer->rows, NULL, NULL);
 
 	statistics->stadistinct = (float4) clamp_row_est(Min(passing, present));
 
@@ -244,13 +347,10 @@ estimate_column(const Producer *producer, AttrNumber attno)
 static ColumnEstimate *
 cached_column_estimate(Planning *planning, const Producer *producer, AttrNumber attno)
 {
-	Estimates *estimates = planning->candidate->estimates;
 	ColumnEstimate *estimate;
 	ListCell *cell;
 
-	while (list_length(estimates->columns) <= producer->plan_id)
-		estimates->columns = lappend(estimates->columns, NIL);
-	foreach(cell, (List *) list_nth(estimates->columns, producer->plan_id))
+	foreach(cell, *producer->columns)
 	{
 		estimate = lfirst(cell);
 		if (estimate->attno == attno)
@@ -258,8 +358,7 @@ cached_column_estimate(Planning *planning, const Producer *producer, AttrNumber 
 	}
 
 	estimate = estimate_column(producer, attno);
-	cell = list_nth_cell(estimates->columns, producer->plan_id);
-	lfirst(cell) = lappend(lfirst(cell), estimate);
+	*producer->columns = lappend(*producer->columns, estimate);
 	if (estimate->is_unique || estimate->statistics != NULL)
 		report_use(planning, producer->name, because(REASON_COLUMN_STATISTICS));
 	return estimate;
@@ -282,16 +381,16 @@ supply_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber attno,
 
 	if (next_stats_hook && next_stats_hook(root, rte, attno, column))
 		return true;
-	if (rte->rtekind != RTE_CTE || attno <= 0 || planning == NULL ||
-		planning->candidate->estimates == NULL ||
-		!find_producer(root, rte, &producer) || is_trivial(&producer) ||
-		!may_give_estimates(planning, producer.name, false))
+	if (attno <= 0 || planning == NULL || planning->candidate->estimates == NULL ||
+		!find_source(planning, root, rte, &producer))
 		return false;
 
 	/* GEQO plans joins in short-lived contexts. */
 	caller =
 		MemoryContextSwitchTo(GetMemoryChunkContext(planning->candidate->estimates));
 	estimate = cached_column_estimate(planning, &producer, attno);
+	if (estimate->is_unique || estimate->statistics != NULL)
+		note_guided_level(planning->candidate->estimates, root, producer.name);
 	MemoryContextSwitchTo(caller);
 
 	column->isunique |= estimate->is_unique;
@@ -319,6 +418,16 @@ enclosing_producer(PlannerInfo *root)
 }
 
 /* A subquery within a producer matters too: its joins decide the CTE's row count. */
+static bool
+find_subquery_in_producer(Planning *planning, PlannerInfo *root, RangeTblEntry *rte,
+						  Producer *source)
+{
+	if (rte->rtekind != RTE_SUBQUERY || rte->inh || rte->security_barrier)
+		return false;
+	*source = (Producer){.name = enclosing_producer(root), .query = rte->subquery};
+	return source->name != NULL && may_give_estimates(planning, source->name, true);
+}
+
 static void
 correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *rte)
 {
@@ -332,17 +441,8 @@ correct_joins(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *
 		bms_membership(rel->eclass_indexes) != BMS_MULTIPLE)
 		return;
 
-	if (rte->rtekind == RTE_SUBQUERY && !rte->inh && !rte->security_barrier)
-	{
-		source.name = enclosing_producer(root);
-		source.query = rte->subquery;
-	}
-	else if (rte->rtekind != RTE_CTE || !find_producer(root, rte, &source) ||
-			 is_trivial(&source))
-		return;
-
-	if (source.name != NULL &&
-		may_give_estimates(planning, source.name, rte->rtekind == RTE_SUBQUERY) &&
+	if ((find_source(planning, root, rte, &source) ||
+		 find_subquery_in_producer(planning, root, rte, &source)) &&
 		correct_join_estimates(root, rel, source.query))
 		report_use(planning, source.name, because(REASON_JOIN_STATISTICS));
 }
