@@ -22,6 +22,7 @@
 #include "executor/recursion.h"
 #include "executor/remote_lookup.h"
 #include "paths/dummy_relations.h"
+#include "paths/late_starts.h"
 #include "paths/parallel_paths.h"
 #include "rewrite/narrowing/duplicate_elimination.h"
 #include "search/fallback.h"
@@ -53,5 +54,6 @@ _PG_init(void)
 	effort_install_hooks();
 	dead_parts_install_hooks();
 	estimates_install_hooks();
+	late_starts_install_hook();
 	parallel_paths_install_hook();
 }

@@ -78,15 +78,19 @@ is_document_type(Oid type)
 		   type_is_array(type) || type_is_rowtype(type);
 }
 
+bool
+is_underpriced_call(Node *node)
+{
+	return (IsA(node, CoerceViaIO) && is_document_type(exprType(node))) ||
+		   IsA(node, XmlExpr) ||
+		   check_functions_in_node(node, is_underpriced_function, NULL);
+}
+
 static bool
 has_underpriced_call(Node *node, void *context)
 {
-	if (node == NULL)
-		return false;
-	return (IsA(node, CoerceViaIO) && is_document_type(exprType(node))) ||
-		   IsA(node, XmlExpr) ||
-		   check_functions_in_node(node, is_underpriced_function, NULL) ||
-		   expression_tree_walker(node, has_underpriced_call, NULL);
+	return node != NULL && (is_underpriced_call(node) ||
+							expression_tree_walker(node, has_underpriced_call, NULL));
 }
 
 bool

@@ -15,6 +15,9 @@ extern bool is_expensive(Node *expression);
 /* Is it expensive in a way that core's costs do not show, such as parsing JSON? */
 extern bool is_underpriced(Node *expression);
 
+/* Likewise for one node, without its arguments. */
+extern bool is_underpriced_call(Node *node);
+
 /* The references to the column in an expression of its level. */
 extern int count_references(Node *expression, ItemColumn column);
 

@@ -71,6 +71,14 @@
 #define partition_prune_info(stmt, append) ((append)->part_prune_info)
 #endif
 
+/* From 17 on, EXPLAIN shows a parameter by the name of the initplan that sets it. */
+#if PG_VERSION_NUM >= 170000
+#define initplan_name(plan_id, param_id) psprintf("InitPlan %d", plan_id)
+#else
+#define initplan_name(plan_id, param_id)                                               \
+	psprintf("InitPlan %d (returns $%d)", plan_id, param_id)
+#endif
+
 #if PG_VERSION_NUM >= 180000
 #define clear_partition_pruning(append) ((append)->part_prune_index = -1)
 #else

@@ -32,12 +32,14 @@ typedef struct Candidate
 	/* What core is told as it plans; see cost/estimates.h and cost/pushed_filters.h. */
 	struct Estimates *estimates;
 	List *narrowed;
+	bool expects_late_rows; /* see paths/late_starts.h */
 
 	/* What its planning showed */
 	struct PlannerGlobal *core; /* the planning by core that the next planner began */
 	bool is_guided;		/* has core used our estimates, or been offered our paths? */
 	bool has_dead_part; /* has it left out a part whose conditions pass nothing? */
 	bool is_small;		/* is its plan too small for any change to pay? */
+	bool bets_on_early_stop; /* is that all that speaks for it? */
 	int cte_caches;		/* how many caches the edits have put over CTEs, */
 	int table_caches;	/* and how many over tables */
 	PlannedStmt *plan;

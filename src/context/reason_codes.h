@@ -139,6 +139,8 @@ REASON(REASON_GATHER_PAYS, "gather_pays",
 /* It might be slower */
 REASON(REASON_COSTS_MORE, "costs_more",
 	   "its estimated cost would be %s")
+REASON(REASON_RISKY_GUESS, "risky_guess",
+	   "the statement would be slower if %s")
 REASON(REASON_PLANNING_BUDGET, "planning_budget",
 	   "the statement %s")
 REASON(REASON_TOO_LARGE, "too_large",

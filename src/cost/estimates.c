@@ -227,6 +227,7 @@ find_guided_subquery(Estimates *estimates, PlannerInfo *root, RangeTblEntry *rte
 		.query = rte->subquery,
 		.root = rel->subroot,
 		.rows = rel->tuples,
+		.cost = rel->pathlist != NIL ? ((Path *) linitial(rel->pathlist))->total_cost : 0,
 		.columns = &level->columns,
 	};
 	return true;
@@ -320,7 +321,7 @@ estimate_column(const Producer *producer, AttrNumber attno)
 	VariableStatData source;
 
 	estimate->attno = attno;
-	estimate->questions_left = FREE_QUESTIONS + BUDGET_SHARE * producer->plan->total_cost / (QUESTION_EFFORT * cpu_tuple_cost);
+	estimate->questions_left = FREE_QUESTIONS + BUDGET_SHARE * producer->cost / (QUESTION_EFFORT * cpu_tuple_cost);
 	estimate->is_unique = is_unique_column(
 		producer->query, get_tle_by_resno(producer->query->targetList, attno));
 

@@ -66,6 +66,9 @@ typedef struct Rewrite
 
 	/* Is the result as safe to plan anew as the base, even if it does not look so? */
 	bool keeps_safety;
+
+	/* Does it do the same work, but show core values that it had to guess at? */
+	bool reveals_values;
 } Rewrite;
 
 /*

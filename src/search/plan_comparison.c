@@ -14,6 +14,7 @@
 #include "cost/planning_effort.h"
 #include "executor/producer.h"
 #include "postplan/remote/portable_plans.h"
+#include "search/guess_objections.h"
 #include "search/permissions.h"
 #include "search/plan_comparison.h"
 #include "search/plan_objections.h"
@@ -153,7 +154,7 @@ lacks_temp_space(const PlannedStmt *new, const PlannedStmt *first)
 
 /* Why a plan is not worth having instead of the best, or NULL. */
 static const Reason *
-cost_objection(const PlanSearch *search, const Candidate *candidate,
+cost_objection(const PlanSearch *search, Candidate *candidate,
 			   Appraisal appraisal, Bar bar)
 {
 	Appraisal best = search->appraisal;
@@ -171,7 +172,9 @@ cost_objection(const PlanSearch *search, const Candidate *candidate,
 		return because(REASON_ALREADY_MEMOIZED);
 	if (lacks_temp_space(candidate->plan, search->first->plan))
 		return because(REASON_TEMP_SPACE);
-	return NULL;
+	return settings.debug_ignore_costs
+			   ? NULL
+			   : guess_objection(search, candidate, appraisal.expected, bar);
 }
 
 /*

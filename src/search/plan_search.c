@@ -16,6 +16,7 @@
 #include "context/decision.h"
 #include "cost/planning_effort.h"
 #include "postplan/paging/late_columns.h"
+#include "postplan/statement_constants.h"
 #include "rewrite/inlining/constant_ctes.h"
 #include "rewrite/inlining/materialize_choice.h"
 #include "rewrite/merging/eager_aggregation.h"
@@ -26,6 +27,7 @@
 #include "rewrite/normalizing/join_sums.h"
 #include "rewrite/normalizing/view_flattening.h"
 #include "search/estimate_offers.h"
+#include "search/jit_limit.h"
 #include "search/materialize_search.h"
 #include "search/merge_search.h"
 #include "search/original.h"
@@ -352,8 +354,11 @@ choose_plan(Planning *planning, Query *query)
 	progress.next_pass = 0;
 	search_begin(search, planning, base);
 	run_passes(&progress);
+	limit_jit_to_stock(search);
 
 	planning->candidate = search->best;
+	if (search->best->is_rewritten)
+		compute_constants_once(planning, search->best->plan);
 	if (planning->wants_refusals && pinning_reason(planning) != NULL)
 		refuse_rewrites(planning);
 	else if (planning->wants_refusals)

@@ -20,17 +20,40 @@ apply_rewrite(PlanSearch *search, List *sites)
 }
 
 /*
- * Every candidate is narrowed last, since any rewrite may leave rows or columns unused.
- * It has estimates if the form is safe to plan anew.
+ * The current candidate has estimates if the form is safe to plan anew.  If core spoils
+ * it with a bet on an early stop, it may still win without that.
  */
+static bool
+consider_with_estimates(PlanSearch *search, Candidate *form, Bar bar)
+{
+	Planning *planning = search->context.planning;
+	Candidate *bold = planning->candidate;
+	Candidate *wary = copy_candidate(planning, bold);
+
+	planning->candidate = bold;
+	bold->expects_late_rows = search->best->expects_late_rows;
+	offer_estimates(planning, form);
+	if (search_consider(search, bar))
+		return true;
+	if (!bold->bets_on_early_stop || bold->expects_late_rows || !has_budget(search))
+		return false;
+
+	/* It also does without the best plan's own bets, which may be good ones. */
+	planning->candidate = wary;
+	wary->narrowed = bold->narrowed;
+	wary->expects_late_rows = true;
+	offer_estimates(planning, form);
+	return search_consider(search, Max(bar, BAR_NO_WORSE));
+}
+
+/* Every candidate is narrowed last, since any rewrite may leave rows or columns unused. */
 static bool
 narrow_and_consider(PlanSearch *search, Candidate *form, Bar bar)
 {
 	Planning *planning = search->context.planning;
 
 	narrow_ctes(planning, planning->candidate->query);
-	offer_estimates(planning, form);
-	return search_consider(search, bar);
+	return consider_with_estimates(search, form, bar);
 }
 
 bool
@@ -126,10 +149,7 @@ try_base(PlanSearch *search, List *sites)
 	is_sure_gain = base->has_narrowed_recursion ||
 				   (base->may_gain_estimates && has_estimates(planning, base));
 	if (narrow_ctes(planning, candidate->query) || is_sure_gain)
-	{
-		offer_estimates(planning, base);
-		search_consider(search, is_sure_gain ? BAR_NONE : BAR_NO_WORSE);
-	}
+		consider_with_estimates(search, base, is_sure_gain ? BAR_NONE : BAR_NO_WORSE);
 	else
 		search_keep_refusals(search);
 	return true;

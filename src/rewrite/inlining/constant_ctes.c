@@ -440,4 +440,5 @@ apply_folding(RewriteContext *context, List *sites)
 const Rewrite constant_cte_folding = {
 	.find_sites = find_foldings,
 	.apply = apply_folding,
+	.reveals_values = true,
 };
