@@ -28,6 +28,31 @@ SELECT verdict(:'c' || 'SELECT k, sum(v) FROM c WHERE v > 1 GROUP BY k', 'parall
 SELECT verdict(:'c' || 'SELECT count(*) FROM c JOIN small USING (id) WHERE 7 / c.id = 0', 'parallel') AS cheap_joined;
 SELECT verdict('WITH c AS MATERIALIZED (TABLE small) SELECT count(*) FROM c', 'parallel') AS few_rows;
 
+-- No worker starts for a few index probes, although each is estimated to wait for a disk.
+CREATE FUNCTION launched(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg((node ->> 'Workers Launched' <> '0')::text, ', ') FROM plan_nodes(query, true)
+$$;
+CREATE TABLE probed WITH (parallel_workers = 0) AS SELECT i AS id, i * 7919 % 60000 AS k FROM generate_series(1, 60000) i;
+CREATE INDEX ON probed (k);
+ANALYZE probed;
+SET random_page_cost = 40;
+SET seq_page_cost = 40;
+SET enable_mergejoin = off;
+SET enable_hashjoin = off;
+SELECT rows, same_as_stock(query, workers => true), launched(query)
+FROM unnest('{200,15000}'::int[]) rows,
+     format('WITH c AS MATERIALIZED (SELECT id AS k FROM big WHERE id <= %s) SELECT sum(id) FROM c JOIN probed USING (k)', rows) query;
+RESET random_page_cost;
+RESET seq_page_cost;
+RESET enable_mergejoin;
+RESET enable_hashjoin;
+
+-- Nor for rows that turn out to take longer to copy than to test.
+SELECT width, same_as_stock(query, workers => true), launched(query)
+FROM unnest('{10,1000}'::int[]) width,
+     format($$WITH c AS MATERIALIZED (SELECT id::text AS label, repeat('x', %s + id %% 2) AS filler FROM big)
+              SELECT length(max(filler)) FROM c WHERE label ILIKE '1%%' AND label ~ '0$'$$, width) query;
+
 -- No worker starts if far fewer rows turn up than were expected.
 SELECT rows, node ->> 'Workers Launched' <> '0' AS launched
 FROM unnest('{10,60000}'::int[]) rows,

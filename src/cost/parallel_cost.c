@@ -10,10 +10,11 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "base/plan_walker.h"
 #include "base/settings.h"
+#include "cost/expression_cost.h"
 #include "cost/parallel_cost.h"
 
 /*
@@ -36,6 +37,10 @@
 
 /* In units of cpu_tuple_cost: what a recursion spends on a row, if it finds many. */
 #define RECURSIVE_ROW_COST 10.0
+
+/* In units of cpu_tuple_cost: an index scan whose pages are in memory, and its rows. */
+#define CACHED_PROBE_COST 20.0
+#define CACHED_FETCH_COST 5.0
 
 double
 possible_rows(const Plan *producer)
@@ -109,16 +114,13 @@ collect_columns(Node *node, void *context)
 	return node != NULL && expression_tree_walker(node, collect_columns, context);
 }
 
-Cost
-publishing_cost(const Plan *producer, Node *expressions)
+double
+published_width(const Plan *producer, Node *expressions)
 {
 	double width = MAXALIGN(SizeofMinimalTupleHeader);
 	double variable = variable_width(producer);
 	Bitmapset *columns = NULL;
 	ListCell *cell;
-
-	if (settings.debug_ignore_costs)
-		return 0;
 
 	collect_columns(expressions, &columns);
 	foreach(cell, producer->targetlist)
@@ -129,9 +131,15 @@ publishing_cost(const Plan *producer, Node *expressions)
 			bms_is_member(InvalidAttrNumber, columns))
 			width += fixed_width(column) > 0 ? fixed_width(column) : variable;
 	}
+	return width;
+}
 
-	return ROW_COPY_COST * cpu_tuple_cost +
-		   width / BLCKSZ * PAGE_COPY_COST * seq_page_cost;
+Cost
+publishing_cost(const Plan *producer, Node *expressions)
+{
+	if (settings.debug_ignore_costs)
+		return 0;
+	return ROW_COPY_COST * cpu_tuple_cost + published_width(producer, expressions) / BLCKSZ * PAGE_COPY_COST * seq_page_cost;
 }
 
 typedef struct CallTally
@@ -140,49 +148,13 @@ typedef struct CallTally
 	int patterns;
 } CallTally;
 
-/* The catalog has these costing as much as a comparison of two integers. */
 static bool
 tally_function(Oid function, void *context)
 {
 	CallTally *tally = context;
 
-	switch (function)
-	{
-		case F_EXP_NUMERIC:
-		case F_LN_NUMERIC:
-		case F_LOG_NUMERIC_NUMERIC:
-		case F_MD5_BYTEA:
-		case F_MD5_TEXT:
-		case F_NUMERIC_POWER:
-		case F_POWER_NUMERIC_NUMERIC:
-		case F_SHA224:
-		case F_SHA256:
-		case F_SHA384:
-		case F_SHA512:
-			tally->slow_calls++;
-			break;
-
-		case F_REGEXP_COUNT_TEXT_TEXT:
-		case F_REGEXP_LIKE_TEXT_TEXT:
-		case F_REGEXP_LIKE_TEXT_TEXT_TEXT:
-		case F_REGEXP_MATCH_TEXT_TEXT:
-		case F_REGEXP_MATCH_TEXT_TEXT_TEXT:
-		case F_REGEXP_REPLACE_TEXT_TEXT_TEXT:
-		case F_REGEXP_REPLACE_TEXT_TEXT_TEXT_TEXT:
-		case F_REGEXP_SPLIT_TO_ARRAY_TEXT_TEXT:
-		case F_SUBSTRING_TEXT_TEXT:
-		case F_TEXTICLIKE:
-		case F_TEXTICNLIKE:
-		case F_TEXTICREGEXEQ:
-		case F_TEXTICREGEXNE:
-		case F_TEXTREGEXEQ:
-		case F_TEXTREGEXNE:
-			tally->patterns++;
-			break;
-
-		default:
-			break;
-	}
+	tally->slow_calls += is_slow_function(function);
+	tally->patterns += matches_pattern(function);
 	return false;
 }
 
@@ -233,4 +205,63 @@ bool
 is_cheap_condition(const Plan *producer, Node *condition)
 {
 	return row_cost(producer, condition) <= ROW_COPY_COST * cpu_tuple_cost;
+}
+
+typedef struct CachedCosts
+{
+	PlannedStmt *stmt;
+	Plan *plan;
+	Cost estimated; /* of its inputs */
+	Cost cached;
+} CachedCosts;
+
+static void
+add_input(CachedCosts *costs, Plan *input, double runs)
+{
+	costs->estimated += runs * input->total_cost;
+	costs->cached += runs * cached_cost(costs->stmt, input);
+}
+
+static bool
+add_child(Plan **link, void *context)
+{
+	CachedCosts *costs = context;
+	Plan *plan = costs->plan;
+	bool is_repeated = IsA(plan, NestLoop) && *link == innerPlan(plan) && !IsA(*link, Material);
+
+	add_input(costs, *link, is_repeated ? outerPlan(plan)->plan_rows : 1);
+	return false;
+}
+
+static bool
+add_subplan(SubPlan *subplan, void *context)
+{
+	CachedCosts *costs = context;
+
+	if (subplan->parParam != NIL)
+		add_input(costs, *subplan_link(costs->stmt, subplan->plan_id), costs->plan->plan_rows);
+	return false;
+}
+
+Cost
+cached_cost(PlannedStmt *stmt, Plan *plan)
+{
+	CachedCosts inputs = {stmt, plan};
+
+	if (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan))
+	{
+		QualCost conditions;
+
+		cost_qual_eval(&conditions, plan->qual, NULL);
+		return Min(plan->total_cost,
+				   CACHED_PROBE_COST * cpu_tuple_cost +
+					   plan->plan_rows *
+						   (CACHED_FETCH_COST * cpu_tuple_cost + conditions.per_tuple));
+	}
+
+	plan_visit_children(plan, add_child, &inputs);
+	plan_visit_subplans(stmt, plan, add_subplan, &inputs);
+	if (inputs.estimated > plan->total_cost)
+		return plan->total_cost * inputs.cached / inputs.estimated;
+	return plan->total_cost - inputs.estimated + inputs.cached;
 }

@@ -22,6 +22,9 @@ extern double process_count(int workers);
 /* What is gained by sharing that work, apart from the cost of the Gather. */
 extern Cost parallel_saving(Cost work, Cost publishing, int workers);
 
+/* The bytes of one row that has the columns that these expressions use. */
+extern double published_width(const Plan *producer, Node *expressions);
+
 /* For the leader to publish, from one row, the columns that these expressions use. */
 extern Cost publishing_cost(const Plan *producer, Node *expressions);
 
@@ -33,5 +36,8 @@ extern Cost row_cost(const Plan *producer, Node *expression);
 
 /* Is it better to test this condition in the leader than to publish rows for it? */
 extern bool is_cheap_condition(const Plan *producer, Node *condition);
+
+/* What part of a finished plan costs if its index scans find all pages in memory. */
+extern Cost cached_cost(PlannedStmt *stmt, Plan *plan);
 
 #endif /* SHARED_CTE_COST_PARALLEL_COST_H */

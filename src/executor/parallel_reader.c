@@ -5,15 +5,18 @@
  * When the Gather starts, the leader reads the source to its end and publishes
  * the rows.  If the statement runs without parallelism, as it does when a client
  * fetches a few rows at a time, nothing is published or read ahead.  If there is no
- * room on disk for the rows, the leader reads the source again, without workers.
+ * room on disk for the rows, or they are too wide to repay copying, the leader reads
+ * the source again, without workers.
  */
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "access/sysattr.h"
 #include "base/compat.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
+#include "utils/memutils.h"
 
 #include "executor/explain_keys.h"
 #include "executor/parallel_reader.h"
@@ -22,6 +25,12 @@
 
 /* This is in the Gather's table of contents if a reader has not published its rows. */
 #define KEY_LEADER_ALONE UINT64CONST(0xC7E0000000000001)
+
+/* Copying this much takes about as long as launching workers. */
+#define LAUNCH_BYTES (4.0 * 1024 * 1024)
+
+/* The rows' width is judged once there are this many bytes of them. */
+#define SAMPLE_BYTES 65536
 
 typedef struct ParallelReaderState
 {
@@ -129,9 +138,47 @@ decide_on_workers(ParallelReaderState *state, ParallelContext *parallel)
 		ReinitializeParallelWorkers(parallel, 0);
 }
 
-/* Returns NULL if there is no room for the rows. */
+/* A filter takes longer on a long value than a copy does, so then width is no loss. */
+static bool
+filters_every_long_column(const CustomScanState *node)
+{
+	TupleDesc columns = node->ss.ss_ScanTupleSlot->tts_tupleDescriptor;
+	Bitmapset *filtered = NULL;
+
+	pull_varattnos((Node *) node->ss.ps.plan->qual, INDEX_VAR, &filtered);
+	for (int i = 0; i < columns->natts; i++)
+	{
+		if (TupleDescAttr(columns, i)->attlen < 0 &&
+			!bms_is_member(i + 1 - FirstLowInvalidHeapAttributeNumber, filtered))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Core takes any computed text to have 32 bytes.  If enough rows repay a launch, then
+ * each repays its share of as much copying.
+ */
+static double
+greatest_mean_width(CustomScanState *node)
+{
+	int enough_rows = intVal(private_field(node, PARALLEL_READER_ENOUGH_ROWS));
+
+	if (enough_rows == 0 || filters_every_long_column(node))
+		return MaxAllocSize;
+	return Max(LAUNCH_BYTES / enough_rows, 2.0 * outerPlan(node->ss.ps.plan)->plan_width);
+}
+
+static bool
+is_too_wide(const Publisher *publisher, double greatest_width)
+{
+	return publisher->optional && publisher->size >= SAMPLE_BYTES &&
+		   (double) publisher->size > greatest_width * (double) publisher->rows;
+}
+
+/* Returns NULL if the leader is to do without. */
 static Publisher *
-collect_rows(PlanState *source)
+collect_rows(PlanState *source, double greatest_width)
 {
 	Publisher *publisher =
 		publisher_create(memory_budget(source->state),
@@ -140,7 +187,7 @@ collect_rows(PlanState *source)
 	for (TupleTableSlot *slot = ExecProcNode(source); !TupIsNull(slot);
 		 slot = ExecProcNode(source))
 	{
-		if (!publisher_add(publisher, slot))
+		if (!publisher_add(publisher, slot) || is_too_wide(publisher, greatest_width))
 		{
 			publisher_destroy(publisher);
 			return NULL;
@@ -163,7 +210,7 @@ parallel_reader_estimate(CustomScanState *node, ParallelContext *parallel)
 	if (state->publisher != NULL)
 		publisher_destroy(state->publisher);
 	ExecReScan(source);
-	state->publisher = collect_rows(source);
+	state->publisher = collect_rows(source, greatest_mean_width(node));
 	MemoryContextSwitchTo(caller);
 	if (state->publisher != NULL)
 		return publisher_finish(state->publisher);

@@ -9,7 +9,8 @@
 
 /*
  * The items of custom_private.  The lefttree is the node's source: a serial
- * reader of the columns that it needs, which only the leader runs.
+ * reader of the columns that it needs, which only the leader runs.  Its plan_width is
+ * that of a published row.
  */
 typedef enum ParallelReaderField
 {
@@ -17,8 +18,8 @@ typedef enum ParallelReaderField
 	PARALLEL_READER_PARTIAL,  /* Boolean: do the processes split the rows? */
 
 	/*
-	 * Workers are launched only if the CTE is as large as the planner thought, or
-	 * nearly.  One reader below a Gather may object to them, and any that comes
+	 * Workers are launched only if enough rows are published to repay
+	 * that.  One reader below a Gather may object to them, and any that comes
 	 * after it overrules that if it has enough rows.
 	 */
 	PARALLEL_READER_OBJECTS,	 /* Boolean */

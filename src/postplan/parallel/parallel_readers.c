@@ -22,12 +22,16 @@
 #include "postplan/parallel/parallel_readers.h"
 #include "postplan/unused_columns.h"
 
+/* Workers take over about half of the work. */
+#define LAUNCHES_OF_WORK 2
+
 /* What is below one Gather. */
 typedef struct Stage
 {
 	PlannedStmt *stmt;
 	Plan *consumer;		 /* of the rows of the node being visited */
 	List *scans;		 /* links to CteScans */
+	List *expressions; /* that its nodes compute for their rows */
 	bool has_other_work; /* do the workers split anything else? */
 } Stage;
 
@@ -97,10 +101,10 @@ split_scan(PlanEdit *edit, CteScan *scan, const Plan *producer)
 		.type = T_CteScan,
 		.total_cost = 2 * cpu_tuple_cost * producer->plan_rows,
 		.plan_rows = producer->plan_rows,
-		.plan_width = plan->plan_width,
 		.plan_node_id = edit->next_node_id++,
 	};
 	divide_conditions(edit, producer, plan, source);
+	source->plan_width = (int) published_width(producer, (Node *) list_make2(plan->targetlist, plan->qual));
 	plan->targetlist =
 		(List *) refer_to_columns((Node *) plan->targetlist, &source->targetlist);
 	plan->qual = (List *) refer_to_columns((Node *) plan->qual, &source->targetlist);
@@ -128,30 +132,42 @@ collect_stage_scans(Plan **link, void *context)
 	else if (!IsA(plan, Hash) && !IsA(plan, HashJoin))
 		stage->has_other_work |= plan->parallel_aware;
 
+	stage->expressions = lappend(stage->expressions, plan->targetlist);
 	stage->consumer = plan;
 	plan_visit_children(plan, collect_stage_scans, stage);
 	stage->consumer = consumer;
 	return false;
 }
 
-/* The number of published rows with which a stage still repays starting workers. */
-static int
-enough_rows(const Stage *stage, const Plan *gather, const Plan *reader,
-			const Plan *producer)
+/* What one process spends on the rows of a scan, once those have passed its filter. */
+static Cost
+work_above(const Stage *stage, Plan *gather, const Plan *scan, const Plan *producer)
 {
-	Cost per_row = row_cost(producer, (Node *) reader->qual);
-	double share = parallel_setup_cost / Max(gather->lefttree->total_cost, 1);
-	double rows;
+	return Max(cached_cost(stage->stmt, outerPlan(gather)) - scan->total_cost, 0) +
+		   scan->plan_rows * uncounted_cost(producer, (Node *) stage->expressions);
+}
+
+/*
+ * The number of published rows with which a stage repays starting workers, even if it
+ * waits for no page.  A hundred index probes look costly, but take less than a launch.
+ */
+static int
+enough_rows(const Stage *stage, Plan *gather, const Plan *reader, const Plan *producer)
+{
+	int workers = IsA(gather, Gather) ? ((Gather *) gather)->num_workers
+									  : ((GatherMerge *) gather)->num_workers;
+	double processes = Max(process_count(workers), 1);
+	double published =
+		reader->qual != NIL ? producer->plan_rows / processes : reader->plan_rows;
+	Cost per_row;
 
 	if (stage->has_other_work || settings.debug_ignore_costs)
 		return 0;
 
-	/* A stage that is credited with savings that core cannot see may seem free. */
-	rows = (reader->qual != NIL ? possible_rows(producer) : reader->plan_rows) *
-		   Min(share, 0.5);
-	if (per_row > 0)
-		rows = Min(rows, 2 * parallel_setup_cost / per_row);
-	return (int) Min(rows, PG_INT32_MAX);
+	per_row = row_cost(producer, (Node *) reader->qual) +
+			  work_above(stage, gather, reader, producer) / clamp_row_est(published);
+	return (int) Min(LAUNCHES_OF_WORK * parallel_setup_cost / Max(per_row, cpu_operator_cost),
+					 PG_INT32_MAX);
 }
 
 static bool
