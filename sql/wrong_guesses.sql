@@ -2,6 +2,7 @@
 \set test wrong_guesses
 \i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
+SET cpu_tuple_cost = 0.0001; -- which makes planning cheap
 SET seq_page_cost = 10;
 SET random_page_cost = 10;
 
@@ -59,6 +60,7 @@ BEGIN
     RETURN plan -> 0 ? 'JIT';
 END $$;
 SET jit = on;
+SET jit_above_cost = 100000;
 \set q 'WITH c AS (SELECT 0 AS a, 200 AS b) SELECT (SELECT minutes FROM ticket WHERE id = t.id + 1) FROM ticket t WHERE day BETWEEN (SELECT a FROM c) AND (SELECT b FROM c)'
 SELECT verdict(:'q', 'inlining'), compiles(:'q'),
        (SELECT (node -> 'Total Cost')::float8 > 100000 FROM plan_nodes(:'q') LIMIT 1) AS is_costly;
