@@ -12,7 +12,7 @@ CREATE FUNCTION per_row(query text) RETURNS bigint LANGUAGE sql AS $$
     SELECT count(*) FROM plan_nodes(query)
     WHERE concat(node ->> 'Filter', node ->> 'Join Filter') ~ 'interval|current_setting'
 $$;
-CALL observe($$applied(query)$$, $$per_row(query)$$);
+CALL observe($$verdict(query, 'inlining', 'p')$$, $$per_row(query)$$);
 
 \set period 'WITH p AS (SELECT now() - interval ''9.5 days'' AS since) '
 SELECT try(:'period' || 'SELECT count(*) FROM event, p WHERE at > since');
