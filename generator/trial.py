@@ -38,7 +38,7 @@ WHERE name IN ('debug_copy_parse_plan_trees', 'debug_write_read_parse_plan_trees
 
 
 # An optimization that works through others cannot be tried without them.
-PREREQUISITES = {"caching": ("lookup", "memoize")}
+PREREQUISITES = {"caching": ("lookup", "memoize"), "first_rows": ("fetch_by_key",)}
 
 
 def connect() -> Session:

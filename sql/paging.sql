@@ -1,6 +1,7 @@
 -- The rows of a page are chosen before left joins and expensive columns.
 \set test paging
 \i test/prologue.sql
+SET shared_cte.enable_fetch_by_key = off;
 SET max_parallel_workers_per_gather = 0;
 SET shared_cte.enable_caching = off;
 

@@ -89,7 +89,8 @@
 #if PG_VERSION_NUM >= 180000
 #define merges_descending(join, i) ((join)->mergeReversals[i])
 #else
-#define merges_descending(join, i) ((join)->mergeStrategies[i] == BTGreaterStrategyNumber)
+#define merges_descending(join, i)                                                     \
+	((join)->mergeStrategies[i] == BTGreaterStrategyNumber)
 #endif
 
 /* Right anti joins came in 16, and right semi joins in 18. */
@@ -116,6 +117,7 @@
 	(TupleDescCompactAttr(descriptor, i)->attnullability)
 #else
 #define column_nullability(descriptor, i) (TupleDescAttr(descriptor, i)->attnotnull)
+#define ATTNULLABLE_VALID true
 #endif
 
 /* Given a join type that depends on which inner rows have a match in any worker. */

@@ -28,6 +28,8 @@ Settings settings;
 
 DEFINE_REPLAN_HOOK(enabled)
 DEFINE_REPLAN_HOOK(enable_lookup)
+DEFINE_REPLAN_HOOK(enable_fetch_by_key)
+DEFINE_REPLAN_HOOK(enable_first_rows)
 DEFINE_REPLAN_HOOK(enable_memoize)
 DEFINE_REPLAN_HOOK(enable_pushdown)
 DEFINE_REPLAN_HOOK(enable_pruning)
@@ -53,6 +55,10 @@ settings_define(void)
 {
 	DEFINE_SWITCH(enabled, true, "Enables all of shared_cte's optimizations.");
 	DEFINE_SWITCH(enable_lookup, true, "Enables hash lookups in a CTE's rows.");
+	DEFINE_SWITCH(enable_fetch_by_key, true,
+				  "Enables computing only the groups that a join asks for.");
+	DEFINE_SWITCH(enable_first_rows, true,
+				  "Enables reading only the first rows of each key that is fetched.");
 	DEFINE_SWITCH(enable_memoize, true,
 				  "Enables caching the results of correlated subqueries over CTEs.");
 	DEFINE_SWITCH(enable_pushdown, true,

@@ -9,6 +9,8 @@ typedef struct Settings
 {
 	bool enabled;
 	bool enable_lookup;
+	bool enable_fetch_by_key;
+	bool enable_first_rows;
 	bool enable_memoize;
 	bool enable_pushdown;
 	bool enable_pruning;

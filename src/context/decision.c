@@ -9,12 +9,23 @@
 
 /* Users' programs match on these names. */
 static const char *const optimization_names[] = {
-	[OPT_SHARING] = "sharing",	   [OPT_LOOKUP] = "lookup",
-	[OPT_MEMOIZE] = "memoize",	   [OPT_PUSHDOWN] = "pushdown",
-	[OPT_PRUNING] = "pruning",	   [OPT_INLINING] = "inlining",
-	[OPT_FLATTENING] = "flattening", [OPT_PAGING] = "paging", [OPT_FRAMING] = "framing", [OPT_ESTIMATES] = "estimates", [OPT_RECURSION] = "recursion",
-	[OPT_PARALLEL] = "parallel",   [OPT_CACHING] = "caching",
-	[OPT_REUSE] = "reuse",		   [OPT_FUSION] = "fusion",
+	[OPT_SHARING] = "sharing",
+	[OPT_LOOKUP] = "lookup",
+	[OPT_FETCH_BY_KEY] = "fetch_by_key",
+	[OPT_FIRST_ROWS] = "first_rows",
+	[OPT_MEMOIZE] = "memoize",
+	[OPT_PUSHDOWN] = "pushdown",
+	[OPT_PRUNING] = "pruning",
+	[OPT_INLINING] = "inlining",
+	[OPT_FLATTENING] = "flattening",
+	[OPT_PAGING] = "paging",
+	[OPT_FRAMING] = "framing",
+	[OPT_ESTIMATES] = "estimates",
+	[OPT_RECURSION] = "recursion",
+	[OPT_PARALLEL] = "parallel",
+	[OPT_CACHING] = "caching",
+	[OPT_REUSE] = "reuse",
+	[OPT_FUSION] = "fusion",
 };
 
 const char *

@@ -29,6 +29,10 @@ REASON(REASON_TABLE_LOOKUP, "table_lookup",
 	   "%s is spooled and looked up by key, not read %s")
 REASON(REASON_REMOTE_LOOKUP, "remote_lookup",
 	   "%s is spooled once that is cheaper than querying it for every row")
+REASON(REASON_FETCHED_BY_KEY, "fetched_by_key",
+	   "only the groups that a join asks for are computed, if they turn out to be few")
+REASON(REASON_FIRST_ROWS_BY_KEY, "first_rows_by_key",
+	   "only the first rows of each key are read")
 REASON(REASON_SUBQUERY_MEMOIZED, "subquery_memoized",
 	   "a correlated subquery over it runs once for each distinct key")
 REASON(REASON_PROBES_CACHED, "probes_cached",
@@ -97,6 +101,8 @@ REASON(REASON_DECLARED_NOT_MATERIALIZED, "declared_not_materialized",
 	   "it is declared NOT MATERIALIZED, which PostgreSQL obeys")
 REASON(REASON_HINTS, "hints",
 	   "the statement may have planner hints")
+REASON(REASON_METHOD_DISABLED, "method_disabled",
+	   "index scans or nested loops are disabled")
 REASON(REASON_POLICY, "policy",
 	   "a policy %s")
 REASON(REASON_OTHER_EXTENSION, "other_extension",
@@ -129,6 +135,8 @@ REASON(REASON_UNSELECTIVE_FILTER, "unselective_filter",
 	   "its readers' filters would remove few rows")
 REASON(REASON_TOO_MANY_GROUPS, "too_many_groups",
 	   "the columns that its readers use have too many distinct values")
+REASON(REASON_TOO_MANY_KEYS, "too_many_keys",
+	   "its join would ask for too much of it")
 REASON(REASON_TOO_LITTLE_WORK, "too_little_work",
 	   "it has too little work to repay that")
 REASON(REASON_FEW_REPEATS, "few_repeats",
@@ -219,6 +227,12 @@ REASON(REASON_CURSOR, "cursor",
 /* The form of the query */
 REASON(REASON_NO_KEY, "no_key",
 	   "no equality or range ties its columns to a value that changes")
+REASON(REASON_NO_INDEX_ON_KEY, "no_index_on_key",
+	   "no index serves the keys of its join")
+REASON(REASON_KEY_NOT_GROUPED, "key_not_grouped",
+	   "its join's key is not one that it groups by, or has equal values that differ")
+REASON(REASON_CANNOT_COPY, "cannot_copy",
+	   "it prunes partitions as it runs, or has a subquery that cannot be shared")
 REASON(REASON_UNHASHABLE_KEY, "unhashable_key",
 	   "a key cannot be hashed: %s")
 REASON(REASON_COMPLEX_IN, "complex_in",

@@ -18,6 +18,7 @@
 #include "executor/lookup.h"
 #include "executor/recursion.h"
 #include "executor/remote_fetch.h"
+#include "executor/work_meter.h"
 
 typedef struct AdaptiveJoinState
 {
@@ -29,6 +30,8 @@ typedef struct AdaptiveJoinState
 	PlanState *strategies[STRATEGY_COUNT];
 	List *held_indexes; /* of those that are initialized on first use */
 	ExprState *witness_conditions;
+	ReadAhead *ahead;	/* NULL without one of these two: */
+	KeyCensus *census;	/* NULL unless the input is fetched by key */
 	KeyBatch *batch;	/* NULL without STRATEGY_BATCH */
 	MemoryClaim claim;	/* for the hash tables that stock does not have */
 	size_t hash_memory; /* the most that one may take */
@@ -52,7 +55,7 @@ typedef struct AdaptiveJoinState
 	double rows_expected;
 
 	/* What the index scans have done, as of the last row */
-	List *probe_counters;
+	WorkMeter probes;
 	double probing_cost;
 
 	/* Over all passes */
@@ -72,23 +75,6 @@ static const char *const strategy_names[] = {
 	[STRATEGY_SCAN] = "Scan",	[STRATEGY_BATCH] = "Batch",
 };
 
-/* A probe's cost lies in the rows that it reads, whether or not they pass a filter. */
-static bool
-count_rows_read(PlanState *node, void *context)
-{
-	AdaptiveJoinState *state = context;
-
-	if (IsA(node, IndexScanState) || IsA(node, IndexOnlyScanState) ||
-		IsA(node, BitmapHeapScanState))
-	{
-		if (node->instrument == NULL)
-			node->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
-		state->probe_counters = lappend(state->probe_counters, node->instrument);
-		return false;
-	}
-	return planstate_tree_walker(node, count_rows_read, state);
-}
-
 static void
 init_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 {
@@ -101,7 +87,7 @@ init_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 	state->strategies[strategy] = join;
 	state->base.custom_ps = lappend(state->base.custom_ps, join);
 	if (strategy == STRATEGY_INDEX)
-		count_rows_read(innerPlanState(join), state);
+		work_meter_attach(&state->probes, innerPlanState(join));
 	MemoryContextSwitchTo(caller);
 }
 
@@ -112,6 +98,14 @@ forget_input(AdaptiveJoinState *state)
 	state->policy.may_build = state->plan.trial == TRIAL_NONE;
 	state->witnessed = false;
 	state->trial_passed = false;
+}
+
+/* Probes by key have opened the tables of core's join, and checked its functions. */
+static bool
+starts_lazily(const AdaptiveJoinPlan *plan, JoinStrategy strategy)
+{
+	return plan->lazy_table != 0 ||
+		   (plan->stock_starts_lazily && strategy == plan->policy.stock);
 }
 
 static void
@@ -130,10 +124,12 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 	state->eflags = eflags & ~EXEC_FLAG_REWIND;
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
 	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, state->eflags);
+	if (state->policy.available[STRATEGY_BATCH] || takes_census(&state->plan))
+		state->ahead = read_ahead_create(outerPlanState(node));
 	if (state->policy.available[STRATEGY_BATCH])
 	{
-		state->batch =
-			key_batch_create(&node->ss.ps, llast(conditions), state->plan.batch_param);
+		state->batch = key_batch_create(&node->ss.ps, state->ahead, llast(conditions),
+										state->plan.batch_param);
 		conditions = list_delete_last(list_copy(conditions));
 	}
 	state->witness_conditions = ExecInitQual(conditions, &node->ss.ps);
@@ -147,12 +143,16 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 		if (!state->policy.available[strategy])
 			continue;
 		state->strategy_plans[strategy] = list_nth(plan->custom_plans, position++);
-		if (explaining || state->plan.lazy_table == 0)
+		if (explaining || !starts_lazily(&state->plan, strategy))
 			init_strategy(state, strategy);
 		else
 			state->held_indexes = hold_indexes(state->held_indexes,
 											   state->strategy_plans[strategy], estate);
 	}
+	if (takes_census(&state->plan))
+		state->census = key_census_create(state->plan.census,
+										  list_copy_tail(plan->custom_plans, position),
+										  state->ahead, state->eflags);
 	if (state->batch != NULL)
 		remote_fetch_init(&state->batch_fetch,
 						  innerPlanState(state->strategies[STRATEGY_BATCH]));
@@ -193,6 +193,8 @@ fetch_row_with_keys(AdaptiveJoinState *state)
 static void
 start_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 {
+	if (strategy == state->policy.stock)
+		state->base.ss.ps.state->es_jit_flags |= state->plan.stock_jit_flags;
 	if (state->strategies[strategy] == NULL)
 		init_strategy(state, strategy);
 
@@ -203,23 +205,6 @@ start_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 	state->rows_before_strategy = state->rows_done;
 	state->handing_over = false;
 	state->returned_row = false;
-}
-
-static void
-charge_last_probe(AdaptiveJoinState *state)
-{
-	double total = 0;
-	ListCell *cell;
-
-	foreach(cell, state->probe_counters)
-	{
-		Instrumentation *scan = lfirst(cell);
-
-		total += (scan->nloops + scan->running) * INDEX_PROBE_COST +
-				 (scan->ntuples + scan->tuplecount + scan->nfiltered1) * INDEX_ROW_COST;
-	}
-	join_policy_charge_probe(&state->policy, total - state->probing_cost);
-	state->probing_cost = total;
 }
 
 static Spool *
@@ -364,11 +349,16 @@ static JoinStrategy
 choose_first_strategy(AdaptiveJoinState *state)
 {
 	double limit = state->batch != NULL ? join_policy_batch_limit(&state->policy) : 0;
+	TupleTableSlot *first = state->waiting_row;
 
+	if (state->census != NULL)
+	{
+		state->waiting_row = NULL;
+		return key_census_take(state->census, first) ? STRATEGY_INDEX
+													 : state->policy.stock;
+	}
 	if (limit >= 1)
 	{
-		TupleTableSlot *first = state->waiting_row;
-
 		state->waiting_row = NULL;
 		if (key_batch_collect(state->batch, first, limit) && fetch_batch(state))
 			return STRATEGY_BATCH;
@@ -384,8 +374,8 @@ begin_pass(AdaptiveJoinState *state)
 	state->rows_done = 0;
 	state->rows_expected = expected_rows(state);
 	state->waiting_row = NULL;
-	if (state->batch != NULL)
-		key_batch_clear(state->batch);
+	if (state->ahead != NULL)
+		read_ahead_clear(state->ahead);
 
 	/* Under EvalPlanQual a table yields its one row to a single scan. */
 	if ((state->plan.trial == TRIAL_BEFORE_ANYTHING && !state->trial_passed) ||
@@ -470,16 +460,18 @@ adaptive_join_rescan(CustomScanState *node)
 static void
 adaptive_join_end(CustomScanState *node)
 {
-	KeyBatch *batch = ((AdaptiveJoinState *) node)->batch;
+	AdaptiveJoinState *state = (AdaptiveJoinState *) node;
 	ListCell *cell;
 
-	if (batch != NULL)
-		key_batch_clear(batch);
+	if (state->ahead != NULL)
+		read_ahead_clear(state->ahead);
+	if (state->census != NULL)
+		key_census_end(state->census);
 	foreach(cell, node->custom_ps)
 		ExecEndNode(lfirst(cell));
 	ExecEndNode(outerPlanState(node));
 	ExecEndNode(innerPlanState(node));
-	release_indexes(((AdaptiveJoinState *) node)->held_indexes);
+	release_indexes(state->held_indexes);
 }
 
 static void
@@ -494,6 +486,8 @@ adaptive_join_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 			names = lappend(names, pstrdup(strategy_names[strategy]));
 	}
 	ExplainPropertyList("Strategies", names, es);
+	if (state->census != NULL)
+		key_census_explain(state->census, es);
 
 	for (int strategy = 0; es->analyze && strategy < STRATEGY_COUNT; strategy++)
 	{
@@ -542,21 +536,47 @@ feed_begin(CustomScanState *node, EState *estate, int eflags)
 	((FeedState *) node)->join = join;
 	node->ss.ps.resultops =
 		ExecGetResultSlotOps(outerPlanState(join), &node->ss.ps.resultopsfixed);
-	node->ss.ps.resultopsfixed &= join->batch == NULL;
+	node->ss.ps.resultopsfixed &= join->ahead == NULL;
 }
 
-/* Index probes may turn out dear, so the choice is made again for each row. */
+static inline TupleTableSlot *
+next_driver_row(AdaptiveJoinState *state)
+{
+	return state->ahead != NULL ? read_ahead_next(state->ahead)
+								: ExecProcNode(outerPlanState(state));
+}
+
+static void
+charge_last_probe(AdaptiveJoinState *state)
+{
+	double total = work_meter_read(&state->probes);
+
+	join_policy_charge_probe(&state->policy, total - state->probing_cost);
+	state->probing_cost = total;
+}
+
+/* Probes may turn out dear, so the choice is made again for each row. */
+static JoinStrategy
+choose_after_probe(AdaptiveJoinState *state)
+{
+	if (state->census == NULL)
+		return choose_strategy(state);
+	return key_census_holds(state->census, state->rows_done, state->probing_cost)
+			   ? STRATEGY_INDEX
+			   : state->policy.stock;
+}
+
 static TupleTableSlot *
 feed_probe(AdaptiveJoinState *state)
 {
 	TupleTableSlot *row;
 
 	charge_last_probe(state);
-	row = ExecProcNode(outerPlanState(state));
+	row = next_driver_row(state);
 	if (TupIsNull(row))
 		return NULL;
 
-	state->successor = choose_strategy(state);
+	state->successor = choose_after_probe(state);
 	if (state->successor == state->strategy || has_null_key(state, row))
 		return row;
 
@@ -575,10 +595,8 @@ feed_exec(CustomScanState *node)
 		state->waiting_row = NULL;
 	else if (state->strategy == STRATEGY_INDEX)
 		row = feed_probe(state);
-	else if (state->batch != NULL)
-		row = key_batch_next(state->batch);
 	else
-		row = ExecProcNode(outerPlanState(state));
+		row = next_driver_row(state);
 
 	if (!TupIsNull(row))
 		state->rows_done++;

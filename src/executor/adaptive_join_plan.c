@@ -6,17 +6,8 @@
 
 #include "executor/adaptive_join.h"
 
-typedef enum PlanField
-{
-	FIELD_NUMBERS,
-	FIELD_INPUT_COST,
-	FIELD_INPUT_ROWS,
-	FIELD_INPUT_PARAMS,
-	FIELD_KEY_COLUMNS,
-	FIELD_BATCH_PARAM, /* last, for adaptive_join_batch_param */
-} PlanField;
-
-/* The fields of an AdaptiveJoinPlan that make up the IntList in FIELD_NUMBERS. */
+/* The fields of an AdaptiveJoinPlan that make up the IntList in ADAPTIVE_JOIN_NUMBERS.
+ */
 #define FOR_EACH_NUMBER(action)                                                        \
 	action(policy.available[STRATEGY_INDEX]);                                          \
 	action(policy.available[STRATEGY_LOOKUP]);                                         \
@@ -52,15 +43,21 @@ List *
 adaptive_join_plan_store(const AdaptiveJoinPlan *plan)
 {
 	List *numbers = NIL;
+	List *fields;
 
 #define STORE(field) numbers = lappend_int(numbers, plan->field)
 	FOR_EACH_NUMBER(STORE);
 #undef STORE
 
-	return lappend(list_make5(numbers, whole_float(plan->policy.input_cost),
-							  whole_float(plan->policy.input_rows), plan->input_params,
-							  plan->key_columns),
-				   makeInteger(plan->batch_param));
+	fields = lappend(list_make5(numbers, whole_float(plan->policy.input_cost),
+								whole_float(plan->policy.input_rows),
+								plan->input_params, plan->key_columns),
+					 makeInteger(plan->batch_param));
+	if (!takes_census(plan))
+		return fields;
+	return list_concat(fields, list_make2(census_plan_store(&plan->census),
+										  list_make2_int(plan->stock_starts_lazily,
+														 plan->stock_jit_flags)));
 }
 
 void
@@ -69,13 +66,21 @@ adaptive_join_plan_load(AdaptiveJoinPlan *plan, List *fields)
 	int position = 0;
 
 #define LOAD(field)                                                                    \
-	plan->field = list_nth_int(list_nth(fields, FIELD_NUMBERS), position++)
+	plan->field = list_nth_int(list_nth(fields, ADAPTIVE_JOIN_NUMBERS), position++)
 	FOR_EACH_NUMBER(LOAD);
 #undef LOAD
 
-	plan->policy.input_cost = whole_value(list_nth(fields, FIELD_INPUT_COST));
-	plan->policy.input_rows = whole_value(list_nth(fields, FIELD_INPUT_ROWS));
-	plan->input_params = list_nth(fields, FIELD_INPUT_PARAMS);
-	plan->key_columns = list_nth(fields, FIELD_KEY_COLUMNS);
-	plan->batch_param = intVal(list_nth(fields, FIELD_BATCH_PARAM));
+	plan->policy.input_cost = whole_value(list_nth(fields, ADAPTIVE_JOIN_INPUT_COST));
+	plan->policy.input_rows = whole_value(list_nth(fields, ADAPTIVE_JOIN_INPUT_ROWS));
+	plan->input_params = list_nth(fields, ADAPTIVE_JOIN_INPUT_PARAMS);
+	plan->key_columns = list_nth(fields, ADAPTIVE_JOIN_KEY_COLUMNS);
+	plan->batch_param = intVal(list_nth(fields, ADAPTIVE_JOIN_BATCH_PARAM));
+	if (list_length(fields) > ADAPTIVE_JOIN_CENSUS)
+	{
+		plan->census = census_plan_load(list_nth(fields, ADAPTIVE_JOIN_CENSUS));
+		plan->stock_starts_lazily =
+			linitial_int(list_nth(fields, ADAPTIVE_JOIN_STOCK_START));
+		plan->stock_jit_flags =
+			lsecond_int(list_nth(fields, ADAPTIVE_JOIN_STOCK_START));
+	}
 }

@@ -2,11 +2,7 @@
  * join_policy.c
  *		Which way to join the next rows of a recursion to an input.
  *
- * Nobody knows how many steps are to come, so this is the choice between renting
- * and buying.  The thresholds lean toward core's plan: wherever the recursion
- * ends, the join should have cost at most a third more than that plan would have.
- *
- * Costs are counted and never timed, so the same data gives the same choices.
+ * This applies the rule in switching.h to each pair of methods.
  */
 #include "postgres.h"
 
@@ -14,11 +10,8 @@
 
 #include "base/foreign_servers.h"
 #include "executor/join_policy.h"
-
-#define TOLERATED_LOSS (1.0 / 3)
-
-/* The costs below are rough, so another method must beat core's by this. */
-#define MARGIN 1.5
+#include "executor/switching.h"
+#include "executor/work_meter.h"
 
 /* For each row of the input, to build something that is in memory or spills. */
 #define HASH_BUILD_COST 1.5
@@ -39,7 +32,7 @@
 
 /*
  * A server that has no index on the key reads its whole table for each batch.  This
- * many such reads take about TOLERATED_LOSS of the time that fetching it does.
+ * many such reads take about a third of the time that fetching it does.
  */
 #define MAX_BATCHES 6
 
@@ -148,8 +141,8 @@ is_time_to_build(const JoinPolicy *policy, JoinStrategy strategy, double rows,
 	if (pass >= rent)
 		return false;
 	if (strategy == policy->stock)
-		return policy->spent + rent >= TOLERATED_LOSS * build;
-	return build + pass - rent <= TOLERATED_LOSS * (policy->spent + rent);
+		return policy->spent + rent >= affordable_waste(build);
+	return build + pass - rent <= affordable_waste(policy->spent + rent);
 }
 
 typedef struct Cheapest
@@ -171,8 +164,9 @@ join_policy_choose(JoinPolicy *policy, double rows_done, double rows_expected)
 
 	/* A pass that has outrun our expectation is likely to go on. */
 	if (rows_done >= rows_expected)
-		rows_feared += policy->stock == STRATEGY_INDEX ? rows_done * TOLERATED_LOSS
-													   : rows_done * 2 / TOLERATED_LOSS;
+		rows_feared += policy->stock == STRATEGY_INDEX
+						   ? affordable_waste(rows_done)
+						   : rows_done * 2 / affordable_waste(1);
 
 	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
@@ -183,7 +177,7 @@ join_policy_choose(JoinPolicy *policy, double rows_done, double rows_expected)
 			continue;
 		best = build_cost(policy, strategy) > 0 ? &unbuilt : &ready;
 		cost = pass_cost(policy, strategy, rows_feared) *
-			   (strategy == policy->stock ? 1 : MARGIN);
+			   (strategy == policy->stock ? 1 : SWITCHING_MARGIN);
 		if (best->strategy < 0 || cost < best->cost)
 			*best = (Cheapest){strategy, cost};
 	}
@@ -210,8 +204,8 @@ join_policy_batch_limit(const JoinPolicy *policy)
 		return ROWS_PER_REMOTE_QUERY;
 
 	/* Each key is expected to bring back a row. */
-	return (TOLERATED_LOSS * policy->input_cost / REMOTE_ROW_COST - policy->batch_rows -
-			queries * ROWS_PER_REMOTE_QUERY) /
+	return (affordable_waste(policy->input_cost) / REMOTE_ROW_COST -
+			policy->batch_rows - queries * ROWS_PER_REMOTE_QUERY) /
 		   2;
 }
 

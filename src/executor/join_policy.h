@@ -20,10 +20,6 @@ typedef enum JoinStrategy
 
 #define STRATEGY_COUNT (STRATEGY_BATCH + 1)
 
-/* Descending a table's index, and fetching one row through it. */
-#define INDEX_PROBE_COST 25.0
-#define INDEX_ROW_COST 3.0
-
 typedef struct JoinPolicy
 {
 	/* From the planner */

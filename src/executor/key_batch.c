@@ -12,36 +12,25 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "executor/frontier.h"
 #include "executor/key_batch.h"
-#include "executor/memory_budget.h"
 
 struct KeyBatch
 {
-	PlanState *source;
-	bool source_ended;
-
-	Frontier *rows;
-	TupleTableSlot *slot;
-
+	ReadAhead *driver;
 	ExprState *key;
 	Oid key_type;
 	Oid element_type; /* the same, unless both are integers */
 	ExprContext *econtext;
 	ParamExecData *array;
 	MemoryContext array_context;
-	MemoryClaim claim; /* for the array and the rows */
 };
 
 KeyBatch *
-key_batch_create(PlanState *join, Expr *key, int array_param)
+key_batch_create(PlanState *join, ReadAhead *driver, Expr *key, int array_param)
 {
 	KeyBatch *batch = palloc0(sizeof(KeyBatch));
-	TupleDesc descriptor = ExecGetResultType(outerPlanState(join));
 
-	batch->source = outerPlanState(join);
-	batch->rows = frontier_create(descriptor);
-	batch->slot = ExecInitExtraTupleSlot(join->state, descriptor, &TTSOpsVirtual);
+	batch->driver = driver;
 	batch->key = ExecInitExpr(key, join);
 	batch->key_type = exprType((Node *) key);
 	batch->element_type = get_element_type(
@@ -50,7 +39,7 @@ key_batch_create(PlanState *join, Expr *key, int array_param)
 	batch->array = &join->state->es_param_exec_vals[array_param];
 	batch->array_context = AllocSetContextCreate(CurrentMemoryContext, "SharedCte keys",
 												 ALLOCSET_DEFAULT_SIZES);
-	memory_claim_init(&batch->claim, memory_budget(join->state), batch->array_context);
+
 	return batch;
 }
 
@@ -84,15 +73,6 @@ convert_key(const KeyBatch *batch, Datum *key)
 	}
 }
 
-static bool
-is_out_of_memory(KeyBatch *batch)
-{
-	size_t keys = MemoryContextMemAllocated(batch->array_context, false);
-
-	return keys > (size_t) work_mem * 1024 ||
-		   !memory_claim_try(&batch->claim, keys + frontier_memory(batch->rows));
-}
-
 bool
 key_batch_collect(KeyBatch *batch, TupleTableSlot *first, double limit)
 {
@@ -102,14 +82,16 @@ key_batch_collect(KeyBatch *batch, TupleTableSlot *first, double limit)
 	MemoryContextReset(batch->array_context);
 	keys = initArrayResult(type, batch->array_context, false);
 
-	for (TupleTableSlot *row = first; !TupIsNull(row);
-		 row = ExecProcNode(batch->source))
+	for (TupleTableSlot *row = first; row != NULL;
+		 row = read_ahead_fetch(batch->driver))
 	{
+		size_t bytes = MemoryContextMemAllocated(batch->array_context, false);
 		bool isnull;
 		Datum key;
 
-		frontier_add(batch->rows, row);
-		if ((double) batch->rows->rows > limit || is_out_of_memory(batch))
+		if (!read_ahead_keep(batch->driver, row, bytes) ||
+			(double) batch->driver->rows->rows > limit ||
+			bytes > (size_t) work_mem * 1024)
 			return false;
 
 		ResetExprContext(batch->econtext);
@@ -119,24 +101,8 @@ key_batch_collect(KeyBatch *batch, TupleTableSlot *first, double limit)
 			accumArrayResult(keys, key, false, type, batch->array_context);
 	}
 
-	batch->source_ended = true;
 	batch->array->value = makeMdArrayResult(keys, keys->nelems > 0, &keys->nelems,
 											&(int){1}, batch->array_context, false);
 	batch->array->isnull = false;
 	return true;
-}
-
-TupleTableSlot *
-key_batch_next(KeyBatch *batch)
-{
-	if (batch->rows->rows > 0 && frontier_next(batch->rows, batch->slot))
-		return batch->slot;
-	return batch->source_ended ? NULL : ExecProcNode(batch->source);
-}
-
-void
-key_batch_clear(KeyBatch *batch)
-{
-	frontier_clear(batch->rows);
-	batch->source_ended = false;
 }

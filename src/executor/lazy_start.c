@@ -44,19 +44,31 @@ may_use_droppable_object(Node *node, void *context)
 
 	switch (nodeTag(node))
 	{
+		case T_BooleanTest:
 		case T_BoolExpr:
+		case T_CaseWhen:
 		case T_List:
 		case T_NullTest:
+		case T_SortGroupClause:
 		case T_TargetEntry:
 			break;
+		case T_Aggref:
 		case T_ArrayExpr:
+		case T_CaseExpr:
+		case T_CaseTestExpr:
+		case T_CoalesceExpr:
+		case T_CoerceViaIO:
 		case T_Const:
 		case T_DistinctExpr:
 		case T_FuncExpr:
+		case T_MinMaxExpr:
+		case T_NullIfExpr:
 		case T_OpExpr:
 		case T_Param:
 		case T_RelabelType:
 		case T_ScalarArrayOpExpr:
+		case T_SQLValueFunction:
+		case T_WindowFunc:
 			if (can_be_dropped(exprType(node), NULL) ||
 				can_be_dropped(operator_of(node), NULL) ||
 				check_functions_in_node(node, can_be_dropped, NULL))

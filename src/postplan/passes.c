@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "postplan/joins/keyed_joins.h"
 #include "postplan/lookup/loop_inputs.h"
 #include "postplan/lookup/membership.h"
 #include "postplan/lookup/memoization.h"
@@ -26,6 +27,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 
 	install_parallel_readers(&edit);
 	improve_recursions(&edit);
+	add_keyed_joins(&edit);
 	add_join_lookups(&edit);
 	cache_subqueries(&edit);
 	memoize_subqueries(&edit);
@@ -44,6 +46,7 @@ improve_subqueries(Planning *planning, PlannedStmt *stmt)
 
 	plan_edit_begin(&edit, planning, stmt);
 
+	add_keyed_joins(&edit);
 	cache_subqueries(&edit);
 	recost_plan(&edit);
 }

@@ -152,18 +152,25 @@ derive_reading(NodeContext *below, const NodeContext *above, Plan *parent,
 }
 
 static bool
-aggregates_in_order(Node *node, void *context)
+has_ordered_aggregate(Node *node, void *context)
 {
 	Aggref *call = (Aggref *) node;
 
 	if (node == NULL)
 		return false;
 	if (!IsA(node, Aggref))
-		return expression_tree_walker(node, aggregates_in_order, context);
+		return expression_tree_walker(node, has_ordered_aggregate, context);
 
 	/* From 16, count(DISTINCT x) may count on its input being sorted by x. */
 	return call->aggdistinct != NIL || call->aggorder != NIL ||
 		   aggregate_shows_order(call->aggfnoid);
+}
+
+bool
+aggregates_in_order(const Plan *plan)
+{
+	return has_ordered_aggregate((Node *) plan->targetlist, NULL) ||
+		   has_ordered_aggregate((Node *) plan->qual, NULL);
 }
 
 /* SELECT string_agg(name, '>') FROM (SELECT ... ORDER BY depth) s */
@@ -171,8 +178,7 @@ static int
 order_keys_of_aggregation(const Agg *agg)
 {
 	if (agg->groupingSets != NIL || agg->chain != NIL ||
-		aggregates_in_order((Node *) agg->plan.targetlist, NULL) ||
-		aggregates_in_order((Node *) agg->plan.qual, NULL))
+		aggregates_in_order(&agg->plan))
 		return ANY_NUMBER_OF_KEYS;
 	return agg->aggstrategy == AGG_HASHED ? 0 : agg->numCols;
 }

@@ -60,6 +60,9 @@ node_context(const PlanContext *context, const Plan *plan)
 	return &context->nodes[plan->plan_node_id];
 }
 
+/* May one of the node's aggregates rely on the order of its input? */
+extern bool aggregates_in_order(const Plan *plan);
+
 /* How far the node is sure to be read, whatever the data. */
 static inline Reading
 sure_reading(const NodeContext *node)

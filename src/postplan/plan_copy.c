@@ -26,6 +26,23 @@ copy_plan(PlanEdit *edit, const Plan *plan)
 	return copy;
 }
 
+Plan *
+copy_plan_node(PlanEdit *edit, Plan *plan, Plan *lefttree, Plan *righttree)
+{
+	Plan saved = *plan;
+	Plan *copy;
+
+	plan->lefttree = plan->righttree = NULL;
+	plan->initPlan = NIL;
+	copy = copy_plan(edit, plan);
+	*plan = saved;
+
+	copy->lefttree = lefttree;
+	copy->righttree = righttree;
+	copy->extParam = bms_copy(copy->allParam);
+	return copy;
+}
+
 /*
  * Copies of a SubPlan share its plan, which is fine if each call runs it afresh.
  * But each would fill a hash table of its own, and only the first to be called

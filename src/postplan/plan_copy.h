@@ -10,6 +10,10 @@
 /* A copy with ids of its own.  It can replace the original, or else: */
 extern Plan *copy_plan(PlanEdit *edit, const Plan *plan);
 
+/* A node like plan, with copies of its expressions, other children and no initplans. */
+extern Plan *copy_plan_node(PlanEdit *edit, Plan *plan, Plan *lefttree,
+							Plan *righttree);
+
 /* Can a copy of the plan run beside the original? */
 extern bool plan_can_be_duplicated(PlanEdit *edit, Plan *plan);
 

@@ -147,6 +147,28 @@ plan_edit_find_cte(PlanEdit *edit, int plan_id)
 	return edit->ctes_by_plan_id[plan_id];
 }
 
+static bool
+list_reader(Plan **link, void *edit)
+{
+	if (IsA(*link, CteScan))
+	{
+		PlannedCte *cte = plan_edit_find_cte(edit, ((CteScan *) *link)->ctePlanId);
+
+		cte->readers = lappend(cte->readers, *link);
+	}
+	return false;
+}
+
+void
+plan_edit_list_readers(PlanEdit *edit)
+{
+	ListCell *cell;
+
+	foreach(cell, edit->ctes)
+		((PlannedCte *) lfirst(cell))->readers = NIL;
+	statement_visit_plans(edit->stmt, list_reader, edit);
+}
+
 typedef struct CteFinder
 {
 	PlanEdit *edit;

@@ -61,6 +61,9 @@ extern void plan_edit_save_original(PlanEdit *edit);
 
 extern PlannedCte *plan_edit_find_cte(PlanEdit *edit, int plan_id);
 
+/* For a pass that has copied or dropped inputs, and with them their readers. */
+extern void plan_edit_list_readers(PlanEdit *edit);
+
 /* The name of a CTE that the plan, or one of its subplans, reads; or NULL. */
 extern const char *plan_edit_cte_below(PlanEdit *edit, Plan *plan);
 

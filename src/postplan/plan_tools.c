@@ -125,6 +125,39 @@ substitute_columns(Node *expression, int varno, List *target_list)
 	return substitute(expression, &substitution);
 }
 
+Plan *
+sole_input(const Plan *plan)
+{
+	return IsA(plan, SubqueryScan) ? ((const SubqueryScan *) plan)->subplan
+								   : outerPlan(plan);
+}
+
+/* Makes Vars with this varno OUTER_VARs, and returns true if there is anything else. */
+static bool
+uses_more_than_input(Node *node, void *varno)
+{
+	if (node == NULL)
+		return false;
+	if (!IsA(node, Var))
+		return IsA(node, Aggref) || IsA(node, WindowFunc) || IsA(node, GroupingFunc) ||
+			   expression_tree_walker(node, uses_more_than_input, varno);
+	if (((Var *) node)->varno != *(int *) varno || ((Var *) node)->varattno <= 0)
+		return true;
+	((Var *) node)->varno = OUTER_VAR;
+	return false;
+}
+
+Node *
+restate_for_input(Node *expression, const Plan *plan)
+{
+	int varno = IsA(plan, SubqueryScan) || IsA(plan, CteScan)
+					? (int) ((const Scan *) plan)->scanrelid
+					: OUTER_VAR;
+	Node *restated = substitute_columns(expression, OUTER_VAR, plan->targetlist);
+
+	return uses_more_than_input(restated, &varno) ? NULL : restated;
+}
+
 bool
 is_sum_or_difference(Node *node)
 {

@@ -33,6 +33,15 @@ extern int output_width(const Plan *plan);
 /* Replaces each Var with this varno by a copy of that entry of the target list. */
 extern Node *substitute_columns(Node *expression, int varno, List *target_list);
 
+/* The lefttree, or the subplan of a SubqueryScan. */
+extern Plan *sole_input(const Plan *plan);
+
+/*
+ * An expression over the node's output, as one over that input's, or a reader's
+ * producer's; both are OUTER_VAR.  NULL if it needs more than their columns.
+ */
+extern Node *restate_for_input(Node *expression, const Plan *plan);
+
 /* Is it a built-in + or - of integers, dates or the like? */
 extern bool is_sum_or_difference(Node *node);
 

@@ -8,6 +8,7 @@
 #include "base/other_extensions.h"
 #include "context/decision.h"
 #include "cost/planning_effort.h"
+#include "postplan/joins/keyed_joins.h"
 #include "postplan/lookup/subquery_caching.h"
 #include "postplan/paging/pages.h"
 #include "postplan/passes.h"
@@ -134,7 +135,7 @@ edit_plan(Planning *planning, PlannedStmt *stmt)
 		if (!is_too_small_to_edit(planning))
 			improve_plan(planning, stmt);
 	}
-	else if (may_gain_by_caching(stmt))
+	else if (may_gain_by_caching(stmt) || may_gain_by_keys(planning, stmt))
 		improve_subqueries(planning, stmt);
 }
 
@@ -184,8 +185,9 @@ plan_first(Planning *planning)
 void
 refuse_rewrites(Planning *planning)
 {
-	static const Optimization withheld[] = {OPT_PUSHDOWN,  OPT_PRUNING, OPT_INLINING, OPT_FLATTENING,
-											OPT_ESTIMATES, OPT_REUSE,	OPT_FUSION};
+	static const Optimization withheld[] = {OPT_PUSHDOWN,	OPT_PRUNING,   OPT_INLINING,
+											OPT_FLATTENING, OPT_ESTIMATES, OPT_REUSE,
+											OPT_FUSION};
 
 	for (size_t i = 0; i < lengthof(withheld); i++)
 		decision_refused(planning, NULL, withheld[i], pinning_reason(planning));

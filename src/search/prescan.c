@@ -14,6 +14,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
+#include "analysis/query_shape.h"
 #include "base/settings.h"
 #include "rewrite/normalizing/function_inlining.h"
 #include "search/prescan.h"
@@ -24,6 +25,8 @@
 typedef struct Prescan
 {
 	Prospect prospect;
+	bool has_join;
+	bool has_grouped_subquery;
 	int count;
 	struct
 	{
@@ -55,6 +58,9 @@ prescan_subquery(Prescan *prescan, Query *query)
 {
 	uint32 sources = prescan_query(prescan, query);
 
+	prescan->has_grouped_subquery |= query->groupClause != NIL ||
+									 query->distinctClause != NIL ||
+									 query->hasWindowFuncs;
 	if (sources == 0 || prescan->prospect >= PROSPECT_REPEATS ||
 		!(settings.enable_reuse || settings.enable_fusion))
 		return sources;
@@ -159,6 +165,9 @@ prescan_query(Prescan *prescan, Query *query)
 			sources = hash_combine(sources, source);
 	}
 
+	prescan->has_join |=
+		query->hasSubLinks || query->commandType != CMD_SELECT ||
+		(query->jointree->fromlist != NIL && sole_from_item(query) == 0);
 	if (query->hasSubLinks)
 	{
 		note_prospect(prescan, PROSPECT_CORRELATION);
@@ -175,6 +184,10 @@ prescan_statement(Query *statement)
 
 	prescan.prospect = PROSPECT_NONE;
 	prescan.count = 0;
+	prescan.has_join = prescan.has_grouped_subquery = false;
 	prescan_query(&prescan, statement);
+	if (prescan.has_join && prescan.has_grouped_subquery &&
+		settings.enable_fetch_by_key)
+		note_prospect(&prescan, PROSPECT_GROUPING);
 	return prescan.prospect;
 }

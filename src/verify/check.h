@@ -56,7 +56,7 @@ extern const NodeKind *node_kind(const Plan *plan);
 extern int producer_read_by(const Plan *reader);
 extern bool producer_suits_reader(const Plan *producer, const Plan *reader);
 extern int work_table_param(const Plan *plan); /* of a recursion or a work table */
-extern int batch_param(const Plan *plan);
+extern List *key_params(const Plan *plan);
 extern bool parallel_reader_is_partial(const Plan *reader);
 extern Plan *scanned_input(const Plan *plan);
 extern bool gather_has_many_participants(const Plan *gather);

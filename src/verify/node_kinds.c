@@ -140,14 +140,21 @@ work_table_param(const Plan *plan)
 	return intVal(list_nth(fields, WORK_TABLE_PARAM));
 }
 
-/* The parameter in which the node gives its inputs a batch of keys, or -1. */
-int
-batch_param(const Plan *plan)
+/* The parameters in which the node gives its inputs keys. */
+List *
+key_params(const Plan *plan)
 {
+	const CustomScan *join = (const CustomScan *) plan;
+
 	if (!IsA(plan, CustomScan) ||
 		strcmp(node_kind(plan)->name, "SharedCteAdaptiveJoin") != 0)
-		return -1;
-	return adaptive_join_batch_param((const CustomScan *) plan);
+		return NIL;
+	if (list_length(join->custom_private) > ADAPTIVE_JOIN_CENSUS)
+		return list_nth(list_nth(join->custom_private, ADAPTIVE_JOIN_CENSUS),
+						CENSUS_KEY_PARAMS);
+	return adaptive_join_batch_param(join) >= 0
+			   ? list_make1_int(adaptive_join_batch_param(join))
+			   : NIL;
 }
 
 bool

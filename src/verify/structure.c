@@ -364,8 +364,7 @@ check_node(Plan **link, void *context)
 	/* An initplan may use the results of the others in its list. */
 	if (node->kind->role == ROLE_RECURSION)
 		supply(walk, work_table_param(plan), true, &scope);
-	if (batch_param(plan) >= 0)
-		supply(walk, batch_param(plan), true, &scope);
+	supply_all(walk, key_params(plan), true, &scope);
 	foreach(cell, plan->initPlan)
 		supply_all(walk, lfirst_node(SubPlan, cell)->setParam, false, &scope);
 	set_producers_in_scope(walk, plan->initPlan, true);

@@ -12,13 +12,11 @@
 #include "optimizer/optimizer.h"
 
 #include "analysis/foreign_tables.h"
-#include "base/function_calls.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "context/decision.h"
-#include "executor/adaptive_join.h"
-#include "executor/lazy_start.h"
 #include "postplan/display_names.h"
+#include "postplan/joins/join_draft.h"
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
@@ -26,7 +24,6 @@
 #include "postplan/recursion/gathers.h"
 #include "postplan/joins/index_probes.h"
 #include "postplan/joins/join_methods.h"
-#include "postplan/joins/join_safety.h"
 #include "postplan/remote/foreign_scans.h"
 #include "postplan/remote/key_batches.h"
 #include "postplan/table_scans.h"
@@ -36,94 +33,6 @@
 
 /* An index is of no use if one probe costs this share of reading everything. */
 #define MOST_COST_OF_PROBE 0.1
-
-typedef struct JoinDraft
-{
-	PlanEdit *edit;
-	const StepScope *scope;
-	JoinSides sides;
-	JoinSafety safety;
-	AdaptiveJoinPlan plan;
-	List *driver_columns; /* for EXPLAIN */
-	Plan *strategies[STRATEGY_COUNT];
-	Plan *witness;
-	Expr *batch_key;
-} JoinDraft;
-
-static JoinStrategy
-stock_strategy(const JoinSides *sides)
-{
-	if (IsA(sides->original, NestLoop) && !sides->flipped)
-		return STRATEGY_INDEX;
-	if (IsA(sides->original, HashJoin) && !sides->flipped)
-		return STRATEGY_HASH;
-	return STRATEGY_SCAN;
-}
-
-static List *
-param_list(const Bitmapset *params)
-{
-	List *list = NIL;
-
-	for (int id = -1; (id = bms_next_member(params, id)) >= 0;)
-		list = lappend_int(list, id);
-	return list;
-}
-
-static void
-begin_draft(JoinDraft *draft)
-{
-	const JoinSides *sides = &draft->sides;
-	const RecursiveUnion *recursion = draft->scope->recursion;
-	bool reads_work_table =
-		recursion != NULL && bms_is_member(recursion->wtParam, sides->driver->extParam);
-
-	draft->plan = (AdaptiveJoinPlan){
-		.policy.stock = stock_strategy(sides),
-		.policy.scan_is_nested = IsA(sides->original, NestLoop) && sides->flipped,
-		.policy.take_turns = settings.debug_ignore_costs,
-		.policy.input_cost = in_tuple_costs(sides->input->total_cost),
-		.policy.input_rows = sides->input->plan_rows,
-		.policy.input_fits = hash_is_expected_to_fit(sides->input),
-		.feed_param = plan_edit_new_param(draft->edit, InvalidOid),
-		.work_table_param = reads_work_table ? recursion->wtParam : -1,
-		.batch_param = -1,
-		.input_params = param_list(
-			bms_union(sides->input->extParam,
-					  expression_params((Node *) key_operands(sides, true)))),
-		.key_columns = draft->safety.key_columns,
-		.witness_waits = draft->safety.first_row_is_read,
-	};
-}
-
-static CustomScan *
-make_childless_scan(PlanEdit *edit, Plan *model, List *columns,
-					const CustomScanMethods *methods)
-{
-	CustomScan *scan = makePlanLike(edit, CustomScan, model);
-
-	scan->scan.plan.targetlist = passthrough_target_list(model->targetlist, INDEX_VAR);
-	scan->custom_scan_tlist = columns;
-	scan->methods = methods;
-	return scan;
-}
-
-static Plan *
-make_feed(JoinDraft *draft)
-{
-	Plan *driver = draft->sides.driver;
-	CustomScan *feed;
-
-	if (draft->driver_columns == NIL)
-		draft->driver_columns = describe_columns(draft->edit, driver);
-
-	feed =
-		make_childless_scan(draft->edit, driver, draft->driver_columns, &feed_methods);
-	feed->custom_private = list_make1(makeInteger(draft->plan.feed_param));
-	feed->scan.plan.extParam = bms_make_singleton(draft->plan.feed_param);
-	feed->scan.plan.allParam = bms_make_singleton(draft->plan.feed_param);
-	return &feed->scan.plan;
-}
 
 /* The join's sides, with an input of their own. */
 static JoinSides
@@ -136,42 +45,6 @@ private_sides(JoinDraft *draft)
 	return sides;
 }
 
-/* A plan that finds some row of the input quickly, or NULL. */
-static Plan *
-make_witness(PlanEdit *edit, Plan *input)
-{
-	Plan *witness = serial_copy(edit, input);
-
-	if (witness == NULL)
-		return NULL;
-	while (IsA(witness, Sort))
-		witness = outerPlan(witness);
-	return witness->startup_cost <= MOST_COST_OF_PROBE * witness->total_cost ? witness
-																			 : NULL;
-}
-
-/* What a row of the witness must pass to count. */
-static List *
-witness_conditions(JoinDraft *draft)
-{
-	List *conditions = NIL;
-	ListCell *cell;
-
-	if (draft->witness == NULL || !draft->safety.input_row_needs_keys)
-		return NIL;
-
-	foreach(cell, key_operands(&draft->sides, true))
-	{
-		NullTest *test = makeNode(NullTest);
-
-		test->arg = (Expr *) copyObjectImpl(lfirst(cell));
-		test->nulltesttype = IS_NOT_NULL;
-		test->location = -1;
-		conditions = lappend(conditions, test);
-	}
-	return conditions;
-}
-
 static void
 add_index_strategy(JoinDraft *draft)
 {
@@ -182,19 +55,15 @@ add_index_strategy(JoinDraft *draft)
 		(input_cost < LEAST_COST_TO_PROBE && !settings.debug_ignore_costs))
 		return;
 
-	join = make_probing_join(draft->edit, &draft->sides, make_feed(draft));
+	join =
+		make_probing_join(&draft->sides, make_feed(draft), (ProbeRequest){draft->edit});
 	if (join == NULL || (in_tuple_costs(innerPlan(join)->total_cost) >
 							 MOST_COST_OF_PROBE * input_cost &&
 						 !settings.debug_ignore_costs))
 		return;
 
-	if (draft->safety.needs_input_row)
-	{
-		draft->witness = make_witness(draft->edit, draft->sides.input);
-		if (draft->witness == NULL)
-			return;
-	}
-	draft->strategies[STRATEGY_INDEX] = &join->join.plan;
+	if (!draft->safety.needs_input_row || add_witness(draft))
+		draft->strategies[STRATEGY_INDEX] = &join->join.plan;
 }
 
 static Plan *
@@ -302,7 +171,7 @@ add_remote_strategies(JoinDraft *draft, const char *cte)
 	draft->plan.batch_param = batch.param;
 	policy->size_is_guess = !size_is_known;
 	if (draft->safety.needs_input_row)
-		draft->witness = sides.input;
+		set_witness(draft, sides.input);
 }
 
 /* Would even a step of one row rather hash the input than scan it? */
@@ -366,68 +235,16 @@ choose_strategies(JoinDraft *draft, const char *cte)
 	return count + 1;
 }
 
-static bool
-expression_must_start(Node *expression, void *context)
-{
-	return !may_start_lazily(expression);
-}
-
-static bool
-plan_must_start(Plan **link, void *stmt)
-{
-	return plan_visit_expressions(stmt, *link, expression_must_start, NULL) ||
-		   plan_visit_children(*link, plan_must_start, stmt);
-}
-
 /* The table that the strategies read, if they can be initialized on first use; or 0. */
 static Index
 table_for_lazy_start(JoinDraft *draft)
 {
-	PlannedStmt *stmt = draft->edit->stmt;
-	Plan *input = whole_input(&draft->sides);
 	TableScan table;
 
-	/* Readers of a CTE, and subplans, expect to meet when the statement starts. */
-	if (draft->edit->has_expression_subplans ||
-		!describe_table_scan(draft->sides.input, &table))
-		return 0;
-
-	if (plan_must_start(&input, stmt) ||
-		plan_visit_expressions(stmt, &draft->sides.original->plan,
-							   expression_must_start, NULL))
-		return 0;
-	return table.relid;
-}
-
-static Plan *
-make_adaptive_join(JoinDraft *draft)
-{
-	Plan *original = &draft->sides.original->plan;
-	CustomScan *join = make_childless_scan(draft->edit, original,
-										   describe_columns(draft->edit, original),
-										   &adaptive_join_methods);
-
-	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
-	{
-		/* The executor finds a strategy's plan by counting the available ones. */
-		Assert(draft->plan.policy.available[strategy] ==
-			   (draft->strategies[strategy] != NULL));
-		if (draft->strategies[strategy] != NULL)
-			join->custom_plans =
-				lappend(join->custom_plans, draft->strategies[strategy]);
-	}
-
-	draft->plan.lazy_table = table_for_lazy_start(draft);
-	if (draft->plan.lazy_table != 0)
-		depend_on_functions(draft->edit->stmt,
-							functions_in_plan_node(draft->edit->stmt, original));
-	join->scan.plan.lefttree = draft->sides.driver;
-	join->scan.plan.righttree = draft->witness;
-	join->custom_exprs = witness_conditions(draft);
-	if (draft->batch_key != NULL)
-		join->custom_exprs = lappend(join->custom_exprs, draft->batch_key);
-	join->custom_private = adaptive_join_plan_store(&draft->plan);
-	return &join->scan.plan;
+	return describe_table_scan(draft->sides.input, &table) &&
+				   may_start_strategies_lazily(draft)
+			   ? table.relid
+			   : 0;
 }
 
 static void
@@ -500,13 +317,15 @@ improve_recursive_join(Plan **link, bool from_inner, const char *cte,
 	{
 		*link = draft.strategies[STRATEGY_HASH];
 		(*link)->lefttree = draft.sides.driver;
+		(*link)->initPlan = original->initPlan;
+		(*link)->extParam = original->extParam;
+		(*link)->allParam = original->allParam;
 	}
 	else
+	{
+		draft.plan.lazy_table = table_for_lazy_start(&draft);
 		*link = make_adaptive_join(&draft);
-
-	(*link)->initPlan = original->initPlan;
-	(*link)->extParam = original->extParam;
-	(*link)->allParam = original->allParam;
+	}
 	record_decision(&draft, cte);
 	return &(*link)->lefttree;
 }

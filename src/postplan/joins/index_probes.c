@@ -1,373 +1,28 @@
 /*
  * index_probes.c
  *		Joining to an input through the indexes of its tables.
- *
- * A probe's conditions have the form "expression over a plan's output = value",
- * and are carried down the plan until they meet a table.  They need not all be
- * used: the join tests its keys again.  A probe evaluates the input's own
- * expressions on some of the rows that the whole input does, and on no others.
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "analysis/overflow.h"
-#include "base/compat.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_statistic.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
-#include "utils/lsyscache.h"
-#include "utils/rel.h"
-#include "utils/selfuncs.h"
-#include "utils/syscache.h"
 
-#include "analysis/equality.h"
+#include "analysis/overflow.h"
+#include "analysis/replanning.h"
 #include "base/plan_walker.h"
-#include "executor/join_policy.h"
-#include "postplan/plan_tools.h"
 #include "postplan/joins/index_probes.h"
 #include "postplan/joins/join_methods.h"
-#include "postplan/table_scans.h"
+#include "postplan/lookup/nested_loops.h"
+#include "postplan/plan_copy.h"
+#include "postplan/plan_tools.h"
+#include "postplan/recost.h"
+#include "postplan/recursion/gathers.h"
+#include "postplan/remaining_work.h"
 
-static Plan *make_probe(PlanEdit *edit, Plan *plan, List *conditions);
-
-/*
- * The share of the table's rows that have one of the column's rarer values.  In a
- * tree with a few hubs the average says nothing about the other parents.  Should
- * we meet a hub, the executor will notice.
- */
-static double
-value_frequency(Relation table, AttrNumber column)
-{
-	HeapTuple tuple =
-		SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(table)),
-						Int16GetDatum(column), BoolGetDatum(false));
-	AttStatsSlot common;
-	double values;
-	double frequency;
-
-	if (!HeapTupleIsValid(tuple))
-		return DEFAULT_EQ_SEL;
-
-	values = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
-	if (values < 0)
-		values *= -table->rd_rel->reltuples;
-	frequency = values >= 1 ? 1 / values : DEFAULT_EQ_SEL;
-
-	if (get_attstatsslot(&common, tuple, STATISTIC_KIND_MCV, InvalidOid,
-						 ATTSTATSSLOT_NUMBERS))
-	{
-		double rest = 1;
-
-		for (int i = 0; i < common.nnumbers; i++)
-			rest -= common.numbers[i];
-		frequency = Min(frequency, values > common.nnumbers
-									   ? rest / (values - common.nnumbers)
-									   : common.numbers[common.nnumbers - 1]);
-		free_attstatsslot(&common);
-	}
-	ReleaseSysCache(tuple);
-	return Max(frequency, 0);
-}
-
-/* Makes an expression from the catalogs refer to the scanned table. */
-static List *
-for_scan(List *expressions, const TableScan *scan)
-{
-	ChangeVarNodes((Node *) expressions, 1, (int) scan->relid, 0);
-	return expressions;
-}
-
-static bool
-index_is_usable(Relation index, const TableScan *scan)
-{
-	List *predicate = RelationGetIndexPredicate(index);
-
-	/* With indcheckxmin, an index is of no use to some snapshots. */
-	return index->rd_index->indisvalid && !index->rd_index->indcheckxmin &&
-		   (index->rd_rel->relam == BTREE_AM_OID ||
-			index->rd_rel->relam == HASH_AM_OID) &&
-		   predicate_implied_by(for_scan(predicate, scan), scan->conditions, false);
-}
-
-static bool
-index_serves(Relation index, int position, Node *index_expression, OpExpr *condition)
-{
-	Node *operand = without_relabeling(linitial(condition->args));
-	AttrNumber column = index->rd_index->indkey.values[position];
-	Oid collation = index->rd_indcollation[position];
-	int equality = index->rd_rel->relam == BTREE_AM_OID ? BTEqualStrategyNumber
-														: HTEqualStrategyNumber;
-
-	if (column != InvalidAttrNumber
-			? !IsA(operand, Var) || ((Var *) operand)->varattno != column
-			: !equal(operand, without_relabeling(index_expression)))
-		return false;
-
-	return (!OidIsValid(collation) || collation == condition->inputcollid) &&
-		   get_op_opfamily_strategy(condition->opno, index->rd_opfamily[position]) ==
-			   equality;
-}
-
-/* The table's own comparisons with a constant can fill the gaps between the keys. */
-static List *
-constant_conditions(const TableScan *scan)
-{
-	List *result = NIL;
-	ListCell *cell;
-
-	foreach(cell, scan->conditions)
-	{
-		OpExpr *condition = lfirst(cell);
-		Param *value;
-
-		if (!is_opclause(condition) || list_length(condition->args) != 2)
-			continue;
-		value = (Param *) without_relabeling(lsecond(condition->args));
-		if ((IsA(value, Const) ||
-			 (IsA(value, Param) && value->paramkind == PARAM_EXTERN)) &&
-			!node_hazards((Node *) condition, HAZARD_RAISES))
-			result = lappend(result, condition);
-	}
-	return result;
-}
-
-/* A scan by as many leading columns as the conditions cover; NULL if by no key. */
-static IndexScan *
-scan_by_index(Relation table, Relation index, const TableScan *scan, List *conditions)
-{
-	List *expressions = for_scan(RelationGetIndexExpressions(index), scan);
-	List *candidates = list_concat_copy(conditions, constant_conditions(scan));
-	IndexScan *probe = makeNode(IndexScan);
-	double rows = Max(table->rd_rel->reltuples, 1);
-	bool uses_key = false;
-
-	for (int position = 0; position < IndexRelationGetNumberOfKeyAttributes(index) &&
-						   position == list_length(probe->indexqual);
-		 position++)
-	{
-		AttrNumber column = index->rd_index->indkey.values[position];
-		Node *expression = NULL;
-		ListCell *cell;
-
-		if (column == InvalidAttrNumber)
-		{
-			expression = linitial(expressions);
-			expressions = list_delete_first(expressions);
-		}
-
-		foreach(cell, candidates)
-		{
-			OpExpr *condition = lfirst(cell);
-			Node *operand = linitial(condition->args);
-
-			if (!index_serves(index, position, expression, condition))
-				continue;
-
-			probe->indexqualorig = lappend(probe->indexqualorig, copyObject(condition));
-			condition = copyObject(condition);
-			linitial(condition->args) =
-				makeVar(INDEX_VAR, position + 1, exprType(operand), exprTypmod(operand),
-						exprCollation(operand), 0);
-			probe->indexqual = lappend(probe->indexqual, condition);
-			rows *= value_frequency(table, column);
-			uses_key |= foreach_current_index(cell) < list_length(conditions);
-			break;
-		}
-	}
-
-	probe->indexid = RelationGetRelid(index);
-	probe->scan.plan.plan_rows = clamp_row_est(rows);
-	return uses_key ? probe : NULL;
-}
-
-static IndexScan *
-scan_by_best_index(PlanEdit *edit, const TableScan *scan, List *conditions)
-{
-	RangeTblEntry *rte = rt_fetch(scan->relid, edit->stmt->rtable);
-	Relation table = table_open(rte->relid, NoLock);
-	IndexScan *best = NULL;
-	ListCell *cell;
-
-	foreach(cell, RelationGetIndexList(table))
-	{
-		Relation index = index_open(lfirst_oid(cell), rte->rellockmode);
-		IndexScan *probe = index_is_usable(index, scan)
-							   ? scan_by_index(table, index, scan, conditions)
-							   : NULL;
-
-		if (probe != NULL &&
-			(best == NULL || probe->scan.plan.plan_rows < best->scan.plan.plan_rows))
-			best = probe;
-		index_close(index, NoLock);
-	}
-	table_close(table, NoLock);
-	return best;
-}
-
-static Plan *
-probe_table(PlanEdit *edit, Plan *plan, List *conditions)
-{
-	TableScan scan;
-	IndexScan *probe;
-	Plan *result;
-
-	if (!describe_table_scan(plan, &scan))
-		return NULL;
-	probe = scan_by_best_index(
-		edit, &scan,
-		(List *) substitute_columns((Node *) conditions, OUTER_VAR, scan.targetlist));
-	if (probe == NULL)
-		return NULL;
-
-	probe->scan.scanrelid = scan.relid;
-	probe->indexorderdir = ForwardScanDirection;
-	result = &probe->scan.plan;
-	result->plan_node_id = edit->next_node_id++;
-	result->plan_width = plan->plan_width;
-	result->total_cost =
-		(INDEX_PROBE_COST + result->plan_rows * INDEX_ROW_COST) * cpu_tuple_cost;
-	result->targetlist = copyObject(scan.targetlist);
-	result->qual = copyObject(list_difference(scan.conditions, probe->indexqualorig));
-	return result;
-}
-
-/* For a node that only gathers, sorts, stores or projects the rows of its child. */
-static Plan *
-probe_through(PlanEdit *edit, Plan *plan, List *conditions)
-{
-	Plan *probe = make_probe(
-		edit, outerPlan(plan),
-		(List *) substitute_columns((Node *) conditions, OUTER_VAR, plan->targetlist));
-	Plan *projection;
-
-	if (probe == NULL || passes_columns_through(plan))
-		return probe;
-
-	projection = (Plan *) makePlanOver(edit, Result, probe);
-	projection->targetlist = copyObject(plan->targetlist);
-	return projection;
-}
-
-static Plan *
-probe_each(PlanEdit *edit, Plan *plan, List *children, List *conditions)
-{
-	Append *append = makePlanLike(edit, Append, plan);
-	ListCell *cell;
-
-	append->plan.startup_cost = append->plan.total_cost = append->plan.plan_rows = 0;
-	append->plan.extParam = append->plan.allParam = NULL;
-	append->first_partial_plan = list_length(children);
-	append->apprelids = IsA(plan, Append) ? ((Append *) plan)->apprelids
-										  : ((MergeAppend *) plan)->apprelids;
-	clear_partition_pruning(append);
-
-	foreach(cell, children)
-	{
-		Plan *probe = make_probe(edit, lfirst(cell), conditions);
-
-		if (probe == NULL)
-			return NULL;
-		append->appendplans = lappend(append->appendplans, probe);
-		append->plan.total_cost += probe->total_cost;
-		append->plan.plan_rows += probe->plan_rows;
-	}
-	return &append->plan;
-}
-
-static bool
-uses_inner_side(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Var))
-		return ((Var *) node)->varno == INNER_VAR;
-	return expression_tree_walker(node, uses_inner_side, context);
-}
-
-/* Probes the side of a join that has the key, and the other side from there. */
-static Plan *
-probe_join(PlanEdit *edit, Join *join, List *conditions, bool from_inner)
-{
-	JoinSides sides;
-	List *on_driver = NIL;
-	Plan *driver;
-	NestLoop *loop;
-	ListCell *cell;
-
-	if (!take_join_apart(edit, join, from_inner, false, &sides))
-		return NULL;
-
-	foreach(cell, conditions)
-	{
-		Node *condition = substitute_columns(lfirst(cell), OUTER_VAR, sides.targetlist);
-
-		if (!uses_inner_side(condition, NULL))
-			on_driver = lappend(on_driver, condition);
-	}
-
-	/* Core may have read neither side to its end, or one not at all. */
-	if (on_driver == NIL || plan_hazards(edit->stmt, &join->plan, HAZARD_RAISES))
-		return NULL;
-
-	driver = make_probe(edit, sides.driver, on_driver);
-	loop = driver ? make_probing_join(edit, &sides, driver) : NULL;
-	if (loop == NULL)
-		return NULL;
-
-	loop->join.plan.startup_cost = 0;
-	loop->join.plan.plan_rows = driver->plan_rows * innerPlan(loop)->plan_rows;
-	loop->join.plan.total_cost =
-		driver->total_cost + driver->plan_rows * innerPlan(loop)->total_cost;
-	return &loop->join.plan;
-}
-
-static Plan *
-make_probe(PlanEdit *edit, Plan *plan, List *conditions)
-{
-	Plan *probe;
-
-	check_stack_depth();
-	switch (nodeTag(plan))
-	{
-		case T_Gather:
-		case T_GatherMerge:
-		case T_Material:
-		case T_Sort:
-			probe = probe_through(edit, plan, conditions);
-			break;
-		case T_Append:
-			probe = probe_each(edit, plan, ((Append *) plan)->appendplans, conditions);
-			break;
-		case T_MergeAppend:
-			probe =
-				probe_each(edit, plan, ((MergeAppend *) plan)->mergeplans, conditions);
-			break;
-		case T_HashJoin:
-		case T_MergeJoin:
-		case T_NestLoop:
-			probe = probe_join(edit, (Join *) plan, conditions, false);
-			if (probe == NULL)
-				probe = probe_join(edit, (Join *) plan, conditions, true);
-			break;
-		default:
-			probe = probe_table(edit, plan, conditions);
-			break;
-	}
-
-	if (probe != NULL)
-	{
-		plan_add_params(probe, plan->extParam);
-		plan_add_params(probe, expression_params((Node *) conditions));
-	}
-	return probe;
-}
+/* Spooling and indexing an input, in multiples of the cost of reading it. */
+#define SPOOLING_FACTOR 3
 
 typedef struct ProbeParams
 {
@@ -402,38 +57,255 @@ hand_over(Node *node, void *context)
 	return (Node *) make_exec_param(param->paramno, node);
 }
 
-NestLoop *
-make_probing_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
+/*
+ * An index's key is computed, and its operator called, ahead of the table's own
+ * conditions and row security.
+ */
+static OpExpr *
+condition_for_key(const OpExpr *key, ProbeParams *params)
 {
-	ProbeParams probe_params = {edit};
-	List *conditions = NIL;
-	Plan *probe;
+	OpExpr *condition = commuted(key);
+	Node *value;
+
+	if (condition == NULL || node_hazards((Node *) condition, HAZARD_RAISES) ||
+		(value = null_on_overflow(lsecond(condition->args))) == NULL)
+		return NULL;
+	condition->args = list_make2(linitial(condition->args), value);
+	return (OpExpr *) hand_over((Node *) condition, params);
+}
+
+static NestLoop *
+probe_by_keys(const JoinSides *sides, Plan *driver, ProbeRequest request, List *keys,
+			  bool needs_all_keys)
+{
+	ProbeParams params = {request.edit};
 	NestLoop *loop;
+	Plan *probe;
 	ListCell *cell;
 
-	foreach(cell, sides->keys)
+	foreach(cell, keys)
 	{
-		OpExpr *condition = commuted(lfirst(cell));
-		Node *key;
+		OpExpr *condition = condition_for_key(lfirst(cell), &params);
 
-		/*
-		 * An index's key is computed, and its operator called, ahead of the table's own
-		 * conditions and row security.
-		 */
-		if (condition != NULL && !node_hazards((Node *) condition, HAZARD_RAISES) &&
-			(key = null_on_overflow(lsecond(condition->args))) != NULL)
-		{
-			condition->args = list_make2(linitial(condition->args), key);
-			conditions =
-				lappend(conditions, hand_over((Node *) condition, &probe_params));
-		}
+		if (condition != NULL)
+			request.conditions = lappend(request.conditions, condition);
+		else if (needs_all_keys)
+			return NULL;
 	}
-
-	probe = conditions != NIL ? make_probe(edit, sides->input, conditions) : NULL;
+	probe = request.conditions != NIL ? make_probe(sides->input, request) : NULL;
 	if (probe == NULL)
 		return NULL;
 
-	loop = make_nested_loop(edit, sides, driver, probe);
-	loop->nestParams = probe_params.params;
+	loop = make_nested_loop(request.edit, sides, driver, probe);
+	loop->nestParams = params.params;
 	return loop;
+}
+
+/*
+ * A merge join leaves its input at the last key, and any join may leave it at a match.
+ * A probe by part of the key, or in another order, could get further:
+ *
+ *		... JOIN (SELECT a, b, 1 / sum(n) FROM t GROUP BY a, b) c USING (a, b)
+ */
+static bool
+may_overshoot(PlanEdit *edit, const JoinSides *sides)
+{
+	return !IsA(sides->original, HashJoin) &&
+		   hazards_after_first_row(edit, whole_input(sides), HAZARD_RAISES);
+}
+
+/* The join tests its keys again, so any one of them will do. */
+NestLoop *
+make_probing_join(const JoinSides *sides, Plan *driver, ProbeRequest request)
+{
+	bool is_exact = request.findings != NULL && may_overshoot(request.edit, sides);
+	NestLoop *loop;
+	ListCell *cell;
+
+	Assert(request.conditions == NIL);
+	if (request.findings != NULL &&
+		(sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI) &&
+		plan_expression_hazards(request.edit->stmt, (Node *) sides->joinqual,
+								HAZARD_RAISES))
+		return NULL;
+
+	request.keeps_order |= is_exact;
+	loop = probe_by_keys(sides, driver, request, sides->keys, is_exact);
+	foreach(cell, list_length(sides->keys) > 1 && !is_exact ? sides->keys : NIL)
+	{
+		if (loop == NULL)
+			loop =
+				probe_by_keys(sides, driver, request, list_make1(lfirst(cell)), true);
+	}
+	return loop;
+}
+
+static bool
+uses_side(Node *node, void *varno)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->varno == *(int *) varno;
+	return expression_tree_walker(node, uses_side, varno);
+}
+
+/*
+ * Leaves the request those conditions that use only the join's outer side, and returns
+ * the others.  False if that leaves none, or if the others may raise an error.
+ */
+static bool
+divide_conditions(ProbeRequest *request, List *target_list, List **others)
+{
+	List *conditions = (List *) substitute_columns((Node *) request->conditions,
+												   OUTER_VAR, target_list);
+	ListCell *cell;
+
+	request->conditions = *others = NIL;
+	foreach(cell, conditions)
+	{
+		List **list =
+			uses_side(lfirst(cell), &(int){INNER_VAR}) ? others : &request->conditions;
+
+		*list = lappend(*list, lfirst(cell));
+	}
+	return request->conditions != NIL &&
+		   !plan_expression_hazards(request->edit->stmt, (Node *) *others,
+									HAZARD_RAISES);
+}
+
+static Plan *
+cost_loop(NestLoop *loop, Cost cost_per_row, double matches_per_row)
+{
+	Plan *plan = &loop->join.plan;
+
+	plan->startup_cost = 0;
+	plan->plan_rows = outerPlan(plan)->plan_rows * matches_per_row;
+	plan->total_cost =
+		outerPlan(plan)->total_cost + outerPlan(plan)->plan_rows * cost_per_row;
+	return plan;
+}
+
+/* Core's own loop, with a probe for one side and a copy of the other. */
+static Plan *
+probe_loop(NestLoop *loop, ProbeRequest request, bool from_inner)
+{
+	PlanEdit *edit = request.edit;
+	Plan *plan = &loop->join.plan;
+	Node *columns = (Node *) plan->targetlist;
+	Plan *other = serial_copy(edit, from_inner ? outerPlan(plan) : innerPlan(plan));
+	Plan *probe;
+	List *rest;
+
+	if (other == NULL || (from_inner && loop->join.jointype != JOIN_INNER) ||
+		!divide_conditions(&request,
+						   (List *) (from_inner ? swap_sides(columns, NULL) : columns),
+						   &rest) ||
+		(from_inner && plan_hazards(edit->stmt, innerPlan(plan), HAZARD_RAISES)))
+		return NULL;
+
+	probe = make_probe(from_inner ? innerPlan(plan) : outerPlan(plan), request);
+	if (probe == NULL)
+		return NULL;
+
+	plan = copy_over_probe(edit, plan, from_inner ? other : probe);
+	innerPlan(plan) = from_inner ? probe : other;
+	plan->qual = list_concat(
+		plan->qual, from_inner ? (List *) swap_sides((Node *) rest, NULL) : rest);
+	return cost_loop((NestLoop *) plan, innerPlan(plan)->total_cost,
+					 innerPlan(plan)->plan_rows);
+}
+
+/*
+ * A join may leave one side unread, if the other has no rows or none with greater keys.
+ *
+ *		SELECT t.k, count(*) FROM t JOIN empty USING (id) WHERE 1 / t.n > 0 GROUP BY 1
+ */
+static bool
+driver_may_raise_anew(PlanEdit *edit, const JoinSides *sides)
+{
+	Plan *join = &sides->original->plan;
+
+	if (sides->jointype == JOIN_LEFT || sides->jointype == JOIN_ANTI ||
+		(sides->flipped && IsA(join, HashJoin) && !hash_join_peeks(join)))
+		return false;
+	return plan_hazards(edit->stmt, sides->driver, HAZARD_RAISES) ||
+		   expression_hazards((Node *) key_operands(sides, false), HAZARD_RAISES);
+}
+
+/* Core counts on no order of a hash join's rows, but an author may. */
+static bool
+may_lose_order(PlanEdit *edit, const JoinSides *sides)
+{
+	return sides->flipped &&
+		   (!IsA(sides->original, HashJoin) ||
+			counts_on_written_order(statement_properties(edit->planning)));
+}
+
+/* For an input without an index, which is typically small. */
+static NestLoop *
+make_spooling_join(const JoinSides *sides, Plan *driver, const ProbeRequest *request)
+{
+	PlanEdit *edit = request->edit;
+	JoinSides own = *sides;
+	NestLoop *loop;
+
+	if (plan_hazards(edit->stmt, sides->input, HAZARD_RAISES) ||
+		expression_hazards((Node *) sides->keys, HAZARD_RAISES) ||
+		((sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI) &&
+		 plan_expression_hazards(edit->stmt, (Node *) sides->joinqual,
+								 HAZARD_RAISES)) ||
+		(own.input = serial_copy(edit, sides->input)) == NULL)
+		return NULL;
+
+	narrow_input(&own);
+	loop = make_nested_loop(edit, &own, driver,
+							(Plan *) makePlanOver(edit, Material, own.input));
+	request->findings->setup_cost += SPOOLING_FACTOR * own.input->total_cost;
+	return join_add_lookup_quietly(edit, loop, true) ? loop : NULL;
+}
+
+/* Probes the side of a join that has the key, and the other side from there. */
+static Plan *
+probe_from_side(Join *join, ProbeRequest request, bool from_inner)
+{
+	PlanEdit *edit = request.edit;
+	ProbeRequest secondary = {edit, .findings = request.findings, .is_secondary = true};
+	JoinSides sides;
+	NestLoop *loop;
+	Plan *driver;
+	List *rest;
+
+	if (request.findings != NULL && IsA(join, NestLoop))
+		return probe_loop((NestLoop *) join, request, from_inner);
+
+	if (!take_join_apart(edit, join, from_inner, request.keeps_order, &sides) ||
+		!divide_conditions(&request, sides.targetlist, &rest) ||
+		(request.keeps_order && may_lose_order(edit, &sides)) ||
+		(request.findings != NULL
+			 ? driver_may_raise_anew(edit, &sides)
+			 : plan_hazards(edit->stmt, &join->plan, HAZARD_RAISES)) ||
+		(driver = make_probe(sides.driver, request)) == NULL)
+		return NULL;
+
+	sides.qual = list_concat_copy(sides.qual, rest);
+	secondary.keeps_order = request.keeps_order && IsA(join, MergeJoin);
+	if ((loop = make_probing_join(&sides, driver, secondary)) != NULL)
+		return cost_loop(loop, innerPlan(loop)->total_cost, innerPlan(loop)->plan_rows);
+
+	loop = request.findings ? make_spooling_join(&sides, driver, &request) : NULL;
+	return loop ? cost_loop(loop, SPOOLING_FACTOR * cpu_tuple_cost, 1) : NULL;
+}
+
+Plan *
+probe_join(Join *join, ProbeRequest request)
+{
+	ProbeFindings before = request.findings ? *request.findings : (ProbeFindings){0};
+	Plan *probe = probe_from_side(join, request, false);
+
+	if (probe != NULL)
+		return probe;
+	if (request.findings != NULL)
+		discard_findings(request.findings, before);
+	return probe_from_side(join, request, true);
 }

@@ -6,12 +6,17 @@
 #define SHARED_CTE_POSTPLAN_INDEX_PROBES_H
 
 #include "postplan/joins/join_sides.h"
+#include "postplan/joins/probe.h"
 
 /*
- * The join as a nested loop that reads only the input's matching rows, or NULL
- * if there is no index for that.  The inner side's cost is that of one probe.
+ * The join as a nested loop that reads only the input's matching rows, or NULL if there
+ * is no index for that.  The inner side's cost is that of one probe.  The request has
+ * no conditions yet.
  */
-extern NestLoop *make_probing_join(PlanEdit *edit, const JoinSides *sides,
-								   Plan *driver);
+extern NestLoop *make_probing_join(const JoinSides *sides, Plan *driver,
+								   ProbeRequest request);
+
+/* Likewise for a probe of one of the input's own joins; see probe.h. */
+extern Plan *probe_join(Join *join, ProbeRequest request);
 
 #endif /* SHARED_CTE_POSTPLAN_INDEX_PROBES_H */

@@ -78,24 +78,6 @@ make_hash_join(PlanEdit *edit, const JoinSides *sides, Plan *driver, Plan *input
 	return join->hashclauses != NIL ? &join->join.plan : NULL;
 }
 
-/* A node like plan, with copies of its expressions and with other children. */
-static Plan *
-copy_node(PlanEdit *edit, Plan *plan, Plan *lefttree, Plan *righttree)
-{
-	Plan saved = *plan;
-	Plan *copy;
-
-	plan->lefttree = plan->righttree = NULL;
-	plan->initPlan = NIL;
-	copy = copy_plan(edit, plan);
-	*plan = saved;
-
-	copy->lefttree = lefttree;
-	copy->righttree = righttree;
-	copy->extParam = bms_copy(copy->allParam);
-	return copy;
-}
-
 static Plan *
 copy_join_support(PlanEdit *edit, Plan *plan, const Plan *old_driver, Plan *new_driver)
 {
@@ -104,9 +86,9 @@ copy_join_support(PlanEdit *edit, Plan *plan, const Plan *old_driver, Plan *new_
 	if (plan == old_driver)
 		return new_driver;
 
-	copy = copy_node(edit, plan,
-					 copy_join_support(edit, outerPlan(plan), old_driver, new_driver),
-					 NULL);
+	copy = copy_plan_node(
+		edit, plan, copy_join_support(edit, outerPlan(plan), old_driver, new_driver),
+		NULL);
 	plan_add_params(copy, new_driver->extParam);
 	return copy;
 }
@@ -126,9 +108,9 @@ make_original_join(PlanEdit *edit, const JoinSides *sides, Plan *driver)
 		side = (Plan *) makePlanOver(edit, Material, driver);
 
 	if (sides->flipped)
-		join = copy_node(edit, original, outerPlan(original), side);
+		join = copy_plan_node(edit, original, outerPlan(original), side);
 	else
-		join = copy_node(edit, original, side, innerPlan(original));
+		join = copy_plan_node(edit, original, side, innerPlan(original));
 	plan_add_params(join, driver->extParam);
 	return join;
 }

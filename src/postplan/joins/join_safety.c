@@ -17,6 +17,7 @@
 
 #include "analysis/level_hazards.h"
 #include "analysis/replanning.h"
+#include "base/compat.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/joins/join_safety.h"
@@ -82,6 +83,18 @@ needed_order_keys(const StepScope *scope, const Plan *join)
 	return keys;
 }
 
+/* Core counts on no order from a hash join, or from a join that adds unmatched inner
+ * rows. */
+bool
+order_is_needed(const StepScope *scope, const Join *join)
+{
+	bool is_ordered = !IsA(join, HashJoin) && join->jointype != JOIN_RIGHT &&
+					  !is_right_anti_join(join->jointype);
+
+	return needed_order_keys(scope, &join->plan) > 0 &&
+		   (is_ordered || order_is_counted_on(scope));
+}
+
 /*
  * A join's order is its outer side's.  A merge join's inner side has part of it.
  *
@@ -90,7 +103,7 @@ needed_order_keys(const StepScope *scope, const Plan *join)
 static bool
 driver_has_needed_order(const JoinSides *sides, int order_keys)
 {
-	if (!sides->flipped)
+	if (!sides->flipped || sides->loop_keeps_order)
 		return true;
 	return IsA(sides->original, MergeJoin) &&
 		   (order_keys == 1 || is_ordered_by_one_key(whole_input(sides)));
@@ -248,8 +261,8 @@ is_worth_assuming(PlanEdit *edit, const JoinSides *sides)
 {
 	return !IsA(sides->original, NestLoop) || sides->flipped ||
 		   edit->stmt->planTree->total_cost >= LEAST_COST_TO_ASSUME ||
-		   edit->planning->boldness >= ASSUME_WHOLE_READ || edit->planning->for_export ||
-		   settings.debug_ignore_costs;
+		   edit->planning->boldness >= ASSUME_WHOLE_READ ||
+		   edit->planning->for_export || settings.debug_ignore_costs;
 }
 
 /*
@@ -261,8 +274,9 @@ is_worth_assuming(PlanEdit *edit, const JoinSides *sides)
 static bool
 may_reach_other_errors(PlanEdit *edit, const JoinSides *sides, Reading reading)
 {
-	if (reading == READ_TO_END || (!sides->flipped && sides->original->inner_unique &&
-								   IsA(sides->original, NestLoop)))
+	if (reading == READ_TO_END ||
+		(!sides->flipped && sides->original->inner_unique &&
+		 (IsA(sides->original, NestLoop) || sides->loop_keeps_order)))
 		return false;
 	return statement_may_raise(statement_properties(edit->planning)->inventory) &&
 		   !(is_worth_assuming(edit, sides) && reading_reaches_end(reading));
@@ -278,8 +292,7 @@ rejoining_obstacle(const StepScope *scope, const JoinSides *sides, JoinSafety *s
 	int order_keys = needed_order_keys(scope, join);
 
 	*safety = (JoinSafety){
-		.keeps_order =
-			order_keys > 0 && (!IsA(join, HashJoin) || order_is_counted_on(scope)),
+		.keeps_order = order_is_needed(scope, sides->original),
 
 		/* What depends on this is not worth an assumption about the statement. */
 		.is_read_to_end = reading == READ_TO_END,
@@ -299,7 +312,7 @@ rejoining_obstacle(const StepScope *scope, const JoinSides *sides, JoinSafety *s
 		return blame_in_plan(said_of("a key", because(REASON_STABLE)), edit->stmt, join,
 							 (Node *) sides->keys);
 	if (plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_REPEATING))
-		return said_of("the recursion's side", because(REASON_NOT_REPEATABLE));
+		return said_of("the other side of the join", because(REASON_NOT_REPEATABLE));
 	if (safety->keeps_order && !driver_has_needed_order(sides, order_keys))
 		return because(REASON_WRITTEN_ORDER);
 	if (may_reach_other_errors(edit, sides, reading))

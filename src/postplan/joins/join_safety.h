@@ -31,6 +31,9 @@ typedef struct JoinSafety
 /* How many keys of the order of the join's rows may be relied on. */
 extern int needed_order_keys(const StepScope *scope, const Plan *join);
 
+/* May core, or the statement's author, rely on that order? */
+extern bool order_is_needed(const StepScope *scope, const Join *join);
+
 /* Why the join must keep its method; or NULL, and the terms on which it need not. */
 extern const Reason *rejoining_obstacle(const StepScope *scope, const JoinSides *sides,
 										JoinSafety *safety);

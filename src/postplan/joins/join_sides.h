@@ -22,6 +22,9 @@ typedef struct JoinSides
 	List *joinqual;
 	List *qual;
 	List *targetlist;
+
+	/* Is the only other method a loop whose rows come in the original's order? */
+	bool loop_keeps_order;
 } JoinSides;
 
 /*

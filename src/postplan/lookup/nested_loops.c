@@ -228,7 +228,8 @@ make_spool(PlanEdit *edit, Plan *input)
 Plan *
 make_trial_spool(PlanEdit *edit, Plan *input)
 {
-	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN, trial_rows(input, NULL));
+	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN,
+							trial_rows(input, NULL));
 }
 
 bool
@@ -251,6 +252,17 @@ join_add_lookup(PlanEdit *edit, NestLoop *join, bool eager, const char *cte)
 		note_lookup(edit, cte, lookup, NULL);
 	recost_join(edit, join, lookup);
 	return true;
+}
+
+bool
+join_add_lookup_quietly(PlanEdit *edit, NestLoop *join, bool eager)
+{
+	Candidate *candidate = edit->planning->candidate;
+	int decisions = list_length(candidate->decisions);
+	bool is_added = join_add_lookup(edit, join, eager, NULL);
+
+	candidate->decisions = list_truncate(candidate->decisions, decisions);
+	return is_added;
 }
 
 /* With parameters, one outer row at a time may still add up to many. */

@@ -23,6 +23,9 @@ extern void add_join_lookups(PlanEdit *edit);
 extern bool join_add_lookup(PlanEdit *edit, NestLoop *join, bool eager,
 							const char *cte);
 
+/* Likewise for a loop of our own making, about which there is nothing to report. */
+extern bool join_add_lookup_quietly(PlanEdit *edit, NestLoop *join, bool eager);
+
 /* A node that runs its input once, as far as it is read, and then repeats the rows. */
 extern Plan *make_spool(PlanEdit *edit, Plan *input);
 

@@ -101,7 +101,10 @@ serial_copy(PlanEdit *edit, const Plan *plan)
 {
 	Plan *copy = copy_plan(edit, plan);
 
-	return remove_any_gather(&copy, edit) ? NULL : copy;
+	if (has_foreign_parallelism(&copy, NULL) || remove_any_gather(&copy, edit))
+		return NULL;
+	make_serial(&copy, NULL);
+	return copy;
 }
 
 static int *

@@ -10,7 +10,7 @@
 /* Searches a recursive term to any depth, subplans and inner recursions included. */
 extern void remove_relaunched_gathers(const StepScope *term);
 
-/* A copy of the plan without its Gathers, or NULL if it needs them. */
+/* A copy of the plan that does all the work itself, or NULL if it needs workers. */
 extern Plan *serial_copy(PlanEdit *edit, const Plan *plan);
 
 /* Does the node run its lefttree only once, unless that has changed parameters? */

@@ -341,29 +341,6 @@ find_sources(RecursionPass *pass)
 	return pass->sources != NULL;
 }
 
-static bool
-list_reader(Plan **link, void *edit)
-{
-	if (IsA(*link, CteScan))
-	{
-		PlannedCte *cte = plan_edit_find_cte(edit, ((CteScan *) *link)->ctePlanId);
-
-		cte->readers = lappend(cte->readers, *link);
-	}
-	return false;
-}
-
-/* Inputs have been copied and dropped, and with them their readers. */
-static void
-list_readers_again(PlanEdit *edit)
-{
-	ListCell *cell;
-
-	foreach(cell, edit->ctes)
-		((PlannedCte *) lfirst(cell))->readers = NIL;
-	statement_visit_plans(edit->stmt, list_reader, edit);
-}
-
 void
 improve_recursions(PlanEdit *edit)
 {
@@ -391,7 +368,7 @@ improve_recursions(PlanEdit *edit)
 	foreach(cell, edit->planning->has_hints ? NIL : pass.terms)
 		remove_relaunched_gathers(lfirst(cell));
 	if (edit->next_node_id != first_new_node)
-		list_readers_again(edit);
+		plan_edit_list_readers(edit);
 	edit->context = NULL;
 	limit_jit_to_certain_costs(stmt);
 }
