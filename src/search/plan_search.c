@@ -219,7 +219,6 @@ study_first_plan(PlanSearch *search)
 {
 	Planning *planning = search->context.planning;
 
-	search->appraisal = appraise_plan(search->first->plan);
 	search->base = derive_candidate(planning, search->base, search->base->query);
 	planning->sorts_last = sorts_last(search->first->plan->planTree);
 	planning->sorts_to_merge =
@@ -241,12 +240,18 @@ may_repay_search(PlanSearch *search)
 
 	if (!has_budget(search))
 		return false;
-
 	if (is_lone_recursion(planning->original))
+	{
 		search->closed = because_of(REASON_PLANNING_BUDGET,
 									"only reads a recursion, and is planned once");
-	else
-		search->first_effort = planning->effort += size_effort(planning->original);
+		return false;
+	}
+
+	search->appraisal = appraise_plan(search->first->plan);
+	if (!has_budget(search))
+		return false;
+	planning->effort += size_effort(planning->original);
+	search->first_effort = planning->effort;
 	return has_budget(search);
 }
 
@@ -258,6 +263,8 @@ run_passes(Progress *progress)
 	Planning *planning = search->context.planning;
 	bool has_policy = policy_is_installed();
 
+	if (has_policy)
+		search->appraisal = appraise_plan(search->first->plan);
 	if (!(has_policy || may_repay_search(search)) || pinning_reason(planning) != NULL)
 		return;
 
@@ -282,7 +289,10 @@ explain_remaining_passes(Planning *planning, void *argument)
 	search->context.planning = planning;
 	search->refusals = NIL;
 	if (progress.next_pass == 0)
+	{
+		search->appraisal = appraise_plan(search->first->plan);
 		study_first_plan(search);
+	}
 	while (progress.next_pass < lengthof(passes))
 		run_next_pass(&progress);
 	Assert(search->best == ((Progress *) argument)->search.best);

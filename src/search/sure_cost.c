@@ -9,16 +9,15 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "optimizer/optimizer.h"
 
 #include "base/compat.h"
 #include "base/plan_walker.h"
+#include "cost/parallel_cost.h"
 #include "executor/reader.h"
 #include "search/sure_cost.h"
 
-/* What is left of an index scan's cost if its pages are cached, and at least per row. */
+/* At least this is left of an index scan's cost, since a filter may hide rows. */
 #define CACHED_SHARE 0.1
-#define CACHED_ROW_COST (5 * cpu_tuple_cost)
 
 /* The shares of a node's estimates that are sure.  Zero if not known yet. */
 typedef struct SureShares
@@ -129,7 +128,7 @@ node_shares(const InputSums *context, Plan *plan)
 	own = Max(plan->total_cost - sums.cost, 0);
 	own_share = shares.rows * sums.repeated_share;
 	if (searches_index(plan) && own > 0)
-		own_share *= Max(Min(plan->plan_rows * CACHED_ROW_COST / own, 1), CACHED_SHARE);
+		own_share *= Max(cached_cost(sums.stmt, plan) / plan->total_cost, CACHED_SHARE);
 	if (sums.sure_cost + own * own_share > 0)
 		shares.cost = (sums.sure_cost + own * own_share) / (sums.cost + own);
 	return shares;
