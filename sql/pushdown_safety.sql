@@ -103,7 +103,7 @@ SELECT try(:'c' || 'SELECT c.k FROM c LEFT JOIN wanted w ON c.k = 1' || :'other'
 SELECT try(:'c' || 'SELECT c.k FROM c FULL JOIN wanted w ON c.k = w.k AND c.k = 1' || :'other');
 SELECT try(:'c' || 'SELECT k FROM c WHERE NOT EXISTS (SELECT FROM wanted WHERE c.k = 1)' || :'other');
 SELECT try(:'c' || 'SELECT k FROM (SELECT k FROM c ORDER BY k LIMIT 2) s WHERE k = 3' || :'other');
-SELECT try(:'c' || 'SELECT r FROM (SELECT k, rank() OVER (ORDER BY k) AS r FROM c) s WHERE k = 3' || :'other');
+SELECT try(:'c' || 'SELECT r FROM (SELECT k, percent_rank() OVER (ORDER BY k) AS r FROM c) s WHERE k = 3' || :'other');
 SELECT try(:'c' || 'SELECT (SELECT max(k) FROM c WHERE c.k < w.k) FROM wanted w' || :'other');
 SELECT try(:'c' || 'SELECT k FROM c WHERE k = 1 OR counted(k) = 2' || :'other');
 SELECT try(:'c' || 'SELECT k FROM c WHERE counted(k) > 0 AND k = 1' || :'other');

@@ -101,6 +101,10 @@ static const Oid infallible_functions[] = {
 	F_ROW_NUMBER,
 	F_RANK_,
 	F_DENSE_RANK_,
+	F_FIRST_VALUE,
+	F_LAST_VALUE,
+	F_LAG_ANYELEMENT,
+	F_LEAD_ANYELEMENT,
 };
 
 /* The latest answers of function_is_infallible(), which is asked about every call. */

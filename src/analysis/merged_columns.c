@@ -82,18 +82,59 @@ all_columns(const Query *query)
 	return columns;
 }
 
+/* For EvalPlanQual, core keeps the whole row of a subquery that it has not merged. */
+static bool
+core_prunes(const QueryLevel *level, ItemColumn *item)
+{
+	ItemColumn above;
+
+	if (core_merges(level, item))
+		return true;
+	if (!find_consumer(level, item) || level->query->setOperations != NULL ||
+		level->query->distinctClause != NIL || item->level->query->setOperations != NULL)
+		return false;
+
+	for (above = *item; above.level->query->rowMarks == NIL;)
+	{
+		const QueryLevel *consumer = above.level;
+
+		if (!find_consumer(consumer, &above))
+			return consumer->query->commandType == CMD_SELECT;
+	}
+	return false;
+}
+
+static Bitmapset *
+indispensable_columns(const Query *query)
+{
+	Bitmapset *columns = NULL;
+	ListCell *cell;
+
+	foreach(cell, query->targetList)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (entry->ressortgroupref != 0 || entry->resjunk ||
+			expression_returns_set((Node *) entry->expr) ||
+			contain_volatile_functions((Node *) entry->expr))
+			columns = bms_add_member(columns, entry->resno);
+	}
+	return columns;
+}
+
 static void find_survivors(Survivors *survivors, const QueryLevel *level);
 
 static Bitmapset *
 columns_left_in(Survivors *survivors, const QueryLevel *level)
 {
-	Bitmapset *columns = NULL;
+	Bitmapset *columns;
 	ItemColumn item;
 	ListCell *cell;
 
-	if (!core_merges(level, &item))
+	if (!core_prunes(level, &item))
 		return all_columns(level->query);
 
+	columns = indispensable_columns(level->query);
 	find_survivors(survivors, item.level);
 	foreach(cell, survivors->references[item.level->index])
 	{

@@ -10,10 +10,7 @@
 /* The query's own Vars in an expression of it, with those of joins looked through. */
 extern List *underlying_vars(const Query *query, Node *expression);
 
-/*
- * By QueryLevel.index, the resnos of the select list that core may compute.  A merged
- * subquery loses those that nothing refers to; any other is taken to keep all.
- */
+/* By QueryLevel.index, the resnos of the select list that core may compute. */
 extern Bitmapset **surviving_columns(const Inventory *inventory);
 
 /* Could a part of it that uses no column raise an error?  A walker. */

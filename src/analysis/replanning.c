@@ -576,11 +576,30 @@ narrowing_verdicts(Properties *properties, Bitmapset *const *computed,
 	return verdicts;
 }
 
+void
+disregard_frames(Verdicts *verdicts, const QueryLevel *level, Bitmapset *const *computed)
+{
+	LevelHazards *hazards = palloc(sizeof(LevelHazards));
+	QueryLevel frameless = *level;
+	Query query = *level->query;
+
+	query.windowClause = NIL;
+	frameless.query = &query;
+	*hazards = level_hazards(&frameless, computed);
+	verdicts->levels[level->index].hazards = hazards;
+}
+
+const Reason *
+narrowing_obstacle_at(Verdicts *verdicts, const QueryLevel *level)
+{
+	Assert(verdicts->change == CHANGE_NARROWS);
+	return verdict_on_change(verdicts, level);
+}
+
 const Reason *
 narrowing_obstacle_of(Verdicts *verdicts, const Cte *cte)
 {
-	Assert(verdicts->change == CHANGE_NARROWS);
-	return verdict_on_change(verdicts, cte->body);
+	return narrowing_obstacle_at(verdicts, cte->body);
 }
 
 Verdicts *

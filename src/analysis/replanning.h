@@ -33,6 +33,13 @@ extern Verdicts *narrowing_verdicts(Properties *properties, Bitmapset *const *co
 /* For a CTE's own plan, and through its estimates those of its readers. */
 extern const Reason *narrowing_obstacle_of(Verdicts *verdicts, const Cte *cte);
 
+/* Likewise for any level. */
+extern const Reason *narrowing_obstacle_at(Verdicts *verdicts, const QueryLevel *level);
+
+/* Says, before any verdict is asked for, that the level's frames cannot fail. */
+extern void disregard_frames(Verdicts *verdicts, const QueryLevel *level,
+							 Bitmapset *const *computed);
+
 /* For a statement as it is once core may merge a level, and its surviving_columns(). */
 extern Verdicts *flattening_verdicts(Properties *properties, Bitmapset **survivors);
 extern const Reason *flattening_obstacle(Verdicts *verdicts, const QueryLevel *level);

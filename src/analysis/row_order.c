@@ -85,7 +85,7 @@ inexact_key(Query *query)
 	return inexact_key_among(query, clauses);
 }
 
-static WindowClause *
+WindowClause *
 window_of(const Query *query, const WindowFunc *call)
 {
 	ListCell *cell;

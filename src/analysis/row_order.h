@@ -34,6 +34,8 @@ extern const Reason *copies_may_differ(Query *query);
 extern bool aggregate_ignores_order(Oid aggregate, Oid result_type, Node *argument);
 extern bool aggref_ignores_order(Aggref *call);
 
+extern WindowClause *window_of(const Query *query, const WindowFunc *call);
+
 /* Is the call's result the same however rows that tie in its window are ordered? */
 extern bool window_call_ignores_ties(const WindowFunc *call, int frame_options);
 

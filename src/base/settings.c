@@ -36,6 +36,7 @@ DEFINE_REPLAN_HOOK(enable_pruning)
 DEFINE_REPLAN_HOOK(enable_inlining)
 DEFINE_REPLAN_HOOK(enable_flattening)
 DEFINE_REPLAN_HOOK(enable_paging)
+DEFINE_REPLAN_HOOK(enable_framing)
 DEFINE_REPLAN_HOOK(enable_estimates)
 DEFINE_REPLAN_HOOK(enable_recursion)
 DEFINE_REPLAN_HOOK(enable_parallel)
@@ -70,6 +71,8 @@ settings_define(void)
 				  "Enables merging a view or subquery that has a WITH list.");
 	DEFINE_SWITCH(enable_paging, true,
 				  "Enables applying a LIMIT before left joins and expensive columns.");
+	DEFINE_SWITCH(enable_framing, true,
+				  "Enables applying a range on a window's sort key before the window.");
 	DEFINE_SWITCH(enable_estimates, true,
 				  "Enables the use of statistics through a CTE.");
 	DEFINE_SWITCH(enable_recursion, true,

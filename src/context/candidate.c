@@ -30,6 +30,7 @@ derive_candidate(Planning *planning, const Candidate *parent, Query *query)
 	candidate->may_gain_estimates = parent->may_gain_estimates;
 	candidate->aggregated_ctes = list_copy(parent->aggregated_ctes);
 	candidate->pruned_ctes = list_copy(parent->pruned_ctes);
+	candidate->narrowed_subqueries = list_copy(parent->narrowed_subqueries);
 	return candidate;
 }
 

@@ -25,6 +25,7 @@ typedef struct Candidate
 	bool may_gain_estimates;	 /* that the statement as written could not have */
 	List *aggregated_ctes;		 /* the names of those that aggregate for readers */
 	List *pruned_ctes;			 /* and of those that have lost columns */
+	List *narrowed_subqueries;	 /* see cost/pushed_filters.h */
 
 	/* Of the query; see candidate_properties(). */
 	struct Properties *properties;

@@ -63,6 +63,8 @@ REASON(REASON_PAGE_FIRST, "page_first",
 	   "the page is chosen from its rows before they are joined")
 REASON(REASON_COLUMNS_POSTPONED, "columns_postponed",
 	   "expensive columns are computed only for the rows of the page")
+REASON(REASON_WINDOW_INPUT_FILTERED, "window_input_filtered",
+	   "its windows get only the wanted rows, and those in their frames")
 REASON(REASON_COLUMN_STATISTICS, "column_statistics",
 	   "its readers have statistics for its columns")
 REASON(REASON_JOIN_STATISTICS, "join_statistics",
@@ -247,6 +249,8 @@ REASON(REASON_FILTER_COLUMN_NOT_KEY, "filter_column_not_key",
 	   "a filtered column is not in %s")
 REASON(REASON_FILTER_SPANS_TABLES, "filter_spans_tables",
 	   "a filter compares columns of different tables")
+REASON(REASON_UNBOUNDED_FRAME, "unbounded_frame",
+	   "a window function may need rows at any distance from the wanted ones")
 REASON(REASON_LIMIT, "limit",
 	   "it has a LIMIT or OFFSET")
 REASON(REASON_GROUPING_SETS, "grouping_sets",

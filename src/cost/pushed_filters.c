@@ -19,11 +19,11 @@ static set_rel_pathlist_hook_type next_pathlist_hook;
 
 /* Two CTEs of one name may be confused, which can only spoil an estimate. */
 static NarrowedCte *
-find_narrowed(Planning *planning, const char *name)
+find_narrowed(List *all, const char *name)
 {
 	ListCell *cell;
 
-	foreach(cell, planning ? planning->candidate->narrowed : NIL)
+	foreach(cell, all)
 	{
 		if (strcmp(((NarrowedCte *) lfirst(cell))->name, name) == 0)
 			return lfirst(cell);
@@ -32,7 +32,7 @@ find_narrowed(Planning *planning, const char *name)
 }
 
 static bool
-tests_only(RestrictInfo *filter, List *columns, CommonTableExpr *cte)
+tests_only(RestrictInfo *filter, List *columns, List *names)
 {
 	ListCell *cell;
 
@@ -40,8 +40,8 @@ tests_only(RestrictInfo *filter, List *columns, CommonTableExpr *cte)
 	{
 		AttrNumber column = lfirst_node(Var, cell)->varattno;
 
-		if (column <= 0 || column > list_length(cte->ctecolnames) ||
-			!list_member(columns, list_nth(cte->ctecolnames, column - 1)))
+		if (column <= 0 || column > list_length(names) ||
+			!list_member(columns, list_nth(names, column - 1)))
 			return false;
 	}
 	return true;
@@ -53,7 +53,7 @@ tests_only(RestrictInfo *filter, List *columns, CommonTableExpr *cte)
  * of the producer's rows, each of which some reader wants.
  */
 static double
-reader_rows(PlannerInfo *root, RelOptInfo *rel, CommonTableExpr *cte,
+reader_rows(PlannerInfo *root, RelOptInfo *rel, List *names, int readers,
 			NarrowedCte *narrowed)
 {
 	List *other_filters = NIL;
@@ -62,33 +62,51 @@ reader_rows(PlannerInfo *root, RelOptInfo *rel, CommonTableExpr *cte,
 
 	foreach(cell, rel->baserestrictinfo)
 	{
-		if (!tests_only(lfirst(cell), narrowed->columns, cte))
+		if (!tests_only(lfirst(cell), narrowed->columns, names))
 			other_filters = lappend(other_filters, lfirst(cell));
 	}
-	even_part = rel->tuples / cte->cterefcount *
+	even_part = rel->tuples / readers *
 				clauselist_selectivity(root, other_filters, 0, JOIN_INNER, NULL);
 	return clamp_row_est(Max(rel->rows, Min(rel->rows / narrowed->share, even_part)));
+}
+
+static double
+corrected_rows(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte,
+			   const Candidate *candidate)
+{
+	NarrowedCte *narrowed;
+
+	if (rte->rtekind == RTE_CTE &&
+		(narrowed = find_narrowed(candidate->narrowed, rte->ctename)) != NULL)
+	{
+		CommonTableExpr *cte = cte_read_by(root, rte).expr;
+
+		return reader_rows(root, rel, cte->ctecolnames, cte->cterefcount, narrowed);
+	}
+	if (rte->rtekind == RTE_SUBQUERY && rte->subquery->hasWindowFuncs &&
+		(narrowed = find_narrowed(candidate->narrowed_subqueries,
+								  rte->eref->aliasname)) != NULL)
+		return reader_rows(root, rel, rte->eref->colnames, 1, narrowed);
+	return rel->rows;
 }
 
 static void
 correct_reader(PlannerInfo *root, RelOptInfo *rel, Index rtindex, RangeTblEntry *rte)
 {
-	NarrowedCte *narrowed = NULL;
+	Planning *planning = current_planning();
+	double rows = planning != NULL && rel->rows > 0
+					  ? corrected_rows(root, rel, rte, planning->candidate)
+					  : rel->rows;
 	ListCell *cell;
 
-	if (rte->rtekind == RTE_CTE && rel->rows > 0)
-		narrowed = find_narrowed(current_planning(), rte->ctename);
-	if (narrowed != NULL)
+	foreach(cell, rows != rel->rows ? rel->pathlist : NIL)
 	{
-		rel->rows = reader_rows(root, rel, cte_read_by(root, rte).expr, narrowed);
-		foreach(cell, rel->pathlist)
-		{
-			Path *path = lfirst(cell);
+		Path *path = lfirst(cell);
 
-			if (path->param_info == NULL)
-				path->rows = rel->rows;
-		}
+		if (path->param_info == NULL)
+			path->rows = rows;
 	}
+	rel->rows = rows;
 	if (next_pathlist_hook != NULL)
 		next_pathlist_hook(root, rel, rtindex, rte);
 }

@@ -8,7 +8,13 @@
 #include "nodes/nodes.h"
 #include "nodes/pg_list.h"
 
-/* A CTE whose producer has been given its readers' filters; see Candidate.narrowed. */
+/* So that a share can be divided by. */
+#define LEAST_SHARE 1e-9
+
+/*
+ * A CTE whose producer has been given its readers' filters; see Candidate.narrowed.
+ * For a subquery, in Candidate.narrowed_subqueries, the names are its aliases.
+ */
 typedef struct NarrowedCte
 {
 	const char *name;

@@ -187,7 +187,7 @@ refuse_rewrites(Planning *planning)
 {
 	static const Optimization withheld[] = {OPT_PUSHDOWN,	OPT_PRUNING,   OPT_INLINING,
 											OPT_FLATTENING, OPT_ESTIMATES, OPT_REUSE,
-											OPT_FUSION};
+											OPT_FUSION, OPT_FRAMING};
 
 	for (size_t i = 0; i < lengthof(withheld); i++)
 		decision_refused(planning, NULL, withheld[i], pinning_reason(planning));

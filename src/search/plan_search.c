@@ -23,6 +23,7 @@
 #include "rewrite/merging/fusion.h"
 #include "rewrite/merging/reuse.h"
 #include "rewrite/narrowing/narrow.h"
+#include "rewrite/narrowing/window_filters.h"
 #include "rewrite/normalizing/function_inlining.h"
 #include "rewrite/normalizing/join_sums.h"
 #include "rewrite/normalizing/view_flattening.h"
@@ -55,6 +56,7 @@ static const Pass passes[] = {
 	/* Each candidate from here on is also narrowed; see rewrite/narrowing/narrow.h. */
 	{&constant_cte_folding, try_until_one_wins},
 	{&view_flattening, try_together},
+	{&window_filtering, try_together},
 	{NULL, try_base},
 	{&materialize_choice, search_cte_choices},
 

@@ -27,6 +27,7 @@ typedef struct Prescan
 	Prospect prospect;
 	bool has_join;
 	bool has_grouped_subquery;
+	int windows; /* how many levels so far have window functions */
 	int count;
 	struct
 	{
@@ -142,6 +143,7 @@ static uint32
 prescan_query(Prescan *prescan, Query *query)
 {
 	uint32 sources = 0;
+	int windows = prescan->windows;
 	ListCell *cell;
 
 	check_stack_depth();
@@ -165,6 +167,10 @@ prescan_query(Prescan *prescan, Query *query)
 			sources = hash_combine(sources, source);
 	}
 
+	if (prescan->windows > windows && settings.enable_framing && query->jointree->quals != NULL)
+		note_prospect(prescan, PROSPECT_WINDOW);
+	prescan->windows += query->hasWindowFuncs;
+
 	prescan->has_join |=
 		query->hasSubLinks || query->commandType != CMD_SELECT ||
 		(query->jointree->fromlist != NIL && sole_from_item(query) == 0);
@@ -183,7 +189,7 @@ prescan_statement(Query *statement)
 	Prescan prescan;
 
 	prescan.prospect = PROSPECT_NONE;
-	prescan.count = 0;
+	prescan.count = prescan.windows = 0;
 	prescan.has_join = prescan.has_grouped_subquery = false;
 	prescan_query(&prescan, statement);
 	if (prescan.has_join && prescan.has_grouped_subquery &&

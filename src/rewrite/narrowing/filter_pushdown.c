@@ -32,9 +32,6 @@
 #include "rewrite/narrowing/recursive_term.h"
 #include "rewrite/narrowing/upper_bounds.h"
 
-/* So that a share can be divided by. */
-#define LEAST_SHARE 1e-9
-
 /* A proof tries each premise in turn, and cannot be cancelled. */
 #define MAX_PREMISES 32
 

@@ -289,6 +289,23 @@ filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
 	return filter_map(filter, test_as_input, &cxt);
 }
 
+bool
+stays_above_windows(const Query *query, const TargetEntry *column)
+{
+	ListCell *cell;
+
+	if (!query->hasWindowFuncs || contain_windowfuncs((Node *) column->expr))
+		return false;
+	foreach(cell, query->windowClause)
+	{
+		List *partition = lfirst_node(WindowClause, cell)->partitionClause;
+
+		if (get_sortgroupref_clause_noerr(column->ressortgroupref, partition) == NULL)
+			return true;
+	}
+	return false;
+}
+
 static bool core_may_move(TranslationContext *cxt, Node *test);
 
 /*
@@ -307,6 +324,13 @@ may_enter(TranslationContext *outer, QueryLevel *level, Node *test)
 	check_stack_depth();
 	if (level->query->setOperations == NULL)
 	{
+		foreach(cell, filter_columns(test))
+		{
+			if (stays_above_windows(level->query,
+									get_tle_by_resno(level->query->targetList,
+													 lfirst_node(Var, cell)->varattno)))
+				return true;
+		}
 		if (is_limited(level->query) || level->query->groupingSets != NIL)
 		{
 			reject(&cxt,

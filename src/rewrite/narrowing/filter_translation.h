@@ -31,6 +31,9 @@ extern List *filter_arms(QueryLevel *level, Node *tree, Node *filter,
 extern Node *filter_as_where(Narrowing *narrowing, QueryLevel *level, Node *filter,
 							 const Reason **obstacle);
 
+/* Will core keep a test on this column out, since some PARTITION BY lacks it? */
+extern bool stays_above_windows(const Query *query, const TargetEntry *column);
+
 /* The part of such a filter that stays safe wherever core moves it from there. */
 extern Node *filter_safe_for_core(Narrowing *narrowing, QueryLevel *level, Node *where,
 								  const Reason **obstacle);
