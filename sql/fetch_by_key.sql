@@ -102,6 +102,17 @@ RESET enable_hashjoin;
 RESET enable_hashagg;
 RESET enable_sort;
 
+-- Where each worker would compute the whole input, each fetches its own keys.
+CREATE TABLE crowd WITH (parallel_workers = 2) AS SELECT id, town FROM people, generate_series(1, 20);
+ANALYZE crowd;
+SET max_parallel_workers_per_gather = 2;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+\set q 'SELECT sum(doors) FROM crowd LEFT JOIN (SELECT person, count(DISTINCT door) AS doors FROM visits GROUP BY 1) c ON person = id WHERE town + town = 14'
+SELECT same_as_stock(:'q', true), rows_read(:'q', 'visits') <= 450,
+       ARRAY(SELECT kind FROM plan_nodes(:'q') WHERE kind ~ 'Gather|Adaptive');
+SET max_parallel_workers_per_gather = 0;
+
 SET shared_cte.enable_fetch_by_key = off;
 SELECT verdict(:'totals' || 'SELECT * FROM people JOIN c ON person = id WHERE town = 7', 'fetch_by_key', NULL);
 RESET shared_cte.enable_fetch_by_key;

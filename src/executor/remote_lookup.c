@@ -3,9 +3,9 @@
  *		SharedCteRemoteLookup: queries a server for each key, until fetching the
  *		whole table is cheaper.
  *
- * The fetch begins once the queries have cost as much as it is estimated to.  If the
- * table turns out to be larger, the queries go on, and the fetch advances beside them
- * at a fraction of their cost.  The spool is used only when it is complete.  If the
+ * The fetch begins once the queries have paid for its estimated cost, by the rule in
+ * switching.h.  If the table turns out to be larger, the queries go on, and the fetch
+ * advances as they pay for more.  The spool is used only when it is complete.  If the
  * fetch fails, only the queries go on.
  */
 #include "postgres.h"
@@ -16,12 +16,10 @@
 #include "executor/remote_fetch.h"
 #include "executor/remote_lookup.h"
 #include "executor/scan_state.h"
+#include "executor/switching.h"
 
-/* The first part of the fetch may exceed the estimate by this factor. */
-#define ESTIMATE_SLACK 1.25
-
-/* Later parts may add this share to the cost of the queries. */
-#define FETCH_SHARE 0.25
+/* Each part of the fetch costs the servers a savepoint, so the parts grow. */
+#define GROWTH 1.25
 
 typedef struct RemoteLookupState
 {
@@ -31,7 +29,7 @@ typedef struct RemoteLookupState
 
 	/* In rows fetched */
 	double spent; /* on asking for keys */
-	double next_fetch_at;
+	double fetch_cost; /* up to the end of the next part */
 
 	int64 remote_lookups;
 	int64 local_lookups;
@@ -49,27 +47,20 @@ remote_lookup_begin(CustomScanState *node, EState *estate, int eflags)
 	node->ss.ps.resultopsfixed = false;
 
 	remote_fetch_init(&state->fetch, innerPlanState(innerPlanState(node)));
-	state->next_fetch_at = intVal(private_field(node, REMOTE_LOOKUP_FETCH_COST));
+	state->fetch_cost = intVal(private_field(node, REMOTE_LOOKUP_FETCH_COST));
 }
 
-/* Each part costs the servers a savepoint, so the parts grow. */
-static void
-advance_fetch(RemoteLookupState *state)
-{
-	double estimate = intVal(private_field(&state->css, REMOTE_LOOKUP_FETCH_COST));
-
-	remote_fetch_advance(&state->fetch, ESTIMATE_SLACK * estimate +
-											FETCH_SHARE * (state->spent - estimate));
-	state->next_fetch_at = (1 + FETCH_SHARE) * state->spent;
-}
 
 static void
 begin_pass(RemoteLookupState *state)
 {
 	Spool *spool = lookup_spool(state->fetch.lookup);
 
-	if (!spool->finished && state->spent > state->next_fetch_at)
-		advance_fetch(state);
+	if (!spool->finished && affordable_waste(state->spent) > state->fetch_cost)
+	{
+		remote_fetch_advance(&state->fetch, affordable_waste(state->spent));
+		state->fetch_cost = GROWTH * affordable_waste(state->spent);
+	}
 
 	if (spool->finished)
 	{

@@ -15,6 +15,8 @@ typedef enum Role
 	ROLE_ROW_BY_ROW, /* each input row has the same effect, whatever others there are */
 	ROLE_APPEND,
 	ROLE_JOIN,
+	ROLE_DRIVEN, /* joins each row of its lefttree by itself, to all of its other inputs
+				  */
 	ROLE_HASH,
 	ROLE_GROUP, /* aggregates or deduplicates */
 	ROLE_WINDOW,

@@ -128,6 +128,28 @@ classify_scan(Classification *state, CheckedNode *node, bool many)
 	return output;
 }
 
+/* Workers may share out the driver's rows, but a plan is not split into tasks here. */
+static Output
+classify_driven(Classification *state, CheckedNode *node, bool many)
+{
+	Plan *plan = node->finding.plan;
+	InputSummary walk = {state, many};
+	Output driver;
+	ListCell *cell;
+
+	if (state->divisions != NULL)
+		return classify_whole(state, node, many);
+
+	driver = settled(classify(state, plan->lefttree, many));
+	if (plan->righttree != NULL)
+		classify_input(&plan->righttree, &walk);
+	foreach(cell, ((CustomScan *) plan)->custom_plans)
+		classify_input((Plan **) &lfirst(cell), &walk);
+	if (walk.partitioned)
+		violate(node, VIOLATION_NEEDS_WHOLE_INPUT);
+	return (Output){walk.unknown ? DISTRIBUTION_UNKNOWN : driver.distribution};
+}
+
 static Output
 classify_row_by_row(Classification *state, Plan *plan, bool many)
 {
@@ -316,7 +338,8 @@ settled_for_outer_side(const Classification *state, const Join *join, Output out
 {
 	ListCell *cell;
 
-	if (state->divisions != NULL || join->jointype != JOIN_LEFT || join->plan.qual != NIL)
+	if (state->divisions != NULL || join->jointype != JOIN_LEFT ||
+		join->plan.qual != NIL)
 		return settled(outer);
 	foreach(cell, outer.debtors)
 	{
@@ -330,7 +353,8 @@ static Output
 classify_join(Classification *state, CheckedNode *node, bool many)
 {
 	Join *join = (Join *) node->finding.plan;
-	Output outer = settled_for_outer_side(state, join, classify(state, outerPlan(join), many));
+	Output outer =
+		settled_for_outer_side(state, join, classify(state, outerPlan(join), many));
 	Output inner = settled(classify(state, innerPlan(join), many));
 	Output output = {DISTRIBUTION_PARTITIONED, .debtors = outer.debtors};
 
@@ -403,6 +427,8 @@ classify_output(Classification *state, CheckedNode *node, bool many)
 			return classify_append(state, node, many);
 		case ROLE_JOIN:
 			return classify_join(state, node, many);
+		case ROLE_DRIVEN:
+			return classify_driven(state, node, many);
 		case ROLE_HASH:
 			return classify_hash(state, node, many);
 		case ROLE_GROUP:

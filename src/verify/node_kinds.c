@@ -16,8 +16,8 @@
 static const NodeKind our_kinds[] = {
 	{"SharedCteLookup", ROLE_ROW_BY_ROW},
 	{"SharedCteMemoize", ROLE_ROW_BY_ROW},
-	{"SharedCteAdaptiveJoin", ROLE_WHOLE, .leader_only = true},
-	{"SharedCteFeed", ROLE_SCAN, .leader_only = true},
+	{"SharedCteAdaptiveJoin", ROLE_DRIVEN},
+	{"SharedCteFeed", ROLE_SCAN},
 	{"SharedCteNotes", ROLE_SCAN},
 	{"SharedCteParallelReader", ROLE_PARALLEL_READER},
 	{"SharedCteProducer", ROLE_ROW_BY_ROW},

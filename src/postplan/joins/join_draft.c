@@ -227,6 +227,7 @@ make_adaptive_join(JoinDraft *draft)
 	if (draft->batch_key != NULL)
 		join->custom_exprs = lappend(join->custom_exprs, draft->batch_key);
 	join->custom_private = adaptive_join_plan_store(&draft->plan);
+	join->scan.plan.parallel_safe = original->parallel_safe;
 	join->scan.plan.initPlan = original->initPlan;
 	join->scan.plan.extParam = original->extParam;
 	join->scan.plan.allParam = original->allParam;

@@ -232,6 +232,30 @@ subject_name(PlanEdit *edit, Plan *input)
 }
 
 static bool
+is_shared_by_workers(Plan **link, void *context)
+{
+	return (*link)->parallel_aware ||
+		   (!IsA(*link, Gather) && !IsA(*link, GatherMerge) &&
+			plan_visit_children(*link, is_shared_by_workers, context));
+}
+
+/*
+ * Below a Gather, each worker counts and fetches its own keys, if each would compute
+ * the whole input.  An exported join of partitions is better split into tasks.
+ */
+static bool
+can_choose_for_itself(PlanEdit *edit, Plan *join, Plan *input)
+{
+	if (edit->context == NULL)
+		edit->context = find_plan_context(edit->stmt, edit->planning->original);
+	return node_context(edit->context, join)->single_pass && !join->parallel_aware &&
+		   !is_shared_by_workers(&input, NULL) &&
+		   !(IsA(join, NestLoop) && ((NestLoop *) join)->nestParams != NIL) &&
+		   !(edit->planning->for_export &&
+			 plan_contains(join, T_Append, T_MergeAppend));
+}
+
+static bool
 try_keyed_join(KeyedPass *pass, Plan **link, bool from_inner)
 {
 	PlanEdit *edit = pass->edit;
@@ -246,10 +270,7 @@ try_keyed_join(KeyedPass *pass, Plan **link, bool from_inner)
 	if (!may_be_worth_probing(pass, from_inner ? innerPlan(join) : outerPlan(join),
 							  input))
 		return false;
-	if (edit->context == NULL)
-		edit->context = find_plan_context(edit->stmt, edit->planning->original);
-	if (!node_context(edit->context, *link)->single_pass ||
-		(IsA(join, NestLoop) && ((NestLoop *) join)->nestParams != NIL) ||
+	if (!can_choose_for_itself(edit, *link, input) ||
 		!take_join_apart(edit, join, from_inner, true, &draft.sides))
 		return false;
 
@@ -283,9 +304,7 @@ visit_node(Plan **link, void *context)
 {
 	Plan *plan = *link;
 
-	/* Each worker would count, and then fetch, only its own share of the keys. */
-	if (IsA(plan, Gather) || IsA(plan, GatherMerge) || IsA(plan, CustomScan) ||
-		IsA(plan, ForeignScan))
+	if (IsA(plan, CustomScan) || IsA(plan, ForeignScan))
 		return false;
 
 	if (IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop))
