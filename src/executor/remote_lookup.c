@@ -28,7 +28,7 @@ typedef struct RemoteLookupState
 	PlanState *source; /* of this pass; NULL until it starts */
 
 	/* In rows fetched */
-	double spent; /* on asking for keys */
+	double spent;	   /* on asking for keys */
 	double fetch_cost; /* up to the end of the next part */
 
 	int64 remote_lookups;
@@ -49,7 +49,6 @@ remote_lookup_begin(CustomScanState *node, EState *estate, int eflags)
 	remote_fetch_init(&state->fetch, innerPlanState(innerPlanState(node)));
 	state->fetch_cost = intVal(private_field(node, REMOTE_LOOKUP_FETCH_COST));
 }
-
 
 static void
 begin_pass(RemoteLookupState *state)

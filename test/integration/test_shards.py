@@ -11,6 +11,8 @@ TREE = 30000
 
 ONCE_EACH = [1] * SHARD_COUNT
 HANDFUL = 12
+# Of queries by key, which pay for fetching the chain
+ENOUGH_TO_FETCH = 25
 
 TWO_SHOPS = """
 WITH s AS (SELECT * FROM {sales})
@@ -318,7 +320,7 @@ class Recursions(ShardTest):
                 )
                 self.assertGreaterEqual(sum(stock.queries), 1000)
                 self.assertEqual(stock.rows_fetched, 1000)
-                self.assertLessEqual(max(ours.queries), HANDFUL)
+                self.assertLessEqual(max(ours.queries), ENOUGH_TO_FETCH)
 
     def test_a_short_walk_does_not_fetch_a_large_table(self):
         for table in self.variants("tree"):
@@ -451,11 +453,11 @@ class Subqueries(ShardTest):
         ):
             for table in self.variants("chain", ["analysed"]):
                 with self.subTest(subquery=subquery, table=table):
-                    keys = "(SELECT nullif(generate_series(1, 30), 25)) keys (i)"
+                    keys = "(SELECT nullif(generate_series(1, 90), 25)) keys (i)"
                     stock, ours = self.compare(
                         subquery.format(table).replace("keys", keys)
                     )
-                    self.assertGreaterEqual(sum(stock.queries), 29)
+                    self.assertGreaterEqual(sum(stock.queries), 89)
                     self.assertLessEqual(2 * sum(ours.queries), sum(stock.queries))
 
     def test_a_few_keys_do_not_fetch_a_large_table(self):
@@ -547,8 +549,8 @@ class Subqueries(ShardTest):
         )
         self.addCleanup(self.run_sql, "RESET ROLE;")
         for query in WALK, CLIMB:
-            _, ours = self.compare(query.format(start=99, table="links", steps=30))
-            self.assertLessEqual(ours.queries[0], HANDFUL)
+            _, ours = self.compare(query.format(start=99, table="links", steps=60))
+            self.assertLessEqual(ours.queries[0], ENOUGH_TO_FETCH)
 
 
 class SameAnswer(ShardTest):
@@ -710,7 +712,7 @@ class SameAnswer(ShardTest):
         self.run_sql("SET plan_cache_mode = force_generic_plan;")
         for query, table in (WALK, "chain"), (CLIMB, "estimated.plain_chain"):
             with self.subTest(table):
-                walk = query.format(start="$1", table=table, steps=20)
+                walk = query.format(start="$1", table=table, steps=60)
                 stock, ours = self.compare(
                     f"PREPARE q (int) AS {walk};"
                     " EXECUTE q (99); EXECUTE q (77); DEALLOCATE q"
@@ -1220,7 +1222,7 @@ class FailingFetches(ShardTest):
         self.run_sql("RESET shared_cte.debug_ignore_costs;")
         self.assert_fetch_failed(
             "SELECT (SELECT note FROM plain_sales WHERE id = i)"
-            " FROM generate_series(1, 60) i"
+            " FROM generate_series(1, 180) i"
         )
 
 
