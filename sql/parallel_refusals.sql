@@ -42,6 +42,14 @@ SET enable_hashjoin = off;
 SELECT rows, same_as_stock(query, workers => true), launched(query)
 FROM unnest('{200,15000}'::int[]) rows,
      format('WITH c AS MATERIALIZED (SELECT id AS k FROM big WHERE id <= %s) SELECT sum(id) FROM c JOIN probed USING (k)', rows) query;
+-- Nor does any for a few such rows of a table, which constants have brought to light.
+CREATE TABLE spread WITH (parallel_workers = 2) AS SELECT i AS id, i * 7919 % 60000 AS k FROM generate_series(1, 60000) i;
+CREATE INDEX ON spread (id);
+ANALYZE spread;
+SET cpu_tuple_cost = 0.00001; -- which makes planning cheap
+\set q 'WITH p AS (SELECT 1 AS a, 900 AS b) SELECT sum(probed.id) FROM spread JOIN probed USING (k) WHERE spread.id BETWEEN (SELECT a FROM p) AND (SELECT b FROM p) AND spread.k BETWEEN (SELECT -a FROM p) AND (SELECT b * 99 FROM p)'
+SELECT same_as_stock(:'q', workers => true), verdict(:'q', 'inlining', 'p'), launched(:'q');
+RESET cpu_tuple_cost;
 RESET random_page_cost;
 RESET seq_page_cost;
 RESET enable_mergejoin;

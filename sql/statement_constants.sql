@@ -14,7 +14,8 @@ CREATE FUNCTION per_row(query text) RETURNS bigint LANGUAGE sql AS $$
 $$;
 CALL observe($$verdict(query, 'inlining', 'p')$$, $$per_row(query)$$);
 
-\set period 'WITH p AS (SELECT now() - interval ''9.5 days'' AS since) '
+-- With a second reference, stock computes p once.
+\set period 'WITH p AS (SELECT now() - interval ''9.5 days'' AS since), unused AS (TABLE p) '
 SELECT try(:'period' || 'SELECT count(*) FROM event, p WHERE at > since');
 
 -- In a subquery, and in a producer
@@ -25,8 +26,19 @@ SELECT try(:'period' || ', c AS MATERIALIZED (SELECT id FROM event, p WHERE at >
 SELECT try($$WITH c AS MATERIALIZED (SELECT FROM event WHERE at > now() - interval '9.5 days') SELECT count(*) FROM c$$);
 
 -- A value that no row asks for raises no error.
-\set guarded ', c AS MATERIALIZED (SELECT id FROM event WHERE CASE WHEN id < 0 THEN id = current_setting(''no.such'')::int END) '
-SELECT try(:'period' || :'guarded' || 'SELECT (SELECT count(*) FROM c), (SELECT count(*) FROM event, p WHERE at > since)');
+\set guarded ', c AS MATERIALIZED (SELECT max(id) FROM event WHERE CASE WHEN id < 0 THEN id = current_setting(''no.such'')::int END) '
+SELECT try(:'period' || :'guarded' || 'SELECT (TABLE c), (SELECT count(*) FROM event, p WHERE at > since)');
+
+-- What was written for each row still sees a SET between two fetches.
+BEGIN;
+SET app.mark = 'a';
+\set q :period 'SELECT id, current_setting(''app.mark'') FROM event, p WHERE at > since'
+SELECT verdict(:'q', 'inlining', 'p');
+DECLARE marked NO SCROLL CURSOR FOR :q;
+FETCH marked;
+SET app.mark = 'b';
+FETCH marked;
+COMMIT;
 
 -- Each execution of a cached plan has its own value.
 SET plan_cache_mode = force_generic_plan;
@@ -44,7 +56,7 @@ SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
 CALL observe($$per_row(query)$$, $$SELECT count(*) FROM plan_nodes(query) WHERE kind = 'Gather'$$);
 SELECT try(:'period' || 'SELECT count(*) FROM event, p WHERE at > since');
-SELECT try(:'period' || :'guarded' || 'SELECT (SELECT count(*) FROM c), (SELECT count(*) FROM event, p WHERE at > since)');
+SELECT try(:'period' || :'guarded' || 'SELECT (TABLE c), (SELECT count(*) FROM event, p WHERE at > since)');
 
 SET client_min_messages = warning;
 DROP SCHEMA statement_constants CASCADE;

@@ -8,7 +8,7 @@ SET random_page_cost = 10;
 
 -- The ids of tickets rise with their days.
 CREATE TABLE ticket AS
-SELECT i AS id, i / 100 AS day, i % 200 AS manual, i % 50 = 0 AS is_spam, i % 7 AS minutes
+SELECT i AS id, i / 100 AS day, i % 200 AS manual, i % 50 = 0 AS is_spam, i % 7 AS minutes, 0 AS status
 FROM generate_series(1, 30000) i;
 ALTER TABLE ticket ADD PRIMARY KEY (id);
 CREATE INDEX ON ticket (day);
@@ -25,6 +25,10 @@ CALL observe($$rows_read(query, 'ticket')$$, $$verdict(query, 'inlining')$$);
 SELECT try('WITH c AS (SELECT * FROM ticket WHERE NOT is_spam' || :'last');
 SELECT try('WITH c AS (SELECT * FROM ticket WHERE day < 40' || :'last');
 SELECT try('WITH c AS (SELECT 40 AS until) SELECT max(id) FROM ticket WHERE day < (SELECT until FROM c)');
+
+-- Nor may our estimates lead to such a bet.  These ids are many, but all of them old.
+\set q 'WITH c AS MATERIALIZED (SELECT DISTINCT id, status FROM ticket WHERE day < 20) SELECT t.day FROM ticket t JOIN c USING (id) WHERE c.status = 0 AND t.minutes >= 0 ORDER BY t.day DESC LIMIT 1'
+SELECT same_as_stock(:'q'), rows_read(:'q', 'ticket'), verdict(:'q', 'estimates', NULL);
 
 -- A bound that is unknown while planning may be narrow.
 CALL observe($$rows_read(query, 'ticket')$$, $$verdict(query, 'fusion', NULL)$$);
@@ -45,7 +49,8 @@ SELECT try(counts('title LIKE'));
 SELECT try(counts('body LIKE'));
 SELECT try(counts('left(body, 9) LIKE'));
 
-CALL observe($$verdict(query, 'inlining')$$);
+-- From 17 on, core knows enough about c to find that dearer in any case.
+CALL observe($$verdict(query, 'inlining') ~ 'risky_guess|costs_more'$$);
 SET shared_cte.enable_estimates = off;
 \set pairs ' AS x FROM manual) SELECT max(a.x), min(b.x) FROM ticket JOIN c a ON a.id = manual JOIN c b ON b.id = minutes'
 SELECT try('WITH c AS (SELECT id, left(body, 1)' || :'pairs');

@@ -42,6 +42,9 @@
 #define CACHED_PROBE_COST 20.0
 #define CACHED_FETCH_COST 5.0
 
+/* About what is left of any index scan's cost then. */
+#define CACHED_SHARE 0.1
+
 double
 possible_rows(const Plan *producer)
 {
@@ -70,6 +73,13 @@ double
 process_count(int workers)
 {
 	return workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
+}
+
+/* They take over about half of it. */
+Cost
+least_work_for_workers(void)
+{
+	return 2 * parallel_setup_cost;
 }
 
 Cost
@@ -243,21 +253,28 @@ add_subplan(SubPlan *subplan, void *context)
 	return false;
 }
 
+/* A filter hides how many rows the scan fetches. */
+static Cost
+cached_scan_cost(const Plan *scan)
+{
+	QualCost filter;
+	Cost cost;
+
+	cost_qual_eval(&filter, scan->qual, NULL);
+	cost = CACHED_PROBE_COST * cpu_tuple_cost +
+		   scan->plan_rows * (CACHED_FETCH_COST * cpu_tuple_cost + filter.per_tuple);
+	if (scan->qual != NIL)
+		cost = Max(cost, CACHED_SHARE * scan->total_cost);
+	return Min(cost, scan->total_cost);
+}
+
 Cost
 cached_cost(PlannedStmt *stmt, Plan *plan)
 {
 	CachedCosts inputs = {stmt, plan};
 
 	if (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan))
-	{
-		QualCost conditions;
-
-		cost_qual_eval(&conditions, plan->qual, NULL);
-		return Min(plan->total_cost,
-				   CACHED_PROBE_COST * cpu_tuple_cost +
-					   plan->plan_rows *
-						   (CACHED_FETCH_COST * cpu_tuple_cost + conditions.per_tuple));
-	}
+		return cached_scan_cost(plan);
 
 	plan_visit_children(plan, add_child, &inputs);
 	plan_visit_subplans(stmt, plan, add_subplan, &inputs);

@@ -19,6 +19,9 @@ extern int worker_count(Cost work);
 /* How many processes' worth of work those workers and the leader do. */
 extern double process_count(int workers);
 
+/* How much work it takes to repay launching them. */
+extern Cost least_work_for_workers(void);
+
 /* What is gained by sharing that work, apart from the cost of the Gather. */
 extern Cost parallel_saving(Cost work, Cost publishing, int workers);
 

@@ -29,6 +29,7 @@
 typedef struct Hoisting
 {
 	PlanEdit edit;
+	PlannedStmt *first_plan;
 	bool may_recheck; /* may EvalPlanQual run part of the plan? */
 	List *values;	  /* expressions, */
 	List *params;	  /* the Params that stand for them, */
@@ -40,6 +41,8 @@ typedef struct Place
 {
 	Hoisting *hoisting;
 	bool in_workers;
+	bool is_drained; /* are its rows all read at one go? */
+	bool drains; /* does it aggregate all of its input so? */
 	bool is_foreign; /* is it another extension's node, or below one? */
 	Bitmapset *used; /* the new parameters that are used at a node, or below it */
 } Place;
@@ -49,6 +52,66 @@ is_call(const Node *node)
 {
 	return IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, CoerceViaIO) ||
 		   IsA(node, ArrayCoerceExpr) || IsA(node, SQLValueFunction);
+}
+
+/* The links to the lists of expressions that the node computes for its rows. */
+static List *
+per_row_expressions(Plan *plan)
+{
+	List *links = list_make2(&plan->qual, &plan->targetlist);
+
+	switch (nodeTag(plan))
+	{
+		case T_BitmapHeapScan:
+			return lappend(links, &((BitmapHeapScan *) plan)->bitmapqualorig);
+		case T_Hash:
+			return lappend(links, &((Hash *) plan)->hashkeys);
+		case T_HashJoin:
+			return list_concat(links, list_make3(&((Join *) plan)->joinqual,
+												 &((HashJoin *) plan)->hashclauses,
+												 &((HashJoin *) plan)->hashkeys));
+		case T_MergeJoin:
+		case T_NestLoop:
+			return lappend(links, &((Join *) plan)->joinqual);
+		case T_ModifyTable:
+			return NIL;
+		case T_Result:
+			return outerPlan(plan) != NULL ? links : NIL;
+		default:
+			return links;
+	}
+}
+
+static bool
+contains_value(Node *node, void *value)
+{
+	return node != NULL &&
+		   (equal(node, value) || expression_tree_walker(node, contains_value, value));
+}
+
+static bool
+computes_for_each_row(Plan **link, void *value)
+{
+	ListCell *cell;
+
+	foreach(cell, per_row_expressions(*link))
+	{
+		if (contains_value(*(Node **) lfirst(cell), value))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * What was written to be computed for each row sees a SET between two fetches:
+ *
+ *		DECLARE page CURSOR FOR SELECT id, current_user FROM t
+ */
+static bool
+may_change_between_fetches(const Place *place, Node *value)
+{
+	return !place->is_drained && expression_hazards(value, HAZARD_STABLE) &&
+		   statement_visit_plans(place->hoisting->first_plan, computes_for_each_row, value);
 }
 
 /*
@@ -63,8 +126,8 @@ may_compute_once(const Place *place, Node *node)
 
 	if (!is_call(node) || !is_constant_expression(node) ||
 		get_typtype(exprType(node)) == TYPTYPE_PSEUDO || expression_returns_set(node) ||
-		expression_hazards(node, HAZARD_VOLATILE | HAZARD_SUBQUERY) ||
-		stable_value_may_change(&hoisting->edit, node))
+		expression_hazards(node, HAZARD_VOLATILE | HAZARD_SUBQUERY | HAZARD_GUARDS) ||
+		stable_value_may_change(&hoisting->edit, node) || may_change_between_fetches(place, node))
 		return false;
 	return !(place->in_workers || hoisting->may_recheck) ||
 		   is_proven_constant(node, false);
@@ -119,6 +182,13 @@ replace_constants(Node *node, void *context)
 
 	if (node == NULL)
 		return NULL;
+	if (IsA(node, Aggref) && place->drains && !place->is_drained)
+	{
+		place->is_drained = true;
+		node = expression_tree_mutator(node, replace_constants, place);
+		place->is_drained = false;
+		return node;
+	}
 	if (list_length(place->hoisting->values) >= MAX_INITPLANS ||
 		!may_compute_once(place, node))
 		return expression_tree_mutator(node, replace_constants, place);
@@ -135,13 +205,6 @@ has_constant_call(Node *node, void *context)
 							expression_tree_walker(node, has_constant_call, NULL));
 }
 
-static void
-edit_expressions(Place *place, List **expressions)
-{
-	if (has_constant_call((Node *) *expressions, NULL))
-		*expressions = (List *) replace_constants((Node *) *expressions, place);
-}
-
 /* Such a node may have uses of its own for its expressions, and for its children's. */
 static bool
 is_foreign_node(const Plan *plan)
@@ -152,14 +215,15 @@ is_foreign_node(const Plan *plan)
 static void
 edit_own_expressions(Place *place, Plan *plan)
 {
-	bool has_no_input = IsA(plan, Result) && outerPlan(plan) == NULL;
+	ListCell *cell;
 
-	if (place->is_foreign || has_no_input || IsA(plan, ModifyTable))
-		return;
-	edit_expressions(place, &plan->qual);
-	edit_expressions(place, &plan->targetlist);
-	if (IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin))
-		edit_expressions(place, &((Join *) plan)->joinqual);
+	foreach(cell, place->is_foreign ? NIL : per_row_expressions(plan))
+	{
+		Node **expressions = lfirst(cell);
+
+		if (has_constant_call(*expressions, NULL))
+			*expressions = replace_constants(*expressions, place);
+	}
 }
 
 static bool
@@ -190,6 +254,8 @@ edit_node(Plan **link, void *context)
 	Place place = {
 		.hoisting = hoisting,
 		.in_workers = parent->in_workers || sent != NULL,
+		.is_drained = parent->is_drained || parent->drains,
+		.drains = IsA(plan, Agg) && ((Agg *) plan)->aggstrategy != AGG_SORTED,
 		.is_foreign = parent->is_foreign || is_foreign_node(plan),
 	};
 
@@ -211,10 +277,11 @@ edit_node(Plan **link, void *context)
 }
 
 void
-compute_constants_once(Planning *planning, PlannedStmt *stmt)
+compute_constants_once(Planning *planning, PlannedStmt *stmt, PlannedStmt *first_plan)
 {
 	int subplans = list_length(stmt->subplans);
 	Hoisting hoisting = {
+		.first_plan = first_plan,
 		.may_recheck = stmt->rowMarks != NIL || stmt->hasModifyingCTE ||
 					   (stmt->commandType != CMD_SELECT && stmt->commandType != CMD_INSERT),
 		.used_by_subplan = palloc0((subplans + 1) * sizeof(Bitmapset *)),

@@ -8,6 +8,6 @@
 #include "context/planning.h"
 
 /* For a rewritten plan, once it has been chosen; no other edit may follow. */
-extern void compute_constants_once(Planning *planning, PlannedStmt *stmt);
+extern void compute_constants_once(Planning *planning, PlannedStmt *stmt, PlannedStmt *first_plan);
 
 #endif /* SHARED_CTE_POSTPLAN_STATEMENT_CONSTANTS_H */

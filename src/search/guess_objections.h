@@ -14,4 +14,7 @@
 extern const Reason *guess_objection(const PlanSearch *search, Candidate *candidate,
 									 Cost expected, Bar bar);
 
+/* Likewise for the first plan against stock's, if our estimates have shaped it. */
+extern const Reason *objection_to_estimates(PlanSearch *search);
+
 #endif /* SHARED_CTE_SEARCH_GUESS_OBJECTIONS_H */

@@ -28,7 +28,7 @@
 #include "rewrite/normalizing/join_sums.h"
 #include "rewrite/normalizing/view_flattening.h"
 #include "search/estimate_offers.h"
-#include "search/jit_limit.h"
+#include "search/guess_objections.h"
 #include "search/materialize_search.h"
 #include "search/merge_search.h"
 #include "search/original.h"
@@ -37,6 +37,7 @@
 #include "search/plan_once.h"
 #include "search/plan_search.h"
 #include "search/policy.h"
+#include "search/stock_limits.h"
 
 typedef struct Pass
 {
@@ -353,7 +354,10 @@ choose_plan(Planning *planning, Query *query)
 
 	planning->has_dead_part = first->has_dead_part;
 	planning->properties = NULL;
+	search_begin(search, planning, base);
 	objection = objection_to_first_plan(planning, first);
+	if (objection == NULL)
+		objection = objection_to_estimates(search);
 	if (objection != NULL)
 	{
 		plan_as_written(planning, objection);
@@ -364,13 +368,12 @@ choose_plan(Planning *planning, Query *query)
 							functions_in_expression((Node *) planning->as_written));
 
 	progress.next_pass = 0;
-	search_begin(search, planning, base);
 	run_passes(&progress);
-	limit_jit_to_stock(search);
+	apply_stock_limits(search);
 
 	planning->candidate = search->best;
 	if (search->best->is_rewritten)
-		compute_constants_once(planning, search->best->plan);
+		compute_constants_once(planning, search->best->plan, first->plan);
 	if (planning->wants_refusals && pinning_reason(planning) != NULL)
 		refuse_rewrites(planning);
 	else if (planning->wants_refusals)

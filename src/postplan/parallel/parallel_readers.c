@@ -22,9 +22,6 @@
 #include "postplan/parallel/parallel_readers.h"
 #include "postplan/unused_columns.h"
 
-/* Workers take over about half of the work. */
-#define LAUNCHES_OF_WORK 2
-
 /* What is below one Gather. */
 typedef struct Stage
 {
@@ -166,7 +163,7 @@ enough_rows(const Stage *stage, Plan *gather, const Plan *reader, const Plan *pr
 
 	per_row = row_cost(producer, (Node *) reader->qual) +
 			  work_above(stage, gather, reader, producer) / clamp_row_est(published);
-	return (int) Min(LAUNCHES_OF_WORK * parallel_setup_cost / Max(per_row, cpu_operator_cost),
+	return (int) Min(least_work_for_workers() / Max(per_row, cpu_operator_cost),
 					 PG_INT32_MAX);
 }
 

@@ -29,8 +29,8 @@
 typedef enum Folding
 {
 	FOLDED_NOTHING,
-	FOLDED_IMMUTABLE, /* literals and parameters, which cost nothing to repeat */
-	FOLDED_STABLE,	  /* calls such as now(), which may now run for each row */
+	FOLDED_IMMUTABLE, /* literals and parameters */
+	FOLDED_STABLE,	  /* calls such as now(), whose results the statement may change */
 } Folding;
 
 typedef struct FoldingSite
@@ -100,7 +100,7 @@ sublink_value(const SubLink *sublink, const Scope *scope)
 	QueryLevel *level = child_level(scope->level, castNode(Query, sublink->subselect));
 	List *row;
 
-	/* What was computed once must not now be computed for each row. */
+	/* Only a CTE's own values count toward FOLDED_STABLE, and get its checks. */
 	if (sublink->subLinkType != EXPR_SUBLINK || level->readers == NIL ||
 		expression_hazards((Node *) level->query->targetList, HAZARD_STABLE))
 		return NULL;
