@@ -74,7 +74,11 @@ END $$;
 INSERT INTO parted SELECT id, v, 1 + id % 20 FROM large;
 ANALYZE parted;
 SELECT condition, plannings(format('WITH c AS (SELECT * FROM parted WHERE %s) %s', condition, :'pair')) > 1
-FROM unnest(ARRAY['part + 0 >= (SELECT 7)', 'part = (SELECT 7)']) condition;
+FROM unnest(ARRAY['part + 0 >= (SELECT 7)', 'part = (SELECT 7)', 'part >= (SELECT 2)',
+                  'part >= length(current_user) * 0 + 2', 'part >= length(current_user) * 0 + 20']) condition;
+SELECT gate, plannings(format('WITH c AS (%s) %s',
+                              listed('SELECT id, v FROM parted_%1$s WHERE ' || gate, 20, ' UNION ALL '), :'pair')) > 1
+FROM unnest(ARRAY['part = (SELECT %1$s)', '%1$s = (SELECT 7)']) gate;
 
 -- Nor does reading from disk what is likely to be cached.
 CREATE INDEX ON heap (id);

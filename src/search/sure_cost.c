@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/stratnum.h"
 #include "miscadmin.h"
 
 #include "base/compat.h"
@@ -26,13 +27,22 @@ typedef struct SureShares
 	double rows;
 } SureShares;
 
+/* Which of a node's inputs are sure to run. */
+typedef enum Survivors
+{
+	ALL_INPUTS,
+	INPUTS_WITH_ROWS, /* by their estimates, as under "day > now() - '90 days'" */
+	ONE_INPUT,		  /* say the dearest */
+} Survivors;
+
 /* Sums over the inputs of one node. */
 typedef struct InputSums
 {
 	PlannedStmt *stmt;
 	SureShares *subplans; /* by plan_id */
 	Plan *parent;
-	bool prunes; /* if so, only the dearest input is sure to run */
+	Survivors survivors;
+	double most_rows; /* of any one, for INPUTS_WITH_ROWS */
 
 	Cost cost;
 	Cost sure_cost;
@@ -52,13 +62,71 @@ subplan_shares(const InputSums *context, int plan_id)
 	return context->subplans[plan_id];
 }
 
+/* Does it keep the partitions from some value on, and can core estimate that value? */
 static bool
-prunes_at_run_time(const PlannedStmt *stmt, Plan *plan)
+keeps_estimated_range(const PartitionPruneInfo *pruning)
 {
+	bool has_lower_bound = false;
+	ListCell *hierarchy;
+	ListCell *table;
+	ListCell *cell;
+
+	foreach(hierarchy, pruning->prune_infos)
+	{
+		foreach(table, (List *) lfirst(hierarchy))
+		{
+			PartitionedRelPruneInfo *steps = lfirst(table);
+
+			if (steps->exec_pruning_steps != NIL)
+				return false;
+			foreach(cell, steps->initial_pruning_steps)
+			{
+				PartitionPruneStepOp *step = lfirst(cell);
+
+				if (!IsA(step, PartitionPruneStepOp))
+					continue;
+				if (step->opstrategy == BTEqualStrategyNumber)
+					return false;
+				has_lower_bound |= step->opstrategy > BTEqualStrategyNumber;
+			}
+		}
+	}
+	return has_lower_bound;
+}
+
+static bool
+has_no_gate(Plan **link, void *context)
+{
+	Plan *arm = IsA(*link, SubqueryScan) ? ((SubqueryScan *) *link)->subplan : *link;
+
+	return !IsA(arm, Result) || ((Result *) arm)->resconstantqual == NULL;
+}
+
+/* A UNION ALL with a one-time filter on each arm is partitioning by hand. */
+static Survivors
+survivors_of(const PlannedStmt *stmt, Plan *plan)
+{
+	PartitionPruneInfo *pruning;
+
 	if (IsA(plan, Append))
-		return partition_prune_info(stmt, (Append *) plan) != NULL;
-	return IsA(plan, MergeAppend) &&
-		   partition_prune_info(stmt, (MergeAppend *) plan) != NULL;
+		pruning = partition_prune_info(stmt, (Append *) plan);
+	else if (IsA(plan, MergeAppend))
+		pruning = partition_prune_info(stmt, (MergeAppend *) plan);
+	else
+		return ALL_INPUTS;
+
+	if (pruning == NULL)
+		return plan_visit_children(plan, has_no_gate, NULL) ? ALL_INPUTS : ONE_INPUT;
+	return keeps_estimated_range(pruning) ? INPUTS_WITH_ROWS : ONE_INPUT;
+}
+
+static bool
+raise_to_rows(Plan **link, void *context)
+{
+	double *most = context;
+
+	*most = Max(*most, (*link)->plan_rows);
+	return false;
 }
 
 static bool
@@ -81,8 +149,17 @@ add_input(Plan **link, void *context)
 
 	sums->cost += input->total_cost;
 	sums->rows += input->plan_rows;
-	sums->sure_cost = sums->prunes ? Max(sums->sure_cost, cost) : sums->sure_cost + cost;
-	sums->sure_rows = sums->prunes ? Max(sums->sure_rows, rows) : sums->sure_rows + rows;
+	if (sums->survivors == ONE_INPUT)
+	{
+		sums->sure_cost = Max(sums->sure_cost, cost);
+		sums->sure_rows = Max(sums->sure_rows, rows);
+		return false;
+	}
+
+	if (sums->survivors == INPUTS_WITH_ROWS)
+		cost *= input->plan_rows > 1 ? input->plan_rows / sums->most_rows : 0;
+	sums->sure_cost += cost;
+	sums->sure_rows += rows;
 	if (IsA(sums->parent, NestLoop) && input == innerPlan(sums->parent))
 		sums->repeated_share = shares.cost;
 	return false;
@@ -109,13 +186,15 @@ node_shares(const InputSums *context, Plan *plan)
 	InputSums sums = {.stmt = context->stmt,
 					  .subplans = context->subplans,
 					  .parent = plan,
-					  .prunes = prunes_at_run_time(context->stmt, plan),
+					  .survivors = survivors_of(context->stmt, plan),
 					  .repeated_share = 1};
 	SureShares shares = {.cost = 1, .rows = 1};
 	Cost own;
 	double own_share;
 
 	check_stack_depth();
+	if (sums.survivors == INPUTS_WITH_ROWS)
+		plan_visit_children(plan, raise_to_rows, &sums.most_rows);
 	if (!searches_index(plan))
 		plan_visit_children(plan, add_input, &sums);
 	plan_visit_subplans(sums.stmt, plan, add_subplan, &sums);
