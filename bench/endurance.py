@@ -48,6 +48,12 @@ STATEMENTS = {
             SELECT id, name FROM nodes WHERE id = {n}
             UNION SELECT t.id, t.name FROM r JOIN nodes t ON t.parent = r.id
         ) SELECT sum(id) FROM r""",
+    "Graph search": """
+        WITH RECURSIVE r (id, cost, path) AS (
+            SELECT 1, 0::numeric, ARRAY[1] UNION ALL
+            SELECT t.id, cost + t.id, path || t.id
+            FROM r JOIN nodes t ON t.parent = r.id
+        ) SELECT cost FROM r WHERE id = {n} + 3 ORDER BY cost, path LIMIT 1""",
     "Parallel reader": """
         WITH c AS MATERIALIZED (SELECT id, name FROM nodes)
         SELECT count(*) FROM c WHERE costly(name || {n}) < '8'""",

@@ -88,7 +88,7 @@ SELECT try(walk(:'unvisited') || 'SELECT depth FROM c WHERE at = 9 ORDER BY dept
 SELECT try(walk(:'unvisited') || 'SELECT DISTINCT at FROM c WHERE 4 = ANY (path)');
 SELECT try(walk(:'unvisited') || 'SELECT id FROM node WHERE id IN (SELECT depth FROM c)');
 
--- Nor if steps have weights, or the history decides where the walk goes.
+-- Nor if the history decides where the walk goes.  With weights, the cheapest row is kept.
 SELECT try(walk(:'unvisited', step => 'depth + hop * hop') || :'distances');
 SELECT try(walk(:'unvisited' || ' AND (hop = 1 OR depth > 2)') || :'distances');
 SELECT try(walk(:'unvisited' || ' AND dst - 3 <> ALL (path)') || :'distances');

@@ -69,7 +69,7 @@ SELECT try('WITH RECURSIVE c (depth) AS (SELECT 0 UNION ALL SELECT depth + 1 FRO
 SELECT try('WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL (SELECT dst FROM c JOIN edge ON src = at UNION ALL SELECT 9 WHERE false))
             SELECT DISTINCT at FROM c');
 SELECT verdict('WITH RECURSIVE c (at) AS (SELECT 1 UNION ALL SELECT dst FROM c JOIN edge ON src = at) CYCLE at SET again USING path
-                SELECT DISTINCT at FROM c', 'recursion') ~ 'search_or_cycle';
+                SELECT DISTINCT path FROM c', 'recursion') ~ 'search_or_cycle';
 
 -- A filter moves into the anchor only if every arm copies the very value.
 CREATE FUNCTION step(anchor text, term text, filter text) RETURNS text LANGUAGE sql AS $$

@@ -13,6 +13,7 @@
 #include "cost/planning_effort.h"
 #include "cost/pushed_filters.h"
 #include "executor/adaptive_join.h"
+#include "executor/cutoff.h"
 #include "executor/lookup.h"
 #include "executor/memoize.h"
 #include "executor/notes.h"
@@ -44,6 +45,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&remote_lookup_methods);
 	RegisterCustomScanMethods(&memoize_methods);
 	RegisterCustomScanMethods(&parallel_reader_methods);
+	RegisterCustomScanMethods(&cutoff_methods);
 	recursion_register();
 	adaptive_join_register();
 

@@ -13,6 +13,7 @@
 
 #include "analysis/constants.h"
 #include "analysis/equality.h"
+#include "base/integers.h"
 #include "context/assumption.h"
 
 /*
@@ -106,6 +107,14 @@ is_default_equality(Oid equality, Oid type)
 }
 
 bool
+is_equality_of(Oid comparison, Oid type)
+{
+	Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+
+	return get_op_opfamily_strategy(comparison, family) == BTEqualStrategyNumber;
+}
+
+bool
 test_respects_equality(Node *test, Node *column, Oid equality, Oid collation)
 {
 	OpExpr *comparison = (OpExpr *) test;
@@ -140,6 +149,56 @@ is_equality(Node *condition)
 
 	return IsA(condition, OpExpr) && list_length(comparison->args) == 2 &&
 		   op_mergejoinable(comparison->opno, exprType(linitial(comparison->args)));
+}
+
+static Oid
+type_of_values(Oid type)
+{
+	type = getBaseType(type);
+	return type == VARCHAROID ? TEXTOID : widened_type(type);
+}
+
+bool
+have_same_values(Oid type, Oid other)
+{
+	return type == other || type_of_values(type) == type_of_values(other);
+}
+
+/* A column's declared scale or length says nothing of what it is compared with. */
+static bool
+identifies(Oid equality, Oid collation, Oid left, Oid right)
+{
+	if (!OidIsValid(right) || !have_same_values(left, right))
+		return false;
+	left = type_of_values(left);
+	return is_equality_of(equality, left) && equal_means_identical(left, -1, collation);
+}
+
+bool
+is_identity(Node *condition)
+{
+	OpExpr *test = (OpExpr *) condition;
+
+	return IsA(condition, OpExpr) && list_length(test->args) == 2 &&
+		   identifies(test->opno, test->inputcollid, exprType(linitial(test->args)),
+					  exprType(lsecond(test->args)));
+}
+
+bool
+is_identity_with_any(Node *condition)
+{
+	ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) condition;
+
+	return IsA(condition, ScalarArrayOpExpr) && test->useOr &&
+		   identifies(test->opno, test->inputcollid, exprType(linitial(test->args)),
+					  get_base_element_type(exprType(lsecond(test->args))));
+}
+
+bool
+is_less_than(Oid comparison, Node *operand)
+{
+	return OidIsValid(comparison) &&
+		   comparison == lookup_type_cache(exprType(operand), TYPECACHE_LT_OPR)->lt_opr;
 }
 
 bool

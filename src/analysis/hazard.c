@@ -116,13 +116,16 @@ sort_key_hazards(const TargetEntry *entry)
 static Hazards
 set_operation_hazards(const SetOperationStmt *operation)
 {
+	ListCell *key;
 	ListCell *type;
 	ListCell *collation;
 
-	forboth(type, operation->groupClauses ? operation->colTypes : NIL, collation,
-			operation->colCollations)
+	/* A recursion may leave its path out of the comparison. */
+	forthree(key, operation->groupClauses, type, operation->colTypes, collation,
+			 operation->colCollations)
 	{
-		if (key_may_raise(lfirst_oid(type), lfirst_oid(collation)))
+		if (OidIsValid(lfirst_node(SortGroupClause, key)->eqop) &&
+			key_may_raise(lfirst_oid(type), lfirst_oid(collation)))
 			return HAZARD_RAISES;
 	}
 	return 0;

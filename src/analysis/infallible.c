@@ -15,6 +15,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/date.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
@@ -23,6 +24,7 @@
 #include "utils/timestamp.h"
 
 #include "analysis/constants.h"
+#include "analysis/equality.h"
 #include "analysis/infallible.h"
 #include "analysis/overflow.h"
 #include "analysis/value_limits.h"
@@ -437,12 +439,58 @@ arguments_rule_out_errors(Oid function, Node *call, const CallSite *context)
 	}
 }
 
+/* The rewriter wraps each arm in a query that takes this for granted. */
+static bool
+arms_have_type_of(const Cte *cte, const Var *field)
+{
+	ListCell *cell;
+
+	foreach(cell, cte->body->children)
+	{
+		const QueryLevel *wrapper = lfirst(cell);
+		const QueryLevel *arm = wrapper->rtindex != 0 ? source_at(wrapper, 1) : NULL;
+		TargetEntry *entry =
+			arm ? get_tle_by_resno(arm->query->targetList, field->varattno) : NULL;
+
+		if (wrapper->rtindex != 0 &&
+			(entry == NULL || exprType((Node *) entry->expr) != field->vartype ||
+			 exprCollation((Node *) entry->expr) != field->varcollid))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Records cannot be compared if their fields differ in type, as they do for a CYCLE
+ * column that is text in the anchor and varchar in the term.
+ */
+static bool
+tests_cycle_path(const QueryLevel *level, Node *call)
+{
+	const Cte *cte = level && level->parent ? level->parent->body_of : NULL;
+	ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) call;
+	ListCell *cell;
+
+	if (cte == NULL || cte->expr->cycle_clause == NULL || !IsA(call, ScalarArrayOpExpr) ||
+		!IsA(linitial(test->args), RowExpr) || !IsA(lsecond(test->args), Var))
+		return false;
+	foreach(cell, linitial_node(RowExpr, test->args)->args)
+	{
+		if (!IsA(lfirst(cell), Var) || !equals_are_identical(lfirst(cell)) ||
+			!arms_have_type_of(cte, lfirst(cell)))
+			return false;
+	}
+	return true;
+}
+
 bool
 call_is_infallible(Oid function, Node *call, const CallSite *context)
 {
 	/* This is leakproof, yet rejects some collations. */
 	if (function == F_STARTS_WITH)
 		return has_deterministic_collation(call);
+	if (function == F_RECORD_EQ && tests_cycle_path(context->level, call))
+		return true;
 
 	return (function_is_infallible(function) || call == context->finite_series ||
 			arguments_rule_out_errors(function, call, context) ||

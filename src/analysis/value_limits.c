@@ -17,6 +17,7 @@
 #include "utils/fmgroids.h"
 #include "utils/memutils.h"
 
+#include "analysis/sums.h"
 #include "analysis/value_limits.h"
 #include "context/assumption.h"
 
@@ -91,24 +92,6 @@ follow_column(Trace *trace, const QueryLevel *level, const Var *var)
 				   var->varattno > 0 && --trace->columns_left >= 0
 			   ? level
 			   : NULL;
-}
-
-static Oid
-called_function(Node *node, List **arguments)
-{
-	if (IsA(node, OpExpr))
-	{
-		*arguments = ((OpExpr *) node)->args;
-		return ((OpExpr *) node)->opfuncid;
-	}
-	if (IsA(node, FuncExpr))
-	{
-		*arguments = ((FuncExpr *) node)->args;
-		return ((FuncExpr *) node)->funcid;
-	}
-	if (IsA(node, Aggref))
-		return ((Aggref *) node)->aggfnoid;
-	return IsA(node, WindowFunc) ? ((WindowFunc *) node)->winfnoid : InvalidOid;
 }
 
 static Range

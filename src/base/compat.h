@@ -11,6 +11,7 @@
 #error "shared_cte supports PostgreSQL 15 to 18"
 #endif
 
+#include "access/genam.h"
 #include "access/htup_details.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
@@ -118,6 +119,12 @@
 #else
 #define column_nullability(descriptor, i) (TupleDescAttr(descriptor, i)->attnotnull)
 #define ATTNULLABLE_VALID true
+#endif
+
+/* 18 can count an index scan's searches for EXPLAIN. */
+#if PG_VERSION_NUM < 180000
+#define index_beginscan(table, index, snapshot, instrumentation, keys, orders)         \
+	index_beginscan(table, index, snapshot, keys, orders)
 #endif
 
 /* Given a join type that depends on which inner rows have a match in any worker. */

@@ -5,7 +5,7 @@
 #ifndef SHARED_CTE_BASE_TABLE_FACTS_H
 #define SHARED_CTE_BASE_TABLE_FACTS_H
 
-#include "access/attnum.h"
+#include "nodes/parsenodes.h"
 
 extern double table_rows(Oid table);
 
@@ -21,5 +21,17 @@ extern bool leads_index(Oid table, AttrNumber column);
 
 /* By an index or by its statistics, so this is no proof. */
 extern bool is_unique_column(Oid table, AttrNumber column);
+
+/* The following are proofs, which hold for as long as a plan stays valid. */
+
+/* Has each row that the entry reads a value of its own in the column? */
+extern bool is_key_column(const RangeTblEntry *table, AttrNumber column);
+
+/* By the constraints of the table itself, which need not bind its children. */
+extern bool is_never_null_column(Oid table, AttrNumber column);
+extern bool is_never_negative_column(Oid table, const Var *column);
+
+/* A B-tree in which all of the table's rows can be sought by the column; or none. */
+extern Oid index_for_lookups(Oid table, AttrNumber column);
 
 #endif /* SHARED_CTE_BASE_TABLE_FACTS_H */

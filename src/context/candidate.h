@@ -35,6 +35,12 @@ typedef struct Candidate
 	List *narrowed;
 	bool expects_late_rows; /* see paths/late_starts.h */
 
+	/*
+	 * A GraphFacts or NULL for each of its recursions.  Core plans a copy of a CTE, and
+	 * names repeat, so the queryId of its body, which is unused, counts these from 1.
+	 */
+	List *graph_facts;
+
 	/* What its planning showed */
 	struct PlannerGlobal *core; /* the planning by core that the next planner began */
 	bool is_guided;		/* has core used our estimates, or been offered our paths? */

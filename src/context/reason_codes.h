@@ -73,6 +73,12 @@ REASON(REASON_DUPLICATES_DROPPED, "duplicates_dropped",
 	   "duplicate rows are dropped, since its readers ignore them")
 REASON(REASON_FIRST_VISIT_KEPT, "first_visit_kept",
 	   "only the first row to reach each place is kept")
+REASON(REASON_BEATEN_DROPPED, "beaten_rows_dropped",
+	   "a row is dropped if another at the same place has a lower %s")
+REASON(REASON_ANSWER_BOUNDED, "answer_bounded",
+	   "it goes no further than the least %s at which its reader has an answer")
+REASON(REASON_BRANCH_WALKED, "branch_walked",
+	   "it walks only to the nodes that its readers want, if those are few")
 REASON(REASON_INPUT_SPOOLED, "input_spooled",
 	   "%s is spooled, not read in every step")
 REASON(REASON_INDEX_PROBED, "index_probed",
@@ -273,6 +279,12 @@ REASON(REASON_IN_RECURSION, "in_recursion",
 	   "it is in the recursive term of a CTE")
 REASON(REASON_NONLINEAR_RECURSION, "nonlinear_recursion",
 	   "its recursive term %s")
+REASON(REASON_NOT_ONLY_LEAST, "not_only_least",
+	   "a reader or a later step may want another than the cheapest row at a place")
+REASON(REASON_UNKNOWN_WEIGHTS, "unknown_weights",
+	   "what a step adds to the cost may %s")
+REASON(REASON_NO_WAY_UP, "no_way_up",
+	   "its edges %s")
 REASON(REASON_SEARCH_OR_CYCLE, "search_or_cycle",
 	   "it has a SEARCH or CYCLE clause")
 REASON(REASON_NO_WORKERS, "no_workers",

@@ -14,6 +14,7 @@
 
 #include "executor/explain_keys.h"
 #include "executor/frontier.h"
+#include "executor/graph_search.h"
 #include "executor/recursion.h"
 #include "executor/scan_state.h"
 #include "executor/seen_rows.h"
@@ -38,6 +39,8 @@ typedef struct RecursionState
 
 	/* In its place, under a UNION that was written as UNION ALL */
 	SeenRows *remembered;
+
+	GraphSearch *search; /* or NULL */
 
 	/* Over all rescans */
 	int64 steps;
@@ -100,6 +103,9 @@ recursion_begin(CustomScanState *node, EState *estate, int eflags)
 		state->remembered = seen_rows_create(&node->ss.ps, original);
 	else if (original->numCols > 0)
 		create_seen_table(state, original);
+	if (list_length(plan->custom_private) > RECURSION_SEARCH)
+		state->search =
+			graph_search_create(node, private_field(node, RECURSION_SEARCH), eflags);
 }
 
 static inline bool
@@ -169,9 +175,13 @@ recursion_exec(CustomScanState *node)
 			/* The term runs even after an empty anchor, for outer joins' sake. */
 			if (state->produced->rows == 0 && state->source == innerPlanState(node))
 				return NULL;
+			if (state->search != NULL &&
+				!graph_search_end_step(state->search, &state->produced, &state->work_table))
+				return NULL;
 			begin_step(state);
 		}
-		else if (!drops_duplicates(state) || !is_duplicate(state, row))
+		else if ((!drops_duplicates(state) || !is_duplicate(state, row)) &&
+				 (state->search == NULL || graph_search_admits(state->search, row)))
 		{
 			frontier_add(state->produced, row);
 			return row;
@@ -193,6 +203,8 @@ recursion_rescan(CustomScanState *node)
 	frontier_clear(state->produced);
 	if (state->remembered != NULL)
 		seen_rows_reset(state->remembered);
+	if (state->search != NULL)
+		graph_search_reset(state->search);
 	if (state->seen != NULL)
 	{
 		MemoryContextReset(state->seen_context);
@@ -209,6 +221,8 @@ recursion_end(CustomScanState *node)
 	frontier_clear(state->produced);
 	if (state->remembered != NULL)
 		seen_rows_reset(state->remembered);
+	if (state->search != NULL)
+		graph_search_end(state->search);
 	ExecEndNode(outerPlanState(node));
 	ExecEndNode(innerPlanState(node));
 }
@@ -227,6 +241,8 @@ recursion_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 		if (state->remembered != NULL)
 			seen_rows_explain(state->remembered, es);
 	}
+	if (state->search != NULL)
+		graph_search_explain(state->search, es);
 }
 
 static const CustomExecMethods recursion_exec_methods = {

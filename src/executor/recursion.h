@@ -17,6 +17,7 @@ typedef enum RecursionField
 {
 	RECURSION_ORIGINAL,			   /* the RecursiveUnion, without children */
 	RECURSION_MAY_KEEP_DUPLICATES, /* Boolean, if present: it was a UNION ALL */
+	RECURSION_SEARCH,			   /* if present, a stored GraphSearchPlan */
 } RecursionField;
 
 /* SharedCteWorkTable has no children, and these in custom_private. */

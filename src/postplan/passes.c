@@ -16,6 +16,7 @@
 #include "postplan/plan_edit.h"
 #include "postplan/producers.h"
 #include "postplan/recost.h"
+#include "postplan/recursion/graph_searches.h"
 #include "postplan/recursion/steps.h"
 
 void
@@ -25,6 +26,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 
 	plan_edit_begin(&edit, planning, stmt);
 
+	plan_graph_searches(&edit);
 	install_parallel_readers(&edit);
 	improve_recursions(&edit);
 	add_keyed_joins(&edit);

@@ -21,6 +21,8 @@ typedef struct PlannedCte
 	bool single_row; /* as for handles_single_row */
 	List *readers;	 /* CteScans */
 
+	struct PlannedSearch *search; /* for graph_searches.c */
+
 	/* For producers.c */
 	List *lookups;
 	List *indexes; /* as for plan_lookup */

@@ -14,6 +14,7 @@
 #include "postplan/passes.h"
 #include "postplan/small_plans.h"
 #include "search/original.h"
+#include "rewrite/narrowing/graph_analysis.h"
 #include "search/plan_once.h"
 
 static planner_hook_type next_planner;
@@ -149,6 +150,8 @@ plan_and_edit(Planning *planning)
 	PlannedStmt *stmt;
 
 	Assert(current_planning() == planning && candidate->plan == NULL);
+	if (planning->has_recursion || candidate->has_narrowed_recursion)
+		analyze_graphs(planning, query);
 	candidate->query = NULL;
 	candidate->plan = stmt = call_next_planner(planning, query);
 	if ((takeover = takeover_of(planning, stmt)) != NULL)

@@ -18,6 +18,7 @@ static const NodeKind our_kinds[] = {
 	{"SharedCteMemoize", ROLE_ROW_BY_ROW},
 	{"SharedCteAdaptiveJoin", ROLE_DRIVEN},
 	{"SharedCteFeed", ROLE_SCAN},
+	{"SharedCteCutoff", ROLE_ROW_BY_ROW, .leader_only = true},
 	{"SharedCteNotes", ROLE_SCAN},
 	{"SharedCteParallelReader", ROLE_PARALLEL_READER},
 	{"SharedCteProducer", ROLE_ROW_BY_ROW},

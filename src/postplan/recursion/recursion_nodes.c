@@ -15,6 +15,7 @@
 #include "base/with_list.h"
 #include "executor/recursion.h"
 #include "postplan/display_names.h"
+#include "postplan/recursion/graph_searches.h"
 #include "postplan/recursion/steps.h"
 
 typedef struct Replacement
@@ -134,6 +135,7 @@ replace_recursion(PlanEdit *edit, const PlannedCte *cte)
 	original->plan = (Plan){.type = T_RecursiveUnion};
 	scan->custom_private = list_make2(
 		original, makeBoolean(original->numCols > 0 && was_union_all(edit, cte)));
+	install_graph_search(edit, cte, scan);
 	*link = &scan->scan.plan;
 }
 

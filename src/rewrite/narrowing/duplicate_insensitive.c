@@ -3,26 +3,23 @@
  *		Whether a CTE's readers would notice if some of its rows were missing.
  *
  * Filters, joins and projections turn a repeated row into repeated rows, so we
- * follow them upward until something removes the repeats, or counts them.
+ * follow them upward until something removes the repeats, or counts them.  A row that
+ * differs from another only in its history is a repeat to those who ignore that, or who
+ * keep only the best row (least_rows.c).
  */
 #include "postgres.h"
 
-#include "access/stratnum.h"
-#include "catalog/pg_opfamily.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 
 #include "analysis/conditions.h"
-#include "analysis/constants.h"
 #include "analysis/filter.h"
 #include "analysis/query_shape.h"
 #include "base/aggregates.h"
 #include "context/assumption.h"
 #include "rewrite/narrowing/duplicate_insensitive.h"
-#include "rewrite/narrowing/filter_translation.h"
+#include "rewrite/narrowing/least_rows.h"
 
 /* Readers of readers multiply down a chain of CTEs.  Past this many we give up. */
 #define MAX_LEVELS_FOLLOWED 1000
@@ -31,18 +28,20 @@ typedef struct DuplicateContext
 {
 	Narrowing *narrowing;
 	int levels_followed;
+	bool kept_row_may_be_later;
+	bool minds_ties;
 } DuplicateContext;
 
 typedef struct AggregateContext
 {
 	Index rtindex;
-	const HistoryColumns *history;
+	const History *history;
 	Index depth;
-	int least_counts; /* calls of min() on a step count */
+	List *least_ranks; /* the arguments of calls of min() on a rank */
 } AggregateContext;
 
 static bool level_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
-									 Index rtindex, const HistoryColumns *history);
+									 Index rtindex, const History *history);
 
 /*
  * Of these, only the first can tell that a row came twice:
@@ -60,11 +59,9 @@ has_counting_aggregate(Node *node, void *context)
 		return false;
 	if (IsA(node, Aggref) && call->agglevelsup == aggregates->depth)
 	{
-		if ((call->aggfnoid == F_MIN_INT4 || call->aggfnoid == F_MIN_INT8) &&
-			aggregates->depth == 0 &&
-			is_step_count((Node *) linitial_node(TargetEntry, call->args)->expr,
-						  aggregates->rtindex, aggregates->history))
-			aggregates->least_counts++;
+		if (aggregates->depth == 0 &&
+			is_least_rank(call, aggregates->rtindex, aggregates->history))
+			aggregates->least_ranks = list_concat(aggregates->least_ranks, call->args);
 		return call->aggdistinct == NIL &&
 			   !OidIsValid(extreme_aggregate_order(call->aggfnoid));
 	}
@@ -77,70 +74,23 @@ has_counting_aggregate(Node *node, void *context)
 	return found;
 }
 
-static int
-integer_strategy(Oid comparison)
-{
-	return get_op_opfamily_strategy(comparison, INTEGER_BTREE_FAM_OID);
-}
-
-/*
- * A duplicate passes "depth < 5" only if the row that it repeats does.  Any other test
- * of the depth may pass the duplicate alone:
- *
- *		SELECT DISTINCT id FROM r WHERE depth = 5
- */
-static int
-count_upper_bounds(Query *query, Index rtindex, const HistoryColumns *history)
-{
-	int bounds = 0;
-	ListCell *cell;
-
-	foreach(cell, filter_conjuncts(query->jointree->quals))
-	{
-		OpExpr *test = lfirst(cell);
-
-		if (IsA(test, OpExpr) &&
-			(integer_strategy(test->opno) == BTLessStrategyNumber ||
-			 integer_strategy(test->opno) == BTLessEqualStrategyNumber) &&
-			is_step_count(linitial(test->args), rtindex, history) &&
-			is_constant_expression(lsecond(test->args)))
-			bounds++;
-	}
-	return bounds;
-}
-
 static bool
 takes_first_row(Query *query)
 {
-	return query->limitCount != NULL && query->limitOffset == NULL &&
-		   query->limitOption != LIMIT_OPTION_WITH_TIES &&
-		   value_is(query->limitCount, IS_ONE);
+	return query->sortClause != NIL && query->limitCount != NULL &&
+		   query->limitOffset == NULL && value_is(query->limitCount, IS_ONE);
 }
 
-/*
- * If duplicates sort no earlier than the rows they repeat, they never come first.
- * Here they do:
- *
- *		SELECT DISTINCT ON (id) id, depth FROM r ORDER BY id, depth DESC
- */
+/* For a query that keeps the first row by its ORDER BY, of each group or of all. */
 static bool
-duplicates_sort_later(Query *query, const Bitmapset *counts)
+never_comes_first(DuplicateContext *cxt, Query *query, Index rtindex,
+				  const History *history, bool is_distinct)
 {
-	ListCell *cell;
+	SortsLater order = compare_by_keys(query, query->sortClause, rtindex, history);
+	bool keeps_ties = !is_distinct && query->limitOption == LIMIT_OPTION_WITH_TIES;
 
-	foreach(cell, query->targetList)
-	{
-		TargetEntry *entry = lfirst(cell);
-		SortGroupClause *order =
-			get_sortgroupref_clause_noerr(entry->ressortgroupref, query->sortClause);
-
-		if (bms_is_member(entry->resno, counts) &&
-			(order == NULL || integer_strategy(order->sortop) != BTLessStrategyNumber ||
-			 get_sortgroupref_clause_noerr(entry->ressortgroupref,
-										   query->distinctClause)))
-			return false;
-	}
-	return true;
+	cxt->minds_ties |= keeps_ties || order == SORTS_LATER_UNTIED;
+	return order >= (keeps_ties ? SORTS_LATER : SORTS_NO_EARLIER);
 }
 
 /* Does the leaf's result go through a set operation that removes duplicates? */
@@ -164,7 +114,7 @@ is_deduplicated_leaf(Node *tree, Index rtindex, bool deduplicated)
 }
 
 static bool
-all_ignore_duplicates(DuplicateContext *cxt, Cte *cte, const HistoryColumns *history)
+all_ignore_duplicates(DuplicateContext *cxt, Cte *cte, const History *history)
 {
 	ListCell *cell;
 
@@ -181,7 +131,7 @@ all_ignore_duplicates(DuplicateContext *cxt, Cte *cte, const HistoryColumns *his
 
 static bool
 consumer_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
-							const HistoryColumns *history)
+							const History *history)
 {
 	/*
 	 * Duplicates use up a limit:
@@ -189,6 +139,10 @@ consumer_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
 	 *		SELECT DISTINCT id FROM (SELECT id FROM r ORDER BY id LIMIT 5) s
 	 */
 	if (level->parent == NULL || is_limited(level->query))
+		return false;
+
+	/* EXISTS would read on to a later row, and might meet an error on the way. */
+	if (level->sublink != NULL && cxt->kept_row_may_be_later)
 		return false;
 	if (level->sublink != NULL)
 		return level->sublink->subLinkType == EXISTS_SUBLINK ||
@@ -203,7 +157,7 @@ consumer_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
 
 static bool
 set_operation_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
-								 Index rtindex, const HistoryColumns *history)
+								 Index rtindex, const History *history)
 {
 	Node *tree = level->query->setOperations;
 
@@ -215,55 +169,89 @@ set_operation_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level,
 }
 
 /* The entries of a select list that pass the history on, as that of its result. */
-static HistoryColumns
-selected_history(Query *query, Index rtindex, const HistoryColumns *history)
+static History
+selected_history(Query *query, Index rtindex, const History *history)
 {
-	HistoryColumns result = {0};
+	History result = {.mark = history->mark};
 	ListCell *cell;
 
+	result.mark.column = InvalidAttrNumber;
 	foreach(cell, query->targetList)
 	{
 		TargetEntry *entry = lfirst(cell);
-		Var *column = (Var *) entry->expr;
+		AttrNumber rank = ranked_column((Node *) entry->expr, rtindex, history);
+		AttrNumber column = column_of_entry((Node *) entry->expr, rtindex);
 
-		if (is_step_count((Node *) column, rtindex, history))
-			result.counters = bms_add_member(result.counters, entry->resno);
-		else if (IsA(column, Var) && sole_relation((Node *) column) == rtindex &&
-				 bms_is_member(column->varattno, history->paths))
+		if (entry->resjunk || !uses_history((Node *) entry->expr, rtindex, history, NIL))
+			continue;
+		result.columns = bms_add_member(result.columns, entry->resno);
+		if (rank != InvalidAttrNumber)
+			result.ranks = bms_add_member(result.ranks, entry->resno);
+		else if (bms_is_member(column, history->paths))
 			result.paths = bms_add_member(result.paths, entry->resno);
+		else if (column != InvalidAttrNumber && column == history->mark.column)
+			result.mark.column = entry->resno;
+		if (bms_is_member(rank ? rank : column, history->decisive))
+			result.decisive = bms_add_member(result.decisive, entry->resno);
 	}
 	return result;
 }
 
 static bool
+groups_ignore_duplicates(Query *query, Index rtindex, const History *history,
+						 List *harmless)
+{
+	AggregateContext aggregates = {.rtindex = rtindex, .history = history};
+
+	return !has_counting_aggregate((Node *) query->targetList, &aggregates) &&
+		   !has_counting_aggregate(query->havingQual, &aggregates) &&
+		   !uses_history((Node *) query, rtindex, history,
+						 list_concat(harmless, aggregates.least_ranks));
+}
+
+static bool
 result_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level, Index rtindex,
-						  const HistoryColumns *history)
+						  const History *history)
 {
 	Query *query = level->query;
-	AggregateContext aggregates = {.rtindex = rtindex, .history = history};
-	HistoryColumns selected;
-	int uses = 0;
+	List *harmless = NIL;
+	History selected;
 
 	if (query->setOperations != NULL)
 		return set_operation_ignores_duplicates(cxt, level, rtindex, history);
+	if (demands_least(level, rtindex, history))
+	{
+		cxt->minds_ties = true;
+		return true;
+	}
 
 	if (has_history(history))
-		uses = count_history_uses((Node *) query, rtindex, history) -
-			   count_upper_bounds(query, rtindex, history);
+		harmless = harmless_uses(conditions_on(query, rtindex, NIL), rtindex, history);
 	if (is_grouped(query))
-		return !has_counting_aggregate((Node *) query->targetList, &aggregates) &&
-			   !has_counting_aggregate(query->havingQual, &aggregates) &&
-			   uses == aggregates.least_counts;
+		return groups_ignore_duplicates(query, rtindex, history, harmless);
+
+	/* With "unnest(path)", the history decides how many rows there are. */
+	if (uses_history((Node *) query, rtindex, history,
+					 query->hasTargetSRFs ? harmless
+										  : list_concat(harmless, query->targetList)))
+		return false;
+	if (query->hasWindowFuncs)
+	{
+		cxt->minds_ties = true;
+		return demands_first_rank(level, rtindex, history);
+	}
+
+	if (query->distinctClause != NIL &&
+		!uses_history(
+			(Node *) get_sortgrouplist_exprs(query->distinctClause, query->targetList),
+			rtindex, history, NIL))
+		return never_comes_first(cxt, query, rtindex, history, true);
+	if (takes_first_row(query) && !query->hasDistinctOn)
+		return never_comes_first(cxt, query, rtindex, history, false);
 
 	selected = selected_history(query, rtindex, history);
-	if (query->hasWindowFuncs ||
-		uses != bms_num_members(selected.counters) + bms_num_members(selected.paths))
-		return false;
-	if (query->distinctClause != NIL ||
-		(takes_first_row(query) && query->sortClause != NIL))
-		return selected.paths == NULL &&
-			   duplicates_sort_later(query, selected.counters);
-	return consumer_ignores_duplicates(cxt, level, &selected);
+	return query->distinctClause == NIL &&
+		   consumer_ignores_duplicates(cxt, level, &selected);
 }
 
 /*
@@ -273,7 +261,7 @@ result_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level, Index rtinde
  */
 static bool
 level_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level, Index rtindex,
-						 const HistoryColumns *history)
+						 const History *history)
 {
 	Query *query = level->query;
 
@@ -286,9 +274,20 @@ level_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level, Index rtindex
 }
 
 bool
-readers_ignore_duplicates(Narrowing *narrowing, Cte *cte, const HistoryColumns *history)
+readers_ignore_duplicates(Narrowing *narrowing, Cte *cte, const History *history)
 {
 	DuplicateContext cxt = {.narrowing = narrowing};
 
 	return all_ignore_duplicates(&cxt, cte, history);
+}
+
+bool
+readers_ignore_beaten_rows(Narrowing *narrowing, Cte *cte, const History *history,
+						   bool *minds_ties)
+{
+	DuplicateContext cxt = {.narrowing = narrowing, .kept_row_may_be_later = true};
+	bool is_ignored = all_ignore_duplicates(&cxt, cte, history);
+
+	*minds_ties = cxt.minds_ties;
+	return is_ignored;
 }

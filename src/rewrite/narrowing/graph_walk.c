@@ -1,188 +1,203 @@
 /*
  * graph_walk.c
- *		Recognizing a walk through a graph that counts its steps or records its path.
+ *		What each column of a recursion is for.
  *
- * Such a recursion enumerates paths, and no two of its rows are alike.  Call the
- * columns other than the counter and the path a row's place.  If the step's
- * conditions depend on the place alone, it is a breadth-first search, and only
- * the first row at each place has to be expanded.  Two more kinds of condition
- * do not change that:
- *
- * A condition on the step count alone holds for all rows of a step or for none.
- *
- * A test that the next node is not on the path rejects only nodes that have been
- * reached already, or that every path starts with.  And a shortest path visits no
- * node twice, so the test does not lengthen the way to any node.  This needs the
- * node to be all that changes about the place.
+ * A column may be copied from step to step, count the steps, list the path, or add up
+ * a cost.  The rewriter has turned SEARCH and CYCLE into such columns, which it computes
+ * in a query around each arm, so we look through queries of that kind.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "analysis/conditions.h"
 #include "analysis/constants.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/query_shape.h"
-#include "context/assumption.h"
-#include "rewrite/narrowing/filter_translation.h"
+#include "analysis/sums.h"
 #include "rewrite/narrowing/graph_walk.h"
 
-typedef struct GraphTraversal
-{
-	const RecursiveStep *step;
-	Query *anchor;
-	Query *term;
-	Index work_table; /* in the term's range table */
-	int width;
-	HistoryColumns history;
-} GraphTraversal;
-
-typedef struct UseCount
+typedef struct ColumnUse
 {
 	Index rtindex;
-	const HistoryColumns *history;
+	List *ignored;
 	Index depth;
-	int uses;
-} UseCount;
+	Bitmapset *columns;
+} ColumnUse;
 
 static bool
-count_uses(Node *node, void *context)
+note_uses(Node *node, void *context)
 {
-	UseCount *count = context;
+	ColumnUse *use = context;
 	Var *column = (Var *) node;
 
-	if (node == NULL)
+	if (node == NULL || list_member_ptr(use->ignored, node))
 		return false;
 	if (IsA(node, Query))
 	{
-		count->depth++;
-		query_tree_walker((Query *) node, count_uses, count, QTW_IGNORE_JOINALIASES);
-		count->depth--;
+		use->depth++;
+		query_tree_walker((Query *) node, note_uses, use, QTW_IGNORE_JOINALIASES);
+		use->depth--;
 		return false;
 	}
 
 	/* A whole row may be that of a join around the entry. */
-	if (IsA(node, Var) && column->varlevelsup == count->depth &&
-		(column->varattno == InvalidAttrNumber ||
-		 (column->varno == count->rtindex &&
-		  (bms_is_member(column->varattno, count->history->counters) ||
-		   bms_is_member(column->varattno, count->history->paths)))))
-		count->uses++;
-	return expression_tree_walker(node, count_uses, count);
+	if (IsA(node, Var) && column->varlevelsup == use->depth &&
+		(column->varattno == InvalidAttrNumber || column->varno == use->rtindex))
+		use->columns = bms_add_member(use->columns, column->varattno);
+	return expression_tree_walker(node, note_uses, use);
 }
 
-int
-count_history_uses(Node *node, Index rtindex, const HistoryColumns *history)
+Bitmapset *
+columns_used(Node *node, Index rtindex, List *ignored)
 {
-	UseCount count = {.rtindex = rtindex, .history = history};
+	ColumnUse use = {.rtindex = rtindex, .ignored = ignored};
 
-	query_or_expression_tree_walker(node, count_uses, &count, QTW_IGNORE_JOINALIASES);
-	return count.uses;
+	query_or_expression_tree_walker(node, note_uses, &use, QTW_IGNORE_JOINALIASES);
+	return use.columns;
+}
+
+AttrNumber
+column_of_entry(Node *expression, Index rtindex)
+{
+	Var *column = (Var *) expression;
+
+	return IsA(expression, Var) && column->varno == rtindex && column->varlevelsup == 0
+			   ? column->varattno
+			   : InvalidAttrNumber;
 }
 
 static bool
-is_column_among(Node *expression, Index rtindex, const Bitmapset *columns)
+only_joins_and_projects(const Query *query)
 {
-	return IsA(expression, Var) && sole_relation(expression) == rtindex &&
-		   bms_is_member(((Var *) expression)->varattno, columns);
-}
-
-/* The function that an operator or a call stands for, or InvalidOid. */
-static Oid
-called_function(Node *expression, List **arguments)
-{
-	if (IsA(expression, OpExpr))
-	{
-		*arguments = ((OpExpr *) expression)->args;
-		return get_opcode(((OpExpr *) expression)->opno);
-	}
-	if (IsA(expression, FuncExpr))
-	{
-		*arguments = ((FuncExpr *) expression)->args;
-		return ((FuncExpr *) expression)->funcid;
-	}
-	return InvalidOid;
-}
-
-int
-integer_step_sign(Oid function)
-{
-	switch (function)
-	{
-		case F_INT42PL:
-		case F_INT4PL:
-		case F_INT82PL:
-		case F_INT84PL:
-		case F_INT8PL:
-			return 1;
-		case F_INT42MI:
-		case F_INT4MI:
-		case F_INT82MI:
-		case F_INT84MI:
-		case F_INT8MI:
-			return -1;
-		default:
-			return 0;
-	}
-}
-
-bool
-is_step_count(Node *expression, Index rtindex, const HistoryColumns *history)
-{
-	List *arguments = NIL;
-	Oid function = called_function(expression, &arguments);
-
-	check_stack_depth();
-	if (integer_step_sign(function) != 0)
-		return is_step_count(linitial(arguments), rtindex, history) &&
-			   value_is(lsecond(arguments), IS_POSITIVE);
-
-	switch (function)
-	{
-		case F_ARRAY_LENGTH:
-			return is_column_among(linitial(arguments), rtindex, history->paths) &&
-				   value_is(lsecond(arguments), IS_POSITIVE);
-		case F_CARDINALITY:
-			return is_column_among(linitial(arguments), rtindex, history->paths);
-		default:
-			return is_column_among(expression, rtindex, history->counters);
-	}
+	return query->setOperations == NULL && !is_grouped(query) &&
+		   !query->hasTargetSRFs && !query->hasWindowFuncs;
 }
 
 static Node *
-output(Query *query, AttrNumber column)
+selected_value(Var *column, void *query)
 {
-	return (Node *) get_tle_by_resno(query->targetList, column)->expr;
+	if (column->varlevelsup != 0 || column->varattno <= 0)
+		return NULL;
+
+	/* columns_used() tells one use from another by its address. */
+	return (Node *) copyObject(
+		get_tle_by_resno(((Query *) query)->targetList, column->varattno)->expr);
 }
 
+static List *add_arms(List *arms, QueryLevel *level, List *outputs, List *conditions);
+
+/* The arms below one that only projects or filters a subquery, or else NIL. */
+static List *
+arms_within(const WalkArm *arm)
+{
+	Query *query = arm->level->query;
+	Index rtindex = sole_from_item(query);
+
+	if (rtindex == 0 || query->hasSubLinks ||
+		rt_fetch(rtindex, query->rtable)->rtekind != RTE_SUBQUERY)
+		return NIL;
+	return add_arms(NIL, source_at(arm->level, rtindex), arm->outputs, arm->conditions);
+}
+
+/* Core casts the columns of an arm that has not, and might make one node of two. */
 static bool
-is_previous_value(GraphTraversal *traversal, Node *expression, AttrNumber column)
+has_types_of(const Query *arm, const Query *set_operation)
 {
-	return is_column_among(expression, traversal->work_table,
-						   bms_make_singleton(column));
-}
+	ListCell *cell;
+	ListCell *other;
 
-bool
-step_increments(const CteReader *work_table, AttrNumber column)
-{
-	List *arguments = NIL;
-	Oid function =
-		called_function(output(work_table->level->query, column), &arguments);
-
-	return integer_step_sign(function) > 0 &&
-		   is_column_among(linitial(arguments), work_table->rtindex,
-						   bms_make_singleton(column)) &&
-		   value_is(lsecond(arguments), IS_POSITIVE);
+	forboth(cell, set_operation->targetList, other, arm->targetList)
+	{
+		if (!have_same_values(exprType((Node *) lfirst_node(TargetEntry, cell)->expr),
+							  exprType((Node *) lfirst_node(TargetEntry, other)->expr)))
+			return false;
+	}
+	return true;
 }
 
 static List *
+add_operands(List *arms, QueryLevel *level, Node *tree, List *outputs, List *conditions)
+{
+	SetOperationStmt *operation = (SetOperationStmt *) tree;
+	QueryLevel *operand;
+
+	check_stack_depth();
+	if (IsA(tree, SetOperationStmt))
+	{
+		arms = add_operands(arms, level, operation->larg, outputs, conditions);
+		return arms ? add_operands(arms, level, operation->rarg, outputs, conditions)
+					: NIL;
+	}
+	operand = source_at(level, ((RangeTblRef *) tree)->rtindex);
+	return has_types_of(operand->query, level->query)
+			   ? add_arms(arms, operand, outputs, conditions)
+			   : NIL;
+}
+
+/* The outputs and conditions are on the level's result.  Returns NIL on failure. */
+static List *
+add_arms(List *arms, QueryLevel *level, List *outputs, List *conditions)
+{
+	Query *query = level->query;
+	WalkArm *arm;
+	List *inner;
+	List *both;
+	ListCell *cell;
+
+	if (query->setOperations != NULL)
+		return add_operands(arms, level, query->setOperations, outputs, conditions);
+	if (!only_joins_and_projects(query))
+		return NIL;
+	both = (List *) replace_columns((Node *) list_make2(outputs, conditions),
+									selected_value, query);
+	if (both == NIL)
+		return NIL;
+
+	arm = palloc0(sizeof(WalkArm));
+	arm->level = level;
+	arm->outputs = linitial(both);
+	arm->conditions = list_concat(conditions_on(query, 0, NIL), lsecond(both));
+	if ((inner = arms_within(arm)) != NIL)
+		return list_concat(arms, inner);
+
+	foreach(cell, arm->conditions)
+	{
+		if (is_identity(lfirst(cell)))
+			arm->identities = lappend(arm->identities, lfirst(cell));
+	}
+	return lappend(arms, arm);
+}
+
+static List *
+arms_of(Cte *cte, Node *operand)
+{
+	List *columns = NIL;
+	ListCell *cell;
+
+	foreach(cell, cte->body->query->targetList)
+		columns = lappend(columns, lfirst_node(TargetEntry, cell)->expr);
+	return add_operands(NIL, cte->body, operand, columns, NIL);
+}
+
+bool
+arm_identifies(const WalkArm *arm, Node *a, Node *b)
+{
+	ListCell *cell;
+
+	foreach(cell, lcons(a, equated_with(a, arm->identities)))
+	{
+		if (same_value(lfirst(cell), b))
+			return true;
+	}
+	return false;
+}
+
+List *
 listed_elements(Node *array)
 {
 	return IsA(array, ArrayExpr) && !((ArrayExpr *) array)->multidims
@@ -190,180 +205,119 @@ listed_elements(Node *array)
 			   : NIL;
 }
 
-/* If each step adds one element to the column, that element. */
-static Node *
-added_element(GraphTraversal *traversal, AttrNumber column)
+/* NULL if the term does not add one element to the column. */
+Node *
+added_element(const Walk *walk, int path)
 {
 	List *arguments = NIL;
-	Oid function = called_function(output(traversal->term, column), &arguments);
+	Oid function = called_function(arm_output(walk->term, path), &arguments);
+	bool is_second;
+	Node *other;
 
-	if (listed_elements(output(traversal->anchor, column)) == NIL)
+	if (function != F_ARRAY_APPEND && function != F_ARRAY_PREPEND &&
+		function != F_ARRAY_CAT)
 		return NULL;
-	if (function == F_ARRAY_APPEND &&
-		is_previous_value(traversal, linitial(arguments), column))
-		return lsecond(arguments);
-	if (function == F_ARRAY_PREPEND &&
-		is_previous_value(traversal, lsecond(arguments), column))
-		return linitial(arguments);
-	if (function == F_ARRAY_CAT &&
-		is_previous_value(traversal, linitial(arguments), column) &&
-		list_length(listed_elements(lsecond(arguments))) == 1)
-		return linitial(listed_elements(lsecond(arguments)));
-	return NULL;
+	is_second = column_of_entry(lsecond(arguments), walk->work_table) == path;
+	if (!is_second && column_of_entry(linitial(arguments), walk->work_table) != path)
+		return NULL;
+
+	other = list_nth(arguments, is_second ? 0 : 1);
+	if (function != F_ARRAY_CAT)
+		return other;
+	return list_length(listed_elements(other)) == 1 ? linitial(listed_elements(other))
+													: NULL;
 }
 
-/*
- * The only column of the place that the step changes, or InvalidAttrNumber.  With two,
- * a node can be reached in several ways, and a path may bar only some of them:
- *
- *		SELECT e.b, r.fare + e.fare, path || e.b FROM r JOIN e ON e.a = r.node
- *		WHERE e.b <> ALL (path)
- */
-static AttrNumber
-node_column(GraphTraversal *traversal)
+/* NIL if the term does not add to the column. */
+List *
+added_weights(const Walk *walk, int sum, bool *is_rounded)
 {
-	AttrNumber node = InvalidAttrNumber;
-
-	for (AttrNumber column = 1; column <= traversal->width; column++)
-	{
-		if (bms_is_member(column, traversal->history.counters) ||
-			bms_is_member(column, traversal->history.paths) ||
-			step_copies_column(traversal->step, column))
-			continue;
-		if (node != InvalidAttrNumber)
-			return InvalidAttrNumber;
-		node = column;
-	}
-	return node;
-}
-
-/* Is it the same in all of the anchor's rows that agree on the copied columns? */
-static bool
-is_fixed_by_origin(GraphTraversal *traversal, Node *element)
-{
-	List *values =
-		lcons(element, equated_with(element, conditions_on(traversal->anchor, 0, NIL)));
+	Node *value = arm_output(walk->term, sum);
+	List *arguments = NIL;
+	List *addends;
 	ListCell *cell;
 
-	foreach(cell, values)
+	/* All arms of a column that has a scale must cast to it. */
+	*is_rounded = called_function(value, &arguments) == F_NUMERIC_NUMERIC_INT4;
+	addends = addends_of(*is_rounded ? linitial(arguments) : value);
+	foreach(cell, addends)
 	{
-		if (is_constant_expression(lfirst(cell)))
-			return true;
+		if (column_of_entry(lfirst(cell), walk->work_table) == sum &&
+			exprType(lfirst(cell)) == exprType(value) &&
+			(!*is_rounded || exprTypmod(lfirst(cell)) == exprTypmod(value)))
+			return list_delete_cell(addends, cell);
 	}
-	for (AttrNumber column = 1; column <= traversal->width; column++)
-	{
-		if (same_value(element, output(traversal->anchor, column)) &&
-			step_copies_column(traversal->step, column))
-			return true;
-	}
-	return false;
+	return NIL;
 }
 
-/*
- * Does the path hold the nodes that the row has come through, and only those?  With
- * this anchor, two rows at one place are barred from different nodes:
- *
- *		SELECT node, ARRAY[avoid] FROM starts
- */
 static bool
-path_lists_nodes(GraphTraversal *traversal, AttrNumber path, AttrNumber node)
+starts_as_one_constant(const Walk *walk, int column)
 {
 	ListCell *cell;
 
-	foreach(cell, listed_elements(output(traversal->anchor, path)))
+	foreach(cell, walk->starts)
 	{
-		if (!same_value(lfirst(cell), output(traversal->anchor, node)) &&
-			!is_fixed_by_origin(traversal, lfirst(cell)))
+		Node *start = arm_output(lfirst(cell), column);
+
+		if (!is_constant_expression(start) ||
+			!equal(start, arm_output(linitial(walk->starts), column)))
 			return false;
 	}
-	return same_value(added_element(traversal, path), output(traversal->term, node));
-}
-
-/* "NOT next = ANY (path)" or "next <> ALL (path)". */
-static bool
-is_revisit_guard(GraphTraversal *traversal, Node *condition)
-{
-	bool negated = is_notclause(condition);
-	ScalarArrayOpExpr *test =
-		(ScalarArrayOpExpr *) (negated ? (Node *) get_notclausearg(condition)
-									   : condition);
-	AttrNumber node = node_column(traversal);
-	Node *next;
-
-	if (!IsA(test, ScalarArrayOpExpr) || test->useOr != negated ||
-		node == InvalidAttrNumber ||
-		!is_column_among(lsecond(test->args), traversal->work_table,
-						 traversal->history.paths))
-		return false;
-
-	next = output(traversal->term, node);
-	return same_value(linitial(test->args), next) &&
-		   test->inputcollid == exprCollation(next) &&
-		   (negated ? test->opno : get_negator(test->opno)) ==
-			   lookup_type_cache(exprType(next), TYPECACHE_EQ_OPR)->eq_opr &&
-		   path_lists_nodes(traversal, lsecond_node(Var, test->args)->varattno, node);
+	return walk->starts != NIL;
 }
 
 static bool
-is_depth_bound(GraphTraversal *traversal, Node *condition)
+starts_with_one_length(const Walk *walk, int column)
 {
-	OpExpr *comparison = (OpExpr *) condition;
-
-	return IsA(condition, OpExpr) && list_length(comparison->args) == 2 &&
-		   is_step_count(linitial(comparison->args), traversal->work_table,
-						 &traversal->history) &&
-		   is_constant_expression(lsecond(comparison->args));
-}
-
-/*
- * Here a later row at the same place takes edges that the first cannot:
- *
- *		SELECT e.b, depth + 1 FROM r JOIN e ON e.a = r.node AND e.opens <= depth
- */
-static bool
-step_ignores_history(GraphTraversal *traversal)
-{
-	/* Each column of the history refers to itself once. */
-	int harmless_uses = bms_num_members(traversal->history.counters) +
-						bms_num_members(traversal->history.paths);
+	int length = 0;
 	ListCell *cell;
 
-	foreach(cell, conditions_on(traversal->term, traversal->work_table, NIL))
+	foreach(cell, walk->starts)
 	{
-		if (is_depth_bound(traversal, lfirst(cell)) ||
-			is_revisit_guard(traversal, lfirst(cell)))
-			harmless_uses++;
+		int count = list_length(listed_elements(arm_output(lfirst(cell), column)));
+
+		if (count == 0 || (length != 0 && count != length))
+			return false;
+		length = count;
 	}
-	return count_history_uses((Node *) traversal->term, traversal->work_table,
-							  &traversal->history) == harmless_uses;
+	return length > 0;
 }
 
-HistoryColumns
-find_history(const RecursiveStep *step, Cte *cte)
+static void
+classify_column(Walk *walk, int column)
 {
-	SetOperationStmt *operation = recursive_union(cte);
-	CteReader *work_table = step_direct_reader(step);
-	GraphTraversal traversal = {.step = step,
-								.width = list_length(operation->colTypes)};
+	Node *next = arm_output(walk->term, column);
+	Node *counted = incremented_operand(next);
+	bool is_rounded;
 
-	if (work_table == NULL || !IsA(operation->larg, RangeTblRef))
-		return traversal.history;
-	traversal.anchor =
-		source_at(cte->body, ((RangeTblRef *) operation->larg)->rtindex)->query;
-	traversal.term = work_table->level->query;
-	traversal.work_table = work_table->rtindex;
-	if (traversal.anchor->setOperations != NULL || is_grouped(traversal.anchor) ||
-		traversal.anchor->hasTargetSRFs || traversal.term->hasTargetSRFs)
-		return traversal.history;
+	if (column_of_entry(next, walk->work_table) == column)
+		walk->copied = bms_add_member(walk->copied, column);
+	else if (counted != NULL && column_of_entry(counted, walk->work_table) == column &&
+			 starts_as_one_constant(walk, column))
+		walk->counters = bms_add_member(walk->counters, column);
+	else if (added_element(walk, column) != NULL && starts_with_one_length(walk, column))
+		walk->paths = bms_add_member(walk->paths, column);
+	else if (added_weights(walk, column, &is_rounded) != NIL)
+		walk->sums = bms_add_member(walk->sums, column);
+}
 
-	for (AttrNumber column = 1; column <= traversal.width; column++)
-	{
-		if (step_increments(work_table, column) &&
-			is_constant_expression(output(traversal.anchor, column)))
-			traversal.history.counters =
-				bms_add_member(traversal.history.counters, column);
-		else if (added_element(&traversal, column) != NULL)
-			traversal.history.paths = bms_add_member(traversal.history.paths, column);
-	}
-	return step_ignores_history(&traversal) ? traversal.history : (HistoryColumns){0};
+Walk *
+analyze_walk(const RecursiveStep *step, Cte *cte)
+{
+	CteReader *work_table = step_self_reference(step);
+	List *terms = arms_of(cte, recursive_union(cte)->rarg);
+	Walk *walk;
+
+	if (list_length(terms) != 1 ||
+		((WalkArm *) linitial(terms))->level != work_table->level)
+		return NULL;
+
+	walk = palloc0(sizeof(Walk));
+	walk->starts = arms_of(cte, recursive_union(cte)->larg);
+	walk->term = linitial(terms);
+	walk->work_table = work_table->rtindex;
+	walk->width = list_length(walk->term->outputs);
+	for (int column = 1; column <= walk->width; column++)
+		classify_column(walk, column);
+	return walk;
 }

@@ -57,7 +57,7 @@ pruning_may_expose_duplicates(Narrowing *narrowing)
 	foreach(cell, narrowing->inventory->ctes)
 	{
 		if (is_narrowing_candidate(narrowing, lfirst(cell)) &&
-			readers_ignore_duplicates(narrowing, lfirst(cell), &(HistoryColumns){0}))
+			readers_ignore_duplicates(narrowing, lfirst(cell), &(History){0}))
 			return true;
 	}
 	return false;

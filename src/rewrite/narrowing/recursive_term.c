@@ -13,8 +13,13 @@
 
 #include "analysis/conditions.h"
 #include "analysis/query_shape.h"
+#include "analysis/sums.h"
+#include "base/compat.h"
 #include "rewrite/narrowing/filter_translation.h"
 #include "rewrite/narrowing/recursive_term.h"
+
+/* An inner recursion, or a chain of CTEs with several arms, would have us go on. */
+#define MAX_LEVELS_FOLLOWED 100
 
 /* A place where the work table's rows, or rows made of them, come into a level. */
 typedef struct WorkTableInput
@@ -237,10 +242,84 @@ step_merges_rows(const RecursiveStep *step)
 }
 
 CteReader *
+step_self_reference(const RecursiveStep *step)
+{
+	return step->self_reference;
+}
+
+CteReader *
 step_direct_reader(const RecursiveStep *step)
 {
 	return step->self_reference->level->parent == step->cte->body &&
 				   list_length(step->inputs) == 2
 			   ? step->self_reference
 			   : NULL;
+}
+
+/* The search for where a value comes from, on its way down to the work table. */
+typedef struct Increase
+{
+	Cte *cte;
+	AttrNumber column;
+	int levels_left;
+} Increase;
+
+static bool output_increases(Increase *increase, QueryLevel *level, AttrNumber output,
+							 bool has_grown);
+
+static bool
+tree_increases(Increase *increase, QueryLevel *level, Node *tree, AttrNumber output,
+			   bool has_grown)
+{
+	SetOperationStmt *operation = (SetOperationStmt *) tree;
+
+	check_stack_depth();
+	if (IsA(tree, RangeTblRef))
+		return output_increases(increase, source_at(level, ((RangeTblRef *) tree)->rtindex),
+								output, has_grown);
+	return tree_increases(increase, level, operation->larg, output, has_grown) &&
+		   tree_increases(increase, level, operation->rarg, output, has_grown);
+}
+
+/* An outer join or a grouping set may make it NULL, which sorts after any number. */
+static bool
+output_increases(Increase *increase, QueryLevel *level, AttrNumber output,
+				 bool has_grown)
+{
+	Query *query = level->query;
+	Node *value;
+	Var *column;
+	QueryLevel *source;
+
+	check_stack_depth();
+	if (--increase->levels_left < 0 || query->commandType != CMD_SELECT)
+		return false;
+	if (query->setOperations != NULL)
+		return tree_increases(increase, level, query->setOperations, output, has_grown);
+
+	value = expand_group_keys(query,
+							  (Node *) get_tle_by_resno(query->targetList, output)->expr);
+	column = (Var *) incremented_operand(value);
+	has_grown |= column != NULL;
+	if (column == NULL)
+		column = (Var *) value;
+	if (!IsA(column, Var) || column->varattno <= 0)
+		return false;
+
+	for (Index up = 0; up < column->varlevelsup; up++)
+		level = level->parent;
+	source = source_at(level, column->varno);
+	if (source == increase->cte->body)
+		return has_grown && column->varattno == increase->column;
+	return source != NULL &&
+		   output_increases(increase, source, column->varattno, has_grown);
+}
+
+bool
+term_increases(Cte *cte, AttrNumber column)
+{
+	Increase increase = {cte, column, MAX_LEVELS_FOLLOWED};
+
+	return tree_increases(&increase, cte->body, recursive_union(cte)->rarg, column,
+						  false);
 }

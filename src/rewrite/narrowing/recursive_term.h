@@ -22,8 +22,16 @@ extern bool step_copies_column(const RecursiveStep *step, AttrNumber column);
 /* Does it have a DISTINCT or UNION of its own? */
 extern bool step_merges_rows(const RecursiveStep *step);
 
+extern CteReader *step_self_reference(const RecursiveStep *step);
+
 /* The self-reference, if the step is one SELECT with it in its own FROM, or NULL. */
 extern CteReader *step_direct_reader(const RecursiveStep *step);
+
+/*
+ * For any recursion: has each new row a greater integer in this column than some row of
+ * the work table has?
+ */
+extern bool term_increases(Cte *cte, AttrNumber column);
 
 static inline SetOperationStmt *
 recursive_union(const Cte *cte)

@@ -23,6 +23,7 @@
 #include "analysis/core_behavior.h"
 #include "analysis/filter.h"
 #include "analysis/query_shape.h"
+#include "analysis/sums.h"
 #include "rewrite/narrowing/filter_translation.h"
 #include "rewrite/narrowing/graph_walk.h"
 #include "rewrite/narrowing/upper_bounds.h"
@@ -86,6 +87,15 @@ one_less(Node *limit)
 	Node *safe = safe_constant(current_planning(), (Node *) difference);
 
 	return safe != NULL ? safe : limit;
+}
+
+static bool
+step_increments(const CteReader *work_table, AttrNumber column)
+{
+	Node *counted = incremented_operand(
+		(Node *) get_tle_by_resno(work_table->level->query->targetList, column)->expr);
+
+	return counted != NULL && column_of_entry(counted, work_table->rtindex) == column;
 }
 
 /*

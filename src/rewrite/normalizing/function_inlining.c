@@ -20,6 +20,7 @@
 #include "base/attempt.h"
 #include "base/hashing.h"
 #include "base/other_extensions.h"
+#include "rewrite/narrowing/graph_analysis.h"
 #include "rewrite/narrowing/narrow.h"
 #include "rewrite/normalizing/function_inlining.h"
 
@@ -135,7 +136,8 @@ expand_functions(RewriteContext *context, List *sites)
 				  planning->original != planning->as_written;
 	if (list_length(candidate_inventory(planning, candidate)->ctes) > ctes_in_sight)
 	{
-		candidate->has_narrowed_recursion = is_narrowed;
+		candidate->has_narrowed_recursion =
+			is_narrowed || may_search_graphs(candidate_inventory(planning, candidate));
 		candidate->may_gain_estimates = true;
 	}
 	return candidate;
