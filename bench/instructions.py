@@ -85,6 +85,15 @@ def statements(tiny: dict[str, Workload]) -> Iterator[Statement]:
     yield Statement("No CTE", "SELECT pay FROM staff WHERE id = 4242;", runs=20)
     for name, workload in tiny.items():
         yield Statement(f"`{name}`", workload.query, runs=20)
+    yield Statement(
+        "A walk down a tree, of six rows",
+        """WITH RECURSIVE below AS (
+            SELECT id FROM staff WHERE id = 3600
+            UNION ALL
+            SELECT s.id FROM below b JOIN staff s ON s.boss = b.id)
+        SELECT 100000 / id FROM below;""",
+        runs=20,
+    )
     for title, function in ("up", "rank_of"), ("down", "head_count"):
         yield Statement(
             f"A walk {title} a tree for each of 300 rows",
