@@ -185,7 +185,7 @@ find_measures(GraphAnalysis *analysis)
 
 	/* duplicate_elimination.c can spill, but is refused where the plan must not change. */
 	facts->paths = walk->paths;
-	if (!keeps_first_visits(recursive_union(analysis->cte)))
+	if (!keeps_first_visits(recursive_union(analysis->cte)) && !is_chain(analysis->cte))
 		find_dominance(analysis);
 }
 
@@ -209,7 +209,7 @@ analyze_graph(Narrowing *narrowing, Cte *cte)
 	const Reason *obstacle;
 	RecursiveStep *step;
 
-	if ((!demands.may_want_least && !demands.may_name_nodes) ||
+	if ((!demands.may_want_least && !demands.may_name_nodes) || is_bare_chain(cte) ||
 		narrowing_obstacle(cte) != NULL || cte_removal_hazards(narrowing, cte))
 		return NULL;
 

@@ -13,9 +13,11 @@
 #include "rewrite/narrowing/duplicate_elimination.h"
 #include "rewrite/narrowing/duplicate_insensitive.h"
 #include "rewrite/narrowing/filter_pushdown.h"
+#include "rewrite/narrowing/graph_analysis.h"
 #include "rewrite/narrowing/narrow.h"
 #include "rewrite/narrowing/narrowing_state.h"
 #include "rewrite/narrowing/reader_filters.h"
+#include "rewrite/narrowing/revisits.h"
 
 /* A step that changes the statement leaves the inventory out of date. */
 static bool
@@ -57,10 +59,23 @@ pruning_may_expose_duplicates(Narrowing *narrowing)
 	foreach(cell, narrowing->inventory->ctes)
 	{
 		if (is_narrowing_candidate(narrowing, lfirst(cell)) &&
-			readers_ignore_duplicates(narrowing, lfirst(cell), &(History){0}))
+			readers_ignore_duplicates(narrowing, lfirst(cell), &(History){0}) && !is_chain(lfirst(cell)))
 			return true;
 	}
 	return false;
+}
+
+static bool
+has_only_bare_chains(Narrowing *narrowing)
+{
+	ListCell *cell;
+
+	foreach(cell, narrowing->inventory->ctes)
+	{
+		if (is_narrowing_candidate(narrowing, lfirst(cell)) && !is_bare_chain(lfirst(cell)))
+			return false;
+	}
+	return true;
 }
 
 /* Every recursive statement pays for this.  Each step below needs one of the two. */
@@ -72,6 +87,10 @@ may_narrow_recursions(Planning *planning, Query *query)
 	ListCell *cell;
 
 	if (!settings.enable_recursion || !begin_narrowing(&narrowing, query))
+		return false;
+
+	/* The tests further down are slow if there is a WHERE or an aggregate to judge. */
+	if (may_search_graphs(narrowing.inventory) && has_only_bare_chains(&narrowing))
 		return false;
 	if (pruning_may_expose_duplicates(&narrowing))
 		return true;

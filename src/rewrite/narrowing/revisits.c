@@ -12,7 +12,9 @@
 #include "analysis/conditions.h"
 #include "analysis/constants.h"
 #include "analysis/filter.h"
+#include "base/settings.h"
 #include "base/table_facts.h"
+#include "rewrite/narrowing/recursive_term.h"
 #include "rewrite/narrowing/revisits.h"
 
 /* Is a column of the work table a key of the table whose rows refer to it? */
@@ -80,6 +82,52 @@ starts_with_one_row(const Walk *walk)
 {
 	return list_length(walk->starts) == 1 &&
 		   keeps_row_count(((WalkArm *) linitial(walk->starts))->level->query, 0);
+}
+
+/* The self-reference, if it is in the FROM of a recursive term that is one SELECT. */
+static const CteReader *
+work_table_of(const Cte *cte)
+{
+	Node *arm = recursive_union(cte)->rarg;
+	ListCell *cell;
+
+	if (!IsA(arm, RangeTblRef))
+		return NULL;
+	foreach(cell, source_at(cte->body, ((RangeTblRef *) arm)->rtindex)->readers)
+	{
+		if (((CteReader *) lfirst(cell))->cte == cte)
+			return lfirst(cell);
+	}
+	return NULL;
+}
+
+bool
+is_chain(const Cte *cte)
+{
+	const CteReader *work_table = work_table_of(cte);
+	Node *anchor = recursive_union(cte)->larg;
+
+	return work_table != NULL && IsA(anchor, RangeTblRef) &&
+		   !settings.debug_ignore_costs &&
+		   keeps_row_count(work_table->level->query, (int) work_table->rtindex) &&
+		   keeps_row_count(source_at(cte->body, ((RangeTblRef *) anchor)->rtindex)->query, 0);
+}
+
+bool
+is_bare_chain(const Cte *cte)
+{
+	const CteReader *work_table = work_table_of(cte);
+	ListCell *cell;
+
+	foreach(cell, work_table != NULL ? work_table->level->query->targetList : NIL)
+	{
+		Var *column = (Var *) lfirst_node(TargetEntry, cell)->expr;
+
+		if (!IsA(column, Var) || column->varlevelsup != 0 ||
+			rt_fetch(column->varno, work_table->level->query->rtable)->rtekind != RTE_RELATION)
+			return false;
+	}
+	return is_chain(cte);
 }
 
 /* A text or array that each step extends tells every path from every other. */
