@@ -81,6 +81,10 @@ READERS = [
     " WHERE at = k AND {m} = least",
     "SELECT {out} FROM (SELECT r.*, rank() OVER (PARTITION BY at ORDER BY {m})"
     " {rows}) s WHERE rank = 1",
+    "SELECT {out} FROM r WHERE (at, {m}) IN (SELECT at, min({m}) {rows} GROUP BY at)",
+    "SELECT {out} FROM (SELECT r.*, min({m}) OVER (PARTITION BY at), {m} AS own"
+    " {rows}) s WHERE own = min",
+    "SELECT DISTINCT {m}, {out} {rows} ORDER BY 1, {out} LIMIT 1",
     "SELECT id, (SELECT min({m}) {rows} AND at = few.id) FROM few",
     "SELECT id, {out} FROM few LEFT JOIN r ON at = id WHERE id < 3",
     "SELECT id FROM few WHERE NOT EXISTS (SELECT {rows} AND at = few.id)",
@@ -155,13 +159,16 @@ def walk(scope: Scope, graph: Graph) -> tuple[str, list[str]]:
             ("edge e ON e.a = r.at JOIN few n ON n.id = e.b", "n.id"),
         ]
     )
-    extra = choose.pick(["0", "e.a", "r.extra + e.a", *["n.a"] * 3 * (next == "n.id")])
+    extra = choose.pick(
+        ["0", "e.a", "e.a", "r.extra + e.a", *["n.a"] * 3 * (next == "n.id")]
+    )
     weight = choose.weighted(
         {"e.w": 8, "e.w + 1": 1, "e.w * 2": 1, "coalesce(e.w, 1)": 1}
     )
     *first, rest = anchor(scope, graph)
     cost = f"(r.cost + {weight})::{graph.weight}"
-    later = ["r.root", next, extra, "r.depth + 1", cost, f"r.path || {next}"]
+    added = choose.weighted({next: 5, "r.at": 1})
+    later = ["r.root", next, extra, "r.depth + 1", cost, f"r.path || {added}"]
     names = ["root", "at", "extra", "depth", "cost", "path"]
 
     # Some path tests let a NULL come again and again.
@@ -178,13 +185,14 @@ def walk(scope: Scope, graph: Graph) -> tuple[str, list[str]]:
         tests.append("NOT r.again")
         unmarked = ["NOT again", "again = false", "true", "again"]
     else:
-        columns = choose.pick(["at", "at", "root, at", "at, root"])
+        columns = choose.pick(["at", "at", "root, at", "extra", "extra, at"])
         marks, unmarked = choose.pick(
             [
-                ("", ["NOT again", "again IS FALSE", "true", "again"]),
+                ("", ["NOT again", "again IS NOT TRUE", "true", "again"]),
                 ("TO 1 DEFAULT 0 ", ["again = 0", "again <> 1", "true", "again >= 1"]),
             ]
         )
+        tests += ["r.depth < 4"] * ("extra" in columns)
         clause = f" CYCLE {columns} SET again {marks}USING trail"
     if choose.chance(0.3):
         tests.append(choose.pick(STEP_TESTS))

@@ -27,6 +27,8 @@ SELECT try('SELECT w.id, path FROM wish w LEFT JOIN tree USING (id) WHERE urgent
 SELECT try('SELECT path FROM tree WHERE id IN (SELECT id FROM wish)');
 SELECT try('SELECT id FROM wish w WHERE NOT EXISTS (SELECT FROM tree WHERE id = w.id)');
 SELECT try('SELECT (SELECT path FROM tree WHERE id = w.id) FROM wish w WHERE urgent');
+SELECT try('SELECT path FROM wish w, LATERAL (SELECT path FROM tree WHERE id = w.id LIMIT 1) l');
+SELECT try('WITH w AS MATERIALIZED (TABLE wish) SELECT path FROM w JOIN tree USING (id)');
 SELECT try('WITH d AS (TABLE tree) SELECT x.path, y.depth FROM d x, d y WHERE x.id = 2000 AND y.id = 77');
 SET plan_cache_mode = force_generic_plan;
 PREPARE paths (int[]) AS SELECT path FROM tree WHERE id = ANY ($1);

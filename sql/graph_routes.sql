@@ -40,6 +40,7 @@ SELECT try(routes() || 'SELECT path FROM c WHERE at = 5 AND depth = (SELECT min(
 SELECT try(routes() || 'SELECT path FROM c WHERE depth = (SELECT min(depth) FROM c WHERE at = 5)');
 SELECT try(routes() || ', d AS (SELECT * FROM c WHERE at = 5) SELECT path FROM d WHERE depth = (SELECT min(depth) FROM d)');
 SELECT try(routes() || ', m AS (SELECT min(depth) AS n FROM c WHERE at = 5) SELECT path FROM m JOIN c ON depth = n WHERE at = 5');
+SELECT try(routes() || 'SELECT DISTINCT depth, path FROM c WHERE at = 5 ORDER BY depth, path LIMIT 1');
 SELECT try(routes() || 'SELECT path FROM c WHERE 6 = ANY (path) AND at = 2 ORDER BY depth, path LIMIT 1');
 
 -- For that the term may be anything.
@@ -70,7 +71,12 @@ SELECT try(routes() || 'SELECT DISTINCT ON (at) at, path FROM c ORDER BY at, cos
 SELECT try(routes() || 'SELECT path FROM c WHERE cost = (SELECT min(cost) FROM c x WHERE x.at = c.at)');
 SELECT try(routes() || 'SELECT path FROM c JOIN (SELECT at, min(cost) AS cost FROM c GROUP BY at) m USING (at, cost)');
 SELECT try(routes() || 'SELECT path FROM (SELECT *, rank() OVER (PARTITION BY at ORDER BY cost) FROM c) s WHERE rank = 1');
+SELECT try(routes() || 'SELECT path FROM (SELECT *, min(cost) OVER (PARTITION BY at) FROM c) s WHERE cost = min');
+SELECT try(routes() || 'SELECT path FROM c WHERE (at, cost) IN (SELECT at, min(cost) FROM c GROUP BY at)');
 SELECT try(routes() || 'SELECT DISTINCT at FROM c WHERE cost < 9');
+SELECT try(routes(anchor => $$SELECT 1, 0, 0, '{1}'::int[]$$) || :'cheapest');
+SELECT try(routes(anchor => 'SELECT b, 1, km, ARRAY[a, b] FROM way JOIN (SELECT min(id) FROM town) s ON a = min') || :'cheapest');
+SELECT try(replace(routes(anchor => 'SELECT b, 1, km, ARRAY[a] FROM way WHERE a = 1'), 'path || b', 'path || a') || :'cheapest');
 SELECT try(routes('km * 0') || 'SELECT path FROM c WHERE at = 9 ORDER BY cost, path DESC LIMIT 1');
 SELECT try(routes(test => 'depth < 6') || :'cheapest');
 SELECT try(routes(test => 'array_position(path, b) IS NULL AND cost + km <= 30') || :'cheapest');
@@ -85,6 +91,7 @@ SELECT try(routes() || 'SELECT path FROM c WHERE at = 9 AND cost > 20 ORDER BY c
 SELECT try(routes() || 'SELECT path FROM c WHERE cost = (SELECT min(cost) FROM c WHERE at = 9)');
 SELECT try(routes() || 'SELECT path FROM c, (SELECT min(cost) AS m FROM c GROUP BY at) s WHERE cost = m');
 SELECT try(routes() || 'SELECT path FROM (SELECT *, rank() OVER (PARTITION BY at ORDER BY cost) FROM c) s WHERE rank = 2');
+SELECT try(routes() || 'SELECT path FROM c WHERE cost IN (SELECT min(cost) FROM c GROUP BY at)');
 SELECT try(routes(test => 'b <> ALL (path) AND (b < 9 OR cost > 20)') || :'cheapest');
 SELECT try(routes('km * depth', anchor => 'SELECT 1, 0, 0, ARRAY[1]') || :'cheapest');
 SELECT try(routes(anchor => 'SELECT 1, 0, id, ARRAY[1, id] FROM town WHERE id IN (2, 4)') || :'cheapest');
@@ -132,6 +139,8 @@ SELECT try($$WITH RECURSIVE c (at, again, path) AS (
     SELECT 1, false, ARRAY[1] UNION ALL
     SELECT b, b = ANY (path), path || b FROM c JOIN way ON a = at WHERE NOT again)
     SELECT DISTINCT 10 / at FROM c WHERE NOT again$$);
+SELECT try($$WITH RECURSIVE c AS (SELECT a, b FROM way WHERE a = 1 UNION ALL SELECT w.a, w.b FROM c JOIN way w ON w.a = c.b)
+    CYCLE a SET again USING path SELECT DISTINCT b FROM c WHERE again IS NOT TRUE$$);
 
 -- Not for those who look for the cycles, or for what only some paths can end with.
 SELECT try(:'cycle' || 'SELECT DISTINCT at FROM c WHERE again');

@@ -20,18 +20,36 @@
 #include "executor/cutoff.h"
 #include "postplan/recursion/cutoffs.h"
 
+/* The Limit that takes the first rows of the Sort at a position, or NULL. */
+static Limit *
+limit_above(const ReaderRoute *route, int position)
+{
+	Plan *between = route_node(route, position + 1);
+	Limit *limit = (Limit *) route_node(route, position + 2);
+
+	if (between != NULL && IsA(between, Limit))
+		return (Limit *) between;
+	if (limit == NULL || !IsA(limit, Limit))
+		return NULL;
+
+	/* Core may put off computing some columns until the rows are sorted. */
+	if (IsA(between, Result))
+		return limit;
+	return IsA(between, Unique) && limit->limitOffset == NULL && limit->limitCount != NULL &&
+				   IsA(limit->limitCount, Const) && value_is(limit->limitCount, IS_ONE)
+			   ? limit
+			   : NULL;
+}
+
 /* The first key of a Sort that has a Limit above it, or NULL.  Sets site->counts. */
 static Node *
 limited_key(const ReaderRoute *route, int position, CutoffSite *site)
 {
 	Sort *sort = (Sort *) route_node(route, position);
-	Limit *limit = (Limit *) route_node(route, route->reach + 1);
-	Plan *above = route_node(route, position + 1);
+	Limit *limit = limit_above(route, position);
 	Node *key;
 
-	/* Core may put off computing some columns until the rows are sorted. */
-	if (limit == NULL || !IsA(limit, Limit) || limit->limitCount == NULL ||
-		(above != &limit->plan && (position + 1 != route->reach || !IsA(above, Result))))
+	if (limit == NULL || limit->limitCount == NULL)
 		return NULL;
 
 	site->counts = list_make1(limit->limitCount);

@@ -13,6 +13,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "analysis/equality.h"
@@ -153,9 +154,28 @@ may_run_copy(PlanEdit *edit, Plan *side)
 		   !invariant_caching_hazards(edit, side);
 }
 
+/* The input that has at least the same values in one of a node's columns; or NULL. */
+static Plan *
+source_of_keys(PlannedStmt *stmt, Plan *plan, AttrNumber *column)
+{
+	Var *value = (Var *) get_tle_by_resno(plan->targetlist, *column)->expr;
+
+	if (!IsA(value, Var) || value->varattno <= 0 ||
+		!(IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort) || IsA(plan, Unique) ||
+		  IsA(plan, Agg) || IsA(plan, CteScan)))
+		return NULL;
+	*column = value->varattno;
+	return IsA(plan, CteScan) ? *subplan_link(stmt, ((CteScan *) plan)->ctePlanId)
+							  : outerPlan(plan);
+}
+
 static void
 consider_side(KeySearch *search, Plan *side, AttrNumber column)
 {
+	Plan *source;
+
+	while ((source = source_of_keys(search->edit->stmt, side, &column)) != NULL)
+		side = source;
 	if ((search->side == NULL || side->plan_rows < search->side->plan_rows) &&
 		(side->plan_rows < (double) HOPELESS * search->branch->most_nodes ||
 		 settings.debug_ignore_costs) &&
@@ -193,8 +213,6 @@ consider_join(KeySearch *search, Plan *join)
 		if (key == NULL || key->varno != (is_inner ? OUTER_VAR : INNER_VAR) ||
 			!drops_unmatched_rows((Join *) join, is_inner))
 			continue;
-		while (IsA(side, Hash) || IsA(side, Material) || IsA(side, Sort))
-			side = outerPlan(side);
 		consider_side(search, side, key->varattno);
 	}
 }
@@ -232,12 +250,20 @@ static bool
 note_calls(Plan **link, void *context)
 {
 	Callers *callers = context;
+	ListCell *cell;
 
+	foreach(cell, IsA(*link, NestLoop) ? ((NestLoop *) *link)->nestParams : NIL)
+	{
+		if (lfirst_node(NestLoopParam, cell)->paramno != callers->param)
+			continue;
+		callers->plans = lappend(callers->plans, *link);
+		callers->argument = (Node *) lfirst_node(NestLoopParam, cell)->paramval;
+	}
 	callers->plan = *link;
 	return plan_visit_subplans(callers->stmt, *link, note_call, callers);
 }
 
-/* For "SELECT (SELECT path FROM r WHERE r.id = t.node) FROM t WHERE ...". */
+/* For "SELECT (SELECT path FROM r WHERE r.id = t.node) FROM t", or the same by LATERAL. */
 static void
 consider_caller(KeySearch *search, Node *test)
 {
@@ -255,7 +281,15 @@ consider_caller(KeySearch *search, Node *test)
 		!have_same_values(exprType(callers.argument), exprType(value)))
 		return;
 
-	keys = copyObject((Plan *) linitial(callers.plans));
+	keys = linitial(callers.plans);
+	if (IsA(keys, NestLoop))
+	{
+		if (key_column(callers.argument)->varno == OUTER_VAR)
+			consider_side(search, outerPlan(keys), key_column(callers.argument)->varattno);
+		return;
+	}
+
+	keys = copyObject(keys);
 	keys->initPlan = NIL;
 	keys->total_cost -= keys->startup_cost + keys->plan_rows * callers.cost;
 	keys->total_cost = Max(keys->total_cost, 0);

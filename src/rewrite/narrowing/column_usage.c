@@ -197,6 +197,17 @@ is_taken_whole(Narrowing *narrowing, QueryLevel *level)
 		   list_member_ptr(narrowing->unprunable, cte->expr);
 }
 
+/* It is computed for the path anyway, and a graph search tells nodes apart by it. */
+static bool
+is_cycle_column(const QueryLevel *level, AttrNumber column)
+{
+	const CommonTableExpr *cte = level->body_of ? level->body_of->expr : NULL;
+
+	return cte != NULL && cte->cycle_clause != NULL &&
+		   list_member(cte->cycle_clause->cycle_col_list,
+					   list_nth(cte->ctecolnames, column - 1));
+}
+
 /*
  * Could anyone tell if this column went, although nobody reads it?  The first of these
  * makes rows, the second has a side effect, and the third may raise on purpose:
@@ -210,7 +221,7 @@ must_stay_output(Narrowing *narrowing, QueryLevel *level, TargetEntry *entry)
 
 	/* A set operation has no junk columns to sort by. */
 	if (level->query->setOperations != NULL)
-		return entry->ressortgroupref != 0;
+		return entry->ressortgroupref != 0 || is_cycle_column(level, entry->resno);
 	return (level->query->hasTargetSRFs && expression_returns_set(value)) ||
 		   removal_hazards(narrowing, value) ||
 		   bms_is_member(entry->resno, guard_columns(level));

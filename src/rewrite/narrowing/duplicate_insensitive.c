@@ -238,7 +238,7 @@ result_ignores_duplicates(DuplicateContext *cxt, QueryLevel *level, Index rtinde
 	if (query->hasWindowFuncs)
 	{
 		cxt->minds_ties = true;
-		return demands_first_rank(level, rtindex, history);
+		return demands_best_of_window(level, rtindex, history);
 	}
 
 	if (query->distinctClause != NIL &&

@@ -9,9 +9,12 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
+#include "utils/array.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "analysis/conditions.h"
 #include "analysis/constants.h"
@@ -197,9 +200,29 @@ arm_identifies(const WalkArm *arm, Node *a, Node *b)
 	return false;
 }
 
+static List *
+constant_elements(const Const *constant)
+{
+	ArrayType *array = DatumGetArrayTypeP(constant->constvalue);
+	ArrayIterator iterator = array_create_iterator(array, 0, NULL);
+	List *elements = NIL;
+	int16 length;
+	bool by_value;
+	Datum value;
+	bool isnull;
+
+	get_typlenbyval(ARR_ELEMTYPE(array), &length, &by_value);
+	while (ARR_NDIM(array) == 1 && array_iterate(iterator, &value, &isnull))
+		elements = lappend(elements, makeConst(ARR_ELEMTYPE(array), -1, constant->constcollid,
+											   length, value, isnull, by_value));
+	return elements;
+}
+
 List *
 listed_elements(Node *array)
 {
+	if (IsA(array, Const) && !((Const *) array)->constisnull && type_is_array(exprType(array)))
+		return constant_elements((Const *) array);
 	return IsA(array, ArrayExpr) && !((ArrayExpr *) array)->multidims
 			   ? ((ArrayExpr *) array)->elements
 			   : NIL;

@@ -4,21 +4,20 @@
  */
 #include "postgres.h"
 
-#include "access/stratnum.h"
-#include "catalog/pg_opfamily.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 
 #include "analysis/conditions.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/query_shape.h"
+#include "analysis/sums.h"
 #include "base/aggregates.h"
 #include "base/compat.h"
 #include "context/assumption.h"
@@ -31,6 +30,9 @@ typedef struct Comparison
 	Index rtindex;
 	List *conditions;
 	Node *rank;
+
+	/* The subquery of an IN, which the conditions name as an entry beyond the last */
+	QueryLevel *in_subquery;
 } Comparison;
 
 bool
@@ -259,9 +261,63 @@ is_least(const Comparison *comparison, Node *value)
 		return sublink->subLinkType == EXPR_SUBLINK &&
 			   returns_least(comparison, child_level(level, (Query *) sublink->subselect),
 							 1, 0);
-	return IsA(value, Var) && column->varlevelsup == 0 &&
-		   returns_least(comparison, source_at(level, column->varno), column->varattno,
-						 column->varno);
+	if (!IsA(value, Var) || column->varlevelsup != 0)
+		return false;
+	return returns_least(comparison,
+						 column->varno > list_length(level->query->rtable)
+							 ? comparison->in_subquery
+							 : source_at(level, column->varno),
+						 column->varattno, column->varno);
+}
+
+static bool
+any_equals_least(Comparison *comparison, List *tests, const History *history)
+{
+	ListCell *cell;
+
+	foreach(cell, tests)
+	{
+		OpExpr *test = lfirst(cell);
+
+		for (int side = 0; is_equality((Node *) test) && side < 2; side++)
+		{
+			comparison->rank = list_nth(test->args, side);
+			if (bms_is_member(ranked_column(comparison->rank, comparison->rtindex, history),
+							  history->decisive) &&
+				is_equality_of(test->opno, exprType(comparison->rank)) &&
+				is_least(comparison, list_nth(test->args, 1 - side)))
+				return true;
+		}
+	}
+	return false;
+}
+
+static Node *
+outputs_to_columns(Node *node, void *rtindex)
+{
+	Param *output = (Param *) node;
+
+	if (node == NULL || IsA(node, SubLink))
+		return node;
+	if (!IsA(node, Param) || output->paramkind != PARAM_SUBLINK)
+		return expression_tree_mutator(node, outputs_to_columns, rtindex);
+	return (Node *) makeVar(*(int *) rtindex, (AttrNumber) output->paramid, output->paramtype,
+							output->paramtypmod, output->paramcollid, 0);
+}
+
+/* "(node, cost) IN (SELECT node, min(cost) ...)" is a join like any other. */
+static bool
+is_among_least(Comparison comparison, SubLink *test, const History *history)
+{
+	int rtindex = list_length(comparison.level->query->rtable) + 1;
+	List *tests;
+
+	if (!IsA(test, SubLink) || test->subLinkType != ANY_SUBLINK)
+		return false;
+	tests = filter_conjuncts(outputs_to_columns(test->testexpr, &rtindex));
+	comparison.in_subquery = child_level(comparison.level, (Query *) test->subselect);
+	comparison.conditions = list_concat_copy(comparison.conditions, tests);
+	return any_equals_least(&comparison, tests, history);
 }
 
 /*
@@ -279,72 +335,109 @@ demands_least(QueryLevel *level, Index rtindex, const History *history)
 	comparison.conditions = conditions_on(level->query, rtindex, NIL);
 	foreach(cell, comparison.conditions)
 	{
-		OpExpr *test = lfirst(cell);
+		if (is_among_least(comparison, lfirst(cell), history))
+			return true;
+	}
+	return any_equals_least(&comparison, comparison.conditions, history);
+}
 
-		for (int side = 0; is_equality((Node *) test) && side < 2; side++)
-		{
-			comparison.rank = list_nth(test->args, side);
-			if (bms_is_member(ranked_column(comparison.rank, rtindex, history),
-							  history->decisive) &&
-				is_equality_of(test->opno, exprType(comparison.rank)) &&
-				is_least(&comparison, list_nth(test->args, 1 - side)))
-				return true;
-		}
+/* A window function's output, and the output that it must equal; or zero, for 1. */
+typedef struct Demand
+{
+	AttrNumber column;
+	AttrNumber other;
+} Demand;
+
+static bool
+is_demand(Node *condition, Index rtindex, Demand demand)
+{
+	OpExpr *test = (OpExpr *) condition;
+
+	if (!IsA(condition, OpExpr) || list_length(test->args) != 2)
+		return false;
+	for (int side = 0; side < 2; side++)
+	{
+		Node *value = list_nth(test->args, side);
+		Node *other = list_nth(test->args, 1 - side);
+
+		if (column_of_entry(value, rtindex) != demand.column)
+			continue;
+		if (demand.other != InvalidAttrNumber)
+			return is_equality_of(test->opno, exprType(value)) &&
+				   column_of_entry(other, rtindex) == demand.other;
+		return (is_equality_of(test->opno, exprType(value)) ||
+				lesser_operand(condition) == value) &&
+			   value_is(other, IS_ONE);
 	}
 	return false;
 }
 
-/* Has the level "column = 1" or "column <= 1" for this entry? */
 static bool
-wants_first(const QueryLevel *level, Index rtindex, AttrNumber column)
+makes_demand(const QueryLevel *level, Index rtindex, Demand demand)
 {
 	ListCell *cell;
 
-	foreach(cell, level->query->setOperations ? NIL
-											  : conditions_on(level->query, rtindex, NIL))
+	foreach(cell, level->query->setOperations ? NIL : conditions_on(level->query, rtindex, NIL))
 	{
-		OpExpr *test = lfirst(cell);
-		int strategy = IsA(test, OpExpr)
-						   ? get_op_opfamily_strategy(test->opno, INTEGER_BTREE_FAM_OID)
-						   : InvalidStrategy;
-
-		if ((strategy == BTEqualStrategyNumber || strategy == BTLessEqualStrategyNumber) &&
-			column_of_entry(linitial(test->args), rtindex) == column &&
-			value_is(lsecond(test->args), IS_ONE))
+		if (is_demand(lfirst(cell), rtindex, demand))
 			return true;
 	}
 	return false;
 }
 
 static bool
-all_want_first(const QueryLevel *level, AttrNumber column)
+readers_demand(const QueryLevel *level, Demand demand)
 {
 	ListCell *cell;
 
 	if (level->body_of == NULL)
-		return level->rtindex != 0 && wants_first(level->parent, level->rtindex, column);
+		return level->rtindex != 0 && makes_demand(level->parent, level->rtindex, demand);
 	foreach(cell, level->body_of->readers)
 	{
 		CteReader *reader = lfirst(cell);
 
-		if (!wants_first(reader->level, reader->rtindex, column))
+		if (!makes_demand(reader->level, reader->rtindex, demand))
 			return false;
 	}
 	return true;
 }
 
-static bool
-is_rank_call(Expr *expression)
+/* The output that a call of min() over whole partitions is the least of; or NULL. */
+static TargetEntry *
+minimized_output(Query *query, const WindowClause *window, const WindowFunc *call)
 {
-	WindowFunc *call = (WindowFunc *) expression;
+	if (window->orderClause != NIL || window->frameOptions != FRAMEOPTION_DEFAULTS ||
+		!call->winagg || call->aggfilter != NULL || list_length(call->args) != 1 ||
+		!is_less_than(extreme_aggregate_order(call->winfnoid), linitial(call->args)))
+		return NULL;
+	return tlist_member(linitial(call->args), query->targetList);
+}
 
-	return IsA(expression, WindowFunc) &&
-		   (call->winfnoid == F_ROW_NUMBER || call->winfnoid == F_RANK_ ||
-			call->winfnoid == F_DENSE_RANK_);
+/* Sets what would have to be demanded of a window function to rule out beaten rows. */
+static bool
+singles_out_best(Query *query, const TargetEntry *entry, Index rtindex,
+				 const History *history, Demand *demand)
+{
+	WindowClause *window = linitial(query->windowClause);
+	WindowFunc *call = (WindowFunc *) entry->expr;
+	TargetEntry *least;
+
+	if (!IsA(call, WindowFunc))
+		return false;
+	*demand = (Demand){entry->resno};
+	if (call->winfnoid == F_ROW_NUMBER || call->winfnoid == F_RANK_ ||
+		call->winfnoid == F_DENSE_RANK_)
+		return compare_by_keys(query, window->orderClause, rtindex, history) >= SORTS_LATER;
+
+	if ((least = minimized_output(query, window, call)) == NULL)
+		return false;
+	demand->other = least->resno;
+	return bms_is_member(ranked_column((Node *) least->expr, rtindex, history),
+						 history->decisive);
 }
 
 bool
-demands_first_rank(QueryLevel *level, Index rtindex, const History *history)
+demands_best_of_window(QueryLevel *level, Index rtindex, const History *history)
 {
 	Query *query = level->query;
 	WindowClause *window = linitial(query->windowClause);
@@ -353,18 +446,17 @@ demands_first_rank(QueryLevel *level, Index rtindex, const History *history)
 
 	if (list_length(query->windowClause) != 1 || is_limited(query) ||
 		query->distinctClause != NIL ||
-		uses_history(
-			(Node *) get_sortgrouplist_exprs(window->partitionClause, query->targetList),
-			rtindex, history, NIL) ||
-		compare_by_keys(query, window->orderClause, rtindex, history) < SORTS_LATER)
+		uses_history((Node *) get_sortgrouplist_exprs(window->partitionClause, query->targetList),
+					 rtindex, history, NIL))
 		return false;
 
 	foreach(cell, query->targetList)
 	{
 		TargetEntry *entry = lfirst(cell);
+		Demand demand;
 
-		if (is_rank_call(entry->expr))
-			is_demanded |= !entry->resjunk && all_want_first(level, entry->resno);
+		if (singles_out_best(query, entry, rtindex, history, &demand))
+			is_demanded |= readers_demand(level, demand);
 		else if (contain_windowfuncs((Node *) entry->expr))
 			return false;
 	}

@@ -31,7 +31,7 @@ extern bool is_least_rank(Aggref *call, Index rtindex, const History *history);
 /* Does the level have "cost = (SELECT min(cost) ...)", which only a kept row passes? */
 extern bool demands_least(QueryLevel *level, Index rtindex, const History *history);
 
-/* Has it one window, in which such a row cannot rank first, as its readers demand? */
-extern bool demands_first_rank(QueryLevel *level, Index rtindex, const History *history);
+/* Do its readers want only a window's first rank, or its least value, likewise? */
+extern bool demands_best_of_window(QueryLevel *level, Index rtindex, const History *history);
 
 #endif /* SHARED_CTE_REWRITE_LEAST_ROWS_H */

@@ -20,6 +20,7 @@
 #include "analysis/constants.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
+#include "analysis/row_count.h"
 #include "analysis/sums.h"
 #include "base/table_facts.h"
 #include "rewrite/narrowing/path_tests.h"
@@ -108,7 +109,8 @@ tests_unmarked(Node *condition, Index rtindex, const CycleMark *mark)
 	if (is_notclause(condition))
 		tested = (Node *) get_notclausearg(condition);
 	else if (IsA(condition, BooleanTest) &&
-			 ((BooleanTest *) condition)->booltesttype == IS_FALSE)
+			 (((BooleanTest *) condition)->booltesttype == IS_FALSE ||
+((BooleanTest *) condition)->booltesttype == IS_NOT_TRUE))
 		tested = (Node *) ((BooleanTest *) condition)->arg;
 	else if (IsA(condition, OpExpr) && list_length(comparison->args) == 2)
 	{
@@ -219,6 +221,20 @@ node_columns(const Walk *walk, const Membership *test)
 	return node;
 }
 
+/* Is it the same in all of the anchor's rows, though it may not be in another arm's? */
+static bool
+is_single_value(const WalkArm *start, Node *value)
+{
+	int rtindex = IsA(value, Var) ? sole_relation(value) : 0;
+	QueryLevel *source = rtindex > 0 ? source_at(start->level, rtindex) : NULL;
+
+	if (source == NULL)
+		return !contain_vars_of_level(value, 0);
+	return has_one_row_at_most(source) &&
+		   !rt_fetch(rtindex, start->level->query->rtable)->lateral &&
+		   !is_on_nullable_side(start->level->query, rtindex);
+}
+
 /* A constant or a copied column's number that stands for a field's value; or NULL. */
 static Node *
 fixed_value(const Walk *walk, const WalkArm *start, Node *field)
@@ -228,7 +244,7 @@ fixed_value(const Walk *walk, const WalkArm *start, Node *field)
 	foreach(cell, lcons(field, equated_with(field, start->identities)))
 	{
 		if (is_constant_expression(lfirst(cell)) ||
-			(list_length(walk->starts) == 1 && !contain_vars_of_level(lfirst(cell), 0)))
+			(list_length(walk->starts) == 1 && is_single_value(start, lfirst(cell))))
 			return lfirst(cell);
 	}
 	for (int column = -1; (column = bms_next_member(walk->copied, column)) >= 0;)
@@ -276,6 +292,21 @@ is_start_node(const Walk *walk, int path, int position, List *node)
 	return true;
 }
 
+/* The column of the work table that the term gives the same value, or 0. */
+static AttrNumber
+previous_column(const Walk *walk, Node *value)
+{
+	ListCell *cell;
+
+	value = without_relabeling(value);
+	foreach(cell, lcons(value, equated_with(value, walk->term->identities)))
+	{
+		if (column_of_entry(lfirst(cell), walk->work_table) > 0)
+			return column_of_entry(lfirst(cell), walk->work_table);
+	}
+	return InvalidAttrNumber;
+}
+
 /*
  * Does the path hold the nodes that the row has come through, and only those?  With
  * this anchor, two rows at one place are barred from different nodes:
@@ -296,7 +327,9 @@ path_lists_nodes(const Walk *walk, int path, List *node, bool *has_one_start)
 			return false;
 		*has_one_start |= is_fixed && is_node;
 	}
-	return is_node_of(walk->term, added_element(walk, path), node);
+	return is_node_of(walk->term, added_element(walk, path), node) ||
+		   (list_length(node) == 1 &&
+			previous_column(walk, added_element(walk, path)) == linitial_int(node));
 }
 
 /* The key of the column's table, if the arm gives it the value of this output; or 0. */
@@ -385,6 +418,9 @@ as_path_test(const Walk *walk, Node *condition)
 		!path_lists_nodes(walk, path, node, &has_one_start))
 		return NULL;
 
+	if (has_one_start && list_length(node) == 1 &&
+		is_node_of(walk->term, added_element(walk, path), node))
+		test.link = previous_column(walk, arm_output(walk->term, linitial_int(node)));
 	foreach(cell, node)
 	{
 		test.node = bms_add_member(test.node, lfirst_int(cell));

@@ -23,6 +23,9 @@ typedef struct PathTest
 	/* The columns that the test compares, and those that follow from them */
 	Bitmapset *node;
 	Bitmapset *dependents;
+
+	/* If the rows are edges and the node is where each begins, where it ends; else 0 */
+	AttrNumber link;
 } PathTest;
 
 /*

@@ -140,22 +140,37 @@ memoryless_columns(const Walk *walk, const Bitmapset *place)
 }
 
 /*
- * Appends the History that goes with a place, if it has any.  With a path test and
- * a fare in the place, a node can be reached in several ways, and a path may bar only
- * some of them:
+ * May a path bar a row from a place that none of its ancestors could go to?  Here a node
+ * is reached at several fares, and some only by an edge from beyond it:
  *
  *		SELECT e.b, e.fare, path || e.b FROM r JOIN e ON e.a = r.node
  *		WHERE e.b <> ALL (path)
+ *
+ * Not so if the node is e.a, and all that the term asks of a row is where its edge ends:
+ * whichever row gets to a node is then followed by all edges from there.
  */
+static bool
+path_may_bar_place(const Walk *walk, const PathTest *test, const Bitmapset *steering,
+				   const Bitmapset *place)
+{
+	Bitmapset *asked = bms_copy(steering);
+
+	if (bms_is_subset(place, bms_union(walk->copied, bms_union(test->node, test->dependents))))
+		return false;
+	for (int column = -1; (column = bms_next_member(place, column)) >= 0;)
+		asked = bms_join(asked, inputs_of(walk, column));
+	return test->link == InvalidAttrNumber ||
+		   !bms_is_subset(bms_del_member(asked, test->link), walk->copied);
+}
+
+/* Appends the History that goes with a place, if it has any. */
 static List *
-add_history(List *histories, const Walk *walk, const PathTest *test,
-			const History *widest, const Bitmapset *place)
+add_history(List *histories, const Walk *walk, const PathTest *test, const History *widest,
+			const Bitmapset *steering, const Bitmapset *place)
 {
 	History *history;
 
-	if (test != NULL &&
-		!bms_is_subset(place,
-					   bms_union(walk->copied, bms_union(test->node, test->dependents))))
+	if (test != NULL && path_may_bar_place(walk, test, steering, place))
 		return histories;
 
 	history = palloc0(sizeof(History));
@@ -171,7 +186,8 @@ List *
 find_histories(const Walk *walk, const PathTest *test, AttrNumber cost)
 {
 	History widest = {.ranks = bms_copy(walk->counters), .paths = walk->paths};
-	Bitmapset *place = bms_copy(walk->copied);
+	Bitmapset *steering = NULL;
+	Bitmapset *place;
 	Bitmapset *finer;
 	List *histories;
 	bool is_rounded;
@@ -179,19 +195,22 @@ find_histories(const Walk *walk, const PathTest *test, AttrNumber cost)
 	if (cost != InvalidAttrNumber)
 	{
 		widest.ranks = bms_add_member(widest.ranks, cost);
-		place = bms_join(place, columns_used((Node *) added_weights(walk, cost, &is_rounded),
-											 walk->work_table, NIL));
+		steering = columns_used((Node *) added_weights(walk, cost, &is_rounded),
+								walk->work_table, NIL);
 	}
+	steering = bms_join(steering, steering_columns(walk, test, &widest));
+	place = bms_union(steering, walk->copied);
 	if (test != NULL)
 		place = bms_add_members(bms_add_members(place, test->node), test->dependents);
-	place = with_inputs(walk, bms_join(place, steering_columns(walk, test, &widest)));
+	place = with_inputs(walk, place);
 	if (bms_is_member(cost, place))
 		return NIL;
 
-	histories = add_history(NIL, walk, test, &widest, place);
+	histories = add_history(NIL, walk, test, &widest, steering, place);
 	finer = memoryless_columns(walk, place);
-	return bms_equal(finer, place) ? histories
-								   : add_history(histories, walk, test, &widest, finer);
+	if (!bms_equal(finer, place))
+		histories = add_history(histories, walk, test, &widest, steering, finer);
+	return histories;
 }
 
 List *
