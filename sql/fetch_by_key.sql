@@ -67,7 +67,12 @@ RESET shared_cte.enable_inlining;
 \set ranked 'SELECT * FROM people LEFT JOIN (SELECT person, day, %s OVER (PARTITION BY person ORDER BY %s) AS n FROM visits) c ON person = id AND n <= %s WHERE town = 7'
 SELECT try(format(:'ranked', 'row_number()', 'day DESC', 1));
 SELECT try(format(:'ranked', 'row_number()', 'day DESC, id', 3));
-SELECT try(format(:'ranked', 'rank()', 'day', 1));
+SELECT try(format(:'ranked', 'rank()', 'day ROWS UNBOUNDED PRECEDING', 1));
+
+-- With the default frame, 15 also reads the next group of peers.
+SELECT same_as_stock(query), rows_read(query, 'visits') <= 50
+FROM format(:'ranked', 'rank()', 'day', 1) query;
+
 SELECT try($$WITH c AS (SELECT DISTINCT ON (person) person, day FROM visits ORDER BY 1, 2 DESC)
     SELECT * FROM people JOIN c ON person = id WHERE town = 7$$);
 SELECT try($$WITH c AS (SELECT person, lead(day, 3) OVER w, row_number() OVER w AS n FROM visits

@@ -38,12 +38,45 @@ RESET enable_hashjoin;
 RESET enable_hashagg;
 SET enable_mergejoin = off;
 
+-- Nor is a subquery run for a side of a join that stock leaves unread.
+\set zero '(SELECT 1 / min(n) FROM facts WHERE k = 15)'
+SELECT try(format($$SELECT count(total) FROM t LEFT JOIN (SELECT f.k, sum(f.n) AS total
+    FROM facts f JOIN counts USING (id) WHERE counts.k > counts.id AND f.n > %s
+    GROUP BY 1) c USING (k)$$, :'zero'));
+CREATE TABLE pairs AS SELECT i AS id, i % 4 AS k, i / 4 AS part FROM generate_series(0, 11) i;
+CREATE UNIQUE INDEX ON pairs (id);
+CREATE UNIQUE INDEX ON pairs (k, part);
+ANALYZE pairs;
+SET enable_hashjoin = off;
+SET enable_mergejoin = on;
+SELECT try(format($$SELECT count(total)
+    FROM (SELECT k, part, sum(n) AS total FROM facts WHERE price < n GROUP BY 1, 2) c
+    JOIN pairs p ON p.id = c.k WHERE p.k > %s$$, :'zero'));
+RESET enable_hashjoin;
+SET enable_mergejoin = off;
+
+-- An index's predicate protects its expression.
+CREATE INDEX inverses ON facts ((60 / n)) WHERE n <> 0;
+SET enable_seqscan = off;
+SET random_page_cost = 10;
+SELECT try($$SELECT count(total) FROM t LEFT JOIN (SELECT k, sum(id) AS total FROM facts
+    WHERE n <> 0 AND 60 / n IN (12, 20, 30) GROUP BY k) c ON c.k = t.id + 12$$);
+RESET enable_seqscan;
+RESET random_page_cost;
+DROP INDEX inverses;
+
 -- Side effects, guards, grouping sets, a key that is no group's, and equal keys that differ
 SELECT calls_as_on_stock($$SELECT * FROM t
     JOIN (SELECT k, sum(counted(n)) FROM facts GROUP BY k) c USING (k)$$);
+SELECT try($$WITH c AS (SELECT k, max(nextval('counted_calls')) m FROM facts GROUP BY k)
+    SELECT count(m) FROM t JOIN c USING (k)$$);
+SELECT try($$SELECT count(m) FROM t LEFT JOIN (SELECT k, count(*) m FROM facts
+    WHERE id > -(SELECT nextval('counted_calls')) GROUP BY k) c ON c.k = t.id + 100$$);
 CREATE FUNCTION allowed(k int) RETURNS int STABLE LANGUAGE plpgsql
 AS $$ BEGIN IF k = 19 THEN RAISE 'not allowed'; END IF; RETURN k; END $$;
 SELECT try('SELECT sum(m) FROM t JOIN (SELECT k, max(allowed(k)) m FROM facts GROUP BY k) c USING (k)');
+SELECT try($$SELECT sum(m) FROM t LEFT JOIN (SELECT k, count(*) m FROM facts GROUP BY k
+    HAVING count(*) > (SELECT allowed(max(k)) FROM facts)) c ON c.k = t.id + 100 WHERE id < 3$$);
 SELECT try('SELECT sum(m) FROM t JOIN (SELECT k, count(*) m FROM facts GROUP BY ROLLUP (k)) c USING (k)');
 SELECT try($$SELECT sum(m) FROM t
     JOIN (SELECT k, count(*) OVER (PARTITION BY part) m FROM facts) c USING (k)$$);
@@ -63,6 +96,27 @@ SELECT try($$SELECT string_agg(c.k::text, ' ') FROM (SELECT DISTINCT ON (k) k FR
 SELECT try($$SELECT max(ids) FROM (VALUES (3), (4)) t (k)
     LEFT JOIN (SELECT part, k, string_agg(id::text, ' ') AS ids
                FROM (SELECT * FROM facts ORDER BY id DESC) s GROUP BY 1, 2) c USING (k)$$);
+
+-- It does so through a Sort that finds nothing to do,
+SET enable_hashagg = off;
+SELECT try($$SELECT max(ids) FROM (VALUES (3), (4)) t (k)
+    LEFT JOIN (SELECT k, left(string_agg(id::text, ' '), 20) AS ids
+               FROM (SELECT * FROM facts ORDER BY k * 1000 - id) s GROUP BY 1) c USING (k)$$);
+RESET enable_hashagg;
+
+-- and where core relies on it beyond the keys of a merge join.
+CALL observe($$verdict(query, 'fetch_by_key', NULL)$$);
+SET enable_hashjoin = off;
+SET enable_mergejoin = on;
+SELECT try($$SELECT ARRAY(SELECT s
+    FROM (SELECT k, part, sum(id) s FROM facts GROUP BY 1, 2 ORDER BY k, s DESC) c
+    JOIN pairs p ON p.id = c.k WHERE p.id < 3 ORDER BY c.k, s DESC)$$);
+SELECT try($$SELECT (ARRAY(SELECT n
+    FROM (SELECT k, part, id, count(*) OVER (PARTITION BY k ORDER BY id) n FROM facts) c
+    JOIN pairs p USING (k, part) WHERE p.id % 4 = 0 ORDER BY k, c.id))[:9]$$);
+RESET enable_hashjoin;
+SET enable_mergejoin = off;
+CALL observe($$facts(query, 'AdaptiveJoin', 'Rows Joined by Index')$$);
 
 -- Row security and a security barrier come before any function of the reader's.
 CREATE ROLE regress_fetch_by_key;

@@ -1,6 +1,6 @@
 /*
  * initplans.c
- *		Moving initplans up a finished plan, so that copies of a part can share them.
+ *		The initplans that a part of a finished plan uses.
  *
  * An initplan runs when its value is first needed, wherever it is listed.  Its place
  * matters only for running it again, and for workers.
@@ -9,6 +9,7 @@
 
 #include "base/plan_walker.h"
 #include "postplan/initplans.h"
+#include "postplan/single_row.h"
 
 typedef struct FormerList
 {
@@ -22,6 +23,14 @@ typedef struct Lifting
 	Plan *ancestor;
 	List *former; /* the latest first */
 } Lifting;
+
+typedef struct InitplanSearch
+{
+	PlanEdit *edit;
+	Bitmapset *params;
+	Hazards wanted;
+	Hazards found;
+} InitplanSearch;
 
 static void
 set_initplans(Lifting *lifting, Plan *node, List *initplans)
@@ -83,4 +92,92 @@ restore_initplans(List *lifted)
 	foreach(cell, lifted)
 		((FormerList *) lfirst(cell))->node->initPlan =
 			((FormerList *) lfirst(cell))->initplans;
+}
+
+static bool
+add_params(Plan **link, void *context)
+{
+	Bitmapset **params = context;
+
+	*params = bms_add_members(*params, (*link)->allParam);
+	return plan_visit_children(*link, add_params, context);
+}
+
+static bool
+may_return_several_rows(PlanEdit *edit, const Plan *plan)
+{
+	const Const *count =
+		IsA(plan, Limit) ? (const Const *) ((const Limit *) plan)->limitCount : NULL;
+
+	if (count != NULL && IsA(count, Const) && !count->constisnull &&
+		((const Limit *) plan)->limitOption == LIMIT_OPTION_COUNT)
+		return DatumGetInt64(count->constvalue) > 1;
+	if (IsA(plan, Agg))
+		return ((const Agg *) plan)->aggstrategy != AGG_PLAIN ||
+			   ((const Agg *) plan)->groupingSets != NIL;
+	return !(IsA(plan, Result) && outerPlan(plan) == NULL) &&
+		   !handles_single_row(edit, plan);
+}
+
+static bool
+search_initplans(Plan **link, void *context)
+{
+	InitplanSearch *search = context;
+	ListCell *cell;
+
+	foreach(cell, (*link)->initPlan)
+	{
+		SubPlan *initplan = lfirst(cell);
+		Plan *plan = *subplan_link(search->edit->stmt, initplan->plan_id);
+
+		/* A producer counts where it is read. */
+		if (initplan->subLinkType == CTE_SUBLINK ||
+			!bms_overlap_list(search->params, initplan->setParam))
+			continue;
+		search->found |= plan_hazards(search->edit->stmt, plan, search->wanted);
+		if (initplan->subLinkType != EXISTS_SUBLINK &&
+			may_return_several_rows(search->edit, plan))
+			search->found |= search->wanted & HAZARD_RAISES;
+		add_params(&plan, &search->params);
+	}
+	return false;
+}
+
+/* One initplan may need another, so this goes on until it meets no new parameter. */
+static Hazards
+hazards_of_params(PlanEdit *edit, Bitmapset *params, Hazards wanted)
+{
+	InitplanSearch search = {edit, params, wanted};
+	int searched = 0;
+
+	while (bms_overlap(search.params, edit->initplan_params) &&
+		   bms_num_members(search.params) > searched)
+	{
+		searched = bms_num_members(search.params);
+		statement_visit_plans(edit->stmt, search_initplans, &search);
+	}
+	return search.found;
+}
+
+Hazards
+initplan_hazards(PlanEdit *edit, Plan *part, Hazards wanted)
+{
+	Bitmapset *params = NULL;
+
+	if (edit->initplan_params != NULL)
+		add_params(&part, &params);
+	return hazards_of_params(edit, params, wanted);
+}
+
+Hazards
+hazards_with_initplans(PlanEdit *edit, Plan *part, Hazards wanted)
+{
+	return plan_hazards(edit->stmt, part, wanted) | initplan_hazards(edit, part, wanted);
+}
+
+Hazards
+expression_hazards_with_initplans(PlanEdit *edit, Node *expression, Hazards wanted)
+{
+	return plan_expression_hazards(edit->stmt, expression, wanted) |
+		   hazards_of_params(edit, expression_params(expression), wanted);
 }

@@ -40,6 +40,25 @@ is_partial_index(Oid index)
 	return partial;
 }
 
+static bool
+uses_partial_index(Plan **link, void *context)
+{
+	return IsA(*link, BitmapIndexScan) ? is_partial_index(((BitmapIndexScan *) *link)->indexid)
+		: plan_visit_children(*link, uses_partial_index, context);
+}
+
+/*
+ * A bitmap scan lists its index's predicate, but after the conditions that it protects.
+ *
+ *		SELECT * FROM t WHERE n <> 0 AND 60 / n = 5  -- by ON t ((60 / n)) WHERE n <> 0
+ */
+static bool
+relies_on_predicate(BitmapHeapScan *scan)
+{
+	return uses_partial_index(&outerPlan(scan), NULL) &&
+		   expression_hazards((Node *) scan->bitmapqualorig, HAZARD_RAISES);
+}
+
 bool
 describe_table_scan(Plan *plan, TableScan *scan)
 {
@@ -53,6 +72,8 @@ describe_table_scan(Plan *plan, TableScan *scan)
 			scan->conditions = plan->qual;
 			break;
 		case T_BitmapHeapScan:
+			if (relies_on_predicate((BitmapHeapScan *) plan))
+				return false;
 			scan->conditions =
 				list_concat_copy(((BitmapHeapScan *) plan)->bitmapqualorig, plan->qual);
 			break;

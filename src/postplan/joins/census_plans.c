@@ -151,13 +151,16 @@ describe_index_scan(Plan *plan, IndexScan *scan)
 	return OidIsValid(scan->indexid) && is_btree(scan->indexid);
 }
 
-/* A gauge computes the bounds of its scan, which core may not get round to. */
+/*
+ * A gauge computes the bounds of its scan, which core may not get round to.  Unlike an
+ * index-only scan, it also needs the right to call the functions of its index.
+ */
 static bool
 may_gauge(const InputReading *reading, const IndexScan *scan)
 {
 	Node *bounds = (Node *) scan->indexqualorig;
 
-	return !contain_subplans(bounds) &&
+	return !contain_subplans(bounds) && !expression_hazards(bounds, HAZARD_RESTRICTED) &&
 		   bms_is_subset(expression_params(bounds),
 						 reading->draft->edit->constant_params) &&
 		   (reading->is_sure_to_start || (expression_params(bounds) == NULL &&

@@ -230,6 +230,8 @@ make_index_only(const PlannedStmt *stmt, const IndexScan *scan)
 
 	index_close(index, NoLock);
 	table_close(table, NoLock);
+	if (reading.columns == NIL || scan->indexorderby != NIL)
+		return NULL;
 
 	result->scan = scan->scan;
 	NodeSetTag(result, T_IndexOnlyScan);

@@ -12,6 +12,7 @@
 #include "analysis/overflow.h"
 #include "analysis/replanning.h"
 #include "base/plan_walker.h"
+#include "postplan/initplans.h"
 #include "postplan/joins/index_probes.h"
 #include "postplan/joins/join_methods.h"
 #include "postplan/lookup/nested_loops.h"
@@ -29,6 +30,18 @@ typedef struct ProbeParams
 	PlanEdit *edit;
 	List *params; /* NestLoopParams */
 } ProbeParams;
+
+static bool
+part_may_raise(PlanEdit *edit, Plan *plan)
+{
+	return hazards_with_initplans(edit, plan, HAZARD_RAISES) != 0;
+}
+
+static bool
+any_may_raise(PlanEdit *edit, List *expressions)
+{
+	return expression_hazards_with_initplans(edit, (Node *) expressions, HAZARD_RAISES) != 0;
+}
 
 /* Restates a key as the probe sees it: its own columns are OUTER_VAR. */
 static Node *
@@ -111,7 +124,8 @@ static bool
 may_overshoot(PlanEdit *edit, const JoinSides *sides)
 {
 	return !IsA(sides->original, HashJoin) &&
-		   hazards_after_first_row(edit, whole_input(sides), HAZARD_RAISES);
+		   (hazards_after_first_row(edit, whole_input(sides), HAZARD_RAISES) ||
+			(!IsA(whole_input(sides), Sort) && initplan_hazards(edit, whole_input(sides), HAZARD_RAISES)));
 }
 
 /* The join tests its keys again, so any one of them will do. */
@@ -125,8 +139,7 @@ make_probing_join(const JoinSides *sides, Plan *driver, ProbeRequest request)
 	Assert(request.conditions == NIL);
 	if (request.findings != NULL &&
 		(sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI) &&
-		plan_expression_hazards(request.edit->stmt, (Node *) sides->joinqual,
-								HAZARD_RAISES))
+		any_may_raise(request.edit, sides->joinqual))
 		return NULL;
 
 	request.keeps_order |= is_exact;
@@ -170,8 +183,7 @@ divide_conditions(ProbeRequest *request, List *target_list, List **others)
 		*list = lappend(*list, lfirst(cell));
 	}
 	return request->conditions != NIL &&
-		   !plan_expression_hazards(request->edit->stmt, (Node *) *others,
-									HAZARD_RAISES);
+		   !any_may_raise(request->edit, *others);
 }
 
 static Plan *
@@ -201,7 +213,7 @@ probe_loop(NestLoop *loop, ProbeRequest request, bool from_inner)
 		!divide_conditions(&request,
 						   (List *) (from_inner ? swap_sides(columns, NULL) : columns),
 						   &rest) ||
-		(from_inner && plan_hazards(edit->stmt, innerPlan(plan), HAZARD_RAISES)))
+		(from_inner && part_may_raise(edit, innerPlan(plan))))
 		return NULL;
 
 	probe = make_probe(from_inner ? innerPlan(plan) : outerPlan(plan), request);
@@ -229,8 +241,8 @@ driver_may_raise_anew(PlanEdit *edit, const JoinSides *sides)
 	if (sides->jointype == JOIN_LEFT || sides->jointype == JOIN_ANTI ||
 		(sides->flipped && IsA(join, HashJoin) && !hash_join_peeks(join)))
 		return false;
-	return plan_hazards(edit->stmt, sides->driver, HAZARD_RAISES) ||
-		   expression_hazards((Node *) key_operands(sides, false), HAZARD_RAISES);
+	return part_may_raise(edit, sides->driver) ||
+		   any_may_raise(edit, key_operands(sides, false));
 }
 
 /* Core counts on no order of a hash join's rows, but an author may. */
@@ -250,11 +262,10 @@ make_spooling_join(const JoinSides *sides, Plan *driver, const ProbeRequest *req
 	JoinSides own = *sides;
 	NestLoop *loop;
 
-	if (plan_hazards(edit->stmt, sides->input, HAZARD_RAISES) ||
-		expression_hazards((Node *) sides->keys, HAZARD_RAISES) ||
+	if (part_may_raise(edit, sides->input) ||
+		any_may_raise(edit, sides->keys) ||
 		((sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI) &&
-		 plan_expression_hazards(edit->stmt, (Node *) sides->joinqual,
-								 HAZARD_RAISES)) ||
+		 any_may_raise(edit, sides->joinqual)) ||
 		(own.input = serial_copy(edit, sides->input)) == NULL)
 		return NULL;
 
@@ -284,7 +295,7 @@ probe_from_side(Join *join, ProbeRequest request, bool from_inner)
 		(request.keeps_order && may_lose_order(edit, &sides)) ||
 		(request.findings != NULL
 			 ? driver_may_raise_anew(edit, &sides)
-			 : plan_hazards(edit->stmt, &join->plan, HAZARD_RAISES)) ||
+			 : part_may_raise(edit, &join->plan)) ||
 		(driver = make_probe(sides.driver, request)) == NULL)
 		return NULL;
 

@@ -18,9 +18,11 @@
 #include "analysis/level_hazards.h"
 #include "analysis/replanning.h"
 #include "base/compat.h"
+#include "postplan/initplans.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/joins/join_safety.h"
+#include "postplan/recost.h"
 #include "postplan/remaining_work.h"
 #include "postplan/stability.h"
 
@@ -217,6 +219,15 @@ judge_reading_input(const StepScope *scope, const JoinSides *sides, JoinSafety *
 	safety->may_build = !IsA(join, MergeJoin);
 }
 
+/* Does core ask the driver for a row even if the input has none? */
+static bool
+driver_always_starts(const JoinSides *sides)
+{
+	Plan *join = &sides->original->plan;
+
+	return sides->flipped == (IsA(join, HashJoin) && !hash_join_peeks(join));
+}
+
 /*
  * Returns false if there is no telling how much of the driver core would read.
  *
@@ -232,7 +243,8 @@ judge_reading_driver(const StepScope *scope, const JoinSides *sides, JoinSafety 
 	if (!needs_match(sides) || (IsA(join, NestLoop) && !sides->flipped))
 		return true;
 	if (!plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING) &&
-		!(hashes_input(sides) && probes_may_raise(sides)))
+		!(hashes_input(sides) && probes_may_raise(sides)) &&
+		(driver_always_starts(sides) || !initplan_hazards(edit, sides->driver, HAZARDS_OF_READING)))
 		return true;
 
 	/* These two pass over a row of the input that has a NULL key. */

@@ -12,6 +12,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "analysis/equality.h"
 #include "base/hashing.h"
 #include "base/plan_walker.h"
 #include "postplan/plan_tools.h"
@@ -166,12 +167,47 @@ find_join_type(JoinSides *sides)
 		   sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI;
 }
 
-static Plan *
-without_join_support(Join *join, Plan *side, bool keep_order)
+static bool
+is_merged_by(const MergeJoin *join, bool of_inner, AttrNumber column)
 {
+	ListCell *cell;
+
+	foreach(cell, join->mergeclauses)
+	{
+		Node *operand = without_relabeling(list_nth(lfirst_node(OpExpr, cell)->args, of_inner));
+
+		if (IsA(operand, Var) && ((Var *) operand)->varattno == column)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A subquery's own Sort may serve a merge join, and more besides:
+ *
+ *		SELECT * FROM (SELECT ... ORDER BY k, n) s JOIN t USING (k) ORDER BY k, n
+ */
+static bool
+only_serves_merging(const Join *join, bool of_inner, const Sort *sort)
+{
+	if (!IsA(join, MergeJoin))
+		return false;
+	for (int i = 0; i < sort->numCols; i++)
+	{
+		if (!is_merged_by((const MergeJoin *) join, of_inner, sort->sortColIdx[i]))
+			return false;
+	}
+	return true;
+}
+
+static Plan *
+without_join_support(Join *join, bool of_inner, bool keep_order)
+{
+	Plan *side = of_inner ? innerPlan(join) : outerPlan(join);
+
 	while (side->initPlan == NIL &&
 		   (IsA(side, Hash) || IsA(side, Material) || IsA(side, Memoize) ||
-			(IsA(side, Sort) && IsA(join, MergeJoin) && !keep_order)))
+			(IsA(side, Sort) && !keep_order && only_serves_merging(join, of_inner, (Sort *) side))))
 		side = outerPlan(side);
 	return side;
 }
@@ -247,9 +283,9 @@ take_join_apart(PlanEdit *edit, Join *join, bool from_inner, bool keep_order,
 		return false;
 
 	sides->driver = without_join_support(
-		join, from_inner ? innerPlan(join) : outerPlan(join), keep_order);
+		join, from_inner, keep_order);
 	sides->input = without_join_support(
-		join, from_inner ? outerPlan(join) : innerPlan(join), false);
+		join, !from_inner, false);
 	sides->qual = from_driver(sides, join->plan.qual);
 	sides->targetlist = from_driver(sides, join->plan.targetlist);
 

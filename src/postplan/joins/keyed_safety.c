@@ -12,6 +12,7 @@
 #include "analysis/equality.h"
 #include "analysis/replanning.h"
 #include "base/plan_walker.h"
+#include "postplan/initplans.h"
 #include "postplan/joins/census_plans.h"
 #include "postplan/joins/keyed_safety.h"
 #include "postplan/plan_tools.h"
@@ -31,9 +32,9 @@ input_order_matters(const StepScope *scope, const JoinSides *sides)
 }
 
 static bool
-calls_guard(Node *expression, void *stmt)
+calls_guard(Node *expression, void *edit)
 {
-	return plan_expression_hazards(stmt, expression, HAZARD_GUARDS) != 0;
+	return expression_hazards_with_initplans(edit, expression, HAZARD_GUARDS) != 0;
 }
 
 /*
@@ -43,16 +44,17 @@ calls_guard(Node *expression, void *stmt)
  *		SELECT k, count(*) FROM t, (SELECT check_access()) g GROUP BY k
  */
 static bool
-has_guard(Plan **link, void *stmt)
+has_guard(Plan **link, void *context)
 {
+	PlanEdit *edit = context;
 	TableScan scan;
 
 	if (describe_table_scan(*link, &scan))
-		return plan_expression_hazards(stmt, (Node *) scan.targetlist, HAZARD_GUARDS);
+		return calls_guard((Node *) scan.targetlist, edit);
 	if (IsA(*link, CteScan))
-		return plan_hazards(stmt, *link, HAZARD_GUARDS);
-	return plan_visit_expressions(stmt, *link, calls_guard, stmt) ||
-		   plan_visit_children(*link, has_guard, stmt);
+		return hazards_with_initplans(edit, *link, HAZARD_GUARDS);
+	return plan_visit_expressions(edit->stmt, *link, calls_guard, edit) ||
+		   plan_visit_children(*link, has_guard, edit);
 }
 
 /*
@@ -71,7 +73,8 @@ reading_ahead_obstacle(PlanEdit *edit, const JoinSides *sides)
 	if (IsA(driver, Hash) || IsA(driver, Sort))
 		return NULL;
 
-	hazards = hazards_after_first_row(edit, driver, HAZARDS_OF_READING_AHEAD);
+	hazards = hazards_after_first_row(edit, driver, HAZARDS_OF_READING_AHEAD) |
+ initplan_hazards(edit, driver, HAZARDS_OF_READING_AHEAD);
 	if (hazards == 0 &&
 		(!reads_on_demand(driver) ||
 		 (!reads_on_demand(whole_input(sides)) &&
@@ -141,6 +144,24 @@ has_no_order(const Plan *plan)
 }
 
 /*
+ * Core's proof that a row has one match may rest on an equality that is no key:
+ *
+ *		... JOIN pairs p ON p.a = c.a AND p.b = c.b  -- merged by a alone
+ */
+static bool
+driver_has_unique_keys(const JoinSides *sides)
+{
+	ListCell *cell;
+
+	foreach(cell, sides->joinqual)
+	{
+		if (is_equality(lfirst(cell)))
+			return false;
+	}
+	return sides->original->inner_unique;
+}
+
+/*
  * Where the input is the outer side, stock's rows come in its order.  So do the loop's,
  * if the driver is sorted as the input is, and one of the two has no key twice.
  */
@@ -151,7 +172,7 @@ follow_input_order(JoinDraft *draft, NestLoop *by_key, const ProbeFindings *find
 	Plan *sorted;
 
 	sides->loop_keeps_order = !sides->flipped || has_no_order(whole_input(sides));
-	if (sides->loop_keeps_order || (!sides->original->inner_unique &&
+	if (sides->loop_keeps_order || (!driver_has_unique_keys(sides) &&
 									!returns_one_row(innerPlan(by_key), findings)))
 		return;
 	if (IsA(sides->original, MergeJoin))
@@ -170,9 +191,13 @@ keyed_join_obstacle(JoinDraft *draft, NestLoop *by_key, const ProbeFindings *fin
 {
 	PlanEdit *edit = draft->edit;
 	JoinSides *sides = &draft->sides;
+	Hazards hazards = initplan_hazards(edit, sides->input, HAZARDS_OF_REPEATING);
 	const Reason *obstacle;
 
-	if (has_guard(&sides->input, edit->stmt))
+	/* The probes may never need the value: ... WHERE id > (SELECT nextval('s')) */
+	if (hazards != 0)
+		return hazard_reason(hazards);
+	if (has_guard(&sides->input, edit))
 		return hazard_reason(HAZARD_GUARDS);
 
 	follow_input_order(draft, by_key, findings);

@@ -16,6 +16,7 @@
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/repeatability.h"
+#include "postplan/stability.h"
 
 /* Starting a node again, for each probe. */
 #define RESCAN_COST (3 * cpu_tuple_cost)
@@ -121,6 +122,10 @@ may_be_fence(PlanEdit *edit, const char *name)
 static const Reason *
 copying_obstacle(PlanEdit *edit, const PlannedCte *cte, Plan *producer)
 {
+	Hazards hazards = caching_hazards(edit, producer);
+
+	if (hazards != 0)
+		return hazard_reason(hazards);
 	if (!bms_is_subset(producer->extParam, edit->constant_params))
 		return because(REASON_CORRELATED);
 	if (cte->recursive)

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "analysis/equality.h"
+#include "analysis/replanning.h"
 #include "postplan/joins/index_columns.h"
 #include "postplan/joins/probe.h"
 #include "postplan/plan_tools.h"
@@ -149,10 +150,16 @@ probe_sorted(Plan *plan, ProbeRequest request)
 	/* A Sort returns its input's columns as they are. */
 	if (request.keeps_order)
 	{
-		below.keeps_order = false;
 		below.rows_wanted = request.rows_wanted;
 		below.sort_keys = varying_keys((Sort *) plan, request.conditions);
 		below.presorted = &presorted;
+
+		/*
+		 * A Sort leaves alone rows that are in order already, ties and all:
+		 *
+		 *		SELECT day, array_agg(x) FROM (SELECT * FROM t ORDER BY at) s GROUP BY day
+		 */
+		below.keeps_order = below.sort_keys == NIL && counts_on_written_order(statement_properties(request.edit->planning));
 	}
 	probe = make_probe(outerPlan(plan), below);
 	return probe ? sort_probe(&request, probe, below.sort_keys, presorted) : NULL;

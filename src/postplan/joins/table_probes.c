@@ -21,6 +21,7 @@
 #include "analysis/equality.h"
 #include "base/plan_walker.h"
 #include "executor/work_meter.h"
+#include "postplan/initplans.h"
 #include "postplan/joins/index_columns.h"
 #include "postplan/joins/probe.h"
 #include "postplan/plan_tools.h"
@@ -252,7 +253,10 @@ wanted_order(Plan *plan, const ProbeRequest *probe, const TableRequest *request)
 	return keys;
 }
 
-/* Sorts by columns of the table that the scan need not return. */
+/*
+ * Sorts by columns of the table that the scan need not return.  Stock gets the order of
+ * an index on f(x) without calling f, or having the right to.
+ */
 static Plan *
 restore_order(const ProbeRequest *request, Plan *scan, List *keys, int presorted)
 {
@@ -266,6 +270,8 @@ restore_order(const ProbeRequest *request, Plan *scan, List *keys, int presorted
 		TargetEntry *entry = makeTargetEntry(
 			(Expr *) key->value, list_length(scan->targetlist) + 1, NULL, false);
 
+		if (expression_hazards(key->value, HAZARD_RAISES | HAZARD_RESTRICTED))
+			return NULL;
 		scan->targetlist = lappend(scan->targetlist, entry);
 		key->value = (Node *) makeVarFromTargetEntry(OUTER_VAR, entry);
 	}
@@ -338,7 +344,7 @@ probe_table(Plan *plan, ProbeRequest request)
 		return NULL;
 
 	unserved = list_difference(table.conditions, choice.scan->indexqualorig);
-	if (plan_expression_hazards(request.edit->stmt, (Node *) unserved, HAZARD_RAISES))
+	if (expression_hazards_with_initplans(request.edit, (Node *) unserved, HAZARD_RAISES))
 		return NULL;
 	choice.scan->scan.plan.qual = copyObject(list_concat(
 		list_difference(table.scan.conditions, choice.scan->indexqualorig), unserved));
