@@ -7,5 +7,5 @@ FROM generate_series(0, 999) i;
 CREATE TABLE views AS SELECT i AS id, abs(hashint4(i) % 1000) AS article FROM generate_series(1, 300000) i;
 
 -- query
-SELECT (SELECT count(*) FROM views JOIN articles a ON a.id = article WHERE strpos(body, 'abc') > 0),
-       (SELECT count(*) FROM views JOIN articles a ON a.id = article WHERE strpos(body, 'f00') > 0);
+SELECT (SELECT count(*) FROM views JOIN articles a ON a.id = article WHERE body LIKE 'a%'),
+       (SELECT count(*) FROM views JOIN articles a ON a.id = article WHERE body LIKE '%f');
