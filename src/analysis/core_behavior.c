@@ -410,6 +410,45 @@ may_stop_early(const QueryLevel *level)
 		   (PG_VERSION_NUM >= 160000 && may_have_one_distinct_row(level));
 }
 
+/* From 17 a CTE passes on the order of its plan, which here core has no use for. */
+static bool
+only_joins_tables(const QueryLevel *level)
+{
+	check_stack_depth();
+	if (!is_flat_query(level->query))
+		return false;
+	for (int rtindex = 1; rtindex <= list_length(level->query->rtable); rtindex++)
+	{
+		const QueryLevel *source = source_at(level, rtindex);
+
+		if (source != NULL && (!core_merges(source, &(ItemColumn){0}) ||
+							   !only_joins_tables(source)))
+			return false;
+	}
+	return true;
+}
+
+/* Core needs no sort for a key that a condition fixes, and a LIMIT keeps those out. */
+bool
+sorts_all_rows(const CteReader *reader)
+{
+	Query *query = reader->level->query;
+	Query unsorted = *query;
+	Var *key;
+
+	unsorted.sortClause = NIL;
+	unsorted.limitCount = unsorted.limitOffset = NULL;
+	if (query->sortClause == NIL || query->limitCount == NULL ||
+		reader->level->sublink != NULL || !is_flat_query(&unsorted) ||
+		sole_from_item(query) != reader->rtindex || has_hidden_join(query) ||
+		query->jointree->quals != NULL)
+		return false;
+
+	key = (Var *) get_sortgroupclause_expr(linitial(query->sortClause), query->targetList);
+	return IsA(key, Var) && key->varlevelsup == 0 && is_producer(reader->cte->body) &&
+		   only_joins_tables(reader->cte->body);
+}
+
 static Cost
 cost_per_row(Node *condition)
 {

@@ -66,6 +66,9 @@ extern bool may_stop_at_first_row(const QueryLevel *level);
 /* May it end the level's input early for that or another reason, with no LIMIT? */
 extern bool may_stop_early(const QueryLevel *level);
 
+/* Will core sort all rows of a shared CTE before this reader's level returns one? */
+extern bool sorts_all_rows(const CteReader *reader);
+
 /* May core compute a column that has hazards only as the sorted rows are fetched? */
 extern bool may_compute_after_sort(const Query *query);
 

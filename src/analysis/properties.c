@@ -13,6 +13,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 
 #include "analysis/conditions.h"
 #include "analysis/core_behavior.h"
@@ -148,6 +149,34 @@ is_blocking(const QueryLevel *level, bool is_fetched_alike)
 		   (is_fetched_alike || !may_compute_after_sort(query));
 }
 
+/* Whichever side of a nested loop it is on, a single row on the other reaches it. */
+static bool
+is_joined_to_single_rows(const QueryLevel *level, Index rtindex)
+{
+	FromExpr *from = level->query->jointree;
+	JoinExpr *join = list_length(from->fromlist) == 1 ? linitial(from->fromlist) : NULL;
+	List *items = from->fromlist;
+	ListCell *cell;
+
+	if (join != NULL && IsA(join, JoinExpr) && join->jointype == JOIN_INNER &&
+		join->quals == NULL)
+		items = list_make2(join->larg, join->rarg);
+
+	foreach(cell, items)
+	{
+		RangeTblRef *item = lfirst(cell);
+		const QueryLevel *source;
+
+		if (!IsA(item, RangeTblRef))
+			return false;
+		source = source_at(level, item->rtindex);
+		if ((Index) item->rtindex != rtindex && (source == NULL || !yields_one_row(source)))
+			return false;
+	}
+	return from->quals == NULL && level->query->commandType == CMD_SELECT &&
+		   level->query->havingQual == NULL && restriction_on(level) == RESTRICTS_NOTHING;
+}
+
 /* Does each run of the level start this item, and read it as far as its own input? */
 static bool
 drives_level(const QueryLevel *level, Index rtindex)
@@ -165,8 +194,8 @@ drives_level(const QueryLevel *level, Index rtindex)
 	if (leads_left_joins(query, rtindex))
 		return query->jointree->quals == NULL && query->havingQual == NULL &&
 			   restriction_on(level) == RESTRICTS_NOTHING;
-	return query->commandType != CMD_DELETE && query->commandType != CMD_UPDATE &&
-		   joins_single_rows(level);
+	return (query->commandType != CMD_DELETE && query->commandType != CMD_UPDATE &&
+		   joins_single_rows(level)) || is_joined_to_single_rows(level, rtindex);
 }
 
 /* In "(SELECT 'a' AS arm ... UNION ALL ...) WHERE arm = $1", the condition gates an
@@ -215,6 +244,47 @@ consumption_of_item(Properties *properties, const QueryLevel *level, Index rtind
 	return (Consumption){Min(runs, owner->runs), owner->input_is_drained};
 }
 
+/* Core drops the arguments of a strict function if one of them is a constant NULL. */
+static bool
+always_evaluates(Node *expression, const SubLink *sublink)
+{
+	FuncExpr *call = (FuncExpr *) expression;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(expression, CoerceViaIO))
+		return always_evaluates((Node *) ((CoerceViaIO *) expression)->arg, sublink);
+	if (IsA(expression, CoalesceExpr))
+		return always_evaluates(linitial(((CoalesceExpr *) expression)->args), sublink);
+	if (!IsA(call, FuncExpr) || core_may_expand(expression) || func_strict(call->funcid))
+		return expression == (const Node *) sublink;
+	foreach(cell, call->args)
+	{
+		if (always_evaluates(lfirst(cell), sublink))
+			return true;
+	}
+	return false;
+}
+
+/* "SELECT (SELECT count(*) FROM c), json_build_object('page', (SELECT ...))" */
+static bool
+makes_the_only_row(const QueryLevel *level)
+{
+	Query *parent = level->parent->query;
+	ListCell *cell;
+
+	if (level->parent->parent != NULL || parent->rtable != NIL ||
+		!is_flat_query(parent) || parent->jointree->quals != NULL)
+		return false;
+	foreach(cell, parent->targetList)
+	{
+		if (always_evaluates((Node *) lfirst_node(TargetEntry, cell)->expr,
+							 level->sublink))
+			return true;
+	}
+	return false;
+}
+
 /* A subquery in a condition runs for the rows that the plan happens to test. */
 static Consumption
 consumption_of_sublink(Properties *properties, const QueryLevel *level, Caller caller)
@@ -223,9 +293,10 @@ consumption_of_sublink(Properties *properties, const QueryLevel *level, Caller c
 	const Consumption *parent = level->in_select_list
 									? consumption_of(properties, level->parent, caller)
 									: &up_to_the_plan;
+	Runs runs = parent->input_is_drained ? Min(parent->runs, RUNS_ALIKE) : RUNS_BY_PLAN;
 
 	return (Consumption){
-		.runs = parent->input_is_drained ? Min(parent->runs, RUNS_ALIKE) : RUNS_BY_PLAN,
+		.runs = type == EXPR_SUBLINK && makes_the_only_row(level) ? parent->runs : runs,
 		.result_is_drained = type == EXPR_SUBLINK || type == ARRAY_SUBLINK,
 	};
 }

@@ -36,8 +36,14 @@ leads_left_joins(const Query *query, Index rtindex)
 		return false;
 
 	item = linitial(query->jointree->fromlist);
-	while (IsA(item, JoinExpr) && ((JoinExpr *) item)->jointype == JOIN_LEFT)
-		item = ((JoinExpr *) item)->larg;
+	while (IsA(item, JoinExpr))
+	{
+		JoinExpr *join = (JoinExpr *) item;
+
+		if (join->jointype != JOIN_LEFT && join->jointype != JOIN_RIGHT)
+			return false;
+		item = join->jointype == JOIN_LEFT ? join->larg : join->rarg;
+	}
 	return IsA(item, RangeTblRef) && ((RangeTblRef *) item)->rtindex == (int) rtindex;
 }
 

@@ -36,6 +36,7 @@
 #include "analysis/query_shape.h"
 #include "analysis/raising_columns.h"
 #include "analysis/replanning.h"
+#include "analysis/row_count.h"
 #include "analysis/row_order.h"
 #include "analysis/tested_last.h"
 #include "context/assumption.h"
@@ -57,6 +58,9 @@ typedef struct LevelVerdict
 	bool is_examined;
 	const Reason *fixed_plan;
 
+	bool knows_nulling; /* see may_be_nulled() */
+	bool may_be_nulled;
+
 	bool is_known[CALLER_KINDS][ROLE_COUNT];
 	const Reason *obstacle[CALLER_KINDS][ROLE_COUNT];
 } LevelVerdict;
@@ -71,7 +75,6 @@ struct Verdicts
 	Bitmapset *ignored;	   /* levels whose hazards somebody else answers for */
 	const QueryLevel *computed_late; /* see unfencing_obstacle() */
 	Bitmapset **survivors;			 /* for CHANGE_FLATTENS */
-	bool has_outer_join;
 	LevelVerdict levels[FLEXIBLE_ARRAY_MEMBER];
 };
 
@@ -98,7 +101,6 @@ create_verdicts(Properties *properties, Change change)
 	Inventory *inventory = properties->inventory;
 	Verdicts *verdicts = palloc0(offsetof(Verdicts, levels) +
 								 list_length(inventory->levels) * sizeof(LevelVerdict));
-	ListCell *cell;
 
 	verdicts->properties = properties;
 	verdicts->change = change;
@@ -108,9 +110,6 @@ create_verdicts(Properties *properties, Change change)
 	verdicts->columns = raising_columns_create(inventory, opens_boundaries(change));
 	verdicts->foreign = change == CHANGE_NARROWS ? foreign_change_obstacle(inventory)
 												 : foreign_obstacle(inventory);
-	foreach(cell, inventory->levels)
-		verdicts->has_outer_join |=
-			has_outer_join(((QueryLevel *) lfirst(cell))->query);
 	return verdicts;
 }
 
@@ -131,6 +130,36 @@ hazards_in(Verdicts *verdicts, const QueryLevel *level)
 	return hazards ? hazards : hazards_of(verdicts->properties, level);
 }
 
+/* Only a nested loop can join "page, total", and it keeps the order from either side. */
+static bool
+only_adds_one_row(const QueryLevel *level)
+{
+	Query *query = level->query;
+	List *items = query->jointree->fromlist;
+	JoinExpr *join = list_length(items) == 1 ? linitial(items) : NULL;
+	bool has_single_row = false;
+	ListCell *cell;
+
+	if (join != NULL && IsA(join, JoinExpr) && join->jointype != JOIN_FULL)
+		items = list_make2(join->larg, join->rarg);
+	if (list_length(items) != 2 || !is_flat_query(query) || has_hidden_join(query) ||
+		contain_vars_of_level((Node *) query->jointree, 0) ||
+		restriction_on(level) != RESTRICTS_NOTHING)
+		return false;
+
+	foreach(cell, items)
+	{
+		const QueryLevel *source;
+
+		if (!IsA(lfirst(cell), RangeTblRef))
+			return false;
+		source = source_at(level, lfirst_node(RangeTblRef, cell)->rtindex);
+		has_single_row |= source != NULL && is_plain_aggregation(source->query) &&
+						  has_one_row_at_most(source);
+	}
+	return has_single_row;
+}
+
 /*
  * SQL promises nothing for "string_agg(name, '>') FROM (... ORDER BY depth) GROUP BY
  * leaf", but if stock hashes the groups the author gets what was meant.  An order that
@@ -145,7 +174,8 @@ order_obstacle(Verdicts *verdicts, const QueryLevel *level)
 					(is_recursion(level) && (orders->input_orders & ORDER_OF_SORT));
 	Index rtindex = sole_from_item(query);
 
-	if (reorders && (orders->input_orders & orders->noticed_orders))
+	if (reorders && (orders->input_orders & orders->noticed_orders) &&
+		!only_adds_one_row(level))
 		return blame_in_level(because(REASON_WRITTEN_ORDER), orders->noticing_level,
 							  orders->noticed_by);
 	if (keeps_open_orders(verdicts->change) &&
@@ -155,6 +185,44 @@ order_obstacle(Verdicts *verdicts, const QueryLevel *level)
 		return blame_in_level(order_reason(orders->noticed_by), orders->noticing_level,
 							  orders->noticed_by);
 	return NULL;
+}
+
+static bool may_be_nulled(Verdicts *verdicts, const QueryLevel *level);
+
+static bool
+item_may_be_nulled(Verdicts *verdicts, const QueryLevel *consumer, Index rtindex)
+{
+	Query *query = consumer->query;
+
+	return is_on_nullable_side(query, rtindex) || query->groupingSets != NIL ||
+		   query->commandType == CMD_MERGE ||
+		   ((is_flat_query(query) || query->setOperations != NULL) &&
+			may_be_nulled(verdicts, consumer));
+}
+
+/* Could its columns end up below an outer join, if every CTE were inlined and merged? */
+static bool
+may_be_nulled(Verdicts *verdicts, const QueryLevel *level)
+{
+	LevelVerdict *verdict = &verdicts->levels[level->index];
+	ListCell *cell;
+
+	if (verdict->knows_nulling)
+		return verdict->may_be_nulled;
+	verdict->knows_nulling = true;
+
+	check_stack_depth();
+	if (level->rtindex != 0)
+		verdict->may_be_nulled =
+			item_may_be_nulled(verdicts, level->parent, level->rtindex);
+	foreach(cell, level->body_of ? level->body_of->readers : NIL)
+	{
+		CteReader *reader = lfirst(cell);
+
+		verdict->may_be_nulled |=
+			item_may_be_nulled(verdicts, reader->level, reader->rtindex);
+	}
+	return verdict->may_be_nulled;
 }
 
 /*
@@ -167,8 +235,7 @@ may_compute_other_rows(Verdicts *verdicts, const QueryLevel *level)
 {
 	Node *columns = (Node *) level->query->targetList;
 
-	if (verdicts->change != CHANGE_INLINES || !verdicts->has_outer_join ||
-		level->parent == NULL || level->sublink != NULL ||
+	if (verdicts->change != CHANGE_INLINES || !may_be_nulled(verdicts, level) ||
 		!is_flat_query(level->query) || is_fence(verdicts->columns, level) ||
 		!may_raise(level, columns))
 		return false;
@@ -299,7 +366,7 @@ passes_outer_joins(Verdicts *verdicts, const QueryLevel *level, ItemColumn item)
 	int column = -1;
 
 	if (!is_on_nullable_side(item.level->query, item.rtindex))
-		return verdicts->change != CHANGE_INLINES || !verdicts->has_outer_join;
+		return verdicts->change != CHANGE_INLINES || !may_be_nulled(verdicts, level);
 	if (verdicts->change != CHANGE_FLATTENS)
 		return false;
 
@@ -736,6 +803,23 @@ may_need_placeholder(Verdicts *verdicts, const Cte *cte)
 	return false;
 }
 
+/* Stock computes every row for "SELECT * FROM c ORDER BY k LIMIT 20". */
+static bool
+is_sorted_in_full(Properties *properties, const Cte *cte)
+{
+	ListCell *cell;
+
+	foreach(cell, cte->readers)
+	{
+		CteReader *reader = lfirst(cell);
+
+		if (sorts_all_rows(reader) && !may_want_no_rows(reader->level->query) &&
+			is_sure_to_run(properties, reader->level))
+			return true;
+	}
+	return false;
+}
+
 /*
  * Would copies of the CTE compute its columns only for rows that come out of their
  * readers' joins, and does stock read all of those, however little else of the CTE?
@@ -746,8 +830,10 @@ copies_compute_last(Verdicts *verdicts, const Cte *cte)
 	ListCell *cell;
 
 	if (!is_flat_query(cte->body->query) || cte->body->query->cteList != NIL ||
-		(verdicts->has_outer_join && may_need_placeholder(verdicts, cte)))
+		(may_be_nulled(verdicts, cte->body) && may_need_placeholder(verdicts, cte)))
 		return false;
+	if (!may_be_nulled(verdicts, cte->body) && is_sorted_in_full(verdicts->properties, cte))
+		return true;
 
 	foreach(cell, cte->readers)
 	{
