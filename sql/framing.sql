@@ -68,6 +68,7 @@ SELECT over('sum(abs(x)) OVER w', 'n RANGE 2 PRECEDING', '1 / v = 0 AND n::int8 
 
 -- Part of a sum of floats could overflow.
 SELECT over('sum(f) OVER w', 'n RANGE 2 PRECEDING', 'n = 12');
+SELECT over('avg(x::float8) OVER w', 'n RANGE 2 PRECEDING', 'n = 12');
 
 -- Through a view, a grouping and another window
 CREATE VIEW smooth AS

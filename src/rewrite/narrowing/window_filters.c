@@ -19,6 +19,7 @@
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 
 #include "analysis/blame.h"
 #include "analysis/constants.h"
@@ -112,13 +113,14 @@ margin_obstacle(const Framing *framing, RaisingColumns *raising)
 
 /* The column as WHERE would have it, or NULL. */
 static Node *
-column_as_input(Framing *framing, TargetEntry *column)
+column_as_input(Framing *framing, TargetEntry *column, Oid family)
 {
 	Query *query = framing->level->query;
 	Node *value = expand_group_keys(query, (Node *) column->expr);
+	SortGroupClause *key =
+		get_sortgroupref_clause_noerr(column->ressortgroupref, query->groupClause);
 
-	if (is_grouped(query) &&
-		!get_sortgroupref_clause_noerr(column->ressortgroupref, query->groupClause))
+	if (is_grouped(query) && (key == NULL || !op_in_opfamily(key->eqop, family)))
 	{
 		framing->obstacle = because_of(REASON_FILTER_COLUMN_NOT_KEY, "GROUP BY");
 		return NULL;
@@ -197,7 +199,7 @@ move_bound_below(Framing *framing, ResultBound *bound, Direction direction)
 			isinf(distance) ? because(REASON_UNBOUNDED_FRAME) : framing->no_margin;
 		return;
 	}
-	if ((value = column_as_input(framing, column)) == NULL ||
+	if ((value = column_as_input(framing, column, bound->family)) == NULL ||
 		(test = widened_test(framing, *bound, value, direction, distance)) == NULL)
 		return;
 

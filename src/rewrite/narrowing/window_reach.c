@@ -295,6 +295,18 @@ try_surroundings(Node *bound, Oid column_type)
 					move_bound(bound, column_type, TO_LESSER, 2 * GREATEST_DISTANCE));
 }
 
+/* No table has enough such values for their sum, or that of their squares, to overflow. */
+static bool
+is_moderate_float(Node *value)
+{
+	FuncExpr *cast = (FuncExpr *) value;
+
+	return exprType(value) == FLOAT4OID ||
+		   (IsA(cast, FuncExpr) &&
+			(cast->funcid == F_FLOAT8_INT2 || cast->funcid == F_FLOAT8_INT4 ||
+			 cast->funcid == F_FLOAT8_INT8 || cast->funcid == F_FLOAT8_FLOAT4));
+}
+
 /* The sum of -1e308, 1e308 and 1e308 overflows without the first. */
 bool
 may_fail_on_part_of_frame(const WindowFunc *call)
@@ -306,6 +318,6 @@ may_fail_on_part_of_frame(const WindowFunc *call)
 	if (!call->winagg || OidIsValid(extreme_aggregate_order(call->winfnoid)))
 		return false;
 	if (result == FLOAT8OID)
-		return exprType(linitial(call->args)) != FLOAT4OID;
+		return list_length(call->args) > 1 || !is_moderate_float(linitial(call->args));
 	return result == FLOAT4OID || result == INTERVALOID || result == MONEYOID;
 }
