@@ -407,6 +407,9 @@ arguments_rule_out_errors(Oid function, Node *call, const CallSite *context)
 		case F_TEXTNLIKE:
 			return IsA(call, OpExpr) && is_valid_like((OpExpr *) call);
 
+		case F_STRING_TO_ARRAY_TEXT_TEXT:
+			return has_deterministic_collation(call);
+
 		case F_EXTRACT_TEXT_DATE:
 		case F_EXTRACT_TEXT_TIMESTAMP:
 		case F_EXTRACT_TEXT_TIMESTAMPTZ:

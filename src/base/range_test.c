@@ -5,9 +5,12 @@
 #include "postgres.h"
 
 #include "access/nbtree.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
@@ -30,7 +33,7 @@ static bool
 interpret_operator(RangeTest *test, Oid operator_id)
 {
 	TypeCacheEntry *type = lookup_type_cache(
-		exprType((Node *) test->key), TYPECACHE_BTREE_OPFAMILY | TYPECACHE_LT_OPR);
+		test->key_type, TYPECACHE_BTREE_OPFAMILY | TYPECACHE_LT_OPR);
 	int strategy;
 	Oid key_type;
 	Oid probe_type;
@@ -54,6 +57,75 @@ interpret_operator(RangeTest *test, Oid operator_id)
 		   is_in_probe_order(key_type, probe_type, test->kind);
 }
 
+/* ARRAY[element], or NULL if there is no such array. */
+static Expr *
+array_of(Expr *element)
+{
+	ArrayExpr *array = makeNode(ArrayExpr);
+
+	array->element_typeid = exprType((Node *) element);
+	array->array_typeid = get_array_type(array->element_typeid);
+	array->array_collid = exprCollation((Node *) element);
+	array->elements = list_make1(element);
+	array->location = -1;
+	return OidIsValid(array->array_typeid) ? (Expr *) array : NULL;
+}
+
+static List *
+array_parts(Expr *array)
+{
+	Oid function = InvalidOid;
+	List *arguments = NIL;
+	Expr *element;
+
+	check_stack_depth();
+	if (IsA(array, FuncExpr) || IsA(array, OpExpr))
+	{
+		function = IsA(array, OpExpr) ? ((OpExpr *) array)->opfuncid
+									  : ((FuncExpr *) array)->funcid;
+		arguments = IsA(array, OpExpr) ? ((OpExpr *) array)->args : ((FuncExpr *) array)->args;
+	}
+
+	if (function == F_ARRAY_CAT)
+		return list_concat(array_parts(linitial(arguments)), array_parts(lsecond(arguments)));
+	if (function == F_ARRAY_APPEND && (element = array_of(lsecond(arguments))) != NULL)
+		return lappend(array_parts(linitial(arguments)), element);
+	if (function == F_ARRAY_PREPEND && (element = array_of(linitial(arguments))) != NULL)
+		return lappend(array_parts(lsecond(arguments)), element);
+	return list_make1(array);
+}
+
+static Oid
+element_type(Expr *array)
+{
+	return get_base_element_type(exprType((Node *) array));
+}
+
+static bool
+compares_arrays(Oid operator_id)
+{
+	return operator_id == OID_ARRAY_OVERLAP_OP || operator_id == OID_ARRAY_CONTAINS_OP ||
+		   operator_id == OID_ARRAY_CONTAINED_OP;
+}
+
+/* These operators compare elements by their type's own equality. */
+static bool
+interpret_array_operator(RangeTest *test, Oid operator_id)
+{
+	test->key_type = test->probe_type = element_type(test->key);
+	if (!OidIsValid(test->key_type) ||
+		!interpret_operator(test, lookup_type_cache(test->key_type, TYPECACHE_EQ_OPR)->eq_opr))
+		return false;
+
+	test->key_parts = array_parts(test->key);
+	test->probe_parts = array_parts(test->probe);
+	if (operator_id == OID_ARRAY_OVERLAP_OP)
+		test->kind = RANGE_LIST;
+	else
+		test->kind = operator_id == OID_ARRAY_CONTAINS_OP ? RANGE_CONTAINS : RANGE_CONTAINED;
+	return true;
+}
+
 static bool
 from_comparison(OpExpr *comparison, RangeTest *test)
 {
@@ -67,6 +139,10 @@ from_comparison(OpExpr *comparison, RangeTest *test)
 		.probe = list_nth(comparison->args, key_is_left ? 1 : 0),
 		.collation = comparison->inputcollid,
 	};
+	if (compares_arrays(comparison->opno))
+		return interpret_array_operator(test, key_is_left ? comparison->opno : get_commutator(comparison->opno));
+
+	test->key_type = exprType((Node *) test->key);
 	return interpret_operator(test, key_is_left ? comparison->opno
 												: get_commutator(comparison->opno));
 }
@@ -74,13 +150,25 @@ from_comparison(OpExpr *comparison, RangeTest *test)
 static bool
 from_list(ScalarArrayOpExpr *list, RangeTest *test)
 {
+	Expr *value = linitial(list->args);
+	Expr *array = lsecond(list->args);
+	bool key_is_array = contain_var_clause((Node *) array);
+
+	if (!list->useOr || key_is_array == contain_var_clause((Node *) value))
+		return false;
+
 	*test = (RangeTest){
-		.key = linitial(list->args),
-		.probe = lsecond(list->args),
+		.key = key_is_array ? array : value,
+		.probe = key_is_array ? value : array,
 		.collation = list->inputcollid,
+		.key_parts = key_is_array ? array_parts(array) : NIL,
+		.probe_parts = key_is_array ? list_make1(array_of(value)) : array_parts(array),
+		.key_type = key_is_array ? element_type(array) : exprType((Node *) value),
+		.probe_type = key_is_array ? exprType((Node *) value) : element_type(array),
 	};
-	if (!list->useOr || contain_var_clause((Node *) test->probe) ||
-		!interpret_operator(test, list->opno) || test->kind != RANGE_EQUAL)
+	if (linitial(test->probe_parts) == NULL ||
+		!interpret_operator(test, key_is_array ? get_commutator(list->opno) : list->opno) ||
+		test->kind != RANGE_EQUAL)
 		return false;
 
 	test->kind = RANGE_LIST;
@@ -104,5 +192,5 @@ range_test_from_clause(Expr *clause, RangeTest *test)
 bool
 range_tests_share_key(const RangeTest *a, const RangeTest *b)
 {
-	return a->collation == b->collation && equal(a->key, b->key);
+	return a->collation == b->collation && a->key_type == b->key_type && equal(a->key, b->key);
 }

@@ -11,7 +11,9 @@ typedef enum RangeTestKind
 {
 	RANGE_GATE,	 /* uses no column, so it passes all rows or none */
 	RANGE_EQUAL, /* key = probe */
-	RANGE_LIST,	 /* key = ANY (probe) */
+	RANGE_LIST,	 /* key = ANY (probe); of an array, key && probe or probe = ANY (key) */
+	RANGE_CONTAINS, /* key @> probe */
+	RANGE_CONTAINED, /* key <@ probe */
 	RANGE_FROM,	 /* key > probe, or >= */
 	RANGE_UP_TO, /* key < probe, or <= */
 } RangeTestKind;
@@ -27,6 +29,15 @@ typedef struct RangeTest
 	Oid collation;
 	Oid ordering;	/* the < operator for keys */
 	Oid comparison; /* the btree function that compares a key with a probe */
+
+	/*
+	 * For a side that is taken element by element: arrays that together have its
+	 * elements.  Unlike their concatenation, they cannot fail for their dimensions.
+	 */
+	List *key_parts;
+	List *probe_parts;
+	Oid key_type; /* of the key, or of its elements */
+	Oid probe_type;
 } RangeTest;
 
 /* Takes a clause apart, in which every Var is a column of the spool; or false. */

@@ -139,6 +139,7 @@ lookup_end(CustomScanState *node)
 {
 	LookupState *state = (LookupState *) node;
 
+	search_end(&state->search);
 	spool_clear(&state->spool);
 	ExecEndNode(state->spool.producer);
 }

@@ -1,238 +1,320 @@
 /*
  * range_index.c
- *		Rows of a spool in the order of some keys, in memory.
+ *		Rows in the order of some keys.
  *
- * Each test narrows a span of the sorted entries, by binary search.
+ * Each test narrows a span of the sorted entries, by binary search.  A key that has
+ * only lower bounds is sorted in descending order, so that the rows that pass a single
+ * bound always come first.
  *
  * In "start <= x AND stop >= x" the entries are sorted by start, and cannot be by
  * stop too.  So in the place of its own stop each holds its "reach": the greatest
  * stop up to there.  That never decreases, and no entry can pass before the first
- * whose reach does.  An upper bound likewise gets the least value from there on.
+ * whose reach does.
+ *
+ * If the key is an array, a row has an entry for each element.
  */
 #include "postgres.h"
 
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/array.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/sortsupport.h"
 
 #include "base/range_test.h"
+#include "executor/elements.h"
 #include "executor/range_index.h"
 
 typedef struct Column
 {
-	ExprState *key;
-	int16 length;
-	bool by_value;
+	ExprState *value; /* NULL for elements, and for the row's id */
 	SortSupportData order;
 } Column;
 
 typedef struct Step
 {
 	RangeTest test;
-	ExprState *probe;
+	ExprState *probe; /* or else: */
+	Elements *probes;
 	int column;
+	bool descending;
 	FmgrInfo comparison;
 } Step;
-
-typedef struct Entry
-{
-	RowId row;
-	Datum keys[FLEXIBLE_ARRAY_MEMBER];
-} Entry;
 
 struct RangeIndex
 {
 	ExprState *filter;
 	Step *steps;
 	int step_count;
+
+	/* The keys, and then the payload */
 	Column *columns;
-	int column_count;
-	const Step *reach; /* the bound on the last column, if that is not sorted */
+	int key_count;
+	SortOrder order;
+
+	Elements *elements; /* of the last key, if that is an array */
+	bool has_reach;		/* is the last key not sorted? */
+	bool descending;	/* is the bounded key? */
 	int extreme;
 
-	MemoryContext memory;
-	char *entries;
-	size_t entry_size;
-	int64 count;
+	SortedRows entries;
 };
 
-/* The entries from start up to, but without, end. */
-typedef struct Span
+static bool
+has_only_lower_bounds(const RangeIndex *index, const RangeTest *bound)
 {
-	int64 start;
-	int64 end;
-} Span;
+	for (int i = 0; i < index->step_count; i++)
+	{
+		const RangeTest *test = &index->steps[i].test;
 
-static inline Entry *
-entry_at(const RangeIndex *index, int64 position)
-{
-	return (Entry *) (index->entries + position * index->entry_size);
+		if (test->kind == RANGE_UP_TO && range_tests_share_key(test, bound))
+			return false;
+	}
+	return true;
 }
 
 static void
-add_column(RangeIndex *index, const RangeTest *test)
+add_key(RangeIndex *index, const RangeTest *test, const RangeTest *previous)
 {
-	Column *column = &index->columns[index->column_count++];
+	int number = index->key_count++;
+	Column *column = &index->columns[number];
+	Oid ordering = test->ordering;
 
-	column->key = ExecInitExpr(test->key, NULL);
-	get_typlenbyval(exprType((Node *) test->key), &column->length, &column->by_value);
+	if (previous != NULL && range_test_is_bound(previous))
+		index->has_reach = true;
+	else if (range_test_is_bound(test))
+		index->descending = has_only_lower_bounds(index, test);
+	if (index->descending)
+		ordering = get_commutator(ordering);
+
+	if (test->key_parts != NIL)
+		index->elements = elements_create(test->key_parts, test->key_type);
+	else
+		column->value = ExecInitExpr(test->key, NULL);
+
 	column->order.ssup_cxt = CurrentMemoryContext;
 	column->order.ssup_collation = test->collation;
-	PrepareSortSupportFromOrderingOp(test->ordering, &column->order);
+	PrepareSortSupportFromOrderingOp(ordering, &column->order);
+	if (!index->has_reach)
+		index->order.count++;
+	index->order.columns[number] = (AttrNumber) (number + 1);
+	index->order.operators[number] = ordering;
+	index->order.collations[number] = test->collation;
+	index->order.nulls_first[number] = true;
 }
 
-RangeIndex *
-range_index_create(List *filter, List *tests, int extreme)
+/* Returns the types of the keys. */
+static List *
+prepare_steps(RangeIndex *index)
 {
-	RangeIndex *index = palloc0(sizeof(RangeIndex));
 	const RangeTest *previous = NULL;
-
-	index->filter = ExecInitQual(filter, NULL);
-	index->extreme = extreme;
-	index->step_count = list_length(tests);
-	index->steps = palloc0(index->step_count * sizeof(Step));
-	index->columns = palloc0(index->step_count * sizeof(Column));
+	List *types = NIL;
 
 	for (int i = 0; i < index->step_count; i++)
 	{
 		Step *step = &index->steps[i];
 
-		if (!range_test_from_clause(list_nth(tests, i), &step->test))
-			elog(ERROR, "range condition cannot be sorted");
-		step->probe = ExecInitExpr(step->test.probe, NULL);
+		if (step->test.probe_parts != NIL)
+			step->probes = elements_create(step->test.probe_parts, step->test.probe_type);
+		else
+			step->probe = ExecInitExpr(step->test.probe, NULL);
 		if (step->test.kind == RANGE_GATE)
 			continue;
 
 		if (previous == NULL || !range_tests_share_key(previous, &step->test))
 		{
-			add_column(index, &step->test);
-			if (previous != NULL && range_test_is_bound(previous))
-				index->reach = step;
+			add_key(index, &step->test, previous);
+			types = lappend_oid(types, step->test.key_type);
 		}
-		step->column = index->column_count - 1;
+		step->column = index->key_count - 1;
+		step->descending = index->descending;
 		fmgr_info(step->test.comparison, &step->comparison);
 		previous = &step->test;
 	}
+	return types;
+}
 
-	index->entry_size =
-		MAXALIGN(offsetof(Entry, keys) + index->column_count * sizeof(Datum));
+static TupleDesc
+describe_entries(List *types)
+{
+	TupleDesc columns = CreateTemplateTupleDesc(list_length(types));
+
+	for (int i = 0; i < columns->natts; i++)
+		TupleDescInitEntry(columns, (AttrNumber) (i + 1), NULL, list_nth_oid(types, i),
+						   -1, 0);
+	return columns;
+}
+
+/* Without a key there is nothing to sort by but the first column of the payload. */
+static void
+sort_by_row_id(RangeIndex *index)
+{
+	index->order.count = 1;
+	index->order.columns[0] = 1;
+	index->order.operators[0] = Int8LessOperator;
+}
+
+RangeIndex *
+range_index_create(List *filter, List *tests, int extreme, List *payload,
+				   MemoryBudget *budget, ResourceOwner owner)
+{
+	RangeIndex *index = palloc0(sizeof(RangeIndex));
+	List *types;
+	ListCell *cell;
+
+	Assert(list_length(tests) <= MAX_SORT_KEYS);
+	index->filter = ExecInitQual(filter, NULL);
+	index->step_count = list_length(tests);
+	index->steps = palloc0(index->step_count * sizeof(Step));
+	index->columns =
+		palloc0((index->step_count + list_length(payload) + 1) * sizeof(Column));
+	for (int i = 0; i < index->step_count; i++)
+	{
+		if (!range_test_from_clause(list_nth(tests, i), &index->steps[i].test))
+			elog(ERROR, "range condition cannot be sorted");
+	}
+
+	types = prepare_steps(index);
+	foreach(cell, payload)
+	{
+		index->columns[list_length(types)].value = ExecInitExpr(lfirst(cell), NULL);
+		types = lappend_oid(types, exprType(lfirst(cell)));
+	}
+	if (payload == NIL)
+		types = lappend_oid(types, INT8OID);
+	if (index->key_count == 0)
+		sort_by_row_id(index);
+
+	index->extreme = index->descending ? -extreme : extreme;
+	sorted_rows_init(&index->entries, describe_entries(types), budget, owner);
 	return index;
 }
 
-size_t
-range_index_entry_size(const RangeIndex *index)
+SortedRows *
+range_index_entries(RangeIndex *index)
 {
-	return index->entry_size;
+	return &index->entries;
 }
 
-void
-range_index_begin(RangeIndex *index, MemoryContext memory, int64 capacity)
+bool
+range_index_begin(RangeIndex *index)
 {
-	index->memory = memory;
-	index->entries = MemoryContextAllocHuge(memory, capacity * index->entry_size);
-	index->count = 0;
+	return sorted_rows_begin(&index->entries, &index->order);
 }
 
-void
+/* Any array contains an empty one, which therefore has a null for its entry. */
+static bool
+add_elements(RangeIndex *index, ExprContext *econtext)
+{
+	TupleTableSlot *entry = index->entries.input;
+	int column = index->key_count - 1;
+	int count;
+	Datum *elements = elements_evaluate(index->elements, econtext, &count);
+
+	entry->tts_isnull[column] = count == 0;
+	if (count == 0 && index->steps[index->step_count - 1].test.kind == RANGE_CONTAINED)
+		return sorted_rows_add(&index->entries);
+
+	for (int i = 0; i < count; i++)
+	{
+		entry->tts_values[column] = elements[i];
+		if (!sorted_rows_add(&index->entries))
+			return false;
+		CHECK_FOR_INTERRUPTS();
+	}
+	return true;
+}
+
+bool
 range_index_add(RangeIndex *index, ExprContext *econtext, RowId row)
 {
-	Entry *entry = entry_at(index, index->count);
-	MemoryContext previous;
+	TupleTableSlot *entry = index->entries.input;
+	MemoryContext previous = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+	bool is_wanted = ExecQual(index->filter, econtext);
+	bool has_room = true;
 
-	if (!ExecQual(index->filter, econtext))
-		return;
-
-	for (int i = 0; i < index->column_count; i++)
+	for (int i = 0; i < entry->tts_tupleDescriptor->natts && is_wanted; i++)
 	{
-		bool isnull;
+		ExprState *value = index->columns[i].value;
 
-		entry->keys[i] =
-			ExecEvalExprSwitchContext(index->columns[i].key, econtext, &isnull);
-		if (isnull)
-			return;
+		entry->tts_isnull[i] = false;
+		entry->tts_values[i] = value ? ExecEvalExpr(value, econtext, &entry->tts_isnull[i])
+									 : UInt64GetDatum(row);
+		is_wanted = i >= index->key_count || !entry->tts_isnull[i];
 	}
-
-	previous = MemoryContextSwitchTo(index->memory);
-	for (int i = 0; i < index->column_count; i++)
-		entry->keys[i] = datumCopy(entry->keys[i], index->columns[i].by_value,
-								   index->columns[i].length);
+	if (is_wanted)
+		has_room = index->elements ? add_elements(index, econtext)
+								   : sorted_rows_add(&index->entries);
 	MemoryContextSwitchTo(previous);
-
-	entry->row = row;
-	index->count++;
+	return has_room;
 }
 
-static inline int
-compare_column(RangeIndex *index, int column, const Entry *a, const Entry *b)
+/* The value lasts until that column of another entry is asked for. */
+static Datum
+key_at(RangeIndex *index, int64 position, int column)
 {
-	return ApplySortComparator(a->keys[column], false, b->keys[column], false,
+	bool isnull;
+
+	return sorted_rows_get(&index->entries, position, column, &isnull);
+}
+
+static int
+compare_key(RangeIndex *index, int64 position, int column, Datum other)
+{
+	return ApplySortComparator(key_at(index, position, column), false, other, false,
 							   &index->columns[column].order);
-}
-
-static int
-compare_columns(RangeIndex *index, int count, const Entry *a, const Entry *b)
-{
-	int order = 0;
-
-	for (int i = 0; i < count && order == 0; i++)
-		order = compare_column(index, i, a, b);
-	return order;
-}
-
-static int
-compare_entries(const void *a, const void *b, void *argument)
-{
-	RangeIndex *index = argument;
-
-	return compare_columns(index, index->column_count - (index->reach != NULL), a, b);
 }
 
 /* Reaches begin anew wherever a key of the equalities changes. */
 static void
-compute_reaches(RangeIndex *index)
+compute_reach(int64 position, Datum *keys, void *argument)
 {
-	int column = index->reach->column;
-	int direction = index->reach->test.kind == RANGE_FROM ? 1 : -1;
+	RangeIndex *index = argument;
+	int last = index->key_count - 1;
 
-	for (int64 done = 1; done < index->count; done++)
+	if (position == 0 || compare_key(index, position - 1, last, keys[last]) <= 0)
+		return;
+	for (int column = 0; column < last - 1; column++)
 	{
-		int64 position = direction > 0 ? done : index->count - 1 - done;
-		Entry *entry = entry_at(index, position);
-		const Entry *previous = entry_at(index, position - direction);
-		int order = compare_column(index, column, previous, entry);
-
-		if ((direction > 0 ? order > 0 : order < 0) &&
-			compare_columns(index, column - 1, previous, entry) == 0)
-			entry->keys[column] = previous->keys[column];
-		CHECK_FOR_INTERRUPTS();
+		if (compare_key(index, position - 1, column, keys[column]) != 0)
+			return;
 	}
+	keys[last] = key_at(index, position - 1, last);
 }
 
-void
-range_index_sort(RangeIndex *index)
+bool
+range_index_finish(RangeIndex *index)
 {
-	qsort_interruptible(index->entries, index->count, index->entry_size,
-						compare_entries, index);
-	if (index->reach != NULL)
-		compute_reaches(index);
+	return sorted_rows_finish(&index->entries, index->has_reach ? compute_reach : NULL,
+							  index);
 }
 
-/* The first entry in the span whose key is above the probe, or else equal to it. */
+/* Does the entry come after the probe, or else tie with it? */
+static bool
+is_beyond(RangeIndex *index, int64 position, Step *step, Datum probe, bool or_equal)
+{
+	bool isnull;
+	Datum key = sorted_rows_get(&index->entries, position, step->column, &isnull);
+	int order;
+
+	if (isnull)
+		return false;
+	order = DatumGetInt32(
+		FunctionCall2Coll(&step->comparison, step->test.collation, key, probe));
+	return order == 0 ? or_equal : (order > 0) != step->descending;
+}
+
 static int64
-first_beyond(const RangeIndex *index, Span span, Step *step, Datum probe, bool or_equal)
+first_beyond(RangeIndex *index, Span span, Step *step, Datum probe, bool or_equal)
 {
 	while (span.start < span.end)
 	{
-		int64 middle = span.start + (span.end - span.start) / 2;
-		int order = DatumGetInt32(
-			FunctionCall2Coll(&step->comparison, step->test.collation,
-							  entry_at(index, middle)->keys[step->column], probe));
+		int64 middle = sorted_rows_middle(&index->entries, span);
 
-		if (order > 0 || (order == 0 && or_equal))
+		if (is_beyond(index, middle, step, probe, or_equal))
 			span.end = middle;
 		else
 			span.start = middle + 1;
@@ -241,21 +323,66 @@ first_beyond(const RangeIndex *index, Span span, Step *step, Datum probe, bool o
 }
 
 static Span
-narrow(const RangeIndex *index, Span span, Step *step, Datum probe)
+narrow(RangeIndex *index, Span span, Step *step, Datum probe)
 {
-	if (step->test.kind != RANGE_UP_TO)
+	if (step->test.kind != (step->descending ? RANGE_FROM : RANGE_UP_TO))
 		span.start = first_beyond(index, span, step, probe, step->test.inclusive);
-	if (step->test.kind != RANGE_FROM)
+	if (step->test.kind != (step->descending ? RANGE_UP_TO : RANGE_FROM))
 		span.end = first_beyond(index, span, step, probe, !step->test.inclusive);
 	return span;
+}
+
+Span
+range_index_span(RangeIndex *index, ExprContext *econtext)
+{
+	Span span = {0, index->entries.count};
+
+	for (int i = 0; i < index->step_count && span.start < span.end; i++)
+	{
+		Step *step = &index->steps[i];
+		bool isnull;
+		Datum probe;
+
+		if (step->probes != NULL)
+			break;
+		probe = ExecEvalExpr(step->probe, econtext, &isnull);
+		if (isnull || (step->test.kind == RANGE_GATE && !DatumGetBool(probe)))
+			span.end = span.start;
+		else if (step->test.kind != RANGE_GATE)
+			span = narrow(index, span, step, probe);
+	}
+	return span;
+}
+
+bool
+range_index_finds_prefixes(const RangeIndex *index)
+{
+	for (int i = 0; i < index->step_count; i++)
+	{
+		if (index->steps[i].test.kind == RANGE_FROM && !index->descending)
+			return false;
+	}
+	return !index->has_reach;
+}
+
+Datum
+range_index_payload(RangeIndex *index, int64 position, int column, bool *isnull)
+{
+	return sorted_rows_get(&index->entries, position, index->key_count + column, isnull);
 }
 
 static bool
 ties_with_previous(RangeIndex *index, int64 position)
 {
+	int last = index->key_count - 1;
+	Form_pg_attribute type = TupleDescAttr(index->entries.columns, last);
+	Datum key = datumCopy(key_at(index, position, last), type->attbyval, type->attlen);
+	bool ties = compare_key(index, position - 1, last, key) == 0;
+
+	if (!type->attbyval)
+		pfree(DatumGetPointer(key));
 	CHECK_FOR_INTERRUPTS();
-	return compare_column(index, index->column_count - 1, entry_at(index, position - 1),
-						  entry_at(index, position)) == 0;
+	return ties;
 }
 
 static Span
@@ -263,7 +390,7 @@ keep_extreme(RangeIndex *index, Span whole)
 {
 	Span span = whole;
 
-	if (whole.end - whole.start <= abs(index->extreme))
+	if (span_length(whole) <= abs(index->extreme))
 		return whole;
 
 	if (index->extreme > 0)
@@ -282,51 +409,83 @@ keep_extreme(RangeIndex *index, Span whole)
 }
 
 static bool
-add_span(const RangeIndex *index, Span span, Candidates *candidates)
+add_span(RangeIndex *index, Span span, Candidates *candidates)
 {
-	if (span.end - span.start > candidates->most - candidates->count)
+	if (span_length(span) > candidates->most - candidates->count)
 		return false;
 	for (int64 position = span.start; position < span.end; position++)
-		candidates->rows[candidates->count++] = entry_at(index, position)->row;
-	return true;
-}
-
-static bool
-add_list(const RangeIndex *index, Span span, Step *step, Datum list,
-		 Candidates *candidates)
-{
-	ArrayIterator items = array_create_iterator(DatumGetArrayTypeP(list), 0, NULL);
-	Datum item;
-	bool isnull;
-
-	while (array_iterate(items, &item, &isnull))
 	{
-		if (!isnull && !add_span(index, narrow(index, span, step, item), candidates))
-			return false;
+		candidates->rows[candidates->count++] =
+			DatumGetUInt64(key_at(index, position, index->key_count));
 		CHECK_FOR_INTERRUPTS();
 	}
 	return true;
 }
 
+/* The entries of arrays that have no element. */
+static Span
+leading_nulls(RangeIndex *index, Span span, int column)
+{
+	Span nulls = {span.start, span.start};
+
+	for (; nulls.end < span.end; nulls.end++)
+	{
+		bool isnull;
+
+		sorted_rows_get(&index->entries, nulls.end, column, &isnull);
+		if (!isnull)
+			break;
+		CHECK_FOR_INTERRUPTS();
+	}
+	return nulls;
+}
+
+/* A row that has all of the probe's elements has the rarest. */
+static bool
+add_list(RangeIndex *index, Span span, Step *step, ExprContext *econtext,
+		 Candidates *candidates)
+{
+	int count;
+	Datum *items = elements_evaluate(step->probes, econtext, &count);
+	Span rarest = span;
+
+	for (int i = 0; i < count; i++)
+	{
+		Span found = narrow(index, span, step, items[i]);
+
+		if (step->test.kind != RANGE_CONTAINS && !add_span(index, found, candidates))
+			return false;
+		if (span_length(found) < span_length(rarest))
+			rarest = found;
+		CHECK_FOR_INTERRUPTS();
+	}
+	if (step->test.kind == RANGE_CONTAINED)
+		return add_span(index, leading_nulls(index, span, step->column), candidates);
+	return step->test.kind != RANGE_CONTAINS || add_span(index, rarest, candidates);
+}
+
+/* Every array contains an empty one, even if it has no entry to show for itself. */
+static bool
+may_pass_without_entry(Step *step, ExprContext *econtext)
+{
+	int count;
+
+	if (step->test.kind != RANGE_CONTAINS)
+		return false;
+	elements_evaluate(step->probes, econtext, &count);
+	return count == 0;
+}
+
 bool
 range_index_search(RangeIndex *index, ExprContext *econtext, Candidates *candidates)
 {
-	Span span = {0, index->count};
+	Span span = range_index_span(index, econtext);
+	Step *last = index->step_count > 0 ? &index->steps[index->step_count - 1] : NULL;
 
-	for (int i = 0; i < index->step_count && span.start < span.end; i++)
-	{
-		Step *step = &index->steps[i];
-		bool isnull;
-		Datum probe = ExecEvalExpr(step->probe, econtext, &isnull);
-
-		if (isnull || (step->test.kind == RANGE_GATE && !DatumGetBool(probe)))
-			return true;
-		if (step->test.kind == RANGE_LIST)
-			return add_list(index, span, step, probe, candidates);
-		if (step->test.kind != RANGE_GATE)
-			span = narrow(index, span, step, probe);
-	}
-	if (index->extreme != 0)
-		span = keep_extreme(index, span);
-	return add_span(index, span, candidates);
+	if (last != NULL && may_pass_without_entry(last, econtext))
+		return false;
+	if (last != NULL && last->probes != NULL && span_length(span) > 0)
+		return add_list(index, span, last, econtext, candidates);
+	return add_span(index, index->extreme != 0 ? keep_extreme(index, span) : span,
+					candidates);
 }

@@ -1,6 +1,6 @@
 /*
  * range_index.h
- *		Rows of a spool in the order of some keys, in memory.
+ *		Rows in the order of some keys.
  */
 #ifndef SHARED_CTE_EXECUTOR_RANGE_INDEX_H
 #define SHARED_CTE_EXECUTOR_RANGE_INDEX_H
@@ -8,6 +8,9 @@
 #include "nodes/execnodes.h"
 
 #include "executor/row_store.h"
+#include "executor/sorted_rows.h"
+
+#define MAX_PAYLOAD (MAX_ARRAY_COLUMNS - MAX_SORT_KEYS)
 
 typedef struct RangeIndex RangeIndex;
 
@@ -21,25 +24,28 @@ typedef struct Candidates
 
 /*
  * An index of the rows that pass the filter.  The tests are clauses for
- * range_test_from_clause.  Apart from gates, they must be equalities on distinct
- * keys, followed either by a list, or by bounds on one key and then perhaps by
- * one bound on another.
+ * range_test_from_clause, MAX_SORT_KEYS at most.  Apart from gates, they must be
+ * equalities on distinct keys, followed either by a test of a list or an array, or by
+ * bounds on one key and then perhaps by one bound on another.
  *
  * If extreme is not zero, only that many of the rows that pass are wanted, and
  * their ties: those with the least bounded key, or the greatest if it is negative.
+ *
+ * An entry has the values of the payload's expressions, or else the row's id.
  */
-extern RangeIndex *range_index_create(List *filter, List *tests, int extreme);
+extern RangeIndex *range_index_create(List *filter, List *tests, int extreme,
+									  List *payload, MemoryBudget *budget,
+									  ResourceOwner owner);
 
-/* The bytes that a row takes, apart from keys that are passed by reference. */
-extern size_t range_index_entry_size(const RangeIndex *index);
+extern SortedRows *range_index_entries(RangeIndex *index);
 
-/* Empties it, and makes room for this many rows.  All its data goes in memory. */
-extern void range_index_begin(RangeIndex *index, MemoryContext memory, int64 capacity);
-
-/* Offers it the scan tuple.  Leaves garbage in the per-tuple memory. */
-extern void range_index_add(RangeIndex *index, ExprContext *econtext, RowId row);
-
-extern void range_index_sort(RangeIndex *index);
+/*
+ * The steps of a build, as in sorted_rows.h.  The second offers it the context's row,
+ * and leaves garbage in the per-tuple memory.
+ */
+extern bool range_index_begin(RangeIndex *index);
+extern bool range_index_add(RangeIndex *index, ExprContext *econtext, RowId row);
+extern bool range_index_finish(RangeIndex *index);
 
 /*
  * Adds the rows that may pass the tests, or returns false if they are too many.
@@ -47,5 +53,15 @@ extern void range_index_sort(RangeIndex *index);
  */
 extern bool range_index_search(RangeIndex *index, ExprContext *econtext,
 							   Candidates *candidates);
+
+/* Likewise, the entries that pass its gates, equalities and bounds. */
+extern Span range_index_span(RangeIndex *index, ExprContext *econtext);
+
+/* Does each such span begin with the first entry that passes the equalities? */
+extern bool range_index_finds_prefixes(const RangeIndex *index);
+
+/* As for row_array_get. */
+extern Datum range_index_payload(RangeIndex *index, int64 position, int column,
+								 bool *isnull);
 
 #endif /* SHARED_CTE_EXECUTOR_RANGE_INDEX_H */

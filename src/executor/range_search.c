@@ -1,6 +1,6 @@
 /*
  * range_search.c
- *		Finding a spool's rows by ranges, lists and OR, through sorted indexes.
+ *		Finding a spool's rows by ranges, lists, arrays' elements and OR.
  *
  * The indexes are built in one go, over the rows that the spool has by then, once
  * other passes have cost many times as much as that.  If the spool grows, its
@@ -28,6 +28,8 @@
 #define SEARCH_COST 12 /* for each index */
 #define CANDIDATE_COST 3
 
+#define SCANS_BEFORE_HASHING 8
+
 #define NO_ROW PG_UINT64_MAX
 
 #define ST_SORT sort_rows
@@ -53,15 +55,11 @@ prepare_indexes(RangeSearch *search)
 
 	search->filter = ExecInitQual(search->plan.filter, NULL);
 	foreach(cell, search->plan.arms)
-	{
-		List *arm = lfirst(cell);
-
 		search->indexes =
-			lappend(search->indexes, range_index_create(linitial(arm), lsecond(arm),
-														search->plan.extreme));
-	}
+			lappend(search->indexes, arm_index_create(search->plan.arms, lfirst(cell),
+													  search->plan.extreme, search->spool));
 	search->memory = AllocSetContextCreate(
-		CurrentMemoryContext, "shared_cte range indexes", ALLOCSET_DEFAULT_SIZES);
+		CurrentMemoryContext, "shared_cte candidates", ALLOCSET_SMALL_SIZES);
 	memory_claim_init(&search->claim, memory_budget(search->econtext->ecxt_estate),
 					  search->memory);
 	MemoryContextSwitchTo(previous);
@@ -82,12 +80,16 @@ range_search_create(RangePlan plan, Spool *spool, ExprContext *econtext)
 void
 range_search_forget(RangeSearch *search)
 {
+	ListCell *cell;
+
+	foreach(cell, search->indexes)
+		arm_index_clear(lfirst(cell));
 	if (search->memory != NULL)
 		MemoryContextReset(search->memory);
 	search->credit = 0;
 	search->end = 0;
 	search->row_count = 0;
-	search->out_of_memory = false;
+	search->out_of_room = false;
 }
 
 static int64
@@ -105,26 +107,19 @@ range_search_end_pass(RangeSearch *search, int64 rows)
 	search->is_listing = false;
 }
 
-/* Makes room for as many rows as leave some memory for their keys' values. */
-static int64
-allocate_indexes(RangeSearch *search, size_t limit)
+/* A pass that finds more rows than fit is not worth sorting them for. */
+static void
+allocate_candidates(RangeSearch *search)
 {
-	size_t row_size = sizeof(RowId);
-	int64 capacity;
-	ListCell *cell;
+	size_t limit = Min(get_hash_memory_limit(), memory_claim_limit(&search->claim)) / 4;
 
-	foreach(cell, search->indexes)
-		row_size += range_index_entry_size(lfirst(cell));
-	capacity = Min(search->spool->row_count, (int64) (limit / 4 * 3 / row_size));
-
-	foreach(cell, search->indexes)
-		range_index_begin(lfirst(cell), search->memory, capacity);
+	search->capacity = Min(search->row_count, (int64) (limit / sizeof(RowId)));
 	search->candidates.rows =
-		MemoryContextAllocHuge(search->memory, capacity * sizeof(RowId));
-	return capacity;
+		MemoryContextAllocHuge(search->memory, search->capacity * sizeof(RowId));
+	memory_claim_set(&search->claim, search->capacity * sizeof(RowId));
 }
 
-static void
+static bool
 index_row(RangeSearch *search, RowCursor *cursor)
 {
 	ExprContext *econtext = search->econtext;
@@ -134,55 +129,89 @@ index_row(RangeSearch *search, RowCursor *cursor)
 	ResetExprContext(econtext);
 	spool_read(search->spool, cursor, econtext->ecxt_scantuple);
 	if (!ExecQual(search->filter, econtext))
-		return;
+		return true;
 
 	search->first_row = Min(search->first_row, row);
 	foreach(cell, search->indexes)
-		range_index_add(lfirst(cell), econtext, row);
+	{
+		if (!arm_index_add(lfirst(cell), econtext, row))
+			return false;
+	}
+	return true;
+}
+
+static bool
+for_each_index(RangeSearch *search, bool (*step)(ArmIndex *index))
+{
+	ListCell *cell;
+
+	foreach(cell, search->indexes)
+	{
+		if (!step(lfirst(cell)))
+			return false;
+	}
+	return true;
+}
+
+static bool
+fill_indexes(RangeSearch *search, RowCursor *cursor)
+{
+	if (!for_each_index(search, arm_index_begin))
+		return false;
+
+	search->first_row = NO_ROW;
+	for (cursor->next = 0; search->row_count < search->spool->row_count;
+		 search->row_count++)
+	{
+		if (!index_row(search, cursor))
+			return false;
+		CHECK_FOR_INTERRUPTS();
+	}
+	search->end = cursor->next;
+	return for_each_index(search, arm_index_finish);
 }
 
 static void
 build_indexes(RangeSearch *search, RowCursor *cursor)
 {
-	size_t limit;
-	size_t used = 0;
-	int64 capacity;
-	ListCell *cell;
-
 	if (search->indexes == NIL)
 		prepare_indexes(search);
 	range_search_forget(search);
-	limit = Min(get_hash_memory_limit(), memory_claim_limit(&search->claim));
-	capacity = allocate_indexes(search, limit);
 
-	search->first_row = NO_ROW;
-	for (cursor->next = 0; search->row_count < capacity && used < limit;
-		 search->row_count++)
+	if (fill_indexes(search, cursor))
+		allocate_candidates(search);
+	else
 	{
-		index_row(search, cursor);
-		used = MemoryContextMemAllocated(search->memory, false);
-		CHECK_FOR_INTERRUPTS();
+		range_search_forget(search);
+		search->out_of_room = true;
 	}
-	search->end = cursor->next;
-	search->out_of_memory = search->row_count < search->spool->row_count;
-	search->peak_memory = Max(search->peak_memory, used);
-	memory_claim_set(&search->claim, used);
+}
 
-	foreach(cell, search->indexes)
-		range_index_sort(lfirst(cell));
+static int
+scans_before_building(RangeSearch *search)
+{
+	ListCell *cell;
+
+	if (search->scans_to_build > 0)
+		return search->scans_to_build;
+	foreach(cell, search->plan.arms)
+		search->scans_to_build += arm_is_hashed(search->plan.arms, lfirst(cell))
+									  ? SCANS_BEFORE_HASHING
+									  : SCANS_BEFORE_SORTING;
+	return search->scans_to_build;
 }
 
 static bool
-should_build(const RangeSearch *search)
+should_build(RangeSearch *search)
 {
 	int64 rows = search->spool->row_count;
 
-	if (rows == search->row_count || search->out_of_memory)
+	if (rows == search->row_count || search->out_of_room)
 		return false;
 	if (search->plan.eager)
 		return rows >= 2 * search->row_count;
-	return search->credit >=
-		   SETUP_COST + SCANS_BEFORE_SORTING * rows * list_length(search->plan.arms);
+	return search->credit >= SETUP_COST &&
+		   search->credit >= SETUP_COST + rows * scans_before_building(search);
 }
 
 static bool
@@ -213,7 +242,7 @@ search_arms(RangeSearch *search)
 		if (has_first_row(search, checked))
 			return false;
 		checked = search->candidates.count;
-		if (!range_index_search(lfirst(cell), search->econtext, &search->candidates))
+		if (!arm_index_search(lfirst(cell), search->econtext, &search->candidates))
 			return false;
 	}
 	return true;
@@ -235,7 +264,7 @@ range_search_begin(RangeSearch *search, RowCursor *cursor)
 	if (search->row_count == 0 || (spare_rows <= 0 && !search->plan.eager))
 		return false;
 
-	candidates->most = search->row_count;
+	candidates->most = search->capacity;
 	if (!search->plan.eager)
 		candidates->most = Min(candidates->most, spare_rows / CANDIDATE_COST);
 
@@ -274,11 +303,17 @@ void
 range_search_explain(RangeSearch *search, List *context, ExplainState *es)
 {
 	Node *condition = (Node *) condition_of(&search->plan);
+	uint64 memory = 0;
+	uint64 disk = 0;
+	ListCell *cell;
 
 	ExplainPropertyText("Range Cond",
 						deparse_expression(condition, context, true, false), es);
 	if (!es->analyze)
 		return;
 	ExplainPropertyInteger("Range Lookups", NULL, search->lookups, es);
-	explain_size("Range Index Memory", search->peak_memory, es);
+	foreach(cell, search->indexes)
+		arm_index_measure(lfirst(cell), &memory, &disk);
+	explain_size("Range Index Memory", memory, es);
+	explain_size("Range Index Disk", disk, es);
 }

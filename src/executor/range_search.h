@@ -1,12 +1,11 @@
 /*
  * range_search.h
- *		Finding a spool's rows by ranges, lists and OR, through sorted indexes.
+ *		Finding a spool's rows by ranges, lists, arrays' elements and OR.
  */
 #ifndef SHARED_CTE_EXECUTOR_RANGE_SEARCH_H
 #define SHARED_CTE_EXECUTOR_RANGE_SEARCH_H
 
-#include "executor/range_index.h"
-#include "executor/spool.h"
+#include "executor/arm_index.h"
 
 /* For each index.  This many scans take a few times as long as sorting does. */
 #define SCANS_BEFORE_SORTING 32
@@ -17,7 +16,7 @@ typedef struct RangePlan
 	List *filter; /* conditions whose value for a row never changes */
 	List *arms;	  /* each a pair of a filter and tests; NIL for no range search */
 	int extreme;  /* all three as for range_index_create */
-	bool eager;	  /* sort and search wherever possible, for testing */
+	bool eager;	  /* sort and search wherever possible */
 } RangePlan;
 
 typedef struct RangeSearch
@@ -32,30 +31,31 @@ typedef struct RangeSearch
 
 	/* Set up when they are first needed */
 	ExprState *filter;
-	List *indexes; /* one for each arm */
-	MemoryContext memory;
+	int scans_to_build;
+	List *indexes; /* an ArmIndex for each arm */
+	MemoryContext memory; /* for the candidates */
 	MemoryClaim claim;
 
 	/* The indexes cover the rows before end. */
 	RowId end;
 	int64 row_count;
 	RowId first_row; /* that passes the filter */
-	bool out_of_memory;
+	bool out_of_room;
 
 	/* The pass in progress */
 	bool is_listing;
 	Candidates candidates;
+	int64 capacity; /* for them */
 	int64 position;
 
 	/* For EXPLAIN */
 	int64 lookups;
-	size_t peak_memory;
 } RangeSearch;
 
 extern RangeSearch *range_search_create(RangePlan plan, Spool *spool,
 										ExprContext *econtext);
 
-/* Must be called when the spool has been cleared. */
+/* Must be called when the spool has been cleared, and at the end. */
 extern void range_search_forget(RangeSearch *search);
 
 /* Says how many rows a pass has read other than from range_search_next. */

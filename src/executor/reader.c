@@ -189,6 +189,7 @@ reader_exec(CustomScanState *node)
 static void
 reader_end(CustomScanState *node)
 {
+	search_end(&((ReaderState *) node)->search);
 }
 
 static void

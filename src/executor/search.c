@@ -151,6 +151,13 @@ search_rewind(SpoolSearch *search)
 	search->mode = SEARCH_NOT_STARTED;
 }
 
+void
+search_end(SpoolSearch *search)
+{
+	if (search->ranges != NULL)
+		range_search_forget(search->ranges);
+}
+
 /*
  * An index of all rows can be shared with more readers, but if keys repeat and
  * the filter is strict, most of what it finds is of no use.

@@ -75,6 +75,9 @@ extern void search_init(SpoolSearch *search, Spool *spool, LookupPlan plan,
 /* Ends the pass.  The next one sees the parameters' values at its first row. */
 extern void search_rewind(SpoolSearch *search);
 
+/* Closes the files that the search has to itself. */
+extern void search_end(SpoolSearch *search);
+
 /* The two halves of search_next. */
 extern bool search_advance(SpoolSearch *search);
 

@@ -30,16 +30,14 @@ temp_file_create(MemoryContext memory, ResourceOwner owner, int buffer_blocks)
 	return file;
 }
 
-static void
-write_buffer(TempFile *file)
+void
+temp_file_write(TempFile *file, uint64 offset, const void *data, int length)
 {
-	int size = (int) (file->size - file->written);
-
-	for (int done = 0; done < size;)
+	for (int done = 0; done < length;)
 	{
 		ssize_t count =
-			FileWrite(file->file, file->buffer + done, size - done,
-					  (off_t) file->written + done, WAIT_EVENT_BUFFILE_WRITE);
+			FileWrite(file->file, (char *) unconstify(void *, data) + done, length - done,
+					  (off_t) offset + done, WAIT_EVENT_BUFFILE_WRITE);
 
 		if (count <= 0)
 			ereport(ERROR, errcode_for_file_access(),
@@ -47,8 +45,15 @@ write_buffer(TempFile *file)
 						   FilePathName(file->file)));
 		done += (int) count;
 	}
-	file->written += size;
-	pgBufferUsage.temp_blks_written += (size + BLCKSZ - 1) / BLCKSZ;
+	file->written = Max(file->written, offset + length);
+	file->size = Max(file->size, file->written);
+	pgBufferUsage.temp_blks_written += (length + BLCKSZ - 1) / BLCKSZ;
+}
+
+static void
+write_buffer(TempFile *file)
+{
+	temp_file_write(file, file->written, file->buffer, (int) (file->size - file->written));
 }
 
 void

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "analysis/equality.h"
+#include "analysis/infallible.h"
 #include "base/range_test.h"
 #include "base/settings.h"
 #include "postplan/lookup/key_expressions.h"
@@ -46,14 +47,35 @@ typedef struct Arm
 	bool is_exact;			/* does the index find only rows that pass them? */
 } Arm;
 
+/* What the index evaluates for one side of a test. */
+static Expr *
+evaluated(Expr *side, List *parts)
+{
+	return parts != NIL ? (Expr *) parts : side;
+}
+
+/* An operator on arrays can fail only as the comparison of their elements can. */
+static bool
+comparison_may_raise(Expr *clause, const RangeTest *test)
+{
+	if (test->key_parts == NIL)
+		return node_hazards((Node *) clause, HAZARD_RAISES) != 0;
+	return !function_is_infallible(get_opcode(test->ordering)) ||
+		   (type_is_collatable(test->key_type) && !OidIsValid(test->collation)) ||
+		   (IsA(clause, ScalarArrayOpExpr) && node_hazards((Node *) clause, HAZARD_RAISES));
+}
+
+/* The probe of @> is evaluated whether or not the index has entries. */
 static bool
 is_usable_test(PlanEdit *edit, Expr *clause, RangeTest *test)
 {
-	if (!range_test_from_clause(clause, test) || !can_be_probe(edit, test->probe))
+	if (!range_test_from_clause(clause, test) || !can_be_probe(edit, test->probe) ||
+		(test->kind == RANGE_CONTAINS && !is_harmless(edit, (Expr *) test->probe_parts)))
 		return false;
 	return test->kind == RANGE_GATE ||
-		   (is_fixed(edit, test->key) && is_harmless(edit, test->key) &&
-			!node_hazards((Node *) clause, HAZARD_RAISES) &&
+		   (is_fixed(edit, test->key) &&
+			is_harmless(edit, evaluated(test->key, test->key_parts)) &&
+			!comparison_may_raise(clause, test) &&
 			!stable_call_may_change(edit, (Node *) clause));
 }
 
@@ -79,7 +101,7 @@ begin_arm(PlanEdit *edit, List *clauses, int reached)
 		else if (is_usable_test(edit, condition->clause, &condition->test))
 		{
 			condition->is_test = true;
-			condition->has_harmless_probe = is_harmless(edit, condition->test.probe);
+			condition->has_harmless_probe = is_harmless(edit, evaluated(condition->test.probe, condition->test.probe_parts));
 		}
 	}
 	return arm;
@@ -119,7 +141,7 @@ take_test(Arm *arm, TestWanted wanted)
 	int next = first_untaken(arm);
 	ListCell *cell;
 
-	foreach(cell, arm->conditions)
+	foreach(cell, list_length(arm->tests) < MAX_SORT_KEYS ? arm->conditions : NIL)
 	{
 		Condition *condition = lfirst(cell);
 
@@ -145,7 +167,7 @@ is_gate_or_equality(const Arm *arm, const RangeTest *test)
 static bool
 is_list(const Arm *arm, const RangeTest *test)
 {
-	return test->kind == RANGE_LIST;
+	return test->probe_parts != NIL;
 }
 
 static bool
@@ -229,9 +251,27 @@ signed_extreme(const Arm *arm, const Extreme *extreme)
 																	 : 0;
 }
 
+/* The equalities among the conditions that any arm of an OR could test as well. */
+static List *
+common_equalities(const Arm *outer)
+{
+	List *clauses = NIL;
+	ListCell *cell;
+
+	foreach(cell, outer->conditions)
+	{
+		const Condition *condition = lfirst(cell);
+
+		if (condition->is_test && condition->test.kind == RANGE_EQUAL &&
+			condition->has_harmless_probe)
+			clauses = lappend(clauses, condition->clause);
+	}
+	return clauses;
+}
+
 /* The arms for an OR, or NIL.  is_reached says that only the filter precedes it. */
 static List *
-plan_arms(PlanEdit *edit, BoolExpr *disjunction, bool is_reached)
+plan_arms(PlanEdit *edit, BoolExpr *disjunction, List *common, bool is_reached)
 {
 	List *arms = NIL;
 	bool is_keyed = false;
@@ -243,12 +283,19 @@ plan_arms(PlanEdit *edit, BoolExpr *disjunction, bool is_reached)
 	foreach(cell, disjunction->args)
 	{
 		/* Another arm may accept a row, and end the scan, before any gets further. */
-		Arm arm = begin_arm(edit, make_ands_implicit(lfirst(cell)), is_reached ? 1 : 0);
+		List *clauses = make_ands_implicit(lfirst(cell));
+		Arm arm = begin_arm(edit, clauses, is_reached ? 1 : 0);
 
 		take_tests(&arm);
 		if (arm.filter == NIL && arm.tests == NIL)
 			return NIL;
 		is_keyed |= arm.is_narrow || arm.equalities != NIL;
+
+		if (common != NIL)
+		{
+			arm = begin_arm(edit, list_concat_copy(clauses, common), is_reached ? 1 : 0);
+			take_tests(&arm);
+		}
 		arms = lappend(arms, list_make2(arm.filter, arm.tests));
 	}
 	return is_keyed ? arms : NIL;
@@ -271,7 +318,7 @@ plan_ranges(PlanEdit *edit, List *conditions, bool has_hash_index,
 		foreach(cell, conditions)
 		{
 			if (plan.arms == NIL && is_orclause(lfirst(cell)))
-				plan.arms = plan_arms(edit, lfirst(cell),
+				plan.arms = plan_arms(edit, lfirst(cell), common_equalities(&arm),
 									  foreach_current_index(cell) == after_filter);
 		}
 		if (plan.arms != NIL || arm.equalities == NIL || has_hash_index)
