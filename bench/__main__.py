@@ -27,6 +27,7 @@ from bench import (
     linearity,
     overhead,
     readers,
+    running_totals,
     shards,
 )
 from bench.common import DATABASE, STOCK, BenchmarkFailed, progress
@@ -40,6 +41,7 @@ SUITES: dict[str, Callable[[int], Table]] = {
     "instructions": instructions.instructions,
     "linearity": linearity.linearity,
     "graphs": graphs.graphs,
+    "running-totals": running_totals.running_totals,
     "readers": readers.readers,
     "growth": growth.growth,
     "cancel": cancel.cancel,

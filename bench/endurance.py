@@ -43,6 +43,15 @@ STATEMENTS = {
                    + (SELECT count(*) FROM tree t WHERE t.name = 'node ' || d.id)
                    + (SELECT count(*) FROM c WHERE c.id < d.id))
         FROM d""",
+    "Changeovers": """
+        WITH c AS MATERIALIZED (SELECT id, parent, name FROM nodes)
+        SELECT sum(n) + sum((SELECT count(*) FROM c WHERE c.name < s.name))
+        FROM (SELECT a.name, sum(b.id::numeric) AS n
+              FROM c a JOIN c b ON b.id <= a.id AND b.id > {n} GROUP BY a.name) s""",
+    "Alike subqueries": """
+        SELECT sum((SELECT min(id) FROM tree WHERE parent = t.id)
+                   + (SELECT count(*) FROM tree WHERE parent = t.id))
+        FROM tree t WHERE id >= {n}""",
     "Recursion": """
         WITH RECURSIVE r AS (
             SELECT id, name FROM nodes WHERE id = {n}

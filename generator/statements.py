@@ -23,6 +23,7 @@ from generator import (
     repeats,
     reports,
     sources,
+    sweeps,
 )
 from generator.choices import Choices
 from generator.delivery import Statement, choose_delivery, planner_settings
@@ -292,6 +293,8 @@ KINDS = {
     repeating: 18,
     read_alike: 12,
     ranges.probing_by_range: 5,
+    sweeps.sweeping: 8,
+    sweeps.alike_subqueries: 3,
     one_recursion: 9,
     graphs.graph_search: 8,
     through_view: 8,

@@ -1,6 +1,7 @@
 -- A CTE with one reader is not computed over and over.
 \set test harmful_inlining
 \i test/prologue.sql
+SET shared_cte.enable_running = off;
 SET shared_cte.enable_caching = off;
 SET max_parallel_workers_per_gather = 0;
 

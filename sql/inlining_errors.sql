@@ -91,6 +91,8 @@ RESET shared_cte.debug_ignore_costs;
 SET max_parallel_workers_per_gather = 0;
 \set body 'FROM big WHERE lower(upper(lower(upper(id::text || k::text)))) < ''9'') '
 SET shared_cte.enable_lookup = off;
+SET shared_cte.enable_running = off;
+SET shared_cte.enable_hoisting = off;
 \set full ' UNION ALL SELECT count(x) FROM c JOIN t USING (k)'
 \set readers 'SELECT (SELECT count(*) FROM c, t i WHERE c.id BETWEEN t.k AND t.id AND i.id = 1) FROM t' :full :full :full :full :full :full
 SELECT verdict('WITH c AS (SELECT id, k, k AS x ' || :'body' || :'readers', 'inlining', NULL);

@@ -1,6 +1,7 @@
 -- A lookup hides no side effect, and raises no error that a scan would not.
 \set test lookup_safety
 \i test/prologue.sql
+SET shared_cte.enable_running = off;
 CALL keep_stock_plans();
 SET shared_cte.enable_memoize = off;
 SET shared_cte.debug_ignore_costs = on;

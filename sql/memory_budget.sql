@@ -55,12 +55,14 @@ SELECT same_as_stock(:'q'), (total(:'q', 'Producer', 'Spool Disk')).nodes,
        (total(:'q', 'Producer', 'Index Disk')).nodes > 0;
 
 -- So are sorted indexes.
+SET shared_cte.enable_running = off;
 SET shared_cte.debug_ignore_costs = on;
 SELECT replace(:'q', 'c.k = probe.k', 'c.k BETWEEN probe.k AND probe.k + 2') AS q \gset
-SELECT same_as_stock(:'q'), (total(:'q', 'Reader', 'Range Index Memory')).amount BETWEEN 700 AND 1200;
+SELECT same_as_stock(:'q'), (total(:'q', 'Reader', 'Range Index Memory')).amount BETWEEN 300 AND 1024;
 RESET shared_cte.enable_memoize;
 
 -- And caches, of which each alone would hold all its keys.
+SET shared_cte.enable_coalescing = off;
 SET shared_cte.enable_lookup = off;
 SELECT 'WITH c AS MATERIALIZED (SELECT k FROM probe WHERE k < 3) SELECT sum('
        || times(40, '(SELECT count(*) + %s FROM c WHERE c.k < i.k)', ' + ')

@@ -1,6 +1,7 @@
 -- What we set up on first use is safe from what a session does between two fetches.
 \set test open_cursors
 \i test/prologue.sql
+SET shared_cte.enable_running = off;
 CALL keep_stock_plans();
 SET shared_cte.enable_memoize = off;
 

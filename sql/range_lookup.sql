@@ -4,6 +4,7 @@
 CALL keep_stock_plans();
 SET shared_cte.enable_caching = off;
 SET shared_cte.enable_memoize = off;
+SET shared_cte.enable_running = off;
 
 CREATE TABLE price AS
 SELECT g AS id, g % 3 AS item, nullif(g / 2, 7) AS day, g / 2 + g % 4 AS until,

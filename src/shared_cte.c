@@ -13,6 +13,8 @@
 #include "cost/planning_effort.h"
 #include "cost/pushed_filters.h"
 #include "executor/adaptive_join.h"
+#include "executor/changeover.h"
+#include "executor/column_picker.h"
 #include "executor/cutoff.h"
 #include "executor/lookup.h"
 #include "executor/memoize.h"
@@ -44,8 +46,10 @@ _PG_init(void)
 	RegisterCustomScanMethods(&lookup_methods);
 	RegisterCustomScanMethods(&remote_lookup_methods);
 	RegisterCustomScanMethods(&memoize_methods);
+	RegisterCustomScanMethods(&column_picker_methods);
 	RegisterCustomScanMethods(&parallel_reader_methods);
 	RegisterCustomScanMethods(&cutoff_methods);
+	changeover_register();
 	recursion_register();
 	adaptive_join_register();
 

@@ -474,8 +474,9 @@ tests_cycle_path(const QueryLevel *level, Node *call)
 	ScalarArrayOpExpr *test = (ScalarArrayOpExpr *) call;
 	ListCell *cell;
 
-	if (cte == NULL || cte->expr->cycle_clause == NULL || !IsA(call, ScalarArrayOpExpr) ||
-		!IsA(linitial(test->args), RowExpr) || !IsA(lsecond(test->args), Var))
+	if (cte == NULL || cte->expr->cycle_clause == NULL ||
+		!IsA(call, ScalarArrayOpExpr) || !IsA(linitial(test->args), RowExpr) ||
+		!IsA(lsecond(test->args), Var))
 		return false;
 	foreach(cell, linitial_node(RowExpr, test->args)->args)
 	{

@@ -32,8 +32,8 @@ is_in_probe_order(Oid key_type, Oid probe_type, RangeTestKind kind)
 static bool
 interpret_operator(RangeTest *test, Oid operator_id)
 {
-	TypeCacheEntry *type = lookup_type_cache(
-		test->key_type, TYPECACHE_BTREE_OPFAMILY | TYPECACHE_LT_OPR);
+	TypeCacheEntry *type =
+		lookup_type_cache(test->key_type, TYPECACHE_BTREE_OPFAMILY | TYPECACHE_LT_OPR);
 	int strategy;
 	Oid key_type;
 	Oid probe_type;
@@ -83,14 +83,17 @@ array_parts(Expr *array)
 	{
 		function = IsA(array, OpExpr) ? ((OpExpr *) array)->opfuncid
 									  : ((FuncExpr *) array)->funcid;
-		arguments = IsA(array, OpExpr) ? ((OpExpr *) array)->args : ((FuncExpr *) array)->args;
+		arguments =
+			IsA(array, OpExpr) ? ((OpExpr *) array)->args : ((FuncExpr *) array)->args;
 	}
 
 	if (function == F_ARRAY_CAT)
-		return list_concat(array_parts(linitial(arguments)), array_parts(lsecond(arguments)));
+		return list_concat(array_parts(linitial(arguments)),
+						   array_parts(lsecond(arguments)));
 	if (function == F_ARRAY_APPEND && (element = array_of(lsecond(arguments))) != NULL)
 		return lappend(array_parts(linitial(arguments)), element);
-	if (function == F_ARRAY_PREPEND && (element = array_of(linitial(arguments))) != NULL)
+	if (function == F_ARRAY_PREPEND &&
+		(element = array_of(linitial(arguments))) != NULL)
 		return lappend(array_parts(lsecond(arguments)), element);
 	return list_make1(array);
 }
@@ -104,7 +107,8 @@ element_type(Expr *array)
 static bool
 compares_arrays(Oid operator_id)
 {
-	return operator_id == OID_ARRAY_OVERLAP_OP || operator_id == OID_ARRAY_CONTAINS_OP ||
+	return operator_id == OID_ARRAY_OVERLAP_OP ||
+		   operator_id == OID_ARRAY_CONTAINS_OP ||
 		   operator_id == OID_ARRAY_CONTAINED_OP;
 }
 
@@ -114,7 +118,8 @@ interpret_array_operator(RangeTest *test, Oid operator_id)
 {
 	test->key_type = test->probe_type = element_type(test->key);
 	if (!OidIsValid(test->key_type) ||
-		!interpret_operator(test, lookup_type_cache(test->key_type, TYPECACHE_EQ_OPR)->eq_opr))
+		!interpret_operator(
+			test, lookup_type_cache(test->key_type, TYPECACHE_EQ_OPR)->eq_opr))
 		return false;
 
 	test->key_parts = array_parts(test->key);
@@ -122,7 +127,8 @@ interpret_array_operator(RangeTest *test, Oid operator_id)
 	if (operator_id == OID_ARRAY_OVERLAP_OP)
 		test->kind = RANGE_LIST;
 	else
-		test->kind = operator_id == OID_ARRAY_CONTAINS_OP ? RANGE_CONTAINS : RANGE_CONTAINED;
+		test->kind =
+			operator_id == OID_ARRAY_CONTAINS_OP ? RANGE_CONTAINS : RANGE_CONTAINED;
 	return true;
 }
 
@@ -140,7 +146,8 @@ from_comparison(OpExpr *comparison, RangeTest *test)
 		.collation = comparison->inputcollid,
 	};
 	if (compares_arrays(comparison->opno))
-		return interpret_array_operator(test, key_is_left ? comparison->opno : get_commutator(comparison->opno));
+		return interpret_array_operator(
+			test, key_is_left ? comparison->opno : get_commutator(comparison->opno));
 
 	test->key_type = exprType((Node *) test->key);
 	return interpret_operator(test, key_is_left ? comparison->opno
@@ -167,7 +174,8 @@ from_list(ScalarArrayOpExpr *list, RangeTest *test)
 		.probe_type = key_is_array ? exprType((Node *) value) : element_type(array),
 	};
 	if (linitial(test->probe_parts) == NULL ||
-		!interpret_operator(test, key_is_array ? get_commutator(list->opno) : list->opno) ||
+		!interpret_operator(test,
+							key_is_array ? get_commutator(list->opno) : list->opno) ||
 		test->kind != RANGE_EQUAL)
 		return false;
 
@@ -192,5 +200,6 @@ range_test_from_clause(Expr *clause, RangeTest *test)
 bool
 range_tests_share_key(const RangeTest *a, const RangeTest *b)
 {
-	return a->collation == b->collation && a->key_type == b->key_type && equal(a->key, b->key);
+	return a->collation == b->collation && a->key_type == b->key_type &&
+		   equal(a->key, b->key);
 }

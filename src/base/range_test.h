@@ -12,10 +12,10 @@ typedef enum RangeTestKind
 	RANGE_GATE,	 /* uses no column, so it passes all rows or none */
 	RANGE_EQUAL, /* key = probe */
 	RANGE_LIST,	 /* key = ANY (probe); of an array, key && probe or probe = ANY (key) */
-	RANGE_CONTAINS, /* key @> probe */
+	RANGE_CONTAINS,	 /* key @> probe */
 	RANGE_CONTAINED, /* key <@ probe */
-	RANGE_FROM,	 /* key > probe, or >= */
-	RANGE_UP_TO, /* key < probe, or <= */
+	RANGE_FROM,		 /* key > probe, or >= */
+	RANGE_UP_TO,	 /* key < probe, or <= */
 } RangeTestKind;
 
 typedef struct RangeTest

@@ -30,6 +30,9 @@ DEFINE_REPLAN_HOOK(enabled)
 DEFINE_REPLAN_HOOK(enable_lookup)
 DEFINE_REPLAN_HOOK(enable_fetch_by_key)
 DEFINE_REPLAN_HOOK(enable_first_rows)
+DEFINE_REPLAN_HOOK(enable_running)
+DEFINE_REPLAN_HOOK(enable_hoisting)
+DEFINE_REPLAN_HOOK(enable_coalescing)
 DEFINE_REPLAN_HOOK(enable_memoize)
 DEFINE_REPLAN_HOOK(enable_pushdown)
 DEFINE_REPLAN_HOOK(enable_pruning)
@@ -60,6 +63,12 @@ settings_define(void)
 				  "Enables computing only the groups that a join asks for.");
 	DEFINE_SWITCH(enable_first_rows, true,
 				  "Enables reading only the first rows of each key that is fetched.");
+	DEFINE_SWITCH(enable_running, true,
+				  "Enables computing running aggregates from sorted rows.");
+	DEFINE_SWITCH(enable_hoisting, true,
+				  "Enables computing the joins of a correlated subquery once.");
+	DEFINE_SWITCH(enable_coalescing, true,
+				  "Enables running alike correlated subqueries once for each row.");
 	DEFINE_SWITCH(enable_memoize, true,
 				  "Enables caching the results of correlated subqueries over CTEs.");
 	DEFINE_SWITCH(enable_pushdown, true,

@@ -11,6 +11,9 @@ typedef struct Settings
 	bool enable_lookup;
 	bool enable_fetch_by_key;
 	bool enable_first_rows;
+	bool enable_running;
+	bool enable_hoisting;
+	bool enable_coalescing;
 	bool enable_memoize;
 	bool enable_pushdown;
 	bool enable_pruning;

@@ -27,6 +27,7 @@ derive_candidate(Planning *planning, const Candidate *parent, Query *query)
 	candidate->assumptions = list_copy(parent->assumptions);
 	candidate->is_rewritten = parent->is_rewritten;
 	candidate->has_narrowed_recursion = parent->has_narrowed_recursion;
+	candidate->has_coalesced = parent->has_coalesced;
 	candidate->may_gain_estimates = parent->may_gain_estimates;
 	candidate->aggregated_ctes = list_copy(parent->aggregated_ctes);
 	candidate->pruned_ctes = list_copy(parent->pruned_ctes);

@@ -22,6 +22,7 @@ typedef struct Candidate
 	/* What the rewrites have done.  A candidate inherits these and all of the above. */
 	bool is_rewritten;
 	bool has_narrowed_recursion; /* within a function, so the first plan lacks that */
+	bool has_coalesced;			 /* subqueries, whose plans are yet to be merged */
 	bool may_gain_estimates;	 /* that the statement as written could not have */
 	List *aggregated_ctes;		 /* the names of those that aggregate for readers */
 	List *pruned_ctes;			 /* and of those that have lost columns */
@@ -47,8 +48,8 @@ typedef struct Candidate
 	bool has_dead_part; /* has it left out a part whose conditions pass nothing? */
 	bool is_small;		/* is its plan too small for any change to pay? */
 	bool bets_on_early_stop; /* is that all that speaks for it? */
-	int cte_caches;		/* how many caches the edits have put over CTEs, */
-	int table_caches;	/* and how many over tables */
+	int cte_caches;			 /* how many caches the edits have put over CTEs, */
+	int table_caches;		 /* and how many over tables */
 	PlannedStmt *plan;
 } Candidate;
 

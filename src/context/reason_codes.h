@@ -23,6 +23,16 @@ REASON(REASON_JOIN_LOOKUP, "join_lookup",
 	   "a nested loop looks up its inner rows instead of filtering them all")
 REASON(REASON_INNER_SPOOLED, "inner_spooled",
 	   "a nested loop's inner side is spooled, in case of a second outer row")
+REASON(REASON_COARSE_JOIN, "coarse_join",
+	   "a join looks up its rows by its other conditions, once its keys prove coarse")
+REASON(REASON_RUNNING_AGGREGATE, "running_aggregate",
+	   "aggregates come from sorted rows, once they have read the same rows often")
+REASON(REASON_JOIN_HOISTED, "join_hoisted",
+	   "a subquery's join is computed once and filtered, once it has run often")
+REASON(REASON_PART_SPOOLED, "part_spooled",
+	   "a part of a subquery that ignores the outer row is computed once")
+REASON(REASON_SUBQUERIES_COALESCED, "subqueries_coalesced",
+	   "%s alike correlated subqueries run as one")
 REASON(REASON_IN_LOOKUP, "in_lookup",
 	   "IN looks up its value instead of comparing it with every row")
 REASON(REASON_TABLE_LOOKUP, "table_lookup",
@@ -243,6 +253,12 @@ REASON(REASON_CANNOT_COPY, "cannot_copy",
 	   "it prunes partitions as it runs, or has a subquery that cannot be shared")
 REASON(REASON_UNHASHABLE_KEY, "unhashable_key",
 	   "a key cannot be hashed: %s")
+REASON(REASON_NOT_A_SPAN, "not_a_span",
+	   "its conditions are not just equalities and bounds on one key")
+REASON(REASON_AGGREGATE_NOT_RUNNING, "aggregate_not_running",
+	   "an aggregate %s")
+REASON(REASON_DEEP_CORRELATION, "deep_correlation",
+	   "it uses the outer row elsewhere than in conditions that could be tested last")
 REASON(REASON_COMPLEX_IN, "complex_in",
 	   "IN compares several columns, or converts the subquery's column")
 REASON(REASON_CORRELATED, "correlated",

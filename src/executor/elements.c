@@ -39,7 +39,8 @@ append_array(const Elements *elements, ArrayType *array, Datum *found, int *coun
 
 	deconstruct_array(array, ARR_ELEMTYPE(array), elements->length, elements->by_value,
 					  elements->alignment, &values, &nulls, &length);
-	found = found ? repalloc_huge(found, ((Size) *count + length) * sizeof(Datum)) : values;
+	found =
+		found ? repalloc_huge(found, ((Size) *count + length) * sizeof(Datum)) : values;
 	for (int i = 0; i < length; i++)
 	{
 		if (!nulls[i])

@@ -28,8 +28,8 @@ paged_file_init(PagedFile *file, ResourceOwner owner, size_t memory_limit)
 		.memory = CurrentMemoryContext,
 		.owner = owner,
 		.frame_count = frames,
-		.frames = palloc_extended(frames * sizeof(Frame),
-								  MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO),
+		.frames =
+			palloc_extended(frames * sizeof(Frame), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO),
 	};
 }
 

@@ -118,7 +118,8 @@ prepare_steps(RangeIndex *index)
 		Step *step = &index->steps[i];
 
 		if (step->test.probe_parts != NIL)
-			step->probes = elements_create(step->test.probe_parts, step->test.probe_type);
+			step->probes =
+				elements_create(step->test.probe_parts, step->test.probe_type);
 		else
 			step->probe = ExecInitExpr(step->test.probe, NULL);
 		if (step->test.kind == RANGE_GATE)
@@ -241,8 +242,9 @@ range_index_add(RangeIndex *index, ExprContext *econtext, RowId row)
 		ExprState *value = index->columns[i].value;
 
 		entry->tts_isnull[i] = false;
-		entry->tts_values[i] = value ? ExecEvalExpr(value, econtext, &entry->tts_isnull[i])
-									 : UInt64GetDatum(row);
+		entry->tts_values[i] =
+			value ? ExecEvalExpr(value, econtext, &entry->tts_isnull[i])
+				  : UInt64GetDatum(row);
 		is_wanted = i >= index->key_count || !entry->tts_isnull[i];
 	}
 	if (is_wanted)
@@ -368,7 +370,8 @@ range_index_finds_prefixes(const RangeIndex *index)
 Datum
 range_index_payload(RangeIndex *index, int64 position, int column, bool *isnull)
 {
-	return sorted_rows_get(&index->entries, position, index->key_count + column, isnull);
+	return sorted_rows_get(&index->entries, position, index->key_count + column,
+						   isnull);
 }
 
 static bool

@@ -55,9 +55,9 @@ prepare_indexes(RangeSearch *search)
 
 	search->filter = ExecInitQual(search->plan.filter, NULL);
 	foreach(cell, search->plan.arms)
-		search->indexes =
-			lappend(search->indexes, arm_index_create(search->plan.arms, lfirst(cell),
-													  search->plan.extreme, search->spool));
+		search->indexes = lappend(
+			search->indexes, arm_index_create(search->plan.arms, lfirst(cell),
+											  search->plan.extreme, search->spool));
 	search->memory = AllocSetContextCreate(
 		CurrentMemoryContext, "shared_cte candidates", ALLOCSET_SMALL_SIZES);
 	memory_claim_init(&search->claim, memory_budget(search->econtext->ecxt_estate),

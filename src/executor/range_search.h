@@ -32,7 +32,7 @@ typedef struct RangeSearch
 	/* Set up when they are first needed */
 	ExprState *filter;
 	int scans_to_build;
-	List *indexes; /* an ArmIndex for each arm */
+	List *indexes;		  /* an ArmIndex for each arm */
 	MemoryContext memory; /* for the candidates */
 	MemoryClaim claim;
 

@@ -102,7 +102,8 @@ sorted_rows_add(SortedRows *rows)
 	TupleTableSlot *slot = rows->input;
 
 	rows->count++;
-	rows->bytes += row_array_row_size(rows->columns, slot->tts_values, slot->tts_isnull);
+	rows->bytes +=
+		row_array_row_size(rows->columns, slot->tts_values, slot->tts_isnull);
 	if (!claim_space_to_sort(rows))
 		return false;
 
@@ -146,8 +147,8 @@ sorted_rows_finish(SortedRows *rows, RowAdjuster adjust, void *argument)
 		return false;
 
 	tuplesort_performsort(rows->sort);
-	for (int64 position = 0; tuplesort_gettupleslot(rows->sort, true, false, slot, NULL);
-		 position++)
+	for (int64 position = 0;
+		 tuplesort_gettupleslot(rows->sort, true, false, slot, NULL); position++)
 	{
 		slot_getallattrs(slot);
 		if (adjust != NULL)

@@ -66,8 +66,9 @@ extern void sorted_rows_init(SortedRows *rows, TupleDesc columns, MemoryBudget *
 							 ResourceOwner owner);
 
 /*
- * The three steps of a build, which must all be within one call of a node.  Each returns
- * false if there is no room, in memory or on disk; the rows must then be cleared.
+ * The three steps of a build, which must all be within one call of a node.  Each
+ * returns false if there is no room, in memory or on disk; the rows must then be
+ * cleared.
  */
 extern bool sorted_rows_begin(SortedRows *rows, SortOrder *order);
 extern bool sorted_rows_add(SortedRows *rows);
@@ -77,7 +78,8 @@ extern bool sorted_rows_finish(SortedRows *rows, RowAdjuster adjust, void *argum
 extern void sorted_rows_clear(SortedRows *rows);
 
 /* As for row_array_get. */
-extern Datum sorted_rows_get(SortedRows *rows, int64 position, int column, bool *isnull);
+extern Datum sorted_rows_get(SortedRows *rows, int64 position, int column,
+							 bool *isnull);
 
 /* Where a binary search should divide a span that is not empty. */
 extern int64 sorted_rows_middle(const SortedRows *rows, Span span);

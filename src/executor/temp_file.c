@@ -36,8 +36,8 @@ temp_file_write(TempFile *file, uint64 offset, const void *data, int length)
 	for (int done = 0; done < length;)
 	{
 		ssize_t count =
-			FileWrite(file->file, (char *) unconstify(void *, data) + done, length - done,
-					  (off_t) offset + done, WAIT_EVENT_BUFFILE_WRITE);
+			FileWrite(file->file, (char *) unconstify(void *, data) + done,
+					  length - done, (off_t) offset + done, WAIT_EVENT_BUFFILE_WRITE);
 
 		if (count <= 0)
 			ereport(ERROR, errcode_for_file_access(),
@@ -53,7 +53,8 @@ temp_file_write(TempFile *file, uint64 offset, const void *data, int length)
 static void
 write_buffer(TempFile *file)
 {
-	temp_file_write(file, file->written, file->buffer, (int) (file->size - file->written));
+	temp_file_write(file, file->written, file->buffer,
+					(int) (file->size - file->written));
 }
 
 void

@@ -27,7 +27,8 @@ extern TempFile *temp_file_create(MemoryContext memory, ResourceOwner owner,
 extern void temp_file_append(TempFile *file, const void *data, size_t length);
 
 /* Writes anywhere, even beyond the end.  Not for a file that is appended to. */
-extern void temp_file_write(TempFile *file, uint64 offset, const void *data, int length);
+extern void temp_file_write(TempFile *file, uint64 offset, const void *data,
+							int length);
 
 /* Frees the buffer, after which nothing more may be appended. */
 extern void temp_file_seal(TempFile *file);

@@ -18,6 +18,9 @@ needs_note(const Decision *decision)
 {
 	return decision->applied && decision->optimization != OPT_SHARING &&
 		   decision->optimization != OPT_LOOKUP &&
+		   decision->optimization != OPT_RUNNING &&
+		   decision->optimization != OPT_HOISTING &&
+		   decision->optimization != OPT_COALESCING &&
 		   decision->optimization != OPT_MEMOIZE &&
 		   decision->optimization != OPT_PARALLEL &&
 		   decision->optimization != OPT_CACHING;

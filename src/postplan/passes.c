@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "postplan/changeover/changeovers.h"
 #include "postplan/joins/keyed_joins.h"
+#include "postplan/lookup/coalesced_subplans.h"
 #include "postplan/lookup/loop_inputs.h"
 #include "postplan/lookup/membership.h"
 #include "postplan/lookup/memoization.h"
@@ -28,6 +30,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 
 	plan_graph_searches(&edit);
 	install_parallel_readers(&edit);
+	add_changeovers(&edit, true);
 	improve_recursions(&edit);
 	add_keyed_joins(&edit);
 	add_join_lookups(&edit);
@@ -37,6 +40,7 @@ improve_plan(Planning *planning, PlannedStmt *stmt)
 	add_membership_lookups(&edit);
 	spool_loop_inputs(&edit);
 	share_ctes(&edit);
+	merge_coalesced_subplans(&edit);
 	recost_plan(&edit);
 	install_recursion_nodes(&edit);
 }
@@ -48,8 +52,10 @@ improve_subqueries(Planning *planning, PlannedStmt *stmt)
 
 	plan_edit_begin(&edit, planning, stmt);
 
+	add_changeovers(&edit, false);
 	add_keyed_joins(&edit);
 	cache_subqueries(&edit);
+	merge_coalesced_subplans(&edit);
 	recost_plan(&edit);
 }
 

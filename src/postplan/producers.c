@@ -81,8 +81,8 @@ look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 	LookupPlan *lookup = NULL;
 
 	if (!bms_is_empty(plan->extParam))
-		lookup = plan_lookup(edit, plan->qual, find_extreme(edit, reader),
-							 &cte->indexes, &obstacle);
+		lookup = plan_lookup(edit, plan->qual, find_extreme(edit, plan), &cte->indexes,
+							 &obstacle);
 
 	if (lookup != NULL)
 	{

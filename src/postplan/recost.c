@@ -14,6 +14,7 @@
 #include "optimizer/optimizer.h"
 
 #include "base/plan_walker.h"
+#include "executor/changeover.h"
 #include "executor/reader.h"
 #include "executor/search.h"
 #include "postplan/recost.h"
@@ -74,13 +75,17 @@ recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost)
 	recost_note_saving(edit, plan, plan->total_cost - cost);
 }
 
-/* A reader that looks up only by range scans until that has paid for sorting. */
+/* A reader that looks up only by range scans until that has paid for sorting.  So, in
+ * its way, does a changeover. */
 static bool
 saves_late(const Plan *plan)
 {
 	const CustomScan *reader = (const CustomScan *) plan;
 	LookupPlan lookup;
 
+	if (IsA(plan, CustomScan) && reader->methods == &changeover_methods)
+		return intVal(list_nth(reader->custom_private, CHANGEOVER_KIND)) ==
+			   CHANGEOVER_SUBQUERY;
 	if (!IsA(plan, CustomScan) || reader->methods != &reader_methods)
 		return false;
 	lookup = lookup_plan_load(reader, list_nth(reader->custom_private, READER_LOOKUP));

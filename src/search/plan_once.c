@@ -136,7 +136,8 @@ edit_plan(Planning *planning, PlannedStmt *stmt)
 		if (!is_too_small_to_edit(planning))
 			improve_plan(planning, stmt);
 	}
-	else if (may_gain_by_caching(stmt) || may_gain_by_keys(planning, stmt))
+	else if (may_gain_by_caching(stmt) || may_gain_by_keys(planning, stmt) ||
+			 planning->candidate->has_coalesced)
 		improve_subqueries(planning, stmt);
 }
 
@@ -190,7 +191,7 @@ refuse_rewrites(Planning *planning)
 {
 	static const Optimization withheld[] = {OPT_PUSHDOWN,	OPT_PRUNING,   OPT_INLINING,
 											OPT_FLATTENING, OPT_ESTIMATES, OPT_REUSE,
-											OPT_FUSION, OPT_FRAMING};
+											OPT_FUSION,		OPT_FRAMING};
 
 	for (size_t i = 0; i < lengthof(withheld); i++)
 		decision_refused(planning, NULL, withheld[i], pinning_reason(planning));

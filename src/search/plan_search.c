@@ -17,6 +17,7 @@
 #include "cost/planning_effort.h"
 #include "postplan/paging/late_columns.h"
 #include "postplan/statement_constants.h"
+#include "rewrite/coalescing/coalescing.h"
 #include "rewrite/inlining/constant_ctes.h"
 #include "rewrite/inlining/materialize_choice.h"
 #include "rewrite/merging/eager_aggregation.h"
@@ -67,6 +68,7 @@ static const Pass passes[] = {
 	{&subquery_reuse, search_merges},
 	{&aggregate_fusion, search_merges},
 	{&eager_aggregation, try_together},
+	{&subquery_coalescing, try_together},
 	{&materialize_choice, search_cte_choices},
 };
 

@@ -48,10 +48,16 @@ note_prospect(Prescan *prescan, Prospect prospect)
 static bool
 may_be_merged(Query *a, Query *b)
 {
-	return ((a->hasAggs && b->hasAggs) || (a->hasSubLinks && b->hasSubLinks) ||
-			equal(a->jointree, b->jointree)) &&
-		   !contain_vars_of_level((Node *) a, 1) &&
-		   !contain_vars_of_level((Node *) b, 1);
+	bool is_alike = (a->hasAggs && b->hasAggs) || equal(a->jointree, b->jointree);
+	bool is_correlated;
+
+	if (!is_alike && !(a->hasSubLinks && b->hasSubLinks))
+		return false;
+	is_correlated = contain_vars_of_level((Node *) a, 1);
+	if (is_correlated != contain_vars_of_level((Node *) b, 1))
+		return false;
+	return is_correlated ? is_alike && settings.enable_coalescing
+						 : settings.enable_reuse || settings.enable_fusion;
 }
 
 static uint32
@@ -62,8 +68,7 @@ prescan_subquery(Prescan *prescan, Query *query)
 	prescan->has_grouped_subquery |= query->groupClause != NIL ||
 									 query->distinctClause != NIL ||
 									 query->hasWindowFuncs;
-	if (sources == 0 || prescan->prospect >= PROSPECT_REPEATS ||
-		!(settings.enable_reuse || settings.enable_fusion))
+	if (sources == 0 || prescan->prospect >= PROSPECT_REPEATS)
 		return sources;
 
 	for (int i = 0; i < prescan->count; i++)
@@ -167,7 +172,8 @@ prescan_query(Prescan *prescan, Query *query)
 			sources = hash_combine(sources, source);
 	}
 
-	if (prescan->windows > windows && settings.enable_framing && query->jointree->quals != NULL)
+	if (prescan->windows > windows && settings.enable_framing &&
+		query->jointree->quals != NULL)
 		note_prospect(prescan, PROSPECT_WINDOW);
 	prescan->windows += query->hasWindowFuncs;
 

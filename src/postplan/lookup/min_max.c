@@ -23,6 +23,13 @@ typedef struct ReaderExtreme
 	Extreme extreme;
 } ReaderExtreme;
 
+static bool
+may_have_lookup(const Plan *plan)
+{
+	return IsA(plan, CteScan) || IsA(plan, NestLoop) || IsA(plan, HashJoin) ||
+		   IsA(plan, MergeJoin);
+}
+
 static Expr *
 output_column(const Plan *reader, AttrNumber resno)
 {
@@ -48,12 +55,13 @@ limit_wants_extreme(const Limit *limit, ReaderExtreme *found)
 	int64 count = row_count(limit->limitCount) +
 				  (limit->limitOffset ? row_count(limit->limitOffset) : 0);
 
-	if (!IsA(sort, Sort) || !IsA(outerPlan(sort), CteScan) || count > MOST_ROWS)
+	if (!IsA(sort, Sort) || !may_have_lookup(outerPlan(sort)) || count > MOST_ROWS)
 		return false;
 
 	found->reader = outerPlan(sort);
 	found->extreme = (Extreme){
 		.key = output_column(found->reader, sort->sortColIdx[0]),
+		.column = sort->sortColIdx[0],
 		.ordering = sort->sortOperators[0],
 		.collation = sort->collations[0],
 		.count = (int) count,
@@ -69,6 +77,7 @@ wants_other_rows(Node *node, void *context)
 	Aggref *call = (Aggref *) node;
 	Oid ordering;
 	Expr *argument;
+	AttrNumber column;
 
 	if (node == NULL)
 		return false;
@@ -82,10 +91,11 @@ wants_other_rows(Node *node, void *context)
 		(Node *) linitial_node(TargetEntry, call->args)->expr);
 	if (!IsA(argument, Var))
 		return true;
-	argument = output_column(found->reader, ((Var *) argument)->varattno);
+	column = ((Var *) argument)->varattno;
+	argument = output_column(found->reader, column);
 
 	if (found->extreme.key == NULL)
-		found->extreme = (Extreme){argument, ordering, call->inputcollid, 1};
+		found->extreme = (Extreme){argument, column, ordering, call->inputcollid, 1};
 	return found->extreme.key != argument || found->extreme.ordering != ordering ||
 		   found->extreme.collation != call->inputcollid;
 }
@@ -94,7 +104,7 @@ static bool
 aggregates_want_extreme(const Agg *agg, ReaderExtreme *found)
 {
 	if (agg->aggstrategy != AGG_PLAIN || agg->groupingSets != NIL ||
-		!IsA(outerPlan(agg), CteScan))
+		!may_have_lookup(outerPlan(agg)))
 		return false;
 
 	found->reader = outerPlan(agg);
@@ -123,9 +133,8 @@ note_extreme(Plan **link, void *context)
  *				ORDER BY n DESC LIMIT 1) FROM t
  */
 const Extreme *
-find_extreme(PlanEdit *edit, CteScan *reader)
+find_extreme(PlanEdit *edit, Plan *plan)
 {
-	Plan *plan = &reader->scan.plan;
 	ListCell *cell;
 
 	if (!edit->knows_extremes)

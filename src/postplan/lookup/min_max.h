@@ -8,6 +8,6 @@
 #include "postplan/lookup/range_keys.h"
 
 /* What a min, a max or a sort with a LIMIT just above the reader wants; or NULL. */
-extern const Extreme *find_extreme(PlanEdit *edit, CteScan *reader);
+extern const Extreme *find_extreme(PlanEdit *edit, Plan *plan);
 
 #endif /* SHARED_CTE_POSTPLAN_MIN_MAX_H */

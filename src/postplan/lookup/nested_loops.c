@@ -30,21 +30,13 @@
 
 #define LEAST_ROWS_TO_SORT 32
 
-/* Restates a join's conditions as the inner side would see them. */
-typedef struct Translation
-{
-	PlanEdit *edit;
-	List *inner_columns; /* a target list, which says what to put for each */
-	List *params;		 /* NestLoopParams for the outer columns */
-} Translation;
-
 static Param *
-param_for_outer_column(Translation *translation, Var *column)
+param_for_outer_column(InnerView *view, Var *column)
 {
 	NestLoopParam *source = NULL;
 	ListCell *cell;
 
-	foreach(cell, translation->params)
+	foreach(cell, view->params)
 	{
 		if (lfirst_node(NestLoopParam, cell)->paramval->varattno == column->varattno)
 			source = lfirst(cell);
@@ -52,38 +44,37 @@ param_for_outer_column(Translation *translation, Var *column)
 	if (source == NULL)
 	{
 		source = makeNode(NestLoopParam);
-		source->paramno = plan_edit_new_param(translation->edit, column->vartype);
+		source->paramno = plan_edit_new_param(view->edit, column->vartype);
 		source->paramval = copyObject(column);
-		translation->params = lappend(translation->params, source);
+		view->params = lappend(view->params, source);
 	}
 	return make_exec_param(source->paramno, (Node *) column);
 }
 
-static Node *
-translate(Node *node, void *context)
+Node *
+restate_for_inner(Node *node, void *context)
 {
-	Translation *translation = context;
+	InnerView *view = context;
 	Var *column = (Var *) node;
 
 	if (node == NULL)
 		return NULL;
 	if (!IsA(node, Var))
-		return expression_tree_mutator(node, translate, context);
+		return expression_tree_mutator(node, restate_for_inner, context);
 	if (column->varno == OUTER_VAR)
-		return (Node *) param_for_outer_column(translation, column);
+		return (Node *) param_for_outer_column(view, column);
 	return (Node *) copyObject(
-		get_tle_by_resno(translation->inner_columns, column->varattno)->expr);
+		get_tle_by_resno(view->inner_columns, column->varattno)->expr);
 }
 
 /* Makes inner the join's inner side, and passes it the parameters of its lookup. */
 static void
-connect_inner(NestLoop *join, Plan *inner, Translation *translation,
-			  const LookupPlan *lookup)
+connect_inner(NestLoop *join, Plan *inner, InnerView *view, const LookupPlan *lookup)
 {
 	Bitmapset *used = expression_params((Node *) lookup_plan_expressions(lookup));
 	ListCell *cell;
 
-	foreach(cell, translation->params)
+	foreach(cell, view->params)
 	{
 		if (bms_is_member(lfirst_node(NestLoopParam, cell)->paramno, used))
 			join->nestParams = lappend(join->nestParams, lfirst(cell));
@@ -141,9 +132,9 @@ look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader, bool eager,
 {
 	PlannedCte *cte = plan_edit_find_cte(edit, reader->ctePlanId);
 	Plan *inner = &reader->scan.plan;
-	Translation translation = {.edit = edit, .inner_columns = inner->targetlist};
+	InnerView view = {.edit = edit, .inner_columns = inner->targetlist};
 	List *join_conditions =
-		(List *) translate((Node *) join->join.joinqual, &translation);
+		(List *) restate_for_inner((Node *) join->join.joinqual, &view);
 	LookupPlan *lookup =
 		plan_lookup(edit, list_concat_copy(inner->qual, join_conditions), NULL,
 					&cte->indexes, obstacle);
@@ -151,7 +142,7 @@ look_up_in_reader(PlanEdit *edit, NestLoop *join, CteScan *reader, bool eager,
 	if (lookup != NULL)
 	{
 		lookup->eager |= eager;
-		connect_inner(join, inner, &translation, lookup);
+		connect_inner(join, inner, &view, lookup);
 		reader_set_lookup(edit, reader, lookup);
 	}
 	return lookup;
@@ -196,7 +187,7 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager,
 					 const Reason **obstacle)
 {
 	Plan *inner = innerPlan(join);
-	Translation translation = {.edit = edit};
+	InnerView view = {.edit = edit};
 	List *indexes = NIL;
 	LookupPlan *lookup;
 
@@ -204,10 +195,10 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager,
 	if (*obstacle != NULL)
 		return NULL;
 
-	translation.inner_columns = passthrough_target_list(inner->targetlist, INDEX_VAR);
-	lookup = plan_lookup(edit,
-						 (List *) translate((Node *) join->join.joinqual, &translation),
-						 NULL, &indexes, obstacle);
+	view.inner_columns = passthrough_target_list(inner->targetlist, INDEX_VAR);
+	lookup = plan_lookup(
+		edit, (List *) restate_for_inner((Node *) join->join.joinqual, &view), NULL,
+		&indexes, obstacle);
 	if (lookup == NULL || (lookup->clauses == NIL && is_too_small_to_sort(edit, inner)))
 		return NULL;
 
@@ -215,7 +206,7 @@ look_up_in_new_spool(PlanEdit *edit, NestLoop *join, bool eager,
 	connect_inner(join,
 				  make_lookup_node(edit, inner, lookup, LOOKUP_FOR_JOIN,
 								   trial_rows(inner, lookup)),
-				  &translation, lookup);
+				  &view, lookup);
 	return lookup;
 }
 
@@ -230,6 +221,26 @@ make_trial_spool(PlanEdit *edit, Plan *input)
 {
 	return make_lookup_node(edit, input, NULL, LOOKUP_FOR_JOIN,
 							trial_rows(input, NULL));
+}
+
+bool
+join_add_range_lookup(PlanEdit *edit, NestLoop *join)
+{
+	Plan *inner = innerPlan(join);
+	InnerView view = {edit, passthrough_target_list(inner->targetlist, INDEX_VAR)};
+	List *conditions = (List *) restate_for_inner((Node *) join->join.joinqual, &view);
+	List *indexes = NIL;
+	const Reason *obstacle;
+	LookupPlan *lookup = plan_lookup(edit, conditions, NULL, &indexes, &obstacle);
+
+	if (lookup == NULL || lookup->clauses == NIL || lookup->ranges.arms == NIL)
+		return false;
+
+	lookup->eager = lookup->ranges.eager = true;
+	connect_inner(join,
+				  make_lookup_node(edit, inner, lookup, LOOKUP_FOR_JOIN, NO_TRIAL),
+				  &view, lookup);
+	return true;
 }
 
 bool

@@ -32,4 +32,21 @@ extern Plan *make_spool(PlanEdit *edit, Plan *input);
 /* Likewise, but its first pass gives up storing rows if they are many. */
 extern Plan *make_trial_spool(PlanEdit *edit, Plan *input);
 
+/*
+ * For a join that will have many outer rows: makes the inner side an eager lookup, if
+ * it has both equalities and a range search.  This records no decision.
+ */
+extern bool join_add_range_lookup(PlanEdit *edit, NestLoop *join);
+
+/* How the inner side of a loop sees the join's expressions. */
+typedef struct InnerView
+{
+	PlanEdit *edit;
+	List *inner_columns; /* a target list, which says what to put for each */
+	List *params;		 /* NestLoopParams for the outer columns so far */
+} InnerView;
+
+/* A mutator, whose context is an InnerView. */
+extern Node *restate_for_inner(Node *node, void *context);
+
 #endif /* SHARED_CTE_POSTPLAN_NESTED_LOOPS_H */

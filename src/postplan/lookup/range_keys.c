@@ -62,25 +62,29 @@ comparison_may_raise(Expr *clause, const RangeTest *test)
 		return node_hazards((Node *) clause, HAZARD_RAISES) != 0;
 	return !function_is_infallible(get_opcode(test->ordering)) ||
 		   (type_is_collatable(test->key_type) && !OidIsValid(test->collation)) ||
-		   (IsA(clause, ScalarArrayOpExpr) && node_hazards((Node *) clause, HAZARD_RAISES));
+		   (IsA(clause, ScalarArrayOpExpr) &&
+			node_hazards((Node *) clause, HAZARD_RAISES));
 }
 
 /* The probe of @> is evaluated whether or not the index has entries. */
 static bool
-is_usable_test(PlanEdit *edit, Expr *clause, RangeTest *test)
+is_usable_test(PlanEdit *edit, Expr *clause, bool has_safe_key, RangeTest *test)
 {
 	if (!range_test_from_clause(clause, test) || !can_be_probe(edit, test->probe) ||
-		(test->kind == RANGE_CONTAINS && !is_harmless(edit, (Expr *) test->probe_parts)))
+		(test->kind == RANGE_CONTAINS &&
+		 !is_harmless(edit, (Expr *) test->probe_parts)))
 		return false;
 	return test->kind == RANGE_GATE ||
 		   (is_fixed(edit, test->key) &&
-			is_harmless(edit, evaluated(test->key, test->key_parts)) &&
+			(has_safe_key ||
+			 is_harmless(edit, evaluated(test->key, test->key_parts))) &&
 			!comparison_may_raise(clause, test) &&
 			!stable_call_may_change(edit, (Node *) clause));
 }
 
+/* Stock computes the key of safe_clause, if that is one of them, for every row. */
 static Arm
-begin_arm(PlanEdit *edit, List *clauses, int reached)
+begin_arm(PlanEdit *edit, List *clauses, int reached, const Expr *safe_clause)
 {
 	Arm arm = {.reached = reached, .is_exact = true};
 	ListCell *cell;
@@ -98,10 +102,12 @@ begin_arm(PlanEdit *edit, List *clauses, int reached)
 			if (condition->is_taken)
 				arm.filter = lappend(arm.filter, condition->clause);
 		}
-		else if (is_usable_test(edit, condition->clause, &condition->test))
+		else if (is_usable_test(edit, condition->clause,
+								condition->clause == safe_clause, &condition->test))
 		{
 			condition->is_test = true;
-			condition->has_harmless_probe = is_harmless(edit, evaluated(condition->test.probe, condition->test.probe_parts));
+			condition->has_harmless_probe = is_harmless(
+				edit, evaluated(condition->test.probe, condition->test.probe_parts));
 		}
 	}
 	return arm;
@@ -284,7 +290,7 @@ plan_arms(PlanEdit *edit, BoolExpr *disjunction, List *common, bool is_reached)
 	{
 		/* Another arm may accept a row, and end the scan, before any gets further. */
 		List *clauses = make_ands_implicit(lfirst(cell));
-		Arm arm = begin_arm(edit, clauses, is_reached ? 1 : 0);
+		Arm arm = begin_arm(edit, clauses, is_reached ? 1 : 0, NULL);
 
 		take_tests(&arm);
 		if (arm.filter == NIL && arm.tests == NIL)
@@ -293,7 +299,8 @@ plan_arms(PlanEdit *edit, BoolExpr *disjunction, List *common, bool is_reached)
 
 		if (common != NIL)
 		{
-			arm = begin_arm(edit, list_concat_copy(clauses, common), is_reached ? 1 : 0);
+			arm = begin_arm(edit, list_concat_copy(clauses, common), is_reached ? 1 : 0,
+							NULL);
 			take_tests(&arm);
 		}
 		arms = lappend(arms, list_make2(arm.filter, arm.tests));
@@ -305,7 +312,7 @@ RangePlan
 plan_ranges(PlanEdit *edit, List *conditions, bool has_hash_index,
 			const Extreme *extreme)
 {
-	Arm arm = begin_arm(edit, conditions, list_length(conditions));
+	Arm arm = begin_arm(edit, conditions, list_length(conditions), NULL);
 	int after_filter = first_untaken(&arm);
 	RangePlan plan = {.filter = arm.filter, .eager = settings.debug_ignore_costs};
 	ListCell *cell;
@@ -325,5 +332,45 @@ plan_ranges(PlanEdit *edit, List *conditions, bool has_hash_index,
 			return plan;
 	}
 	plan.arms = list_make1(list_make2(NIL, arm.tests));
+	return plan;
+}
+
+bool
+may_narrow_by_range(List *conditions)
+{
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		Node *condition = lfirst(cell);
+
+		if (is_orclause(condition) || IsA(condition, ScalarArrayOpExpr) ||
+			(IsA(condition, OpExpr) && type_is_array(exprType(get_leftop(condition)))))
+			return true;
+	}
+	return list_length(conditions) > 1;
+}
+
+SpanPlan
+plan_span(PlanEdit *edit, List *conditions, int reached)
+{
+	Arm arm =
+		begin_arm(edit, conditions, reached, reached > 0 ? linitial(conditions) : NULL);
+	SpanPlan plan = {.filter = arm.filter};
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		RangeTest test;
+
+		plan.has_bound |= !is_fixed(edit, lfirst(cell)) &&
+						  range_test_from_clause(lfirst(cell), &test) &&
+						  range_test_is_bound(&test);
+	}
+
+	take_tests(&arm);
+	if (arm.bound != NULL && arm.is_exact &&
+		first_untaken(&arm) == list_length(conditions))
+		plan.tests = arm.tests;
 	return plan;
 }

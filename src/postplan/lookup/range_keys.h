@@ -12,7 +12,8 @@
 typedef struct Extreme
 {
 	Expr *key;
-	Oid ordering; /* a < or > operator */
+	AttrNumber column; /* of the rows, which that is */
+	Oid ordering;	   /* a < or > operator */
 	Oid collation;
 	int count;
 } Extreme;
@@ -24,5 +25,20 @@ typedef struct Extreme
  */
 extern RangePlan plan_ranges(PlanEdit *edit, List *conditions, bool has_hash_index,
 							 const Extreme *extreme);
+
+/* A quick test that conditions must pass for there to be a search by more than keys. */
+extern bool may_narrow_by_range(List *conditions);
+
+/* How a sorted index finds just the rows that pass some conditions, as one span. */
+typedef struct SpanPlan
+{
+	List *filter;
+	List *tests;	/* NIL if it cannot */
+	bool has_bound; /* is any of the conditions a bound? */
+} SpanPlan;
+
+/* Stock tests the first "reached" of them in this order, and the very first on all
+ * rows. */
+extern SpanPlan plan_span(PlanEdit *edit, List *conditions, int reached);
 
 #endif /* SHARED_CTE_POSTPLAN_RANGE_KEYS_H */

@@ -1,0 +1,61 @@
+/*
+ * changeover_plan.h
+ *		Making a SharedCteChangeover, and what all who offer one need to know.
+ */
+#ifndef SHARED_CTE_POSTPLAN_CHANGEOVER_CHANGEOVER_PLAN_H
+#define SHARED_CTE_POSTPLAN_CHANGEOVER_CHANGEOVER_PLAN_H
+
+#include "executor/changeover.h"
+#include "postplan/plan_edit.h"
+
+/* Where a node stands. */
+typedef struct Surroundings
+{
+	PlanEdit *edit;
+	bool has_cte;
+	Bitmapset *outer_row; /* the parameters for which its subquery runs again, if any */
+	bool in_recursion;
+	bool is_taken; /* does a changeover above it rely on what it is? */
+} Surroundings;
+
+/* As in executor/changeover.h. */
+typedef struct ChangeoverPlan
+{
+	ChangeoverKind kind;
+	Plan *indexed;
+	Cost input_cost; /* of reading that plan's inputs */
+	List *ctes;
+	bool may_scan;
+} ChangeoverPlan;
+
+extern Plan *make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft);
+
+static inline bool
+is_join(const Plan *plan)
+{
+	return IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin);
+}
+
+/* Does it go by its outer rows?  The other types are inner, full, or mirror these. */
+static inline bool
+returns_outer_rows(JoinType type)
+{
+	return type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI;
+}
+
+extern bool is_tap(const Plan *plan);
+
+/* For a node of core's.  The first call must precede the first edit. */
+extern const NodeContext *original_context(PlanEdit *edit, const Plan *plan);
+
+/*
+ * A recheck after a concurrent update gives the scans of some tables other rows.
+ *
+ *		SELECT * FROM t JOIN c ON c.g = t.g AND (c.a = t.a OR c.b = t.b) FOR UPDATE OF t
+ */
+extern bool may_be_rechecked(PlanEdit *edit, Plan *plan);
+
+/* A copy of a node that has one child, with another child and without initplans. */
+extern Plan *copy_over(PlanEdit *edit, Plan *plan, Plan *child);
+
+#endif /* SHARED_CTE_POSTPLAN_CHANGEOVER_CHANGEOVER_PLAN_H */
