@@ -38,6 +38,18 @@ RESET enable_hashjoin;
 RESET enable_hashagg;
 SET enable_mergejoin = off;
 
+-- Nor one for rows that lack another key, which stock does not start its input for.
+SELECT try($$SELECT count(*)
+    FROM (SELECT k, part, 60 / sum(n) AS share FROM facts GROUP BY k, part) c
+    JOIN t ON c.k = id + 10 AND share = nullif(n, n)$$);
+SET enable_hashjoin = off;
+SET enable_mergejoin = on;
+SELECT try(:'shares' || 'SELECT count(c.k) FROM t LEFT JOIN c ON c.k = id + 10 AND share = nullif(n, n)');
+SELECT try($$SELECT count(c.k) FROM t LEFT JOIN (SELECT k, 60 / count(*) AS share FROM facts GROUP BY k) c
+    ON c.k = id AND share = nullif(3, id)$$);
+RESET enable_hashjoin;
+SET enable_mergejoin = off;
+
 -- Nor is a subquery run for a side of a join that stock leaves unread.
 \set zero '(SELECT 1 / min(n) FROM facts WHERE k = 15)'
 SELECT try(format($$SELECT count(total) FROM t LEFT JOIN (SELECT f.k, sum(f.n) AS total

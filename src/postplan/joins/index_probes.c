@@ -153,6 +153,48 @@ make_probing_join(const JoinSides *sides, Plan *driver, ProbeRequest request)
 	return loop;
 }
 
+/* Does core leave the input alone for as long as each of the driver's rows lacks a key? */
+static bool
+input_waits_for_keys(const JoinSides *sides)
+{
+	if (sides->flipped)
+		return IsA(sides->original, HashJoin) && (sides->jointype == JOIN_INNER || sides->jointype == JOIN_SEMI);
+	return IsA(sides->original, MergeJoin);
+}
+
+/*
+ * A probe by the other keys would compute a group that stock does not:
+ *
+ *		... JOIN (SELECT k, 1 / sum(n) AS share FROM t GROUP BY k) c USING (k, share)
+ */
+void
+skip_probes_for_nulls(PlanEdit *edit, const JoinSides *sides, NestLoop *loop)
+{
+	ProbeParams params = {edit, loop->nestParams};
+	List *tests = NIL;
+	Result *gate;
+	ListCell *cell;
+
+	if (!input_waits_for_keys(sides) || !part_may_raise(edit, sides->input))
+		return;
+
+	foreach(cell, key_operands(sides, false))
+	{
+		NullTest *test = makeNode(NullTest);
+
+		test->arg = (Expr *) hand_over(null_on_overflow(lfirst(cell)), &params);
+		test->nulltesttype = IS_NOT_NULL;
+		test->location = -1;
+		if (test->arg != NULL)
+			tests = lappend(tests, test);
+	}
+	gate = makePlanOver(edit, Result, innerPlan(loop));
+	gate->resconstantqual = (Node *) tests;
+	plan_add_params(&gate->plan, expression_params((Node *) tests));
+	innerPlan(loop) = &gate->plan;
+	loop->nestParams = params.params;
+}
+
 static bool
 uses_side(Node *node, void *varno)
 {
@@ -302,7 +344,10 @@ probe_from_side(Join *join, ProbeRequest request, bool from_inner)
 	sides.qual = list_concat_copy(sides.qual, rest);
 	secondary.keeps_order = request.keeps_order && IsA(join, MergeJoin);
 	if ((loop = make_probing_join(&sides, driver, secondary)) != NULL)
+	{
+		skip_probes_for_nulls(edit, &sides, loop);
 		return cost_loop(loop, innerPlan(loop)->total_cost, innerPlan(loop)->plan_rows);
+	}
 
 	loop = request.findings ? make_spooling_join(&sides, driver, &request) : NULL;
 	return loop ? cost_loop(loop, SPOOLING_FACTOR * cpu_tuple_cost, 1) : NULL;

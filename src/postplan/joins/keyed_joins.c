@@ -180,6 +180,8 @@ draft_by_key(JoinDraft *draft, ProbeFindings *findings)
 		read_only_indexes(&innerPlan(by_key),
 						  &(NodeInPlan){edit->stmt, &by_key->join.plan});
 	memoize_inner_side(edit, by_key, 0);
+	if (list_length(draft->plan.key_columns) < list_length(sides->keys))
+		skip_probes_for_nulls(edit, sides, by_key);
 	draft->strategies[STRATEGY_INDEX] = &by_key->join.plan;
 	return NULL;
 }
