@@ -151,6 +151,17 @@ SELECT try($$WITH RECURSIVE c (at, name) AS (
     SELECT id, town.name FROM c JOIN way ON a = at JOIN town ON id = b)
     CYCLE at SET again USING path SELECT DISTINCT at, name FROM c WHERE NOT again$$);
 
+-- A search stops recording places while none is reached twice, and starts again in time.
+CREATE TABLE comb AS
+SELECT i / 2 AS a, i AS b, 1 AS w FROM generate_series(2, 1023) i
+UNION ALL SELECT a, 1000 + a % 400 + 400 * (a / 1400 + 1), w FROM generate_series(512, 1023) a, generate_series(1, 2) w
+UNION ALL SELECT a, a + 400, w FROM generate_series(1400, 3399) a, generate_series(1, 2) w;
+CREATE INDEX ON comb (a);
+ANALYZE comb;
+SELECT same_as_stock(query), rules(query), rows_produced(query) < 8000
+FROM (VALUES ('WITH RECURSIVE c (at, cost) AS (SELECT 1, 0 UNION ALL SELECT b, cost + w FROM c JOIN comb ON a = at)
+               SELECT sum(least) FROM (SELECT min(cost) AS least FROM c GROUP BY at) s')) v (query);
+
 -- Each run has an answer of its own, and a generic plan its own LIMIT.
 SELECT same_as_stock('SELECT string_agg((' || routes(anchor => 'SELECT id, 0, 0, ARRAY[id]')
     || $$SELECT path::text FROM c WHERE at = 1 ORDER BY cost, path LIMIT 1), ' ' ORDER BY id) FROM town$$);

@@ -35,7 +35,8 @@
 #define EDGE_WORK 4
 #define PROBE_WORK 16
 
-/* A third of the true rate, since the reader has to run the plan for the keys anyway. */
+/* A third of the true rate, since the reader has to run the plan for the keys anyway.
+ */
 #define WORK_PER_COST_UNIT 12
 
 /* The climb gets as much as the walk during the first rows, and then an eighth. */
@@ -128,10 +129,11 @@ ancestors_create(CustomScanState *recursion, const BranchPlan *plan, int eflags)
 					open_edge_table(lfirst_oid(cell), (AttrNumber) lfirst_int(parent)));
 	ancestors->keys = ExecInitExprList(plan->keys, node);
 	foreach(cell, ((CustomScan *) node->plan)->custom_plans)
-		recursion->custom_ps = lappend(
-			recursion->custom_ps,
-			ExecInitNode(lfirst(cell), node->state,
-						 eflags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
+		recursion->custom_ps =
+			lappend(recursion->custom_ps,
+					ExecInitNode(lfirst(cell), node->state,
+								 eflags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD |
+											EXEC_FLAG_MARK)));
 	return ancestors;
 }
 
@@ -141,6 +143,7 @@ is_known(Ancestors *ancestors, Datum value)
 	place_begin(&ancestors->nodes);
 	place_add_value(&ancestors->nodes, (NullableDatum){value}, ancestors->by_value,
 					ancestors->length);
+	place_end(&ancestors->nodes);
 	return place_table_find(&ancestors->nodes) != NULL;
 }
 
@@ -191,7 +194,8 @@ add_array(Ancestors *ancestors, ArrayType *array)
 	Datum value;
 	bool isnull;
 
-	while (ancestors->phase != PHASE_ABANDONED && array_iterate(elements, &value, &isnull))
+	while (ancestors->phase != PHASE_ABANDONED &&
+		   array_iterate(elements, &value, &isnull))
 	{
 		ancestors->credit -= KEY_WORK;
 		if (!isnull)
@@ -253,9 +257,10 @@ read_key(Ancestors *ancestors)
 	column = list_nth_int(ancestors->plan->key_columns, ancestors->next_key_plan);
 	value = slot_getattr(row, column, &isnull);
 	if (!isnull)
-		add_node(ancestors,
-				 getBaseType(TupleDescAttr(row->tts_tupleDescriptor, column - 1)->atttypid),
-				 value);
+		add_node(
+			ancestors,
+			getBaseType(TupleDescAttr(row->tts_tupleDescriptor, column - 1)->atttypid),
+			value);
 }
 
 static void
@@ -269,8 +274,9 @@ begin_scan(Ancestors *ancestors, EdgeTable *edges)
 
 	ScanKeyEntryInitialize(&edges->key, 0, 1, BTEqualStrategyNumber, sought,
 						   index->rd_indcollation[0], get_opcode(equality), (Datum) 0);
-	edges->scan = index_beginscan(
-		edges->table, index, ancestors->recursion->ss.ps.state->es_snapshot, NULL, 1, 0);
+	edges->scan =
+		index_beginscan(edges->table, index,
+						ancestors->recursion->ss.ps.state->es_snapshot, NULL, 1, 0);
 	edges->slot = table_slot_create(edges->table, NULL);
 	edges->parent_type = getBaseType(
 		TupleDescAttr(RelationGetDescr(edges->table), edges->parent - 1)->atttypid);

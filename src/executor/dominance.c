@@ -4,7 +4,8 @@
  *
  * This makes a recursion that lists paths into Bellman and Ford's algorithm.  Any row
  * that gets by is one that stock has too, so a place for which there is no room can
- * simply go unrecorded.
+ * simply go unrecorded.  So can most places while few rows come to a known one, as in a
+ * tree: we then watch only a sample, chosen by hash, for the first signs of a change.
  */
 #include "postgres.h"
 
@@ -20,6 +21,13 @@
 
 /* The longest route for which we allow for rounding; see docs/limits.md. */
 #define MOST_ROUNDED_STEPS 1e6
+
+/* The sample is the places whose hash is no greater than this. */
+#define SAMPLE (PG_UINT32_MAX / 32)
+
+/* All places are watched if so many of the last rows came to one that was known. */
+#define REVIEW_ROWS 512
+#define ENOUGH_REVISITS 16
 
 typedef struct Best
 {
@@ -38,12 +46,15 @@ struct Dominance
 
 	int64 step;
 	bool has_overtaken; /* in this step */
-	bool has_revisited; /* in any */
-	bool has_given_up;
+
+	bool is_sampling;
+	int recent_rows;
+	int recent_revisits;
 };
 
 Dominance *
-dominance_create(PlanState *recursion, const GraphSearchPlan *plan, WeightCheck *weights)
+dominance_create(PlanState *recursion, const GraphSearchPlan *plan,
+				 WeightCheck *weights)
 {
 	Dominance *dominance = palloc0(sizeof(Dominance));
 
@@ -57,8 +68,9 @@ dominance_create(PlanState *recursion, const GraphSearchPlan *plan, WeightCheck 
 	return dominance;
 }
 
-static Best *
-find_best(Dominance *dominance, TupleTableSlot *row)
+/* Takes the row's place in hand, and says whether it is watched. */
+static bool
+take_place(Dominance *dominance, TupleTableSlot *row)
 {
 	ListCell *cell;
 
@@ -72,7 +84,19 @@ find_best(Dominance *dominance, TupleTableSlot *row)
 		value.value = slot_getattr(row, lfirst_int(cell), &value.isnull);
 		place_add_value(&dominance->places, value, column->attbyval, column->attlen);
 	}
-	return place_table_find(&dominance->places);
+	return place_end(&dominance->places) <= SAMPLE || !dominance->is_sampling;
+}
+
+/* A sample need not wait for its review to see that there are enough. */
+static void
+review_revisits(Dominance *dominance, bool is_revisit)
+{
+	dominance->recent_revisits += is_revisit;
+	if (++dominance->recent_rows < REVIEW_ROWS &&
+		dominance->recent_revisits < ENOUGH_REVISITS)
+		return;
+	dominance->is_sampling = dominance->recent_revisits < ENOUGH_REVISITS;
+	dominance->recent_rows = dominance->recent_revisits = 0;
 }
 
 /*
@@ -99,7 +123,6 @@ may_drop(Dominance *dominance, const Best *best, NullableDatum cost)
 			survives_rounding(dominance, best->cost, cost));
 }
 
-/* A search that has filled its memory without coming anywhere twice is in a tree. */
 static Best *
 add_place(Dominance *dominance)
 {
@@ -107,11 +130,6 @@ add_place(Dominance *dominance)
 
 	if (best != NULL)
 		*best = (Best){.cost = NO_MEASURE, .step = dominance->step};
-	else if (!dominance->has_revisited)
-	{
-		dominance->has_given_up = true;
-		place_table_clear(&dominance->places);
-	}
 	return best;
 }
 
@@ -135,10 +153,10 @@ dominance_offer(Dominance *dominance, TupleTableSlot *row)
 	Best *best;
 	int order;
 
-	if (dominance->has_given_up)
+	if (!take_place(dominance, row))
 		return false;
-	best = find_best(dominance, row);
-	dominance->has_revisited |= best != NULL;
+	best = place_table_find(&dominance->places);
+	review_revisits(dominance, best != NULL);
 
 	if (!dominance->has_cost)
 	{
@@ -172,10 +190,11 @@ dominance_end_step(Dominance *dominance)
 bool
 dominance_was_overtaken(Dominance *dominance, TupleTableSlot *row)
 {
-	Best *best = dominance->has_cost ? find_best(dominance, row) : NULL;
 	NullableDatum cost;
+	Best *best;
 
-	if (best == NULL)
+	if (!dominance->has_cost || !take_place(dominance, row) ||
+		(best = place_table_find(&dominance->places)) == NULL)
 		return false;
 	cost = measure_read(&dominance->cost, row);
 	return measure_compare(&dominance->cost, best->cost, cost) < 0 &&
@@ -187,6 +206,6 @@ dominance_reset(Dominance *dominance)
 {
 	place_table_clear(&dominance->places);
 	dominance->step = 0;
-	dominance->has_overtaken = dominance->has_revisited = false;
-	dominance->has_given_up = false;
+	dominance->has_overtaken = dominance->is_sampling = false;
+	dominance->recent_rows = dominance->recent_revisits = 0;
 }

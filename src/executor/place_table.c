@@ -27,11 +27,17 @@ typedef struct PlaceBucket
 	char status;
 } PlaceBucket;
 
+static inline uint32
+hash_key(PlaceKey key)
+{
+	return hash_bytes((const unsigned char *) key.bytes, key.length);
+}
+
 #define SH_PREFIX places
 #define SH_ELEMENT_TYPE PlaceBucket
 #define SH_KEY_TYPE PlaceKey
 #define SH_KEY key
-#define SH_HASH_KEY(table, k) hash_bytes((const unsigned char *) (k).bytes, (k).length)
+#define SH_HASH_KEY(table, k) hash_key(k)
 #define SH_EQUAL(table, a, b)                                                          \
 	((a).length == (b).length && memcmp((a).bytes, (b).bytes, (a).length) == 0)
 #define SH_STORE_HASH
@@ -81,12 +87,25 @@ place_add_value(PlaceTable *table, NullableDatum value, bool by_value, int lengt
 	appendBinaryStringInfoNT(&table->key, bytes, length);
 }
 
+static PlaceKey
+key_in_hand(const PlaceTable *table)
+{
+	return (PlaceKey){table->key.data, table->key.len};
+}
+
+uint32
+place_end(PlaceTable *table)
+{
+	table->hash = hash_key(key_in_hand(table));
+	return table->hash;
+}
+
 void *
 place_table_find(PlaceTable *table)
 {
 	PlaceBucket *bucket =
 		table->places
-			? places_lookup(table->places, (PlaceKey){table->key.data, table->key.len})
+			? places_lookup_hash(table->places, key_in_hand(table), table->hash)
 			: NULL;
 
 	return bucket ? unconstify(char *, bucket->key.bytes) - table->entry_size : NULL;
@@ -117,8 +136,9 @@ place_table_add(PlaceTable *table)
 
 	entry = MemoryContextAlloc(table->memory, table->entry_size + table->key.len);
 	memcpy(entry + table->entry_size, table->key.data, table->key.len);
-	places_insert(table->places, (PlaceKey){entry + table->entry_size, table->key.len},
-				  &found);
+	places_insert_hash(table->places,
+					   (PlaceKey){entry + table->entry_size, table->key.len},
+					   table->hash, &found);
 	Assert(!found);
 	return entry;
 }

@@ -19,6 +19,7 @@ typedef struct PlaceTable
 	Size entry_size;
 	struct places_hash *places; /* NULL while there are none */
 	StringInfoData key;			/* the place in hand */
+	uint32 hash;
 } PlaceTable;
 
 /* Each place has an entry of this size, for the caller's use. */
@@ -34,7 +35,10 @@ place_begin(PlaceTable *table)
 extern void place_add_value(PlaceTable *table, NullableDatum value, bool by_value,
 							int length);
 
-/* The entry for the place in hand, or NULL. */
+/* Ends the place in hand, and returns its hash. */
+extern uint32 place_end(PlaceTable *table);
+
+/* The entry for that place, or NULL. */
 extern void *place_table_find(PlaceTable *table);
 
 /* A new entry for it, which never moves; or NULL if there is no room. */

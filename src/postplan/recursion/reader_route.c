@@ -84,9 +84,11 @@ passes_rows(const Plan *parent, const Plan *input)
 		case T_MergeJoin:
 		case T_NestLoop:
 			type = ((const Join *) parent)->jointype;
+			if (input == innerPlan(parent) && is_right_anti_join(type))
+				return true;
 			if (input == innerPlan(parent))
 				return type == JOIN_INNER || type == JOIN_RIGHT ||
-					   is_right_anti_join(type) || is_right_semi_join(type);
+					   is_right_semi_join(type);
 			return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_SEMI ||
 				   type == JOIN_ANTI;
 		default:
@@ -94,7 +96,8 @@ passes_rows(const Plan *parent, const Plan *input)
 	}
 }
 
-/* Appends the routes that go on from the nodes "below" through one of the CTE's readers. */
+/* Appends the routes that go on from the nodes "below" through one of the CTE's
+ * readers. */
 static List *
 add_routes(List *routes, PlanEdit *edit, const PlannedCte *cte, List *below)
 {
@@ -107,7 +110,8 @@ add_routes(List *routes, PlanEdit *edit, const PlannedCte *cte, List *below)
 		ReaderRoute *route = palloc(sizeof(ReaderRoute));
 		int plan_id = 0;
 
-		while (!descend(plan_id ? subplan_link(edit->stmt, plan_id) : &edit->stmt->planTree,
+		while (!descend(plan_id ? subplan_link(edit->stmt, plan_id)
+								: &edit->stmt->planTree,
 						&search))
 			plan_id++;
 
@@ -119,7 +123,8 @@ add_routes(List *routes, PlanEdit *edit, const PlannedCte *cte, List *below)
 
 		if (route->reach + 1 == list_length(route->nodes) &&
 			edit->ctes_by_plan_id[plan_id] != NULL && list_length(routes) < MAX_ROUTES)
-			routes = add_routes(routes, edit, edit->ctes_by_plan_id[plan_id], route->nodes);
+			routes =
+				add_routes(routes, edit, edit->ctes_by_plan_id[plan_id], route->nodes);
 		else
 			routes = lappend(routes, route);
 	}
