@@ -2,7 +2,6 @@
 \set test harmful_inlining
 \i test/prologue.sql
 SET shared_cte.enable_running = off;
-SET shared_cte.enable_caching = off;
 SET max_parallel_workers_per_gather = 0;
 
 CREATE TABLE customer (id int PRIMARY KEY, attributes jsonb);
@@ -11,29 +10,35 @@ CREATE TABLE payment (id int, customer int, amount int);
 INSERT INTO payment SELECT i, i % 100, i % 13 FROM generate_series(1, 20000) i;
 ANALYZE customer, payment;
 
--- It is spooled if stock would compute it for each outer row.
+-- Where stock computes it for each outer row, that goes on until it has paid for a spool.
+CREATE TABLE plan AS SELECT i AS customer, i % 7 || '%' AS pattern FROM generate_series(0, 99) i;
+ANALYZE plan;
+CALL observe($$applied(query)$$, $$scans(query, 'payment')$$);
 \set total 'WITH total AS (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) '
-\set in_subquery 'SELECT sum((SELECT s FROM total WHERE customer = c.id)) FROM customer c'
-\set q :total :in_subquery
-SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
-\set q :total 'SELECT sum(best) FROM customer c, LATERAL (SELECT max(s) AS best FROM total WHERE customer < c.id) l'
-SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
+\set by_key 'SELECT sum((SELECT s FROM total WHERE customer = n)) FROM generate_series(1, %s) n'
+SELECT try(:'total' || format(:'by_key', 90));
+SELECT try(:'total' || $$SELECT sum(best) FROM generate_series(1, 90) n,
+    LATERAL (SELECT max(s + s) AS best FROM total WHERE customer < n) l$$);
 
--- That includes a loop whose outer side is wrongly put at one row.
-\set q 'WITH large AS (SELECT customer FROM payment WHERE amount = 12 AND id < 500) SELECT count(*) FROM customer c LEFT JOIN large l ON l.customer < c.id WHERE attributes ->> ''kind'' = ''shop'''
-SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
+-- A few rows cost what they do on stock, whatever their estimate.
+SELECT try(:'total' || format(:'by_key', 90) || ' WHERE n + n < 7');
 
--- Not if one outer row needs only its own part, or the user objects
-\set q :total :in_subquery ' WHERE id = 1'
-SET shared_cte.enable_pushdown = off;
-SELECT verdict(:'q', 'inlining', NULL);
-RESET shared_cte.enable_pushdown;
-\set q 'WITH total AS NOT MATERIALIZED (SELECT customer, sum(amount) AS s FROM payment GROUP BY customer) ' :in_subquery
-SELECT verdict(:'q', 'inlining', NULL), scans(:'q', 'payment');
+-- Its columns may have casts and arithmetic, and its reader a condition that may raise.
+SELECT try($$WITH coded AS (SELECT l.customer::text AS who, (amount / 4)::text || l.pattern AS code
+                           FROM payment p JOIN plan l USING (customer))
+    SELECT length(string_agg(pattern, '')),
+           sum((SELECT count(*) FROM coded WHERE who = o.customer::text AND code LIKE o.pattern))
+    FROM plan o$$);
 
--- Nor if a row that nobody asks for may raise an error
-\set q 'WITH total AS (SELECT customer, sum(1 / customer) AS s FROM payment GROUP BY customer) ' :in_subquery
-SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL);
+-- No group is computed that nobody asks for, if that may raise an error.
+SELECT try($$WITH total AS (SELECT customer, sum(100 / customer) AS s FROM payment GROUP BY customer) $$
+           || format(:'by_key', 90));
+
+-- A loop whose outer side is wrongly put at one row spools its inner side.
+SELECT try($$WITH large AS (SELECT customer FROM payment WHERE amount = 12 AND id < 500)
+    SELECT count(*) FROM customer c LEFT JOIN large l ON l.customer < c.id
+    WHERE attributes ->> 'kind' = 'shop'$$);
+SET shared_cte.enable_caching = off;
 
 -- An expensive column is computed once for each row.
 CREATE TABLE message (id int, customer int, kind text, body text);

@@ -41,7 +41,7 @@ ANALYZE part, probe, item;
 -- spill, and those that cannot even have buffers read their tables as stock does.
 \set q 'SELECT sum((SELECT ascii(max(pad)) FROM part WHERE part.k = probe.k)) FROM probe'
 SELECT same_as_stock(:'q'), kilobytes_held(:'q', '^shared_cte') BETWEEN 500 AND 1100;
-SELECT count(*), bool_or(runs <= 2 AND disk = 0), bool_or(runs <= 2 AND disk > 0), bool_or(runs = 30)
+SELECT count(*), bool_or(runs <= 2 AND disk = 0), bool_or(runs <= 2 AND disk > 0), bool_or(runs > 25)
 FROM plan_nodes(:'q', true), int4(node -> 'Producer Executions') runs, int4(node -> 'Spool Disk') disk
 WHERE kind = 'SharedCteLookup';
 

@@ -28,7 +28,7 @@ REASON(REASON_COARSE_JOIN, "coarse_join",
 REASON(REASON_RUNNING_AGGREGATE, "running_aggregate",
 	   "aggregates come from sorted rows, once they have read the same rows often")
 REASON(REASON_JOIN_HOISTED, "join_hoisted",
-	   "a subquery's join is computed once and filtered, once it has run often")
+	   "a subquery's join or grouping is computed once and filtered, once it has run often")
 REASON(REASON_PART_SPOOLED, "part_spooled",
 	   "a part of a subquery that ignores the outer row is computed once")
 REASON(REASON_SUBQUERIES_COALESCED, "subqueries_coalesced",
@@ -66,7 +66,7 @@ REASON(REASON_CONSTANTS_FOLDED, "constants_folded",
 REASON(REASON_COLUMN_COMPUTED_ONCE, "column_computed_once",
 	   "column \"%s\" is computed once for each row")
 REASON(REASON_MATERIALIZED, "materialized",
-	   "it is spooled, so as not to be computed again for each outer row")
+	   "it is spooled for its one reader")
 REASON(REASON_FLATTENED, "flattened",
 	   "its WITH list no longer keeps it apart from the query that reads it")
 REASON(REASON_PAGE_FIRST, "page_first",

@@ -25,15 +25,16 @@
 #include "executor/row_meter.h"
 #include "executor/running_aggregate.h"
 #include "executor/scan_state.h"
+#include "executor/switching.h"
 #include "executor/tap.h"
 
 /* Work is in rows that a scan or a join has handled. */
-#define INDEXING_WORK 8 /* for each row */
+#define INDEXING_WORK (3 / affordable_waste(1)) /* that pays for indexing a row */
 #define PROBING_WORK 24
 #define SETUP_WORK 2000
 
 /* By then a hash lookup in the usual plan has its index, and shows what it can do. */
-#define FIRST_REVIEW 8
+#define PASSES_TO_SETTLE 8
 
 /* A trial with no sign of waste ends after this many rows. */
 #define TRIAL_ROWS 1024
@@ -55,6 +56,7 @@ typedef struct ChangeoverState
 
 	/* For a subquery */
 	List *meters;
+	int first_review;
 	int64 reviewed_passes;
 	double reviewed_work;
 
@@ -157,6 +159,20 @@ begin_join(ChangeoverState *state)
 	state->no_groups = ExecInitQual(list_make1(makeBoolConst(false, false)), NULL);
 }
 
+static void
+begin_subquery(ChangeoverState *state)
+{
+	ListCell *cell;
+
+	state->meters = meter_plan(state->usual);
+	state->first_review = 1;
+	foreach(cell, state->meters)
+	{
+		if (IsA(lfirst(cell), CustomScanState))
+			state->first_review = PASSES_TO_SETTLE;
+	}
+}
+
 /* A plan that may never run must not add to what is compiled. */
 static PlanState *
 init_without_jit(Plan *plan, EState *estate, int eflags)
@@ -186,7 +202,7 @@ changeover_begin(CustomScanState *node, EState *estate, int eflags)
 	state->index = find_index(state->indexed);
 
 	if (state->kind == CHANGEOVER_SUBQUERY)
-		state->meters = meter_plan(state->usual);
+		begin_subquery(state);
 	else
 		begin_join(state);
 }
@@ -220,6 +236,8 @@ try_changing(ChangeoverState *state, double most_rows)
 			ExecReScan(node);
 	}
 
+	if (boolVal(private_field(&state->css, CHANGEOVER_IS_LAZY)))
+		return state->has_changed = true;
 	if (state->is_eager)
 		most_rows = PG_INT32_MAX;
 	state->has_changed = is_custom(index, &lookup_methods)
@@ -270,7 +288,7 @@ is_due_for_review(const ChangeoverState *state)
 {
 	if (state->is_eager)
 		return state->passes > state->reviewed_passes;
-	return state->passes >= Max(FIRST_REVIEW, state->reviewed_passes * 3 / 2);
+	return state->passes >= Max(state->first_review, state->reviewed_passes * 3 / 2);
 }
 
 /* Does each pass scan the rows to be indexed, to meet a few others that have changed?

@@ -29,6 +29,7 @@ typedef enum ChangeoverField
 	/* For a subquery */
 	CHANGEOVER_CTES,	 /* IntList: parameters of the spools that must be complete */
 	CHANGEOVER_MAY_SCAN, /* Boolean: a pass of the other plan may read all its rows */
+	CHANGEOVER_IS_LAZY,	 /* Boolean: its lookup reads only as far as a pass asks */
 } ChangeoverField;
 
 extern const CustomScanMethods changeover_methods;

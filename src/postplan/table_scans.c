@@ -18,6 +18,8 @@
 
 #include "base/plan_walker.h"
 #include "base/settings.h"
+#include "executor/switching.h"
+#include "postplan/changeover/changeover_plan.h"
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/plan_tools.h"
 #include "postplan/table_scans.h"
@@ -203,39 +205,47 @@ split_table_scan(PlanEdit *edit, Plan *plan, const Bitmapset *fixed_params,
 	return true;
 }
 
-static Plan *
-make_stand_in(PlanEdit *edit, Plan *plan, const SplitScan *split, bool eager,
-			  const char *cte)
+static NestLoop *
+join_to_one_row(PlanEdit *edit, Plan *plan, const SplitScan *split)
 {
-	Plan *one_row = (Plan *) makePlanLike(edit, Result, &(Plan){.plan_rows = 1});
 	NestLoop *join = makePlanLike(edit, NestLoop, plan);
 
 	join->join.jointype = JOIN_INNER;
 	join->join.joinqual = split->conditions;
 	join->join.plan.targetlist = split->targetlist;
-	outerPlan(join) = one_row;
+	outerPlan(join) = (Plan *) makePlanLike(edit, Result, &(Plan){.plan_rows = 1});
 	innerPlan(join) = split->scan;
-	return join_add_lookup(edit, join, eager, cte) ? &join->join.plan : NULL;
-}
-
-Plan *
-look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, const char *cte)
-{
-	return make_stand_in(edit, plan, split, false, cte);
+	return join;
 }
 
 const Reason *
-look_up_split_scan_quietly(PlanEdit *edit, Plan *plan, const SplitScan *split,
-						   bool eager, Plan **stand_in)
+look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, bool eager,
+				   Plan **stand_in)
 {
-	int decisions = list_length(edit->planning->candidate->decisions);
+	NestLoop *join = join_to_one_row(edit, plan, split);
 
 	plan_edit_save_original(edit);
-	*stand_in = make_stand_in(edit, plan, split, eager, NULL);
-	edit->planning->candidate->decisions =
-		list_truncate(edit->planning->candidate->decisions, decisions);
-	if (*stand_in != NULL)
+	*stand_in = &join->join.plan;
+	if (join_add_lookup_quietly(edit, join, eager))
 		return NULL;
 	return settings.enable_lookup ? because(REASON_NO_KEY)
 								  : because_of(REASON_SETTING_OFF, "enable_lookup");
+}
+
+/* The lookup stores the table in one pass, and earns its index in those that follow. */
+const Reason *
+change_over_to_lookup(PlanEdit *edit, Plan **link, const SplitScan *split, double calls)
+{
+	ChangeoverPlan draft = {
+		.kind = CHANGEOVER_SUBQUERY,
+		.input_cost = split->scan->total_cost / affordable_waste(1),
+		.is_lazy = true,
+		.calls = calls,
+	};
+	const Reason *obstacle =
+		look_up_split_scan(edit, *link, split, false, &draft.indexed);
+
+	if (obstacle == NULL)
+		*link = make_changeover(edit, *link, &draft);
+	return obstacle;
 }

@@ -39,15 +39,15 @@ extern bool split_scan(const TableScan *original, Plan *whole,
 					   const Bitmapset *fixed_params, SplitScan *split);
 
 /*
- * A stand-in for the plan that was split, which joins one empty row with a lookup
- * in the whole scan; or NULL.  cte is as for join_add_lookup().
+ * Makes a stand-in for the plan that was split, which joins one empty row with a lookup
+ * in the whole scan; or returns why not.  eager is as for join_add_lookup().
  */
-extern Plan *look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split,
-								const char *cte);
+extern const Reason *look_up_split_scan(PlanEdit *edit, Plan *plan,
+										const SplitScan *split, bool eager,
+										Plan **stand_in);
 
-/* Likewise, but records no decision; returns why not, or NULL. */
-extern const Reason *look_up_split_scan_quietly(PlanEdit *edit, Plan *plan,
-												const SplitScan *split, bool eager,
-												Plan **stand_in);
+/* Has such a stand-in take over once the plan's runs, of so many, have paid for it. */
+extern const Reason *change_over_to_lookup(PlanEdit *edit, Plan **link,
+										   const SplitScan *split, double calls);
 
 #endif /* SHARED_CTE_POSTPLAN_TABLE_SCANS_H */

@@ -50,7 +50,6 @@ typedef struct RewriteContext
 	/* What the search has learned so far */
 	PlannedStmt *first_plan;
 	bool readers_matter; /* could a plan that computes every producer in full gain? */
-	bool has_risky_loop; /* would a few more rows than expected cost far more? */
 
 	/* Has the search plan some other query, if it has one and the budget for it. */
 	Estimate (*estimate)(struct RewriteContext *context, Query *query);

@@ -101,8 +101,7 @@ begin_rewrite(PlanSearch *search, const Rewrite *rewrite)
 	context->base = derive_candidate(context->planning, base, base->query);
 	context->base->properties = base->properties;
 	context->readers_matter = readers_matter(search->appraisal);
-	context->has_risky_loop =
-		search->appraisal.pessimistic > 2 * search->appraisal.expected;
+
 	context->estimate = estimate_within_budget;
 }
 

@@ -21,11 +21,21 @@
 /* Of each call, once it has changed over. */
 #define SUBQUERY_SAVING 0.95
 
+/* Those calls and the filling of the index together cost this many. */
+#define CALLS_TO_CHANGE 12
+
 bool
 is_tap(const Plan *plan)
 {
 	return IsA(plan, CustomScan) &&
 		   ((const CustomScan *) plan)->methods == &tap_methods;
+}
+
+bool
+is_changeover(const Plan *plan)
+{
+	return IsA(plan, CustomScan) &&
+		   ((const CustomScan *) plan)->methods == &changeover_methods;
 }
 
 const NodeContext *
@@ -98,7 +108,11 @@ register_reader(Plan **link, void *edit)
 static void
 note_saving(PlanEdit *edit, Plan *node, const ChangeoverPlan *draft)
 {
-	if (draft->kind == CHANGEOVER_SUBQUERY)
+	if (draft->calls > 0)
+		recost_note_saving(edit, node,
+						   Max(1 - CALLS_TO_CHANGE / draft->calls, 0) *
+							   (node->total_cost - node->plan_rows * cpu_tuple_cost));
+	else if (draft->kind == CHANGEOVER_SUBQUERY)
 		recost_note_saving(edit, node, SUBQUERY_SAVING * node->total_cost);
 	else
 		recost_note_cost(edit, node, TRIAL_COST * draft->input_cost);
@@ -122,6 +136,7 @@ make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft)
 	node->custom_private =
 		list_make5(makeInteger(draft->kind), makeBoolean(settings.debug_ignore_costs),
 				   makeInteger(price), draft->ctes, makeBoolean(draft->may_scan));
+	node->custom_private = lappend(node->custom_private, makeBoolean(draft->is_lazy));
 	register_reader(&draft->indexed, edit);
 	note_saving(edit, plan, draft);
 	return plan;

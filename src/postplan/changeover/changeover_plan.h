@@ -26,6 +26,9 @@ typedef struct ChangeoverPlan
 	Cost input_cost; /* of reading that plan's inputs */
 	List *ctes;
 	bool may_scan;
+	bool is_lazy;
+	double
+		calls; /* of a subquery, as estimated; 0 if over a CTE, where that is a guess */
 } ChangeoverPlan;
 
 extern Plan *make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft);
@@ -44,6 +47,7 @@ returns_outer_rows(JoinType type)
 }
 
 extern bool is_tap(const Plan *plan);
+extern bool is_changeover(const Plan *plan);
 
 /* For a node of core's.  The first call must precede the first edit. */
 extern const NodeContext *original_context(PlanEdit *edit, const Plan *plan);

@@ -15,15 +15,21 @@
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
+#include "analysis/equality.h"
 #include "base/plan_walker.h"
 #include "base/table_facts.h"
 #include "postplan/changeover/decorrelation.h"
+#include "postplan/joins/probe.h"
 #include "postplan/lookup/key_expressions.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/stability.h"
 #include "postplan/table_scans.h"
+
+/* A hash table of groups grows as it must. */
+#define EXPECTED_GROUPS 1000
 
 typedef struct PullUp
 {
@@ -31,8 +37,9 @@ typedef struct PullUp
 	const Bitmapset *outer_row;
 	Decorrelated *result;
 	bool order_matters;
-	int sources;	   /* nodes that have given up conditions */
-	bool is_tentative; /* might stock test those on only some rows? */
+	int sources;		  /* nodes that have given up conditions */
+	bool sides_may_raise; /* has a condition that may raise come from below a join? */
+	bool is_tentative;	  /* might stock test those on only some rows? */
 	const Reason *obstacle;
 } PullUp;
 
@@ -251,6 +258,7 @@ pull_from_join(PullUp *pull, Join *join)
 	pull->result->may_be_skipped = true;
 	pulled = pull_from_side(pull, join, false);
 	pulled = list_concat(pulled, pull_from_side(pull, join, true));
+	pull->sides_may_raise |= is_harmful((Node *) pulled, pull->edit);
 
 	if (join->jointype == JOIN_INNER)
 		take_conditions(pull, &join->joinqual, &pulled);
@@ -274,6 +282,110 @@ pull_from_gate(PullUp *pull, Result *gate)
 	return list_concat(pulled, pull_up(pull, &outerPlan(gate)));
 }
 
+static bool
+groups_by(const Agg *agg, AttrNumber column)
+{
+	for (int i = 0; i < agg->numCols; i++)
+	{
+		if (agg->grpColIdx[i] == column)
+			return true;
+	}
+	return false;
+}
+
+static void
+add_group_key(Agg *agg, const Var *column)
+{
+	int count = agg->numCols + 1;
+	AttrNumber *columns = palloc(count * sizeof(AttrNumber));
+	Oid *operators = palloc(count * sizeof(Oid));
+	Oid *collations = palloc(count * sizeof(Oid));
+
+	for (int i = 0; i < agg->numCols; i++)
+	{
+		columns[i] = agg->grpColIdx[i];
+		operators[i] = agg->grpOperators[i];
+		collations[i] = agg->grpCollations[i];
+	}
+	columns[agg->numCols] = column->varattno;
+	operators[agg->numCols] =
+		lookup_type_cache(column->vartype, TYPECACHE_EQ_OPR)->eq_opr;
+	collations[agg->numCols] = column->varcollid;
+
+	agg->numCols = count;
+	agg->grpColIdx = columns;
+	agg->grpOperators = operators;
+	agg->grpCollations = collations;
+}
+
+/*
+ * Core neither sorts nor, from 16, groups by a column that "k = t.k" leaves one value.
+ * So such a column becomes a key, and the groups are hashed.  Returns false if they
+ * cannot be, or would then lose an order that matters.
+ */
+static bool
+regroup(Agg *agg, List *conditions, bool order_matters)
+{
+	int pinned = 0;
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		OpExpr *condition = lfirst(cell);
+		Var *column;
+
+		if (!is_equality_condition((Node *) condition))
+			continue;
+		column = (Var *) without_relabeling(linitial(condition->args));
+		if (!IsA(column, Var) || contain_var_clause(lsecond(condition->args)) ||
+			!is_pinned(list_make1(condition), (Node *) column))
+			return false;
+		if (!groups_by(agg, column->varattno))
+			add_group_key(agg, column);
+		pinned++;
+	}
+	if (pinned == 0 || agg->aggstrategy == AGG_HASHED)
+		return true;
+
+	for (int i = 0; i < agg->numCols; i++)
+	{
+		Node *key =
+			(Node *) get_tle_by_resno(outerPlan(agg)->targetlist, agg->grpColIdx[i])
+				->expr;
+
+		if (!op_hashjoinable(agg->grpOperators[i], exprType(key)))
+			return false;
+	}
+	agg->aggstrategy = AGG_HASHED;
+	return !order_matters || (pinned == 1 && agg->numCols == 1);
+}
+
+/* Every group is computed, whether or not stock is ever asked for it. */
+static List *
+pull_from_groups(PullUp *pull, Agg *agg)
+{
+	Plan *plan = &agg->plan;
+	bool order_matters = pull->order_matters;
+	List *pulled;
+
+	if (agg->aggstrategy == AGG_PLAIN || agg->aggstrategy == AGG_MIXED ||
+		agg->groupingSets != NIL || agg->aggsplit != AGGSPLIT_SIMPLE ||
+		aggregates_in_order(plan))
+		return refuse(pull, REASON_DEEP_CORRELATION);
+
+	pull->order_matters = agg->aggstrategy == AGG_SORTED;
+	pulled = pull_up(pull, &plan->lefttree);
+	pull->order_matters = order_matters;
+	pull->is_tentative = true;
+	pull->result->may_be_skipped = true;
+	if (pull->obstacle != NULL || !regroup(agg, pulled, order_matters) ||
+		!is_same_throughout_groups(plan, (Node *) pulled))
+		return refuse(pull, REASON_DEEP_CORRELATION);
+
+	agg->numGroups = Max(agg->numGroups, EXPECTED_GROUPS);
+	return pulled;
+}
+
 /* Returns conditions in terms of the node's own input. */
 static List *
 pull_from_node(PullUp *pull, Plan *plan)
@@ -295,6 +407,8 @@ pull_from_node(PullUp *pull, Plan *plan)
 			plan->targetlist =
 				passthrough_target_list(outerPlan(plan)->targetlist, OUTER_VAR);
 			return pulled;
+		case T_Agg:
+			return pull_from_groups(pull, (Agg *) plan);
 		case T_Result:
 			return pull_from_gate(pull, (Result *) plan);
 		case T_HashJoin:
@@ -350,7 +464,7 @@ may_harm(Plan **link, void *context)
 	if (cte != NULL && !cte->single_row)
 		pull->result->ctes = list_append_unique_int(pull->result->ctes, cte->param_id);
 	else if (!is_join(plan) && !IsA(plan, Hash) && !IsA(plan, Material) &&
-			 !IsA(plan, Sort) && !IsA(plan, Result))
+			 !IsA(plan, Sort) && !IsA(plan, Result) && !IsA(plan, Agg))
 		return plan_hazards(edit->stmt, plan, HAZARDS_OF_READING_AHEAD) != 0 ||
 			   plan_visit_expressions(edit->stmt, plan, is_harmful, edit);
 
@@ -402,7 +516,8 @@ decorrelate(Surroundings *around, Plan *plan, Decorrelated *result)
 	if (result->may_be_skipped && may_harm(&result->plan, &pull))
 		return because(REASON_INPUT_MAY_RAISE);
 
-	result->is_tested_in_full =
-		pull.sources == 1 && !pull.is_tentative && sure_reading(context) == READ_TO_END;
+	result->is_tested_in_full = sure_reading(context) == READ_TO_END &&
+								!pull.is_tentative &&
+								(pull.sources == 1 || !pull.sides_may_raise);
 	return NULL;
 }

@@ -7,8 +7,10 @@
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "context/decision.h"
+#include "executor/switching.h"
 #include "postplan/changeover/decorrelation.h"
 #include "postplan/changeover/hoisting.h"
+#include "postplan/display_names.h"
 #include "postplan/lookup/key_expressions.h"
 #include "postplan/lookup/lookup_keys.h"
 #include "postplan/lookup/min_max.h"
@@ -20,6 +22,10 @@
 
 /* The first call computes the part as it always did. */
 #define SPOOLING_SAVING 0.75
+
+/* Joining or grouping all rows of some tables costs as much as this many calls. */
+#define JOINING_CALLS 1.7
+#define GROUPING_CALLS 4
 
 static const Reason *
 setting_obstacle(PlanEdit *edit)
@@ -108,34 +114,56 @@ hoisting_obstacle(Surroundings *around, Plan *join, Decorrelated *split)
 	return obstacle;
 }
 
+static bool
+offer_hoisting(Surroundings *around, Plan **link, const char *subject, double calls)
+{
+	PlanEdit *edit = around->edit;
+	Decorrelated split;
+	ChangeoverPlan draft;
+	const Reason *obstacle = hoisting_obstacle(around, *link, &split);
+
+	if (obstacle != NULL)
+	{
+		decision_refused(edit->planning, subject, OPT_HOISTING,
+						 said_of("a part of a subquery", obstacle));
+		return false;
+	}
+
+	plan_edit_save_original(edit);
+	draft = filter_spooled_rows(edit, *link, &split);
+	draft.calls = calls;
+	if (calls > 0)
+		draft.input_cost *=
+			(IsA(*link, Agg) ? GROUPING_CALLS : JOINING_CALLS) / affordable_waste(1);
+	*link = make_changeover(edit, *link, &draft);
+	decision_applied(edit->planning, subject, OPT_HOISTING,
+					 because(REASON_JOIN_HOISTED));
+	return true;
+}
+
 bool
 offer_hoisted_join(Surroundings *around, Plan **link)
 {
 	PlanEdit *edit = around->edit;
-	const Reason *obstacle;
-	Decorrelated split;
-	ChangeoverPlan draft;
-	const char *cte;
 
-	if (!bms_overlap((*link)->allParam, around->outer_row) || around->in_recursion ||
-		!plan_contains(*link, T_CteScan, T_CteScan) ||
-		handles_single_row(edit, outerPlan(*link)) ||
-		handles_single_row(edit, innerPlan(*link)))
+	return bms_overlap((*link)->allParam, around->outer_row) && !around->in_recursion &&
+		   plan_contains(*link, T_CteScan, T_CteScan) &&
+		   !handles_single_row(edit, outerPlan(*link)) &&
+		   !handles_single_row(edit, innerPlan(*link)) &&
+		   offer_hoisting(around, link, plan_edit_cte_below(edit, *link), 0);
+}
+
+bool
+offer_hoisting_over_tables(PlanEdit *edit, Plan **link, double calls)
+{
+	Surroundings around = {
+		.edit = edit,
+		.outer_row = bms_difference((*link)->extParam, edit->constant_params),
+	};
+
+	if (IsA(*link, Agg) && ((Agg *) *link)->aggstrategy == AGG_PLAIN)
 		return false;
-
-	cte = plan_edit_cte_below(edit, *link);
-	obstacle = hoisting_obstacle(around, *link, &split);
-	if (obstacle != NULL)
-	{
-		decision_refused(edit->planning, cte, OPT_HOISTING,
-						 said_of("a subquery's join", obstacle));
-		return false;
-	}
-
-	draft = filter_spooled_rows(edit, *link, &split);
-	*link = make_changeover(edit, *link, &draft);
-	decision_applied(edit->planning, cte, OPT_HOISTING, because(REASON_JOIN_HOISTED));
-	return true;
+	return offer_hoisting(&around, link, input_name(edit, *link), calls);
 }
 
 /* Does it do more than scan, and all of that again when it is rescanned? */

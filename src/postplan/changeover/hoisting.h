@@ -15,4 +15,7 @@ extern bool offer_hoisted_join(Surroundings *around, Plan **link);
 extern Plan **spool_invariant_part(Surroundings *around, Plan **link,
 								   const Plan *parent);
 
+/* Likewise for a join or a grouping of tables, such as a CTE that core has inlined. */
+extern bool offer_hoisting_over_tables(PlanEdit *edit, Plan **link, double calls);
+
 #endif /* SHARED_CTE_POSTPLAN_CHANGEOVER_HOISTING_H */

@@ -7,8 +7,7 @@
  *
  *		... FROM c a JOIN c b USING (k) WHERE k = 1
  *
- * If our rewrites or estimates have led core to such a loop, a second outer row must
- *not cost another pass over a table.
+ * A second outer row must not cost another pass over a table.
  */
 #include "postgres.h"
 
@@ -67,8 +66,6 @@ visit_join(Plan **link, void *context)
 void
 spool_loop_inputs(PlanEdit *edit)
 {
-	const Candidate *candidate = edit->planning->candidate;
-
-	if (settings.enable_lookup && (candidate->is_rewritten || candidate->is_guided))
+	if (settings.enable_lookup)
 		statement_visit_plans(edit->stmt, visit_join, edit);
 }

@@ -18,6 +18,7 @@
 #include "base/settings.h"
 #include "context/decision.h"
 #include "executor/adaptive_join.h"
+#include "postplan/changeover/hoisting.h"
 #include "postplan/lookup/distinct_keys.h"
 #include "postplan/lookup/memoization.h"
 #include "postplan/lookup/subquery_caching.h"
@@ -33,13 +34,6 @@
 
 /* A call's use of the cache, priced as dearly as core prices a buffer's. */
 #define CACHE_COST (50 * cpu_tuple_cost)
-
-/*
- * Filling a spool and its index costs as much as this many scans of the table, if
- * they do not fit in memory.  The number of passes is only an estimate.
- */
-#define PASSES_TO_FILL 10
-#define LEAST_PASSES (2 * PASSES_TO_FILL)
 
 /* Core takes a recursion to have this many steps. */
 #define RECURSION_STEPS 10
@@ -58,6 +52,7 @@ typedef struct NodeWork
 	double runs;
 	double share;		  /* of its rows that each run reads */
 	bool is_settled;	  /* the passes over recursions have dealt with its tables */
+	bool is_taken;		  /* a changeover above it relies on its joins */
 	bool serves_neighbor; /* another extension's node may rely on what it is */
 } NodeWork;
 
@@ -110,8 +105,7 @@ scan_obstacle(const NodeWork *scan)
 	if (is_rechecked(edit->stmt, ((Scan *) plan)->scanrelid))
 		return because(REASON_LOCKS_ROWS);
 	if (!settings.debug_ignore_costs &&
-		(scan->runs < LEAST_PASSES ||
-		 (scan->runs - PASSES_TO_FILL) * scan->share * plan->total_cost < LEAST_GAIN))
+		scan->runs * scan->share * plan->total_cost < LEAST_GAIN)
 		return because(REASON_TOO_LITTLE_WORK);
 	return NULL;
 }
@@ -122,10 +116,8 @@ spool_table(Plan **link, Plan *parent, const NodeWork *scan)
 {
 	PlanEdit *edit = scan->caching->edit;
 	List *all_columns = scan->plan->targetlist;
-	const Reason *obstacle;
 	SplitScan split;
 	Hazards hazards;
-	Plan *lookup;
 	bool is_split;
 
 	if (parent != NULL)
@@ -138,16 +130,7 @@ spool_table(Plan **link, Plan *parent, const NodeWork *scan)
 	hazards = hazards_of_reuse(edit, split.scan, NULL);
 	if (hazards != 0)
 		return said_of("its scan", hazard_reason(hazards));
-
-	obstacle = look_up_split_scan_quietly(edit, scan->plan, &split, false, &lookup);
-	if (obstacle != NULL)
-		return obstacle;
-
-	recost_note_saving(edit, lookup,
-					   Max(1 - PASSES_TO_FILL / scan->runs, 0) *
-						   (lookup->total_cost - lookup->plan_rows * cpu_tuple_cost));
-	*link = lookup;
-	return NULL;
+	return change_over_to_lookup(edit, link, &split, scan->runs);
 }
 
 static void
@@ -192,6 +175,45 @@ consider_remote_spooling(PlanEdit *edit, Plan **link)
 	return obstacle == NULL;
 }
 
+static bool
+keeps_its_rows(PlanEdit *edit, const Plan *plan)
+{
+	return (IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort)) &&
+		   bms_is_subset(plan->extParam, edit->constant_params);
+}
+
+static bool
+rescans_whole_table(Plan **link, void *context)
+{
+	PlanEdit *edit = context;
+
+	if (IsA(*link, SeqScan))
+		return bms_is_subset((*link)->extParam, edit->constant_params);
+	return !keeps_its_rows(edit, *link) &&
+		   plan_visit_children(*link, rescans_whole_table, edit);
+}
+
+/*
+ * Probes of indexes are as quick as lookups, and a scan that has a key gets its own.  A
+ * loop's work for all keys would not show in its rows.
+ */
+static bool
+may_repay_hoisting(const NodeWork *work)
+{
+	PlanEdit *edit = work->caching->edit;
+	Plan *plan = work->plan;
+
+	if (work->is_settled || work->is_taken || work->serves_neighbor ||
+		bms_is_subset(plan->extParam, edit->constant_params) ||
+		(work->runs * work->share * plan->total_cost < LEAST_GAIN &&
+		 !settings.debug_ignore_costs))
+		return false;
+	return (IsA(plan, Agg) ? plan_contains(plan, T_SeqScan, T_SeqScan)
+						   : is_join(plan) && rescans_whole_table(&plan, edit)) &&
+		   !plan_contains(plan, T_CteScan, T_CustomScan) &&
+		   !plan_contains(plan, T_NestLoop, T_Gather);
+}
+
 static void
 visit_node(Plan **link, Plan *parent, NodeWork visit)
 {
@@ -203,6 +225,14 @@ visit_node(Plan **link, Plan *parent, NodeWork visit)
 		consider_remote_spooling(edit, link))
 		return;
 
+	if (may_repay_hoisting(&visit) &&
+		offer_hoisting_over_tables(edit, link, visit.runs))
+	{
+		visit.is_taken = true;
+		visit.is_settled = is_join(plan);
+	}
+	visit.is_taken |= is_changeover(plan);
+
 	/* Each worker would fill a spool of its own. */
 	if (!IsA(plan, Gather) && !IsA(plan, GatherMerge))
 		plan_visit_children(plan, visit_child, &visit);
@@ -210,13 +240,6 @@ visit_node(Plan **link, Plan *parent, NodeWork visit)
 	if (IsA(plan, SeqScan) && !visit.is_settled &&
 		!bms_is_subset(expression_params((Node *) plan->qual), edit->constant_params))
 		consider_spooling(link, parent, &visit);
-}
-
-static bool
-keeps_its_rows(PlanEdit *edit, const Plan *plan)
-{
-	return (IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort)) &&
-		   bms_is_subset(plan->extParam, edit->constant_params);
 }
 
 static bool
@@ -427,7 +450,7 @@ visit_subplan(SubPlan *subplan, void *context)
 	caching->seen = bms_add_member(caching->seen, subplan->plan_id);
 
 	visit.plan = *link;
-	visit.serves_neighbor = false;
+	visit.serves_neighbor = visit.is_taken = false;
 	visit.share = subplan->subLinkType == EXISTS_SUBLINK
 					  ? 1 / clamp_row_est(visit.plan->plan_rows)
 					  : 1;
@@ -457,6 +480,7 @@ cache_subqueries(PlanEdit *edit)
 {
 	if (may_gain_by_caching(edit->stmt))
 		visit_statement(edit);
+	edit->context = NULL;
 }
 
 static List *

@@ -131,20 +131,14 @@ look_up_in_table(Plan **link, const StepScope *scope)
 {
 	PlanEdit *edit = scope->edit;
 	SplitScan split;
-	Plan *lookup;
 
 	if (!split_table_scan(edit, *link, scope->fixed_params, &split) ||
 		split.conditions == NIL ||
 		(split.scan->total_cost < LEAST_COST_TO_SPOOL &&
 		 !settings.debug_ignore_costs) ||
-		invariant_caching_hazards(edit, split.scan))
+		invariant_caching_hazards(edit, split.scan) ||
+		change_over_to_lookup(edit, link, &split, 0) != NULL)
 		return;
-
-	lookup = look_up_split_scan(edit, *link, &split, scope->cte);
-	if (lookup == NULL)
-		return;
-
-	*link = lookup;
 	decision_applied(edit->planning, scope->cte, OPT_RECURSION,
 					 because_of_both(REASON_TABLE_LOOKUP, input_name(edit, split.scan),
 									 "for every row"));

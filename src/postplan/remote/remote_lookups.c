@@ -145,7 +145,7 @@ spool_remote_lookup(PlanEdit *edit, Plan **link)
 		(obstacle = split_remote_input(edit, input, &split)) != NULL)
 		return obstacle;
 
-	obstacle = look_up_split_scan_quietly(edit, input, &split, true, &local);
+	obstacle = look_up_split_scan(edit, input, &split, true, &local);
 	if (obstacle == NULL)
 		*link = reads_more ? make_remote_lookup(edit, input, split.scan, local) : local;
 	return obstacle;

@@ -24,26 +24,6 @@
 #define GROWTH_ALLOWED 64
 #define GROWTH_ALLOWED_PER_CTE 4
 
-/* Could the level run more than once? */
-static bool
-is_repeated(const QueryLevel *level)
-{
-	for (; level->parent != NULL; level = level->parent)
-	{
-		Cte *cte = level->body_of;
-
-		if (level->sublink != NULL || (cte != NULL && cte->expr->cterecursive) ||
-			(level->rtindex != 0 &&
-			 rt_fetch(level->rtindex, level->parent->query->rtable)->lateral))
-			return true;
-
-		check_stack_depth();
-		if (cte != NULL && list_length(cte->readers) == 1)
-			return is_repeated(((CteReader *) linitial(cte->readers))->level);
-	}
-	return false;
-}
-
 /* Might a condition, a join or a LIMIT spare a copy of the CTE some of its work? */
 static bool
 may_be_selective(const CteReader *reader)
@@ -131,13 +111,9 @@ choose_for_shared(const RewriteContext *context, Properties *properties, Cte *ct
 
 /* Likewise for one that core would inline. */
 static const Reason *
-choose_for_inlined(const RewriteContext *context, Properties *properties, Cte *cte,
-				   CteChoice *choice)
+choose_for_inlined(Properties *properties, Cte *cte, CteChoice *choice)
 {
-	CteReader *reader = linitial(cte->readers);
 	Fence *fence = plan_fence(properties, cte);
-	bool may_loop =
-		sole_from_item(reader->level->query) == 0 && context->has_risky_loop;
 
 	if (cte->expr->ctematerialized == CTEMaterializeNever)
 		return because(REASON_DECLARED_NOT_MATERIALIZED);
@@ -146,14 +122,6 @@ choose_for_inlined(const RewriteContext *context, Properties *properties, Cte *c
 		choice->kind = CHOOSE_FENCE;
 		choice->site.bar = BAR_NEAR;
 		return NULL;
-	}
-	if (may_loop || is_repeated(reader->level))
-	{
-		const Reason *obstacle = spooling_obstacle(properties, cte);
-
-		choice->kind = CHOOSE_SPOOL;
-		choice->site.bar = BAR_CHEAPER;
-		return prefaced("it is not spooled, since ", NULL, obstacle);
 	}
 	if (fence != NULL)
 		return prefaced("column \"%s\" is computed for each use, since ", fence->column,
@@ -184,7 +152,7 @@ find_choices(RewriteContext *context)
 			obstacle = because_of(REASON_SETTING_OFF, "enable_inlining");
 		else
 			obstacle = core_inlines(cte)
-						   ? choose_for_inlined(context, properties, cte, choice)
+						   ? choose_for_inlined(properties, cte, choice)
 						   : choose_for_shared(context, properties, cte, choice);
 		if (obstacle == NULL)
 			choices = lappend(choices, choice);

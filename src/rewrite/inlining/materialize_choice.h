@@ -10,7 +10,7 @@
 typedef enum CteChoiceKind
 {
 	CHOOSE_INLINE, /* core would share it */
-	CHOOSE_SPOOL,  /* core would inline it, and may run it again and again */
+	CHOOSE_SPOOL,  /* core would inline it, but a policy wants it shared */
 	CHOOSE_FENCE,  /* core would inline it, and repeat an expensive column */
 } CteChoiceKind;
 
