@@ -91,6 +91,7 @@ RESET plan_cache_mode;
 
 -- A few keys may have most of the rows, whatever the statistics say.
 UPDATE visits SET person = 207 WHERE id > 3000;
+VACUUM FULL visits;
 SELECT try(:'totals' || 'SELECT * FROM people p LEFT JOIN c ON person = id WHERE town = 7');
 SELECT try(:'totals' || 'SELECT * FROM people p LEFT JOIN c ON person = id WHERE town = 8');
 

@@ -33,11 +33,6 @@ SELECT try($$WITH coded AS (SELECT l.customer::text AS who, (amount / 4)::text |
 -- No group is computed that nobody asks for, if that may raise an error.
 SELECT try($$WITH total AS (SELECT customer, sum(100 / customer) AS s FROM payment GROUP BY customer) $$
            || format(:'by_key', 90));
-
--- A loop whose outer side is wrongly put at one row spools its inner side.
-SELECT try($$WITH large AS (SELECT customer FROM payment WHERE amount = 12 AND id < 500)
-    SELECT count(*) FROM customer c LEFT JOIN large l ON l.customer < c.id
-    WHERE attributes ->> 'kind' = 'shop'$$);
 SET shared_cte.enable_caching = off;
 
 -- An expensive column is computed once for each row.

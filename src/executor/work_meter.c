@@ -7,6 +7,7 @@
 #include "base/compat.h"
 #include "nodes/nodeFuncs.h"
 
+#include "executor/row_meter.h"
 #include "executor/work_meter.h"
 
 static bool
@@ -18,8 +19,7 @@ attach_to_scans(PlanState *node, void *context)
 		!IsA(node, IndexOnlyScanState) && !IsA(node, BitmapHeapScanState))
 		return planstate_tree_walker(node, attach_to_scans, meter);
 
-	if (node->instrument == NULL)
-		node->instrument = InstrAlloc(1, INSTRUMENT_ROWS, false);
+	meter_node(node);
 	meter->scans = lappend(meter->scans, node);
 	return false;
 }
@@ -38,13 +38,14 @@ work_meter_read(const WorkMeter *meter)
 
 	foreach(cell, meter->scans)
 	{
-		Instrumentation *scan = ((PlanState *) lfirst(cell))->instrument;
-		double rows = scan->ntuples + scan->tuplecount + scan->nfiltered1;
+		PlanState *scan = lfirst(cell);
+		double rows = rows_returned(scan) + rows_rejected(scan);
 
-		if (IsA(lfirst(cell), SeqScanState))
+		if (IsA(scan, SeqScanState))
 			cost += rows * SCANNED_ROW_COST;
 		else
-			cost += (scan->nloops + scan->running) * INDEX_PROBE_COST +
+			cost += (scan->instrument->nloops + scan->instrument->running) *
+						INDEX_PROBE_COST +
 					rows * INDEX_ROW_COST;
 	}
 	return cost;

@@ -10,7 +10,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "parser/parsetree.h"
+#include "optimizer/optimizer.h"
 
 #include "analysis/equality.h"
 #include "analysis/row_order.h"
@@ -35,14 +35,16 @@ call_shows_order(Node *node, void *plan)
 	return expression_tree_walker(node, call_shows_order, plan);
 }
 
+/* From 16, a key that equals a constant is not listed among a node's keys. */
 static bool
-has_inexact_key(const Plan *plan, int count, const AttrNumber *columns)
+shows_inexact_key(const Plan *plan)
 {
-	for (int i = 0; i < count; i++)
+	ListCell *cell;
+
+	foreach(cell, pull_var_clause((Node *) list_make2(plan->targetlist, plan->qual),
+								  PVC_INCLUDE_AGGREGATES))
 	{
-		if (!equals_are_identical(
-				(Node *) get_tle_by_resno(outerPlan(plan)->targetlist, columns[i])
-					->expr))
+		if (IsA(lfirst(cell), Var) && !equals_are_identical(lfirst(cell)))
 			return true;
 	}
 	return false;
@@ -51,20 +53,14 @@ has_inexact_key(const Plan *plan, int count, const AttrNumber *columns)
 static bool
 picks_rows(const Plan *plan)
 {
-	const Agg *agg = (const Agg *) plan;
-	const Group *group = (const Group *) plan;
-	const Unique *unique = (const Unique *) plan;
-
 	switch (nodeTag(plan))
 	{
 		case T_Agg:
-			return agg->chain != NIL ||
-				   has_inexact_key(plan, agg->numCols, agg->grpColIdx);
 		case T_Group:
-			return has_inexact_key(plan, group->numCols, group->grpColIdx);
+			return shows_inexact_key(plan);
 		case T_Unique:
-			return unique->numCols < list_length(plan->targetlist) ||
-				   has_inexact_key(plan, unique->numCols, unique->uniqColIdx);
+			return ((const Unique *) plan)->numCols < list_length(plan->targetlist) ||
+				   shows_inexact_key(plan);
 		case T_CustomScan:
 		case T_Limit:
 		case T_RecursiveUnion:

@@ -14,6 +14,7 @@
 #include "optimizer/plancat.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
+#include "storage/bufmgr.h"
 #include "utils/syscache.h"
 
 #include "base/plan_walker.h"
@@ -23,6 +24,9 @@
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/plan_tools.h"
 #include "postplan/table_scans.h"
+
+/* What a page in memory costs, as a share of one that is read from disk in sequence. */
+#define CACHED_PAGE_SHARE 0.25
 
 /*
  * A plan leaves out the conditions that its index's predicate implies.
@@ -150,6 +154,38 @@ estimate_whole_scan(PlanEdit *edit, SeqScan *scan)
 	plan->total_cost =
 		pages * seq_page_cost +
 		rows * (cpu_tuple_cost + list_length(plan->qual) * cpu_operator_cost);
+}
+
+typedef struct CostSum
+{
+	PlannedStmt *stmt;
+	Cost cost;
+} CostSum;
+
+static bool
+add_page_cost(Plan **link, void *context)
+{
+	CostSum *sum = context;
+	Relation table;
+
+	if (!IsA(*link, SeqScan))
+		return plan_visit_children(*link, add_page_cost, context);
+
+	table = table_open(rt_fetch(((Scan *) *link)->scanrelid, sum->stmt->rtable)->relid,
+					   NoLock);
+	sum->cost += seq_page_cost * RelationGetNumberOfBlocks(table);
+	table_close(table, NoLock);
+	return false;
+}
+
+Cost
+cost_if_cached(PlannedStmt *stmt, Plan *plan)
+{
+	CostSum pages = {stmt};
+
+	add_page_cost(&plan, &pages);
+	return plan->total_cost -
+		   (1 - CACHED_PAGE_SHARE) * Min(pages.cost, plan->total_cost);
 }
 
 bool

@@ -19,6 +19,9 @@ typedef struct TableScan
 /* False unless the plan is a scan of a table, which any other method could replace. */
 extern bool describe_table_scan(Plan *plan, TableScan *scan);
 
+/* The plan's cost if the tables that it scans are in memory, as probes are priced. */
+extern Cost cost_if_cached(PlannedStmt *stmt, Plan *plan);
+
 /*
  * A scan with parameters, as a scan of the whole table and what remains to be
  * done with its rows.  In the two lists INNER_VAR is that scan.

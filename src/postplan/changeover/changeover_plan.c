@@ -10,7 +10,6 @@
 #include "base/settings.h"
 #include "executor/tap.h"
 #include "postplan/changeover/changeover_plan.h"
-#include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recost.h"
 
@@ -75,22 +74,6 @@ may_be_rechecked(PlanEdit *edit, Plan *plan)
 {
 	return (edit->stmt->rowMarks != NIL || edit->stmt->resultRelations != NIL) &&
 		   scans_rechecked_table(&plan, edit->stmt);
-}
-
-Plan *
-copy_over(PlanEdit *edit, Plan *plan, Plan *child)
-{
-	Plan saved = *plan;
-	Plan *copy;
-
-	plan->lefttree = NULL;
-	plan->initPlan = NIL;
-	copy = copy_plan(edit, plan);
-	*plan = saved;
-
-	copy->lefttree = child;
-	copy->extParam = bms_copy(copy->allParam);
-	return copy;
 }
 
 static bool

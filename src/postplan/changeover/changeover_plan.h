@@ -59,7 +59,4 @@ extern const NodeContext *original_context(PlanEdit *edit, const Plan *plan);
  */
 extern bool may_be_rechecked(PlanEdit *edit, Plan *plan);
 
-/* A copy of a node that has one child, with another child and without initplans. */
-extern Plan *copy_over(PlanEdit *edit, Plan *plan, Plan *child);
-
 #endif /* SHARED_CTE_POSTPLAN_CHANGEOVER_CHANGEOVER_PLAN_H */

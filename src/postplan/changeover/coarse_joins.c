@@ -158,7 +158,7 @@ replay_inner_side(PlanEdit *edit, Join *join, bool is_driver, bool is_grouped)
 	if (sort == NULL || original_context(edit, &join->plan)->order_keys == 0 ||
 		(!is_driver && (is_grouped || sort->numCols <= list_length(join_keys(join)))))
 		return replay;
-	return copy_over(edit, &sort->plan, replay);
+	return copy_plan_node(edit, &sort->plan, replay, NULL);
 }
 
 static List *

@@ -225,7 +225,7 @@ combine_states(Node *node, void *context)
 static Plan *
 make_final_agg(Running *running, Plan *input)
 {
-	Plan *agg = copy_over(running->edit, &running->agg->plan, input);
+	Plan *agg = copy_plan_node(running->edit, &running->agg->plan, input, NULL);
 
 	running->first_column =
 		list_length(input->targetlist) - list_length(running->partials) + 1;
@@ -420,7 +420,8 @@ run_over_join(Running *running, Plan **link)
 
 	plan_edit_save_original(edit);
 	if (IsA(outerPlan(*link), Sort))
-		input = put_plan_over(copy_over(edit, outerPlan(*link), input), input);
+		input =
+			put_plan_over(copy_plan_node(edit, outerPlan(*link), input, NULL), input);
 	*link = put_on_trial(edit, *link, join, make_final_agg(running, input));
 	return NULL;
 }

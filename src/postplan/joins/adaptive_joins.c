@@ -105,7 +105,7 @@ input_is_sure_to_fit(JoinDraft *draft)
 
 	while (IsA(input, Gather))
 		input = outerPlan(input);
-	bound.plan_rows = draft->plan.policy.input_cost;
+	bound.plan_rows = in_tuple_costs(draft->sides.input->total_cost);
 	return IsA(input, SeqScan) && hash_is_expected_to_fit(&bound);
 }
 

@@ -23,6 +23,7 @@
 #include "postplan/joins/index_columns.h"
 #include "postplan/plan_tools.h"
 #include "postplan/repeatability.h"
+#include "postplan/table_scans.h"
 
 /* Finding no entry for a key in the probes' cache, and making one. */
 #define CACHE_MISS_COST 5
@@ -219,7 +220,8 @@ price_node(Plan **link, void *context)
 
 	check_stack_depth();
 	if (IsA(plan, SeqScan) && reading.is_drained)
-		draft->sure_cost += in_tuple_costs(plan->total_cost);
+		draft->sure_cost +=
+			in_tuple_costs(cost_if_cached(draft->edit->stmt, plan)) + plan->plan_rows;
 	if (IsA(plan, IndexScan) || IsA(plan, IndexOnlyScan) || IsA(plan, BitmapHeapScan))
 	{
 		price_index_scan(&reading, plan);

@@ -21,6 +21,7 @@
 #include "postplan/recost.h"
 #include "postplan/recursion/gathers.h"
 #include "postplan/remaining_work.h"
+#include "postplan/single_row.h"
 
 /* Spooling and indexing an input, in multiples of the cost of reading it. */
 #define SPOOLING_FACTOR 3
@@ -40,7 +41,8 @@ part_may_raise(PlanEdit *edit, Plan *plan)
 static bool
 any_may_raise(PlanEdit *edit, List *expressions)
 {
-	return expression_hazards_with_initplans(edit, (Node *) expressions, HAZARD_RAISES) != 0;
+	return expression_hazards_with_initplans(edit, (Node *) expressions,
+											 HAZARD_RAISES) != 0;
 }
 
 /* Restates a key as the probe sees it: its own columns are OUTER_VAR. */
@@ -125,7 +127,8 @@ may_overshoot(PlanEdit *edit, const JoinSides *sides)
 {
 	return !IsA(sides->original, HashJoin) &&
 		   (hazards_after_first_row(edit, whole_input(sides), HAZARD_RAISES) ||
-			(!IsA(whole_input(sides), Sort) && initplan_hazards(edit, whole_input(sides), HAZARD_RAISES)));
+			(!IsA(whole_input(sides), Sort) &&
+			 initplan_hazards(edit, whole_input(sides), HAZARD_RAISES)));
 }
 
 /* The join tests its keys again, so any one of them will do. */
@@ -153,12 +156,14 @@ make_probing_join(const JoinSides *sides, Plan *driver, ProbeRequest request)
 	return loop;
 }
 
-/* Does core leave the input alone for as long as each of the driver's rows lacks a key? */
+/* Does core leave the input alone for as long as each of the driver's rows lacks a key?
+ */
 static bool
 input_waits_for_keys(const JoinSides *sides)
 {
 	if (sides->flipped)
-		return IsA(sides->original, HashJoin) && (sides->jointype == JOIN_INNER || sides->jointype == JOIN_SEMI);
+		return IsA(sides->original, HashJoin) &&
+			   (sides->jointype == JOIN_INNER || sides->jointype == JOIN_SEMI);
 	return IsA(sides->original, MergeJoin);
 }
 
@@ -224,8 +229,7 @@ divide_conditions(ProbeRequest *request, List *target_list, List **others)
 
 		*list = lappend(*list, lfirst(cell));
 	}
-	return request->conditions != NIL &&
-		   !any_may_raise(request->edit, *others);
+	return request->conditions != NIL && !any_may_raise(request->edit, *others);
 }
 
 static Plan *
@@ -238,6 +242,15 @@ cost_loop(NestLoop *loop, Cost cost_per_row, double matches_per_row)
 	plan->total_cost =
 		outerPlan(plan)->total_cost + outerPlan(plan)->plan_rows * cost_per_row;
 	return plan;
+}
+
+/* Each probe of the inner side reads all of the outer, which stock may have left. */
+static bool
+may_overshoot_outer_side(PlanEdit *edit, Plan *loop)
+{
+	return part_may_raise(edit, innerPlan(loop)) ||
+		   (part_may_raise(edit, outerPlan(loop)) &&
+			!handles_single_row(edit, outerPlan(loop)));
 }
 
 /* Core's own loop, with a probe for one side and a copy of the other. */
@@ -255,7 +268,7 @@ probe_loop(NestLoop *loop, ProbeRequest request, bool from_inner)
 		!divide_conditions(&request,
 						   (List *) (from_inner ? swap_sides(columns, NULL) : columns),
 						   &rest) ||
-		(from_inner && part_may_raise(edit, innerPlan(plan))))
+		(from_inner && may_overshoot_outer_side(edit, plan)))
 		return NULL;
 
 	probe = make_probe(from_inner ? innerPlan(plan) : outerPlan(plan), request);
@@ -304,8 +317,7 @@ make_spooling_join(const JoinSides *sides, Plan *driver, const ProbeRequest *req
 	JoinSides own = *sides;
 	NestLoop *loop;
 
-	if (part_may_raise(edit, sides->input) ||
-		any_may_raise(edit, sides->keys) ||
+	if (part_may_raise(edit, sides->input) || any_may_raise(edit, sides->keys) ||
 		((sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI) &&
 		 any_may_raise(edit, sides->joinqual)) ||
 		(own.input = serial_copy(edit, sides->input)) == NULL)
@@ -335,9 +347,8 @@ probe_from_side(Join *join, ProbeRequest request, bool from_inner)
 	if (!take_join_apart(edit, join, from_inner, request.keeps_order, &sides) ||
 		!divide_conditions(&request, sides.targetlist, &rest) ||
 		(request.keeps_order && may_lose_order(edit, &sides)) ||
-		(request.findings != NULL
-			 ? driver_may_raise_anew(edit, &sides)
-			 : part_may_raise(edit, &join->plan)) ||
+		(request.findings != NULL ? driver_may_raise_anew(edit, &sides)
+								  : part_may_raise(edit, &join->plan)) ||
 		(driver = make_probe(sides.driver, request)) == NULL)
 		return NULL;
 

@@ -13,6 +13,7 @@
 #include "postplan/joins/probe.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recursion/gathers.h"
+#include "postplan/table_scans.h"
 
 /* The share of the input's cost that may go on finding its first row. */
 #define MOST_COST_OF_WITNESS 0.1
@@ -49,7 +50,8 @@ begin_draft(JoinDraft *draft)
 		.policy.stock = stock_strategy(sides),
 		.policy.scan_is_nested = IsA(sides->original, NestLoop) && sides->flipped,
 		.policy.take_turns = settings.debug_ignore_costs,
-		.policy.input_cost = in_tuple_costs(sides->input->total_cost),
+		.policy.input_cost =
+			in_tuple_costs(cost_if_cached(draft->edit->stmt, sides->input)),
 		.policy.input_rows = sides->input->plan_rows,
 		.policy.input_fits = hash_is_expected_to_fit(sides->input),
 		.feed_param = plan_edit_new_param(draft->edit, InvalidOid),

@@ -19,6 +19,9 @@
 #include "analysis/replanning.h"
 #include "base/compat.h"
 #include "postplan/initplans.h"
+#include "base/plan_walker.h"
+#include "base/settings.h"
+#include "executor/switching.h"
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/joins/join_safety.h"
@@ -27,6 +30,12 @@
 #include "postplan/stability.h"
 
 #define HAZARDS_OF_READING (HAZARD_RAISES | HAZARD_ENDLESS)
+
+typedef struct HashingCost
+{
+	PlannedStmt *stmt;
+	Cost cost;
+} HashingCost;
 
 #define LEAST_COST_TO_ASSUME 10000
 
@@ -294,6 +303,33 @@ may_reach_other_errors(PlanEdit *edit, const JoinSides *sides, Reading reading)
 		   !(is_worth_assuming(edit, sides) && reading_reaches_end(reading));
 }
 
+static bool
+add_hashing_cost(SubPlan *subplan, void *context)
+{
+	((HashingCost *) context)->cost +=
+		subplan->useHashTable ? subplan->startup_cost : 0;
+	return false;
+}
+
+static bool
+add_hashing_costs(Plan **link, void *context)
+{
+	plan_visit_subplans(((HashingCost *) context)->stmt, *link, add_hashing_cost,
+						context);
+	return plan_visit_children(*link, add_hashing_costs, context);
+}
+
+/* Each copy of "k IN (SELECT ...)" would fill a hash table of its own. */
+static bool
+copies_repeat_much(PlanEdit *edit, Plan *input)
+{
+	HashingCost hashing = {edit->stmt};
+
+	if (edit->has_expression_subplans && !settings.debug_ignore_costs)
+		add_hashing_costs(&input, &hashing);
+	return hashing.cost > affordable_waste(input->total_cost);
+}
+
 const Reason *
 rejoining_obstacle(const StepScope *scope, const JoinSides *sides, JoinSafety *safety)
 {
@@ -339,6 +375,7 @@ rejoining_obstacle(const StepScope *scope, const JoinSides *sides, JoinSafety *s
 		 (!key_hazards(sides, false) &&
 		  !plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING)));
 	safety->may_duplicate = plan_can_be_duplicated(edit, sides->input) &&
-							expressions_can_be_duplicated(edit, join);
+							expressions_can_be_duplicated(edit, join) &&
+							!copies_repeat_much(edit, sides->input);
 	return NULL;
 }
