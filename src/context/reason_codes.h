@@ -83,7 +83,7 @@ REASON(REASON_DUPLICATES_DROPPED, "duplicates_dropped",
 	   "duplicate rows are dropped, since its readers ignore them")
 REASON(REASON_FIRST_VISIT_KEPT, "first_visit_kept",
 	   "only the first row to reach each place is kept")
-REASON(REASON_BEATEN_DROPPED, "beaten_rows_dropped",
+REASON(REASON_BEATEN_ROWS_DROPPED, "beaten_rows_dropped",
 	   "a row is dropped if another at the same place has a lower %s")
 REASON(REASON_ANSWER_BOUNDED, "answer_bounded",
 	   "it goes no further than the least %s at which its reader has an answer")

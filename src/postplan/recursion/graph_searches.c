@@ -2,9 +2,9 @@
  * graph_searches.c
  *		Having a recursion leave out the rows that cannot lead to its readers' answer.
  *
- * The candidate's GraphFacts say what the recursive term allows.  Where the readers keep
- * only some nodes, or only the least rows, we see from their plans, in which core has
- * dissolved views and moved each condition to where it is tested.
+ * The candidate's GraphFacts say what the recursive term allows.  Where the readers
+ *keep only some nodes, or only the least rows, we see from their plans, in which core
+ *has dissolved views and moved each condition to where it is tested.
  */
 #include "postgres.h"
 
@@ -76,8 +76,8 @@ rising_cost(const GraphFacts *facts, AttrNumber column)
 
 /* Returns the cost by which rows are cut off, if they are and it is not by depth. */
 static const WalkCost *
-plan_cutoff(PlanEdit *edit, const PlannedCte *cte, const GraphFacts *facts, List *routes,
-			PlannedSearch *search)
+plan_cutoff(PlanEdit *edit, const PlannedCte *cte, const GraphFacts *facts,
+			List *routes, PlannedSearch *search)
 {
 	const ShiftedColumn *measure = &search->cutoff.measure;
 	const WalkCost *cost = NULL;
@@ -100,8 +100,8 @@ plan_cutoff(PlanEdit *edit, const PlannedCte *cte, const GraphFacts *facts, List
 }
 
 static void
-plan_branch(PlanEdit *edit, const PlannedCte *cte, const GraphFacts *facts, List *routes,
-			PlannedSearch *search)
+plan_branch(PlanEdit *edit, const PlannedCte *cte, const GraphFacts *facts,
+			List *routes, PlannedSearch *search)
 {
 	ListCell *cell;
 
@@ -116,8 +116,9 @@ plan_branch(PlanEdit *edit, const PlannedCte *cte, const GraphFacts *facts, List
 			continue;
 		if (branch->obstacle != NULL)
 		{
-			decision_refused(edit->planning, cte->name, OPT_RECURSION,
-							 prefaced("every branch is walked: ", NULL, branch->obstacle));
+			decision_refused(
+				edit->planning, cte->name, OPT_RECURSION,
+				prefaced("every branch is walked: ", NULL, branch->obstacle));
 			continue;
 		}
 
@@ -159,10 +160,11 @@ plan_search(PlanEdit *edit, const PlannedCte *cte, const GraphFacts *facts)
 
 	plan->dominance = facts->dominance;
 	if (plan->dominance.place != NIL)
-		decision_applied(edit->planning, cte->name, OPT_RECURSION,
-						 cost != NULL || plan->dominance.keeps_ties
-							 ? because_of(REASON_BEATEN_DROPPED, cost ? "cost" : "depth")
-							 : because(REASON_FIRST_VISIT_KEPT));
+		decision_applied(
+			edit->planning, cte->name, OPT_RECURSION,
+			cost != NULL || plan->dominance.keeps_ties
+				? because_of(REASON_BEATEN_ROWS_DROPPED, cost ? "cost" : "depth")
+				: because(REASON_FIRST_VISIT_KEPT));
 
 	if (readers_are_evident(edit->stmt))
 	{
