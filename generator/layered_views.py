@@ -1,4 +1,4 @@
-"""Views as dbt writes them: each imports its sources in a WITH, and selects the last."""
+"""Views as dbt writes them: each imports its sources in a WITH list."""
 
 from generator.delivery import Statement
 from generator.model import INT, Relation, Scope, Value, part

@@ -21,7 +21,8 @@ def addition(scope: Scope, alias: str) -> str:
             f"LEFT JOIN (SELECT {key} AS k, {value} AS v FROM {table} GROUP BY 1) {on}",
             f"LEFT JOIN (SELECT {key} AS k, id AS v FROM indexed) {on}",
             f"LEFT JOIN (SELECT id AS k, b AS v FROM {table}) {on} AND {alias}.v > 1",
-            f"LEFT JOIN (SELECT id AS k, a, b AS v FROM {table}) {on} AND {alias}.a = t.b",
+            f"LEFT JOIN (SELECT id AS k, a, b AS v FROM {table}) {on}"
+            f" AND {alias}.a = t.b",
             f"LEFT JOIN LATERAL (SELECT {value} AS v {matching}) {alias} ON true",
             f"LEFT JOIN LATERAL (SELECT id AS v {matching} ORDER BY id"
             f" LIMIT {choose.between(1, 2)}) {alias} ON true",
