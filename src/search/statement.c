@@ -28,7 +28,8 @@ plan_is_changed(const Candidate *chosen)
 {
 	return chosen->is_rewritten || chosen->is_guided ||
 		   (chosen->plan->parallelModeNeeded && plan_has_cte(chosen->plan)) ||
-		   statement_visit_plans(chosen->plan, links_to_our_node, NULL);
+		   (!chosen->is_small &&
+			statement_visit_plans(chosen->plan, links_to_our_node, NULL));
 }
 
 /* Makes stock's plan the chosen one.  It is planned from the Query if it is NULL. */
