@@ -104,6 +104,12 @@ SET enable_hashagg = off;
 SELECT joined(query) FROM grouped;
 RESET enable_hashagg;
 
+-- So is a merge join that goes back and forth in an index.
+CREATE INDEX ON entry (book);
+SET enable_sort = off;
+SELECT joined('SELECT a.id, sum(b.n) FROM entry a JOIN entry b ON a.book = b.book AND b.day <= a.day GROUP BY a.id');
+RESET enable_sort;
+
 -- With fine keys, stock's join runs to its end.
 SELECT joined('SELECT a.id, sum(b.n) FROM c a JOIN c b ON a.id = b.id AND b.day <= a.day GROUP BY a.id');
 

@@ -57,13 +57,21 @@ tap_rescan(CustomScanState *node)
 static void
 tap_mark(CustomScanState *node)
 {
-	ExecMarkPos(((TapState *) node)->input);
+	TapState *tap = (TapState *) node;
+
+	tap->marked_rows = tap->rows;
+	ExecMarkPos(tap->input);
 }
 
+/* Rows that a merge join reads again do not make its input any longer. */
 static void
 tap_restore(CustomScanState *node)
 {
-	ExecRestrPos(((TapState *) node)->input);
+	TapState *tap = (TapState *) node;
+
+	tap->most_rows = Max(tap->most_rows, tap->rows);
+	tap->rows = tap->marked_rows;
+	ExecRestrPos(tap->input);
 }
 
 static const CustomExecMethods tap_exec_methods = {

@@ -14,6 +14,7 @@ typedef struct TapState
 	PlanState *input;
 
 	int64 rows; /* in this pass */
+	int64 marked_rows;
 	bool is_exhausted;
 	int64 earlier_rows; /* in all other passes, */
 	int64 most_rows;	/* and in the longest of them */
