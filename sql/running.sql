@@ -126,6 +126,20 @@ FROM unnest(ARRAY['c.day < t.day * 50', 'c.day BETWEEN t.day * 50 - 4000 AND t.d
      format('WITH c AS MATERIALIZED (TABLE long)
              SELECT sum(hashtext((SELECT sum(amount) || min(tag) FROM c WHERE %s))) FROM cut t', condition) q,
      plan_nodes(q, true) WHERE kind = 'SharedCteRunningAggregate';
+
+-- Without room for them, a join that was cut short starts again.
+CREATE TABLE padded AS SELECT g AS day, repeat(md5(g::text), 9) AS tag FROM generate_series(1, 400) g;
+ANALYZE padded;
+SET temp_file_limit = 0;
+SET enable_material = off;
+SET enable_sort = off;
+SET hash_mem_multiplier = 1;
+SELECT same_as_stock(q), facts(q, 'Changeover', 'Indexed Passes')
+FROM concat('WITH c AS (TABLE padded) SELECT a.day % 2, count(*), left(min(b.tag), 4)
+             FROM padded a JOIN c b ON b.day <= a.day GROUP BY 1') q;
+RESET temp_file_limit;
+RESET enable_material;
+RESET enable_sort;
 RESET work_mem;
 
 SET shared_cte.enable_running = off;

@@ -406,6 +406,22 @@ drop_held_rows(ChangeoverState *state)
 	row_cursor_rewind(&state->cursor);
 }
 
+/* An Agg or a Sort would return its incomplete rows again, unless its input has
+ * changed. */
+static void
+restart_join(ChangeoverState *state)
+{
+	int unused_param =
+		list_length(state->css.ss.ps.state->es_plannedstmt->paramExecTypes);
+
+	for (PlanState *node = state->usual; node != state->join;)
+	{
+		node = first_child(node);
+		node->chgParam = bms_add_member(node->chgParam, unused_param);
+	}
+	ExecReScan(state->usual);
+}
+
 /* A try that fails makes the join start again, so the next must wait far longer. */
 static void
 review_join(ChangeoverState *state)
@@ -418,7 +434,7 @@ review_join(ChangeoverState *state)
 		if (try_changing(state, work / 2))
 			return;
 		state->price = INDEXING_WORK * Max(work, state->price);
-		ExecReScan(state->usual);
+		restart_join(state);
 	}
 }
 
