@@ -49,6 +49,7 @@ SELECT try('WITH d AS (TABLE tree) SELECT path, (SELECT count(*) FROM d) FROM d 
 -- A key is not computed where stock would not compute it, or if a second time might differ.
 SELECT try('SELECT path FROM tree WHERE depth < 0 AND id + 0 > 0 AND id = (SELECT id FROM wish)');
 SELECT try('SELECT count(*) FROM tree JOIN (SELECT id FROM node LIMIT 2) s USING (id)');
+SELECT calls_as_on_stock('SELECT path FROM (SELECT * FROM tree WHERE counted(depth) >= 0) t JOIN wish USING (id)');
 SELECT calls_as_on_stock('SELECT path FROM tree JOIN wish USING (id) WHERE counted(wish.id::int) > 0');
 
 -- Edges of their own, with several parents, a cycle and a node that is its own parent.

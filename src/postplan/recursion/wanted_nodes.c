@@ -90,14 +90,15 @@ filter_keys(const KeySearch *search, Node *test, bool is_sure)
 	ListCell *cell;
 
 	if (!is_andclause(test) && !is_orclause(test))
-		return (key = compared_value(search, test)) && is_fixed_key(search, key, is_sure)
+		return (key = compared_value(search, test)) &&
+					   is_fixed_key(search, key, is_sure)
 				   ? list_make1(copyObject(key))
 				   : NIL;
 
 	foreach(cell, ((BoolExpr *) test)->args)
 	{
-		List *more =
-			filter_keys(search, lfirst(cell), is_sure && foreach_current_index(cell) == 0);
+		List *more = filter_keys(search, lfirst(cell),
+								 is_sure && foreach_current_index(cell) == 0);
 
 		if (is_andclause(test) ? more != NIL : more == NIL)
 			return more;
@@ -123,11 +124,13 @@ has_fixed_rows(const Plan *plan)
 	switch (nodeTag(plan))
 	{
 		case T_Limit:
-			return IsA(outerPlan(plan), IndexScan) || IsA(outerPlan(plan), IndexOnlyScan);
+			return IsA(outerPlan(plan), IndexScan) ||
+				   IsA(outerPlan(plan), IndexOnlyScan);
 		case T_Unique:
 			return ((const Unique *) plan)->numCols == list_length(plan->targetlist);
 		case T_Agg:
-			return !contain_agg_clause((Node *) list_make2(plan->targetlist, plan->qual));
+			return !contain_agg_clause(
+				(Node *) list_make2(plan->targetlist, plan->qual));
 		case T_WindowAgg:
 			return false;
 		default:
@@ -154,6 +157,19 @@ may_run_copy(PlanEdit *edit, Plan *side)
 		   !invariant_caching_hazards(edit, side);
 }
 
+/*
+ * For the node that tests the key, and those below it:
+ *
+ *		SELECT * FROM r WHERE nextval('s') > 0 AND id + 0 > 0 AND id = 5
+ */
+static bool
+may_see_fewer_rows(const KeySearch *search)
+{
+	return !plan_hazards(search->edit->stmt,
+						 route_node(search->route, search->position),
+						 HAZARDS_OF_REPEATING);
+}
+
 /* The input that has at least the same values in one of a node's columns; or NULL. */
 static Plan *
 source_of_keys(PlannedStmt *stmt, Plan *plan, AttrNumber *column)
@@ -161,8 +177,8 @@ source_of_keys(PlannedStmt *stmt, Plan *plan, AttrNumber *column)
 	Var *value = (Var *) get_tle_by_resno(plan->targetlist, *column)->expr;
 
 	if (!IsA(value, Var) || value->varattno <= 0 ||
-		!(IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort) || IsA(plan, Unique) ||
-		  IsA(plan, Agg) || IsA(plan, CteScan)))
+		!(IsA(plan, Hash) || IsA(plan, Material) || IsA(plan, Sort) ||
+		  IsA(plan, Unique) || IsA(plan, Agg) || IsA(plan, CteScan)))
 		return NULL;
 	*column = value->varattno;
 	return IsA(plan, CteScan) ? *subplan_link(stmt, ((CteScan *) plan)->ctePlanId)
@@ -179,7 +195,7 @@ consider_side(KeySearch *search, Plan *side, AttrNumber column)
 	if ((search->side == NULL || side->plan_rows < search->side->plan_rows) &&
 		(side->plan_rows < (double) HOPELESS * search->branch->most_nodes ||
 		 settings.debug_ignore_costs) &&
-		may_run_copy(search->edit, side))
+		may_run_copy(search->edit, side) && may_see_fewer_rows(search))
 	{
 		search->side = side;
 		search->column = column;
@@ -207,8 +223,9 @@ consider_join(KeySearch *search, Plan *join)
 
 	foreach(cell, join_conditions(join))
 	{
-		Var *key = IsA(lfirst(cell), OpExpr) ? key_column(compared_value(search, lfirst(cell)))
-											 : NULL;
+		Var *key = IsA(lfirst(cell), OpExpr)
+					   ? key_column(compared_value(search, lfirst(cell)))
+					   : NULL;
 
 		if (key == NULL || key->varno != (is_inner ? OUTER_VAR : INNER_VAR) ||
 			!drops_unmatched_rows((Join *) join, is_inner))
@@ -263,7 +280,8 @@ note_calls(Plan **link, void *context)
 	return plan_visit_subplans(callers->stmt, *link, note_call, callers);
 }
 
-/* For "SELECT (SELECT path FROM r WHERE r.id = t.node) FROM t", or the same by LATERAL. */
+/* For "SELECT (SELECT path FROM r WHERE r.id = t.node) FROM t", or the same by LATERAL.
+ */
 static void
 consider_caller(KeySearch *search, Node *test)
 {
@@ -285,7 +303,8 @@ consider_caller(KeySearch *search, Node *test)
 	if (IsA(keys, NestLoop))
 	{
 		if (key_column(callers.argument)->varno == OUTER_VAR)
-			consider_side(search, outerPlan(keys), key_column(callers.argument)->varattno);
+			consider_side(search, outerPlan(keys),
+						  key_column(callers.argument)->varattno);
 		return;
 	}
 
@@ -294,38 +313,33 @@ consider_caller(KeySearch *search, Node *test)
 	keys->total_cost -= keys->startup_cost + keys->plan_rows * callers.cost;
 	keys->total_cost = Max(keys->total_cost, 0);
 	keys->startup_cost = 0;
-	keys->targetlist = list_make1(makeTargetEntry((Expr *) callers.argument, 1, NULL, false));
-	if (describe_table_scan(keys, &scan) && expression_params((Node *) scan.conditions) == NULL)
+	keys->targetlist =
+		list_make1(makeTargetEntry((Expr *) callers.argument, 1, NULL, false));
+	if (describe_table_scan(keys, &scan) &&
+		expression_params((Node *) scan.conditions) == NULL)
 		consider_side(search, keys, 1);
 }
 
-/*
- * Returns keys from a filter, or else sets search->side if a join has any.  Whatever lies
- * below either comes to see fewer rows:
- *
- *		SELECT * FROM r WHERE nextval('s') > 0 AND id + 0 > 0 AND id = 5
- */
+/* Returns keys from a filter, or else sets search->side if a plan has any. */
 static List *
 search_route(KeySearch *search, bool is_sole_reader)
 {
 	const ReaderRoute *route = search->route;
+	int last = Min(route->reach + 1, list_length(route->nodes) - 1);
 
-	for (search->position = 0; search->position <= route->reach + 1; search->position++)
+	for (search->position = 0; search->position <= last; search->position++)
 	{
 		Plan *plan = route_node(route, search->position);
-		bool is_within_reach = search->position <= route->reach;
+		List *tests = search->position <= route->reach ? plan->qual : NIL;
 		List *keys = NIL;
 		ListCell *cell;
 
-		if (plan == NULL ||
-			plan_hazards(search->edit->stmt, plan, HAZARDS_OF_REPEATING))
-			break;
-		if (is_within_reach && plan->qual != NIL)
-			keys = filter_keys(search, (Node *) make_ands_explicit(plan->qual),
+		if (tests != NIL)
+			keys = filter_keys(search, (Node *) make_ands_explicit(tests),
 							   is_sole_reader && search->position == 0);
-		if (keys != NIL)
+		if (keys != NIL && may_see_fewer_rows(search))
 			return keys;
-		foreach(cell, is_within_reach ? plan->qual : NIL)
+		foreach(cell, tests)
 			consider_caller(search, lfirst(cell));
 		if (search->position > 0)
 			consider_join(search, plan);
