@@ -20,6 +20,9 @@
 #include "search/stock_limits.h"
 #include "search/stock_plan.h"
 
+/* Nothing counts the rows before such a launch, and the statistics may be stale. */
+#define WORKERS_MARGIN 4
+
 /* pg_jit_available() would load the compiler, which is itself slow. */
 static bool
 has_jit_provider(void)
@@ -61,7 +64,7 @@ limit_workers(Plan **link, void *context)
 
 	if (workers == NULL || *workers == 0 || has_parallel_reader(link, NULL) ||
 		cached_cost(search->best->plan, outerPlan(*link)) * process_count(*workers) >=
-			least_work_for_workers())
+			WORKERS_MARGIN * least_work_for_workers())
 		return false;
 
 	stock = stock_plan(search);

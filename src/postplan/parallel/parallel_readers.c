@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
@@ -163,7 +165,7 @@ enough_rows(const Stage *stage, Plan *gather, const Plan *reader, const Plan *pr
 
 	per_row = row_cost(producer, (Node *) reader->qual) +
 			  work_above(stage, gather, reader, producer) / clamp_row_est(published);
-	return (int) Min(least_work_for_workers() / Max(per_row, cpu_operator_cost),
+	return (int) Min(ceil(least_work_for_workers() / Max(per_row, cpu_operator_cost)),
 					 PG_INT32_MAX);
 }
 
