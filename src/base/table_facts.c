@@ -135,6 +135,29 @@ leads_index(Oid table, AttrNumber column)
 }
 
 bool
+has_expression_index(Oid table)
+{
+	Relation relation = table_open(table, NoLock);
+	bool found = false;
+	ListCell *cell;
+
+	foreach(cell, RelationGetIndexList(relation))
+	{
+		HeapTuple tuple =
+			SearchSysCache1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
+
+		if (HeapTupleIsValid(tuple))
+		{
+			found |= !heap_attisnull(tuple, Anum_pg_index_indexprs, NULL) ||
+					 !heap_attisnull(tuple, Anum_pg_index_indpred, NULL);
+			ReleaseSysCache(tuple);
+		}
+	}
+	table_close(relation, NoLock);
+	return found;
+}
+
+bool
 is_unique_column(Oid table, AttrNumber column)
 {
 	HeapTuple tuple;

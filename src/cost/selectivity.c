@@ -341,19 +341,32 @@ output_values(QueryLevel *level, AttrNumber attno)
 }
 
 static bool
+is_plain_table(const RangeTblEntry *rte)
+{
+	return rte->rtekind == RTE_RELATION && rte->relkind == RELKIND_RELATION &&
+		   !has_subclass(rte->relid);
+}
+
+static bool
 is_searchable(Origin origin)
 {
-	return origin.rte->rtekind != RTE_RELATION ||
-		   origin.rte->relkind != RELKIND_RELATION || has_subclass(origin.rte->relid) ||
+	return !is_plain_table(origin.rte) ||
 		   leads_index(origin.rte->relid, origin.column->varattno);
 }
 
-/* Is the table joined to a larger one, and to none that its rows could search? */
-static bool
-is_joined_to_full_scan(Origin table)
+/* What is true of at least one of the relations that a table is joined to. */
+typedef struct JoinPartners
+{
+	bool larger;
+	bool searchable; /* by the table's rows */
+	bool both;
+} JoinPartners;
+
+static JoinPartners
+join_partners(Origin table)
 {
 	List *conditions = all_conditions(table.query);
-	bool found = false;
+	JoinPartners partners = {0};
 	ListCell *cell;
 
 	foreach(cell, filter_columns((Node *) conditions))
@@ -365,16 +378,62 @@ is_joined_to_full_scan(Origin table)
 		foreach(other, equated_with(lfirst(cell), conditions))
 		{
 			Origin joined;
+			bool is_larger;
 
 			if (!IsA(lfirst(other), Var) || sole_relation(lfirst(other)) <= 0)
 				continue;
 			joined = find_origin(table.query, table.level, lfirst(other));
-			if (is_searchable(joined))
-				return false;
-			found |= table_rows(joined.rte->relid) > table_rows(table.rte->relid);
+			is_larger = !is_plain_table(joined.rte) ||
+						table_rows(joined.rte->relid) > table_rows(table.rte->relid);
+			partners.larger |= is_larger;
+			partners.searchable |= is_searchable(joined);
+			partners.both |= is_larger && is_searchable(joined);
 		}
 	}
-	return found;
+	return partners;
+}
+
+/* Does it compare only computed values, of which a column's statistics say nothing? */
+static bool
+tests_expression(Node *filter)
+{
+	List *operands;
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(filter, BoolExpr))
+	{
+		/* One arm decides it: an OR needs an index for each, and an AND for any. */
+		foreach(cell, ((BoolExpr *) filter)->args)
+		{
+			if (tests_expression(lfirst(cell)) == is_orclause(filter))
+				return is_orclause(filter);
+		}
+		return !is_orclause(filter);
+	}
+
+	if (IsA(filter, OpExpr))
+		operands = ((OpExpr *) filter)->args;
+	else if (IsA(filter, ScalarArrayOpExpr))
+		operands = ((ScalarArrayOpExpr *) filter)->args;
+	else
+		return false;
+	foreach(cell, operands)
+	{
+		if (IsA(without_relabeling(lfirst(cell)), Var))
+			return false;
+	}
+	return true;
+}
+
+static bool
+is_beyond_indexes(Origin origin, Node *filter)
+{
+	if (!is_plain_table(origin.rte))
+		return false;
+	return !leads_index(origin.rte->relid, origin.column->varattno) ||
+		   (tests_expression(filter) && !checkExprHasSubLink(filter) &&
+			!has_expression_index(origin.rte->relid));
 }
 
 bool
@@ -387,7 +446,7 @@ is_tested_row_by_row(QueryLevel *level, Node *filter)
 	{
 		Origin origin = find_origin(level->query, level, lfirst(cell));
 
-		if (origin.is_in_producer || is_searchable(origin))
+		if (origin.is_in_producer || !is_beyond_indexes(origin, filter))
 			return false;
 	}
 	return columns != NIL;
@@ -398,6 +457,7 @@ estimate_may_mislead(QueryLevel *level, Node *filter)
 {
 	List *columns = filter_columns(filter);
 	Origin table = find_origin(level->query, level, linitial(columns));
+	JoinPartners partners;
 	ListCell *cell;
 
 	for_each_from(cell, columns, 1)
@@ -405,6 +465,10 @@ estimate_may_mislead(QueryLevel *level, Node *filter)
 		if (find_origin(level->query, level, lfirst(cell)).rte != table.rte)
 			return false;
 	}
-	return !is_on_nullable_side(table.query, table.column->varno) &&
-		   is_joined_to_full_scan(table);
+	if (is_on_nullable_side(table.query, table.column->varno))
+		return false;
+	partners = join_partners(table);
+	if (tests_expression(filter) && !has_expression_index(table.rte->relid))
+		return !partners.both;
+	return partners.larger && !partners.searchable;
 }

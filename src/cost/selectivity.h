@@ -19,14 +19,16 @@ extern Selectivity share_fetched(RangeTblEntry *table, const ForeignScan *scan);
 /* About how many distinct values a column of the result has; may be infinite. */
 extern double output_values(QueryLevel *level, AttrNumber attno);
 
-/* Is it on tables' columns, none of which leads to an index or a partition? */
+/* Is it on tables' columns, in a way that leads to no index or partition? */
 extern bool is_tested_row_by_row(QueryLevel *level, Node *filter);
 
 /*
  * Core assumes that such a filter on a small table keeps the same share of a large
  * one that is joined to it.  That can be far too low: a calendar has many more
- * years than the sales that refer to it.  Is that the case here, and with no index
- * on the large table to make a low estimate worth the risk?
+ * years than the sales that refer to it.  And it expects one row in 200 to pass
+ * "lower(status) = 'paid'", and may then sort them all where it would have hashed.  Is
+ * either the case here, with no index on a larger table to make a low estimate worth
+ * the risk?
  */
 extern bool estimate_may_mislead(QueryLevel *level, Node *filter);
 
