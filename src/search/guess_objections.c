@@ -2,14 +2,16 @@
  * guess_objections.c
  *		A rewrite must win even if its guesses are wrong.
  *
- * Both plans are costed in each scenario of cost/guesses/guesses.h, so a bet that the best plan
+ * Both plans are costed in each scenario of cost/guesses/, so a bet that the best plan
  * makes too is not held against the new one.
  */
 #include "postgres.h"
 
+#include "analysis/foreign_reads.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "cost/guesses/guesses.h"
+#include "cost/guesses/plan_work.h"
 #include "cost/planning_effort.h"
 #include "search/guess_objections.h"
 #include "search/stock_plan.h"
@@ -20,6 +22,18 @@
 
 /* A loss that is no greater than the time that it takes to plan a small statement. */
 #define NEGLIGIBLE_COST 100
+#define NEGLIGIBLE_WORK 40
+
+/* Few callers stop at once, and a fused scan has to be complete before its first row. */
+static const struct
+{
+	double tolerance;
+	const char *supposition;
+} scenarios[] = {
+	[ROWS_AS_ESTIMATED] = {1.3, "its tables were cached"},
+	[ROWS_NONE_PASS] = {1.3, "a condition kept no row"},
+	[ROWS_FIRST_READ] = {5, "its caller read only the first row"},
+};
 
 static bool
 exceeds(Cost new, Cost best, double tolerance)
@@ -40,6 +54,38 @@ static const Reason *
 late_rows_reason(void)
 {
 	return because_of(REASON_RISKY_GUESS, "the rows that it stops early for came last");
+}
+
+/*
+ * No plan is the best for every number of rows.  So one that would lose in a scenario
+ * stays if by the estimates it gains more than that, in amount or as a multiple.
+ */
+static const Reason *
+work_objection(const PlanSearch *search, PlannedStmt *plan)
+{
+	Planning *planning = search->context.planning;
+	Cost gain = 0;
+	double speedup = 0;
+
+	/* What is fetched from a server counts for more than all that is done here. */
+	if (reads_foreign_table(statement_properties(planning)->inventory->top))
+		return NULL;
+
+	for (Scenario scenario = 0; scenario < lengthof(scenarios); scenario++)
+	{
+		Cost new = plan_work(plan, scenario);
+		Cost first = plan_work(search->first->plan, scenario);
+
+		if (scenario == ROWS_AS_ESTIMATED)
+		{
+			gain = first - new;
+			speedup = first / Max(new, 1);
+		}
+		if (new > Max(scenarios[scenario].tolerance, speedup) * first + NEGLIGIBLE_WORK &&
+			new - first > gain)
+			return because_of(REASON_RISKY_GUESS, scenarios[scenario].supposition);
+	}
+	return NULL;
 }
 
 const Reason *
@@ -65,7 +111,9 @@ guess_objection(const PlanSearch *search, Candidate *candidate, Cost expected, B
 				EXPRESSION_TOLERANCE))
 		return because_of(REASON_RISKY_GUESS,
 						  "an expression that it computes more often were slow");
-	return NULL;
+
+	/* A fence spares calls wherever the rows are, but moves them to other nodes. */
+	return bar == BAR_NEAR ? NULL : work_objection(search, candidate->plan);
 }
 
 static bool

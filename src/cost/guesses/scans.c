@@ -88,6 +88,10 @@ lacks_statistics(Node *condition)
 		}
 		return false;
 	}
+
+	/* This is how a filter that we push down keeps its statistics from core. */
+	if (IsA(condition, CoalesceExpr))
+		return lacks_statistics(linitial(((CoalesceExpr *) condition)->args));
 	if (IsA(condition, NullTest))
 		return !is_column((Node *) ((NullTest *) condition)->arg);
 	if (IsA(condition, BooleanTest))
@@ -203,21 +207,37 @@ has_unknown_bound(PlannedStmt *stmt, const Plan *plan, const Bitmapset *fixed)
 	return false;
 }
 
-double
-scanned_table_rows(PlannedStmt *stmt, const Plan *plan)
+static bool
+measure_table(PlannedStmt *stmt, const Plan *plan, BlockNumber *pages, double *rows)
 {
 	Relation table;
-	BlockNumber pages;
-	double rows;
 	double visible_share;
 
 	if (!IsA(plan, SeqScan) && !IsA(plan, IndexScan) && !IsA(plan, IndexOnlyScan) &&
 		!IsA(plan, BitmapHeapScan))
-		return 0;
+		return false;
 
 	table = table_open(rt_fetch(((const Scan *) plan)->scanrelid, stmt->rtable)->relid,
 					   NoLock);
-	estimate_rel_size(table, NULL, &pages, &rows, &visible_share);
+	estimate_rel_size(table, NULL, pages, rows, &visible_share);
 	table_close(table, NoLock);
-	return clamp_row_est(rows);
+	return true;
+}
+
+double
+scanned_table_rows(PlannedStmt *stmt, const Plan *plan)
+{
+	BlockNumber pages;
+	double rows;
+
+	return measure_table(stmt, plan, &pages, &rows) ? clamp_row_est(rows) : 0;
+}
+
+double
+scanned_table_pages(PlannedStmt *stmt, const Plan *plan)
+{
+	BlockNumber pages;
+	double rows;
+
+	return measure_table(stmt, plan, &pages, &rows) ? pages : 0;
 }

@@ -25,7 +25,8 @@ extern bool filters_within_index(const Plan *plan);
  */
 extern bool has_unknown_bound(PlannedStmt *stmt, const Plan *plan, const Bitmapset *fixed);
 
-/* The rows of the table that the node scans, or 0 if it scans none. */
+/* The size of the table that the node scans, or 0 if it scans none. */
 extern double scanned_table_rows(PlannedStmt *stmt, const Plan *plan);
+extern double scanned_table_pages(PlannedStmt *stmt, const Plan *plan);
 
 #endif /* SHARED_CTE_COST_GUESSES_SCANS_H */

@@ -1,0 +1,52 @@
+-- A rewrite may not stand to lose more than it gains, in work on pages that are cached.
+\set test plan_work
+\i test/prologue.sql
+SET max_parallel_workers_per_gather = 0;
+
+-- Nearly empty pages make a scan look dear.
+CREATE TABLE sale WITH (fillfactor = 15) AS
+SELECT i AS id, i % 300 AS item, i % 9 AS units, md5(i::text) AS note FROM generate_series(1, 12000) i;
+ALTER TABLE sale ADD PRIMARY KEY (id);
+VACUUM ANALYZE sale;
+CREATE FUNCTION objection(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT coalesce(string_agg(DISTINCT substring(detail FROM 'slower if (.*)'), '; '), '-')
+    FROM shared_cte_decisions(query)
+$$;
+
+-- Each branch would read the groups of all.
+CALL observe($$verdict(query, 'fusion', NULL)$$, $$objection(query)$$);
+CREATE FUNCTION branches(key text) RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg(format('SELECT %s, count(*) FROM sale WHERE %s GROUP BY 1', key, test), ' UNION ALL ')
+    FROM unnest(ARRAY['item > 1', 'item = 2', 'item = 3']) test
+$$;
+SELECT try(branches('units'));
+SELECT try(branches('note'));
+
+-- The first copy finds no row by its key, so stock never runs the second.
+CALL observe($$rows_read(query, 'sale')$$, $$verdict(query, 'reuse', NULL)$$, $$objection(query)$$);
+CREATE VIEW chosen AS SELECT id, item FROM sale WHERE item = 1;
+SELECT try('SELECT (SELECT count(*) FROM chosen b WHERE b.item = a.item) FROM chosen a WHERE id = 2');
+SELECT try('SELECT (SELECT count(*) FROM chosen b WHERE b.item = a.item) FROM chosen a');
+
+-- Without its unused column the CTE would be hashed, and have no row until it has all.
+CALL observe($$verdict(query, 'pruning')$$, $$objection(query)$$);
+UPDATE pg_class SET reltuples = reltuples * 10 WHERE oid IN ('sale'::regclass, 'sale_pkey'::regclass);
+\set q 'WITH c AS (SELECT id, item, count(*) FROM sale GROUP BY 1, 2) '
+SELECT try(:'q' || 'SELECT id FROM c UNION ALL SELECT id FROM c');
+SELECT try(:'q' || 'SELECT count(id) FROM c UNION ALL SELECT max(id) FROM c');
+ANALYZE sale;
+
+-- Core is not told that a filter on an expression, which we push down, keeps few rows.
+CREATE FUNCTION grouping_method(query text) RETURNS text LANGUAGE sql AS $$
+    SELECT string_agg(node ->> 'Strategy', ', ') FROM plan_nodes(query) WHERE node ? 'Group Key'
+$$;
+CALL observe($$verdict(query, 'pushdown')$$, $$grouping_method(query)$$, $$tables_read(query)$$);
+\set q 'WITH c AS (SELECT item, count(*) n FROM sale GROUP BY 1) SELECT (SELECT max(n) FROM c WHERE item / 1000 = 0), (SELECT min(n) FROM c WHERE item / 1000 = 0)'
+SELECT try(:'q');
+
+-- Unless an index may serve it.
+CREATE INDEX ON sale ((item / 10));
+ANALYZE sale;
+CALL observe($$verdict(query, 'pushdown')$$, $$rows_read(query, 'sale')$$);
+SET shared_cte.enable_inlining = off;
+SELECT try(replace(:'q', '1000', '10'));
