@@ -113,6 +113,16 @@ RESET enable_sort;
 -- With fine keys, stock's join runs to its end.
 SELECT joined('SELECT a.id, sum(b.n) FROM c a JOIN c b ON a.id = b.id AND b.day <= a.day GROUP BY a.id');
 
+-- A merge join ends before the rest of its input is computed, and must not read on.
+SET enable_hashjoin = off;
+SET enable_nestloop = off;
+SELECT check_running('SELECT a.id, sum(b.n) FROM c a JOIN (
+    SELECT book, day, 1 / (6 - rank() OVER (ORDER BY book) / 60) AS n
+    FROM (SELECT coalesce(book, id) AS book, day FROM c) e ORDER BY book OFFSET 0) b
+    ON a.book = b.book AND b.day <= a.day GROUP BY a.id');
+RESET enable_hashjoin;
+RESET enable_nestloop;
+
 -- These are left alone.
 SELECT joined('SELECT a.id, sum(a.n * b.n) FROM c a JOIN c b ON a.book = b.book AND b.day <= a.day GROUP BY a.id');
 SELECT joined('SELECT a.id, b.n, count(*) FROM c a JOIN c b ON a.book = b.book AND b.day <= a.day GROUP BY 1, 2');

@@ -151,6 +151,7 @@ add_changeovers(PlanEdit *edit, bool has_cte)
 {
 	Bitmapset *seen = NULL;
 
+	edit->context = NULL;
 	visit_node(&edit->stmt->planTree,
 			   (Visit){.around = {.edit = edit, .has_cte = has_cte}, .seen = &seen});
 

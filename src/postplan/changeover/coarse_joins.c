@@ -224,17 +224,46 @@ restart_obstacle(PlanEdit *edit, Plan *top, Join *join)
 	return may_be_rechecked(edit, top) ? because(REASON_LOCKS_ROWS) : NULL;
 }
 
+static bool
+may_harm(Node *expression, void *edit)
+{
+	return plan_expression_hazards(((PlanEdit *) edit)->stmt, expression,
+								   HAZARDS_OF_READING_AHEAD) != 0;
+}
+
+/* May it be unsafe to ask for the rest of its rows, once it has returned the first? */
+static bool
+rest_may_harm(PlanEdit *edit, Plan *plan)
+{
+	Plan *input = outerPlan(plan);
+
+	if (IsA(plan, Sort))
+		return false;
+	if (IsA(plan, CteScan))
+		input = *subplan_link(edit->stmt, ((CteScan *) plan)->ctePlanId);
+	else if (IsA(plan, SubqueryScan))
+		input = ((SubqueryScan *) plan)->subplan;
+	else if (!IsA(plan, Agg) && !IsA(plan, Material) && !IsA(plan, Unique) &&
+			 !(IsA(plan, WindowAgg) && ((WindowAgg *) plan)->startOffset == NULL &&
+			   ((WindowAgg *) plan)->endOffset == NULL))
+		return plan_hazards(edit->stmt, plan, HAZARDS_OF_READING_AHEAD) != 0;
+	return plan_visit_expressions(edit->stmt, plan, may_harm, edit) ||
+		   rest_may_harm(edit, input);
+}
+
 /* A merge join ends with either side, and a loop that seeks a match with that. */
 static bool
 may_leave_rows_unread(PlanEdit *edit, Join *join, Plan *side)
 {
-	bool may_stop =
-		IsA(join, MergeJoin)
-			? sort_of(side) == NULL
-			: IsA(join, NestLoop) && side == innerPlan(join) &&
-				  (join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI);
+	JoinType type = join->jointype;
+	bool may_stop;
 
-	return may_stop && plan_hazards(edit->stmt, side, HAZARDS_OF_READING_AHEAD);
+	if (IsA(join, MergeJoin))
+		may_stop = side == innerPlan(join) || (type != JOIN_LEFT && type != JOIN_ANTI);
+	else
+		may_stop = IsA(join, NestLoop) && side == innerPlan(join) &&
+				   (type == JOIN_SEMI || type == JOIN_ANTI);
+	return may_stop && rest_may_harm(edit, side);
 }
 
 /*
