@@ -1,10 +1,13 @@
 """Statements that compare each row with many: running totals, coarse joins, arrays."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from generator import ctes, expressions, queries, ranges, sources
 from generator.delivery import Statement
 from generator.model import BIGINT, INT, TABLES, Relation, Scope, Value, listed, part
+
+Tie = Callable[[Scope, Scope], str]
 
 COMPARISONS = ["<", "<=", ">", ">="]
 
@@ -68,7 +71,8 @@ def subquery_with_join(outer: Scope, cte: Relation) -> Value:
     on = " AND ".join(
         [*second.conditions, expressions.equality(first.scope, second.scope)]
     )
-    tie = choose.pick([bounds, bounds, expressions.equality, ranges.correlation])
+    ties: list[Tie] = [bounds, bounds, expressions.equality, ranges.correlation]
+    tie = choose.pick(ties)
     tied = choose.pick([first, first, second])
     where = [*first.conditions, tie(tied.scope, outer)]
     if choose.chance(0.3):
@@ -128,7 +132,8 @@ def sweeping(scope: Scope, statement: Statement) -> Relation:
         rest = join_of(outer, reader, bounds(reader.scope, outer.scope))
         rest += f" GROUP BY {listed(keys)}" if keys else ""
     else:
-        sieve = choose.pick([overlap, ranges.correlation])(reader.scope, outer.scope)
+        sieves: list[Tie] = [overlap, ranges.correlation]
+        sieve = choose.pick(sieves)(reader.scope, outer.scope)
         key = expressions.equality(reader.scope, outer.scope)
         wanted = [expressions.any_column(side.scope) for side in (outer, reader)]
         rest = join_of(outer, reader, f"{key} AND {sieve}")

@@ -124,7 +124,7 @@ is_alike(const Subquery *a, const Subquery *b)
 		   equal(a->form, b->form);
 }
 
-static bool drop_subplans(Plan **link, void *context);
+static bool drop_subplans(Plan **link, void *stmt);
 
 static bool
 drop_subplan(SubPlan *subplan, void *stmt)
