@@ -66,5 +66,13 @@ RESET ROLE;
 DROP OWNED BY regress_coalescing;
 DROP ROLE regress_coalescing;
 
+-- It pays from the first row, even if a lookup within would only pay later.
+RESET shared_cte.debug_ignore_costs;
+RESET shared_cte.enable_caching;
+INSERT INTO reply (id, ticket) SELECT g, g FROM generate_series(201, 30000) g;
+ANALYZE reply;
+SELECT verdict(listing('(SELECT state @), (SELECT agent @)'), 'coalescing', 'reply');
+
+SET shared_cte.enable_caching = off;
 SET shared_cte.enable_coalescing = off;
 SELECT listed('(SELECT state @), (SELECT agent @)');

@@ -15,6 +15,7 @@
 
 #include "base/plan_walker.h"
 #include "executor/changeover.h"
+#include "executor/column_picker.h"
 #include "executor/reader.h"
 #include "executor/search.h"
 #include "postplan/recost.h"
@@ -38,6 +39,7 @@ typedef struct InputCosts
 	Cost input_saving;
 	Cost call_cost; /* of one call of each SubPlan */
 	Cost call_saving;
+	Cost sharing_saving; /* the part of that which begins with the first call */
 	bool calls_save_late;
 } InputCosts;
 
@@ -159,6 +161,10 @@ add_subplan_cost(SubPlan *subplan, void *context)
 	{
 		inputs->call_cost += subplan->per_call_cost;
 		inputs->call_saving += subplan->per_call_cost * *saving / cost;
+		if (IsA(plan, CustomScan) &&
+			((CustomScan *) plan)->methods == &column_picker_methods)
+			inputs->sharing_saving +=
+				subplan->per_call_cost * own_saving(inputs->recost->edit, plan) / cost;
 		inputs->calls_save_late |= inputs->recost->delays_seen > delays;
 	}
 	return false;
@@ -225,8 +231,9 @@ recost_node(Recost *recost, Plan *plan)
 		saving += inputs.input_saving *
 				  Min((plan->total_cost - saving) / inputs.input_cost, 1);
 	if (inputs.call_saving > 0)
-		saving += inputs.call_saving *
-				  runs_that_save(call_count(&inputs), inputs.calls_save_late);
+		saving += inputs.sharing_saving * call_count(&inputs) +
+				  (inputs.call_saving - inputs.sharing_saving) *
+					  runs_that_save(call_count(&inputs), inputs.calls_save_late);
 
 	saving = Min(saving, plan->total_cost);
 	if (saving <= 0)
