@@ -19,6 +19,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 
+#include "base/plan_kinds.h"
 #include "executor/changeover.h"
 #include "executor/lookup.h"
 #include "executor/producer.h"
@@ -82,12 +83,6 @@ private_int(ChangeoverState *state, ChangeoverField field)
 	return intVal(private_field(&state->css, field));
 }
 
-static bool
-is_custom(const PlanState *node, const CustomScanMethods *methods)
-{
-	return IsA(node, CustomScanState) &&
-		   ((CustomScan *) node->plan)->methods == methods;
-}
 
 static PlanState *
 first_child(PlanState *node)
@@ -100,7 +95,7 @@ first_child(PlanState *node)
 static CustomScanState *
 find_below(PlanState *node, const CustomScanMethods *methods)
 {
-	while (node != NULL && !is_custom(node, methods))
+	while (node != NULL && !is_custom(node->plan, methods))
 		node = first_child(node);
 	if (node == NULL)
 		elog(ERROR, "a changeover lacks a %s", methods->CustomName);
@@ -116,8 +111,8 @@ towards_index(PlanState *node)
 static PlanState *
 find_index(PlanState *node)
 {
-	while (!is_custom(node, &lookup_methods) &&
-		   !is_custom(node, &running_aggregate_methods))
+	while (!is_custom(node->plan, &lookup_methods) &&
+		   !is_custom(node->plan, &running_aggregate_methods))
 		node = towards_index(node);
 	return node;
 }
@@ -240,7 +235,7 @@ try_changing(ChangeoverState *state, double most_rows)
 		return state->has_changed = true;
 	if (state->is_eager)
 		most_rows = PG_INT32_MAX;
-	state->has_changed = is_custom(index, &lookup_methods)
+	state->has_changed = is_custom(index->plan, &lookup_methods)
 							 ? fill_lookup(index, most_rows)
 							 : running_aggregate_prepare(index, most_rows);
 	state->is_eager &= state->has_changed;

@@ -13,6 +13,7 @@
 #include "nodes/extensible.h"
 #include "utils/builtins.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "executor/notes.h"
 
@@ -107,8 +108,7 @@ notes_detach(PlannedStmt *stmt)
 	{
 		Plan **link = subplan_link(stmt, lfirst_node(SubPlan, cell)->plan_id);
 
-		if (*link != NULL && IsA(*link, CustomScan) &&
-			((CustomScan *) *link)->methods == &notes_methods)
+		if (*link != NULL && is_custom(*link, &notes_methods))
 		{
 			*link = NULL;
 			stmt->planTree->initPlan =

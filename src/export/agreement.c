@@ -24,6 +24,7 @@
 #include "analysis/row_count.h"
 #include "analysis/row_order.h"
 #include "base/compat.h"
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "executor/recursion.h"
 #include "export/agreement.h"
@@ -264,7 +265,7 @@ grouping_obstacle(PlannedStmt *stmt, Plan *plan)
 	List *keys;
 	ListCell *cell;
 
-	if (IsA(plan, CustomScan) && ((CustomScan *) plan)->methods == &recursion_methods)
+	if (is_custom(plan, &recursion_methods))
 		keys = node_group_keys(linitial(((CustomScan *) plan)->custom_private));
 	else
 		keys = IsA(plan, WindowAgg) ? NIL : node_group_keys(plan);

@@ -20,6 +20,7 @@
 #include "utils/rel.h"
 
 #include "base/compat.h"
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "export/intern.h"
 #include "export/layout.h"
@@ -83,7 +84,7 @@ trace_table_column(Trace *trace, const Var *var)
 static Plan *
 faithful_input(Plan *plan, int varno)
 {
-	if (IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop))
+	if (is_join(plan))
 	{
 		JoinType type = ((Join *) plan)->jointype;
 		bool extends_outer = type == JOIN_RIGHT || is_right_anti_join(type);

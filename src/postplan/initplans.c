@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "postplan/initplans.h"
 #include "postplan/single_row.h"
@@ -71,7 +72,7 @@ lift_from_node(Plan **link, void *context)
 					  list_concat_copy(lifting->ancestor->initPlan, node->initPlan));
 		set_initplans(lifting, node, NIL);
 	}
-	return !IsA(node, Gather) && !IsA(node, GatherMerge) &&
+	return !is_gather(node) &&
 		   plan_visit_children(node, lift_from_node, context);
 }
 

@@ -7,6 +7,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "base/aggregates.h"
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "context/assumption.h"
 #include "executor/adaptive_join.h"
@@ -38,11 +39,6 @@ typedef struct ContextBuilder
 	Plan *parent; /* of the inputs and subplans being visited */
 } ContextBuilder;
 
-static bool
-has_methods(const Plan *plan, const CustomScanMethods *methods)
-{
-	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == methods;
-}
 
 static InputReading
 input_reading(const Plan *parent, const Plan *child)
@@ -262,10 +258,10 @@ may_rescan_input(const Plan *parent, const Plan *child)
 {
 	if (IsA(parent, NestLoop) || IsA(parent, RecursiveUnion))
 		return child == innerPlan(parent);
-	if (has_methods(parent, &adaptive_join_methods))
+	if (is_custom(parent, &adaptive_join_methods))
 		return child != outerPlan(parent);
 	if (IsA(parent, CustomScan))
-		return !has_methods(parent, &producer_methods);
+		return !is_custom(parent, &producer_methods);
 	return IsA(parent, ForeignScan);
 }
 

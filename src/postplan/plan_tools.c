@@ -5,9 +5,11 @@
 #include "postgres.h"
 
 #include "access/transam.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
@@ -123,6 +125,39 @@ substitute_columns(Node *expression, int varno, List *target_list)
 	Substitution substitution = {varno, target_list};
 
 	return substitute(expression, &substitution);
+}
+
+typedef struct OutputColumns
+{
+	Plan *plan;
+	int varno;
+} OutputColumns;
+
+static Node *
+add_vars_to_output(Node *node, void *context)
+{
+	OutputColumns *output = context;
+	List **columns = &output->plan->targetlist;
+	TargetEntry *entry;
+
+	if (node == NULL)
+		return NULL;
+	if (!IsA(node, Var))
+		return expression_tree_mutator(node, add_vars_to_output, context);
+
+	entry = tlist_member((Expr *) node, *columns);
+	if (entry == NULL)
+	{
+		entry = makeTargetEntry(copyObjectImpl(node), (AttrNumber) (list_length(*columns) + 1), NULL, false);
+		*columns = lappend(*columns, entry);
+	}
+	return (Node *) makeVarFromTargetEntry(output->varno, entry);
+}
+
+Node *
+refer_to_output(Node *expression, Plan *plan, int varno)
+{
+	return add_vars_to_output(expression, &(OutputColumns){plan, varno});
 }
 
 Plan *

@@ -33,6 +33,9 @@ extern int output_width(const Plan *plan);
 /* Replaces each Var with this varno by a copy of that entry of the target list. */
 extern Node *substitute_columns(Node *expression, int varno, List *target_list);
 
+/* Adds each Var to the node's output, and refers to it there by this varno. */
+extern Node *refer_to_output(Node *expression, Plan *plan, int varno);
+
 /* The lefttree, or the subplan of a SubqueryScan. */
 extern Plan *sole_input(const Plan *plan);
 

@@ -12,6 +12,7 @@
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "context/decision.h"
@@ -69,7 +70,7 @@ is_lookup(PlanEdit *edit, Plan *plan)
 
 	if (IsA(plan, CteScan))
 		return find_lookup(plan_edit_find_cte(edit, reader->ctePlanId), reader) != NULL;
-	return IsA(plan, CustomScan) && ((CustomScan *) plan)->methods == &lookup_methods;
+	return is_custom(plan, &lookup_methods);
 }
 
 /* A reader in a correlated or LATERAL subquery has its keys among its own quals. */

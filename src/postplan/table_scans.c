@@ -12,7 +12,6 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
-#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
 #include "utils/syscache.h"
@@ -113,27 +112,6 @@ describe_table_scan(Plan *plan, TableScan *scan)
 	return plan->initPlan == NIL;
 }
 
-/* Adds each column of the table to the scan's output, and refers to it there. */
-static Node *
-refer_to_output(Node *node, void *context)
-{
-	Plan *scan = context;
-	TargetEntry *entry;
-
-	if (node == NULL)
-		return NULL;
-	if (!IsA(node, Var))
-		return expression_tree_mutator(node, refer_to_output, context);
-
-	entry = tlist_member((Expr *) node, scan->targetlist);
-	if (entry == NULL)
-	{
-		entry = makeTargetEntry((Expr *) copyObject(node),
-								list_length(scan->targetlist) + 1, NULL, false);
-		scan->targetlist = lappend(scan->targetlist, entry);
-	}
-	return (Node *) makeVarFromTargetEntry(INNER_VAR, entry);
-}
 
 /* The number of rows is an upper bound, since it takes no account of conditions. */
 static void
@@ -217,9 +195,9 @@ split_scan(const TableScan *original, Plan *whole, const Bitmapset *fixed_params
 			whole->qual = lappend(whole->qual, copyObject(condition));
 		else
 			split->conditions =
-				lappend(split->conditions, refer_to_output(condition, whole));
+				lappend(split->conditions, refer_to_output(condition, whole, INNER_VAR));
 	}
-	split->targetlist = (List *) refer_to_output((Node *) original->targetlist, whole);
+	split->targetlist = (List *) refer_to_output((Node *) original->targetlist, whole, INNER_VAR);
 	return true;
 }
 

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "analysis/foreign_reads.h"
+#include "base/plan_kinds.h"
 #include "base/settings.h"
 #include "base/temp_space.h"
 #include "context/decision.h"
@@ -131,8 +132,7 @@ expected_spill(const PlannedStmt *stmt)
 	{
 		Plan *plan = lfirst(cell);
 
-		if (plan != NULL && IsA(plan, CustomScan) &&
-			((CustomScan *) plan)->methods == &producer_methods)
+		if (plan != NULL && is_custom(plan, &producer_methods))
 			spill +=
 				Max(plan->plan_rows * (plan->plan_width + SizeofMinimalTupleHeader) -
 						work_mem * 1024.0,

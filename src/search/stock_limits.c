@@ -13,6 +13,7 @@
 #include "jit/jit.h"
 #include "miscadmin.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "cost/parallel_cost.h"
@@ -41,8 +42,7 @@ limit_jit(PlanSearch *search)
 static bool
 has_parallel_reader(Plan **link, void *context)
 {
-	return (IsA(*link, CustomScan) &&
-			((CustomScan *) *link)->methods == &parallel_reader_methods) ||
+	return (is_custom(*link, &parallel_reader_methods)) ||
 		   plan_visit_children(*link, has_parallel_reader, NULL);
 }
 

@@ -11,6 +11,7 @@
 
 #include "optimizer/optimizer.h"
 
+#include "base/plan_kinds.h"
 #include "cost/guesses/outlook.h"
 #include "cost/guesses/scans.h"
 
@@ -56,7 +57,7 @@ static Cost
 cost_with_narrow_bounds(const Visit *visit, double input_share)
 {
 	Plan *plan = visit->plan;
-	Cost launch = IsA(plan, Gather) || IsA(plan, GatherMerge) ? parallel_setup_cost : 0;
+	Cost launch = is_gather(plan) ? parallel_setup_cost : 0;
 	Cost estimated = launch;
 	Cost narrow = launch;
 	ListCell *cell;

@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_COST_GUESSES_OUTLOOK_H
 #define SHARED_CTE_COST_GUESSES_OUTLOOK_H
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "cost/guesses/guesses.h"
 
@@ -50,11 +51,6 @@ first_child(const Visit *visit)
 	return linitial(visit->children);
 }
 
-static inline bool
-is_join(const Plan *plan)
-{
-	return IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin);
-}
 
 static inline bool
 is_plain_aggregate(const Plan *plan)

@@ -14,6 +14,7 @@
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "cost/expression_cost.h"
 #include "cost/guesses/plan_work.h"
@@ -158,7 +159,7 @@ own_work(const Tally *tally, const Flow *flow, double tested)
 static double
 starting_work(const Plan *plan)
 {
-	if (IsA(plan, Gather) || IsA(plan, GatherMerge))
+	if (is_gather(plan))
 		return parallel_setup_cost / cpu_tuple_cost;
 	return index_conditions(plan) != NIL ? INDEX_SEARCH_WORK : ROW_WORK;
 }

@@ -7,6 +7,8 @@
 
 #include "nodes/extensible.h"
 
+#include "base/plan_kinds.h"
+
 typedef enum Scenario
 {
 	ROWS_AS_ESTIMATED,
@@ -38,11 +40,6 @@ typedef struct StatementFlow
 
 extern StatementFlow *trace_rows(PlannedStmt *stmt, Scenario scenario);
 
-static inline bool
-is_custom(const Plan *plan, const CustomScanMethods *methods)
-{
-	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == methods;
-}
 
 static inline bool
 keeps_outer_rows(JoinType type)

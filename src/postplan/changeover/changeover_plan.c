@@ -6,6 +6,7 @@
 
 #include "optimizer/optimizer.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "executor/tap.h"
@@ -26,15 +27,13 @@
 bool
 is_tap(const Plan *plan)
 {
-	return IsA(plan, CustomScan) &&
-		   ((const CustomScan *) plan)->methods == &tap_methods;
+	return is_custom(plan, &tap_methods);
 }
 
 bool
 is_changeover(const Plan *plan)
 {
-	return IsA(plan, CustomScan) &&
-		   ((const CustomScan *) plan)->methods == &changeover_methods;
+	return is_custom(plan, &changeover_methods);
 }
 
 const NodeContext *

@@ -5,6 +5,7 @@
 #ifndef SHARED_CTE_POSTPLAN_CHANGEOVER_CHANGEOVER_PLAN_H
 #define SHARED_CTE_POSTPLAN_CHANGEOVER_CHANGEOVER_PLAN_H
 
+#include "base/plan_kinds.h"
 #include "executor/changeover.h"
 #include "postplan/plan_edit.h"
 
@@ -33,11 +34,6 @@ typedef struct ChangeoverPlan
 
 extern Plan *make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft);
 
-static inline bool
-is_join(const Plan *plan)
-{
-	return IsA(plan, NestLoop) || IsA(plan, HashJoin) || IsA(plan, MergeJoin);
-}
 
 /* Does it go by its outer rows?  The other types are inner, full, or mirror these. */
 static inline bool

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "postplan/changeover/changeovers.h"
 #include "postplan/changeover/coarse_joins.h"
@@ -123,7 +124,7 @@ visit_node(Plan **link, Visit visit)
 	Plan *plan = *link;
 
 	/* Each worker would build an index of its own. */
-	if (IsA(plan, Gather) || IsA(plan, GatherMerge) ||
+	if (is_gather(plan) ||
 		(IsA(plan, CustomScan) && !around->is_taken))
 		return;
 

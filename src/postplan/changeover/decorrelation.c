@@ -11,7 +11,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -71,28 +70,6 @@ is_harmful(Node *expression, void *edit)
 	return !is_harmless(edit, (Expr *) expression);
 }
 
-/* Adds each Var to the plan's output, and refers to it there. */
-static Node *
-refer_to_output(Node *node, void *context)
-{
-	Plan *plan = context;
-	TargetEntry *entry;
-
-	if (node == NULL)
-		return NULL;
-	if (!IsA(node, Var))
-		return expression_tree_mutator(node, refer_to_output, context);
-
-	entry = tlist_member((Expr *) node, plan->targetlist);
-	if (entry == NULL)
-	{
-		entry = makeTargetEntry(copyObjectImpl(node),
-								(AttrNumber) (list_length(plan->targetlist) + 1), NULL,
-								false);
-		plan->targetlist = lappend(plan->targetlist, entry);
-	}
-	return (Node *) makeVarFromTargetEntry(OUTER_VAR, entry);
-}
 
 /*
  * Moves the conditions that use the outer row to *pulled, with those that they may
@@ -444,7 +421,7 @@ pull_up(PullUp *pull, Plan **link)
 
 	plan->extParam = bms_difference(plan->extParam, pull->outer_row);
 	plan->allParam = bms_difference(plan->allParam, pull->outer_row);
-	return (List *) refer_to_output((Node *) pulled, plan);
+	return (List *) refer_to_output((Node *) pulled, plan, OUTER_VAR);
 }
 
 /*

@@ -116,7 +116,7 @@ ScanDirection
 direction_for_key(Relation table, const IndexColumn *column, const SortKey *key)
 {
 	StrategyNumber strategy =
-		strategy_of(column, key->value, key->operator, key->collation);
+		strategy_of(column, key->value, key->sort_operator, key->collation);
 	bool is_backward = (strategy == BTGreaterStrategyNumber) != column->descends;
 
 	if ((strategy != BTLessStrategyNumber && strategy != BTGreaterStrategyNumber) ||
@@ -129,18 +129,10 @@ direction_for_key(Relation table, const IndexColumn *column, const SortKey *key)
 static SortKey *
 key_of_column(const IndexColumn *column, bool is_backward)
 {
-	SortKey *key = palloc(sizeof(SortKey));
+	StrategyNumber strategy = column->descends != is_backward ? BTGreaterStrategyNumber : BTLessStrategyNumber;
 
-	*key = (SortKey){
-		.value = column->value,
-		.operator= get_opfamily_member(column->family, column->type, column->type,
-									   column->descends != is_backward
-										   ? BTGreaterStrategyNumber
-										   : BTLessStrategyNumber),
-		.collation = column->collation,
-		.nulls_first = column->nulls_first != is_backward,
-	};
-	return key;
+	return make_sort_key(column->value, get_opfamily_member(column->family, column->type, column->type, strategy),
+		column->collation, column->nulls_first != is_backward);
 }
 
 List *

@@ -14,6 +14,7 @@
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "base/plan_kinds.h"
 #include "postplan/initplans.h"
 
 #include "base/plan_walker.h"
@@ -115,7 +116,7 @@ may_be_worth_probing(KeyedPass *pass, Plan *driver, Plan *input)
 static bool
 has_too_many_rows(const Plan *driver, const CensusPlan *census)
 {
-	while (IsA(driver, Sort) || IsA(driver, Gather) || IsA(driver, GatherMerge))
+	while (IsA(driver, Sort) || is_gather(driver))
 		driver = outerPlan(driver);
 	return IsA(driver, SeqScan) && driver->qual == NIL &&
 		   !census_may_favor_keys(census, driver->plan_rows, 1);
@@ -237,7 +238,7 @@ static bool
 is_shared_by_workers(Plan **link, void *context)
 {
 	return (*link)->parallel_aware ||
-		   (!IsA(*link, Gather) && !IsA(*link, GatherMerge) &&
+		   (!is_gather(*link) &&
 			plan_visit_children(*link, is_shared_by_workers, context));
 }
 
@@ -309,7 +310,7 @@ visit_node(Plan **link, void *context)
 	if (IsA(plan, CustomScan) || IsA(plan, ForeignScan))
 		return false;
 
-	if (IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop))
+	if (is_join(plan))
 	{
 		bool outer_is_dearer =
 			outerPlan(plan)->total_cost > innerPlan(plan)->total_cost;

@@ -29,11 +29,10 @@ restate_request(ProbeRequest *request, const Plan *plan)
 
 	foreach(cell, request->sort_keys)
 	{
-		SortKey *key = palloc(sizeof(SortKey));
+		Node *value = restate_for_input(((SortKey *) lfirst(cell))->value, plan);
 
-		*key = *(SortKey *) lfirst(cell);
-		if ((key->value = restate_for_input(key->value, plan)) != NULL)
-			keys = lappend(keys, key);
+		if (value != NULL)
+			keys = lappend(keys, sort_key_like(lfirst(cell), value));
 	}
 	if (plan->qual != NIL || list_length(keys) < list_length(request->sort_keys))
 		*request = without_hints(*request);

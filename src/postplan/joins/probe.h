@@ -11,14 +11,7 @@
 #define SHARED_CTE_POSTPLAN_PROBE_H
 
 #include "postplan/plan_edit.h"
-
-typedef struct SortKey
-{
-	Node *value;
-	Oid operator;
-	Oid collation;
-	bool nulls_first;
-} SortKey;
+#include "postplan/sort_keys.h"
 
 /* What a join learns of its probe, besides the plan. */
 typedef struct ProbeFindings

@@ -44,27 +44,6 @@ is_pinned(List *conditions, Node *expression)
 	return false;
 }
 
-static void
-set_sort_keys(Sort *sort, List *keys)
-{
-	ListCell *cell;
-
-	sort->numCols = list_length(keys);
-	sort->sortColIdx = palloc(sort->numCols * sizeof(AttrNumber));
-	sort->sortOperators = palloc(sort->numCols * sizeof(Oid));
-	sort->collations = palloc(sort->numCols * sizeof(Oid));
-	sort->nullsFirst = palloc(sort->numCols * sizeof(bool));
-	foreach(cell, keys)
-	{
-		SortKey *key = lfirst(cell);
-		int i = foreach_current_index(cell);
-
-		sort->sortColIdx[i] = castNode(Var, key->value)->varattno;
-		sort->sortOperators[i] = key->operator;
-		sort->collations[i] = key->collation;
-		sort->nullsFirst[i] = key->nulls_first;
-	}
-}
 
 Plan *
 sort_probe(const ProbeRequest *request, Plan *probe, List *keys, int presorted)
@@ -89,18 +68,13 @@ sort_probe(const ProbeRequest *request, Plan *probe, List *keys, int presorted)
 static List *
 varying_keys(const Sort *sort, List *conditions)
 {
-	List *keys = NIL;
+	List *keys = keys_of_sort(sort);
+	ListCell *cell;
 
-	for (int i = 0; i < sort->numCols; i++)
+	foreach(cell, keys)
 	{
-		Node *value = (Node *) makeVarFromTargetEntry(
-			OUTER_VAR, get_tle_by_resno(sort->plan.targetlist, sort->sortColIdx[i]));
-		SortKey *key = palloc(sizeof(SortKey));
-
-		*key = (SortKey){value, sort->sortOperators[i], sort->collations[i],
-						 sort->nullsFirst[i]};
-		if (!is_pinned(conditions, value))
-			keys = lappend(keys, key);
+		if (is_pinned(conditions, ((SortKey *) lfirst(cell))->value))
+			keys = foreach_delete_current(keys, cell);
 	}
 	return keys;
 }
@@ -113,7 +87,7 @@ first_sort_key(PlanEdit *edit, Plan *plan, Node **value)
 	List *keys;
 
 	if (IsA(plan, Sort) || IsA(plan, IncrementalSort))
-		return linitial(varying_keys((Sort *) plan, NIL));
+		return linitial(keys_of_sort((Sort *) plan));
 	if (!describe_table_scan(plan, &scan))
 		return NULL;
 

@@ -238,12 +238,9 @@ wanted_order(Plan *plan, const ProbeRequest *probe, const TableRequest *request)
 
 	foreach(cell, probe->keeps_order ? NIL : probe->sort_keys)
 	{
-		SortKey *key = palloc(sizeof(SortKey));
+		SortKey *key = lfirst(cell);
 
-		*key = *(SortKey *) lfirst(cell);
-		key->value =
-			substitute_columns(key->value, OUTER_VAR, request->scan.targetlist);
-		keys = lappend(keys, key);
+		keys = lappend(keys, sort_key_like(key, substitute_columns(key->value, OUTER_VAR, request->scan.targetlist)));
 	}
 	foreach(cell, probe->keeps_order ? order_of_scan(plan, request->table) : NIL)
 	{

@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 #include "parser/parsetree.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "base/table_facts.h"
@@ -49,8 +50,7 @@ is_probe(const Plan *plan)
 bool
 is_probe_cache(const Plan *plan)
 {
-	return IsA(plan, CustomScan) &&
-		   ((const CustomScan *) plan)->methods == &memoize_methods &&
+	return is_custom(plan, &memoize_methods) &&
 		   is_probe(outerPlan(plan));
 }
 

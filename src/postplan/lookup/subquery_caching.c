@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "base/other_extensions.h"
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "context/decision.h"
@@ -234,7 +235,7 @@ visit_node(Plan **link, Plan *parent, NodeWork visit)
 	visit.is_taken |= is_changeover(plan);
 
 	/* Each worker would fill a spool of its own. */
-	if (!IsA(plan, Gather) && !IsA(plan, GatherMerge))
+	if (!is_gather(plan))
 		plan_visit_children(plan, visit_child, &visit);
 
 	if (IsA(plan, SeqScan) && !visit.is_settled &&

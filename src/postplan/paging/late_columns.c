@@ -17,6 +17,7 @@
 #include "parser/parsetree.h"
 
 #include "analysis/column_use.h"
+#include "base/plan_kinds.h"
 #include "base/settings.h"
 #include "postplan/paging/late_columns.h"
 #include "postplan/paging/limit_pushdown.h"
@@ -88,7 +89,7 @@ static bool
 may_give_up_columns(Plan *source)
 {
 	return is_projection_capable_plan(source) && !IsA(source, ForeignScan) &&
-		   !IsA(source, CustomScan) && !IsA(source, Gather) && !IsA(source, GatherMerge);
+		   !IsA(source, CustomScan) && !is_gather(source);
 }
 
 static void

@@ -161,7 +161,7 @@ compute_keys(PlanEdit *edit, Plan *input, List *keys)
 
 	foreach(cell, keys)
 	{
-		PageKey *key = lfirst(cell);
+		SortKey *key = lfirst(cell);
 		TargetEntry *entry;
 
 		if (IsA(key->value, Var))
@@ -181,7 +181,6 @@ static Plan *
 sort_by(PlanEdit *edit, Plan *input, List *keys)
 {
 	Sort *sort;
-	ListCell *cell;
 
 	if (keys == NIL)
 		return input;
@@ -189,31 +188,14 @@ sort_by(PlanEdit *edit, Plan *input, List *keys)
 	input = compute_keys(edit, input, keys);
 	sort = makePlanOver(edit, Sort, input);
 	sort->plan.startup_cost = sort->plan.total_cost;
-	sort->numCols = list_length(keys);
-	sort->sortColIdx = palloc(sort->numCols * sizeof(AttrNumber));
-	sort->sortOperators = palloc(sort->numCols * sizeof(Oid));
-	sort->collations = palloc(sort->numCols * sizeof(Oid));
-	sort->nullsFirst = palloc(sort->numCols * sizeof(bool));
-	foreach(cell, keys)
-	{
-		PageKey *key = lfirst(cell);
-		int i = foreach_current_index(cell);
-
-		sort->sortColIdx[i] = castNode(Var, key->value)->varattno;
-		sort->sortOperators[i] = key->operator;
-		sort->collations[i] = key->collation;
-		sort->nullsFirst[i] = key->nulls_first;
-	}
+	set_sort_keys(sort, keys);
 	return &sort->plan;
 }
 
 static Cost
 cost_of_inputs(const Plan *plan)
 {
-	const Plan *outer =
-		IsA(plan, SubqueryScan) ? ((const SubqueryScan *) plan)->subplan : outerPlan(plan);
-
-	return outer->total_cost + (innerPlan(plan) ? innerPlan(plan)->total_cost : 0);
+	return sole_input(plan)->total_cost + (innerPlan(plan) ? innerPlan(plan)->total_cost : 0);
 }
 
 /*

@@ -16,6 +16,7 @@
 
 #include "analysis/constants.h"
 #include "base/compat.h"
+#include "base/plan_kinds.h"
 #include "postplan/paging/page_path.h"
 #include "postplan/plan_tools.h"
 
@@ -69,11 +70,6 @@ returns_one_row_at_most(Plan *plan)
 		   !count->constisnull && DatumGetInt64(count->constvalue) == 1;
 }
 
-static bool
-is_any_join(const Plan *plan)
-{
-	return IsA(plan, NestLoop) || IsA(plan, MergeJoin) || IsA(plan, HashJoin);
-}
 
 /* The side of which the join drops no row, or NULL. */
 static Plan **
@@ -131,42 +127,17 @@ keys_below(List *keys, Plan *plan, Plan **input)
 		varno = (int) ((Scan *) plan)->scanrelid;
 	foreach(cell, keys)
 	{
-		PageKey *key = palloc(sizeof(PageKey));
+		SortKey *key = lfirst(cell);
+		Node *value = substitute_columns(key->value, OUTER_VAR, plan->targetlist);
 
-		*key = *(PageKey *) lfirst(cell);
-		key->value = substitute_columns(key->value, OUTER_VAR, plan->targetlist);
-		if (redirect_to_input(key->value, &varno))
+		if (redirect_to_input(value, &varno))
 			break;
-		below = lappend(below, key);
+		below = lappend(below, sort_key_like(key, value));
 	}
 	return below;
 }
 
-static PageKey *
-make_key(Node *value, Oid operator, Oid collation, bool nulls_first)
-{
-	PageKey *key = palloc(sizeof(PageKey));
 
-	*key = (PageKey){value, operator, collation, nulls_first};
-	return key;
-}
-
-static List *
-sort_keys(const Sort *sort)
-{
-	List *keys = NIL;
-
-	for (int i = 0; i < sort->numCols; i++)
-	{
-		TargetEntry *entry =
-			get_tle_by_resno(sort->plan.targetlist, sort->sortColIdx[i]);
-
-		keys = lappend(keys, make_key((Node *) makeVarFromTargetEntry(OUTER_VAR, entry),
-									  sort->sortOperators[i], sort->collations[i],
-									  sort->nullsFirst[i]));
-	}
-	return keys;
-}
 
 /* The order that the join needs of that input, or NIL if we could not sort by it. */
 static List *
@@ -182,16 +153,16 @@ merge_keys(MergeJoin *join, Plan **input)
 		OpExpr *clause = lfirst_node(OpExpr, cell);
 		Node *value = copyObjectImpl(list_nth(clause->args, is_outer ? 0 : 1));
 		Oid types[2];
-		Oid operator;
+		Oid less;
 
 		op_input_types(clause->opno, &types[0], &types[1]);
-		operator= get_opfamily_member(
+		less = get_opfamily_member(
 			join->mergeFamilies[i], types[!is_outer], types[!is_outer],
 			merges_descending(join, i) ? BTGreaterStrategyNumber : BTLessStrategyNumber);
-		if (!OidIsValid(operator) ||
+		if (!OidIsValid(less) ||
 			redirect_to_input(value, &(int){is_outer ? OUTER_VAR : INNER_VAR}))
 			return NIL;
-		keys = lappend(keys, make_key(value, operator, join->mergeCollations[i],
+		keys = lappend(keys, make_sort_key(value, less, join->mergeCollations[i],
 									  join->mergeNullsFirst[i]));
 	}
 	return keys;
@@ -263,7 +234,7 @@ step_into_workers(PagePath *path, Plan *gather)
 		return false;
 	foreach(cell, path->keys)
 	{
-		if (!IsA(((PageKey *) lfirst(cell))->value, Var))
+		if (!IsA(((SortKey *) lfirst(cell))->value, Var))
 			return false;
 	}
 	path->is_exact = false;
@@ -297,7 +268,7 @@ step_below_sort(PagePath *path)
 
 		if (IsA(plan, Sort))
 		{
-			below.keys = sort_keys((Sort *) plan);
+			below.keys = keys_of_sort((Sort *) plan);
 			if (step_to(&below, &outerPlan(plan)))
 				*path = below;
 			return;
@@ -345,7 +316,7 @@ find_page_path(Limit *limit)
 	{
 		Plan *plan = *path.input;
 
-		if (!is_any_join(plan))
+		if (!is_join(plan))
 		{
 			if (!step_through(&path, plan))
 				return best;

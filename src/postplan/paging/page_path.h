@@ -5,15 +5,8 @@
 #ifndef SHARED_CTE_POSTPLAN_PAGE_PATH_H
 #define SHARED_CTE_POSTPLAN_PAGE_PATH_H
 
-#include "nodes/plannodes.h"
 
-typedef struct PageKey
-{
-	Node *value; /* of the columns of a node, as OUTER_VAR */
-	Oid operator;
-	Oid collation;
-	bool nulls_first;
-} PageKey;
+#include "postplan/sort_keys.h"
 
 /* The way from a Limit down to an input of which no join on the way drops a row. */
 typedef struct PagePath
@@ -22,7 +15,7 @@ typedef struct PagePath
 	List *nodes; /* those between the two, from the top */
 	Plan **input;
 
-	/* PageKeys over the input */
+	/* SortKeys over the input */
 	List *keys;	 /* that choose the page; NIL if its rows come in their order */
 	List *order; /* that the nodes rely on */
 

@@ -15,6 +15,7 @@
 #include "utils/builtins.h"
 
 #include "analysis/hazard.h"
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "context/decision.h"
@@ -176,7 +177,7 @@ convert_stage(Plan **link, void *context)
 	Stage stage = {edit->stmt, *link};
 	ListCell *cell;
 
-	if (!IsA(*link, Gather) && !IsA(*link, GatherMerge))
+	if (!is_gather(*link))
 		return false;
 	collect_stage_scans(&(*link)->lefttree, &stage);
 

@@ -10,6 +10,7 @@
 #include "executor/nodeHash.h"
 #include "optimizer/cost.h"
 
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "context/decision.h"
@@ -33,11 +34,6 @@ typedef struct ParentNode
 
 static void search_step(Plan **link, const StepScope *scope);
 
-static bool
-is_gather(const Plan *plan)
-{
-	return IsA(plan, Gather) || IsA(plan, GatherMerge);
-}
 
 static bool
 has_foreign_parallelism(Plan **link, void *context)
@@ -185,8 +181,7 @@ keeps_its_input(const Plan *parent, const Plan *plan)
 		return IsA(parent, NestLoop) && plan == innerPlan(parent) &&
 			   ((const NestLoop *) parent)->nestParams == NIL;
 
-	return IsA(plan, CustomScan) &&
-		   ((const CustomScan *) plan)->methods == &lookup_methods;
+	return is_custom(plan, &lookup_methods);
 }
 
 static bool
