@@ -42,6 +42,25 @@ SELECT listed('(SELECT state @), CASE WHEN id > 16 THEN (SELECT 10 / state @) EN
 SELECT listed(format('(SELECT count(*) %1$s), CASE WHEN id > 16 THEN (SELECT sum(10 / state) %1$s) END', :'replies'));
 SELECT listed(format('(SELECT count(*) %1$s AND state = 1), CASE WHEN id < 3 THEN (SELECT count(*) %1$s) END', :'replies'));
 
+-- Core may drop a subquery, or put it under a CASE.  A cursor would hide that here.
+CREATE FUNCTION iif(test boolean, a bigint, b bigint) RETURNS bigint RETURN CASE WHEN test THEN a ELSE b END;
+SELECT format('WITH c AS MATERIALIZED (TABLE reply)
+               SELECT %s, (SELECT count(*) %2$s), (SELECT sum(words) %2$s)
+               FROM (SELECT id, NULL::int AS nothing FROM ticket) t WHERE id = 1',
+              format(call, '(SELECT sum(10 / state) FROM c WHERE ticket = t.id)'), 'FROM c WHERE ticket = t.id')
+FROM unnest(ARRAY['iif(id < 0, %s, 0)', 'NULL + %s', 'nothing + %s', 'nullif(1, 1) + %s']) call \gexec
+
+-- A column may use an aggregate from further out.
+SELECT tried(format('SELECT (%s) FROM ticket o GROUP BY open',
+                    listing('(SELECT 99 * words / max(o.id) @) + (SELECT state @)', 'WHERE id = o.open + 1')),
+             'coalescing');
+
+-- These two pairs differ only in which outer column their FROM uses.
+SELECT same_as_stock(listing(format(
+    '(SELECT count(*) %1$s %2$s), (SELECT sum(id) %1$s %2$s), (SELECT count(*) %1$s %3$s), (SELECT sum(id) %1$s %3$s)',
+    'FROM (SELECT * FROM reply WHERE words > t.id OFFSET 0) r WHERE',
+    'ticket > t.id AND state > t.open', 'ticket > t.open AND state > t.id')));
+
 -- A second row is still an error, but not for EXISTS.
 SELECT same_as_stock(listing(format('(SELECT state %1$s), (SELECT words %1$s)', :'replies')));
 SELECT listed(format('EXISTS (SELECT %1$s), CASE WHEN id > 16 THEN (SELECT words %1$s) END', :'replies')) ~ 'yes';

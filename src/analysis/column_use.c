@@ -207,8 +207,7 @@ count_output_uses(ItemColumn column)
 	return uses;
 }
 
-/* Core may replace a call of a SQL function with its body, CASE and all. */
-static bool
+bool
 takes_all_arguments(Oid function)
 {
 	return function < FirstNormalObjectId || func_strict(function) ||

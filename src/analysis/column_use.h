@@ -36,4 +36,7 @@ extern bool is_read_unfiltered(const QueryLevel *level);
 /* Would computing it for a row that does not need it cost little, and never fail? */
 extern bool is_harmless_to_compute(ItemColumn column);
 
+/* Core may replace a call of a SQL function with its body, CASE and all. */
+extern bool takes_all_arguments(Oid function);
+
 #endif /* SHARED_CTE_ANALYSIS_COLUMN_USE_H */

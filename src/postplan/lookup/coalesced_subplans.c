@@ -12,6 +12,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
+#include "optimizer/optimizer.h"
 
 #include "base/plan_walker.h"
 #include "executor/column_picker.h"
@@ -111,8 +112,9 @@ describe(Subquery *subquery)
 			subquery->column = lfirst_node(TargetEntry, cell)->resno;
 	}
 
-	/* One that only a subquery in FROM uses does not show here. */
-	if (subquery->column != 0 &&
+	/* A subquery in FROM still has Vars, and nothing shows which parameters they are.
+	 */
+	if (subquery->column != 0 && !contain_vars_of_level((Node *) form, 1) &&
 		list_length(subquery->params) == list_length(first_call(subquery)->parParam))
 		subquery->form = form;
 }

@@ -19,6 +19,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/tlist.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
 #include "base/settings.h"
@@ -174,12 +175,11 @@ move_out(Node *node, void *context)
 	if (list_member(coalescing->member->columns, node))
 		return make_sublink(coalescing, EXPR_SUBLINK,
 							filtered_column(node, coalescing->filter));
-	if (!IsA(node, Var))
+	if (uses_own_rows(node))
 		return expression_tree_mutator(node, move_out, context);
 
 	node = copyObject(node);
-	Assert(((Var *) node)->varlevelsup > 0);
-	((Var *) node)->varlevelsup--;
+	IncrementVarSublevelsUp(node, -1, 1);
 	return node;
 }
 

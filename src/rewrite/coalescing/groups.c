@@ -31,7 +31,8 @@ has_same_conditions(const Member *a, const Member *b)
 static bool
 surely_runs(const Member *member)
 {
-	return member->always_runs && member->level->parent->parent == NULL;
+	return member->always_runs && !member->may_be_folded &&
+		   member->level->parent->parent == NULL;
 }
 
 bool

@@ -10,8 +10,11 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 
+#include "analysis/column_use.h"
 #include "rewrite/coalescing/members.h"
 #include "rewrite/merging/subquery_matching.h"
 
@@ -26,6 +29,7 @@ typedef struct MemberSearch
 	/* Of the expression at hand */
 	bool in_select_list;
 	bool is_conditional;
+	bool may_be_folded;
 	SubLink *guard;
 } MemberSearch;
 
@@ -167,7 +171,7 @@ is_key(const Member *member, Node *expression)
 	return false;
 }
 
-static bool
+bool
 uses_own_rows(Node *expression)
 {
 	return contain_vars_of_level(expression, 0) || contain_aggs_of_level(expression, 0);
@@ -218,6 +222,7 @@ add_member(const MemberSearch *search, SubLink *sublink)
 		.level = level,
 		.in_select_list = search->in_select_list,
 		.always_runs = search->in_select_list && !search->is_conditional,
+		.may_be_folded = search->may_be_folded,
 		.guard = search->guard,
 		.outline = outline_of(query),
 		.conditions = conjuncts_of(query->jointree->quals),
@@ -253,12 +258,53 @@ search_case(MemberSearch search, CaseExpr *choice)
 	search_expression((Node *) choice->defresult, &search);
 }
 
+static Oid
+called_function(const Node *node)
+{
+	if (IsA(node, OpExpr))
+		return get_opcode(((const OpExpr *) node)->opno);
+	return IsA(node, FuncExpr) ? ((const FuncExpr *) node)->funcid : InvalidOid;
+}
+
+static bool
+is_cast(const Node *node)
+{
+	return IsA(node, RelabelType) ||
+		   (IsA(node, FuncExpr) &&
+			(((const FuncExpr *) node)->funcformat == COERCE_EXPLICIT_CAST ||
+			 ((const FuncExpr *) node)->funcformat == COERCE_IMPLICIT_CAST));
+}
+
+/*
+ * Core drops a strict call with all of its arguments, if one is a null constant.
+ *
+ *		SELECT $1 + (SELECT sum(1 / n) FROM k WHERE k.t = t.id) FROM t
+ */
+static bool
+may_fold_to_null(Node *node, void *query)
+{
+	if (node == NULL || IsA(node, SubLink) || IsA(node, Aggref))
+		return false;
+	if (IsA(node, Const))
+		return ((Const *) node)->constisnull;
+	if (IsA(node, Var))
+		return ((Var *) node)->varlevelsup > 0 ||
+			   rt_fetch(((Var *) node)->varno, ((Query *) query)->rtable)->rtekind !=
+				   RTE_RELATION;
+	if (!IsA(node, List) && !is_cast(node) && !uses_own_rows(node) &&
+		!checkExprHasSubLink(node))
+		return true;
+	return expression_tree_walker(node, may_fold_to_null, query);
+}
+
 static bool
 evaluates_all_arguments(const Node *node)
 {
-	return IsA(node, List) || IsA(node, FuncExpr) || IsA(node, OpExpr) ||
-		   IsA(node, NullTest) || IsA(node, RelabelType) || IsA(node, CoerceViaIO) ||
-		   IsA(node, RowExpr) || IsA(node, ArrayExpr) || is_notclause(node);
+	if (OidIsValid(called_function(node)))
+		return takes_all_arguments(called_function(node));
+	return IsA(node, List) || IsA(node, NullTest) || IsA(node, RelabelType) ||
+		   IsA(node, CoerceViaIO) || IsA(node, RowExpr) || IsA(node, ArrayExpr) ||
+		   is_notclause(node);
 }
 
 static bool
@@ -289,6 +335,10 @@ search_expression(Node *node, void *context)
 		search.guard = NULL;
 		search.in_select_list &= !IsA(node, Aggref) && !IsA(node, WindowFunc);
 	}
+	else if (node != NULL && !search.is_conditional && !search.may_be_folded &&
+			 OidIsValid(called_function(node)))
+		search.may_be_folded = func_strict(called_function(node)) &&
+							   may_fold_to_null(node, search.level->query);
 	return expression_tree_walker(node, search_expression, &search);
 }
 
