@@ -55,6 +55,16 @@ SET shared_cte.debug_ignore_costs = on;
 SELECT same_as_stock(q), facts(q, 'Changeover', 'Indexed Passes')
 FROM concat('WITH c AS MATERIALIZED (SELECT g AS id, 9 / (900 - g) AS n FROM generate_series(1, 900) g)
              SELECT sum((SELECT a.n FROM c a LEFT JOIN slot b ON b.id = a.id WHERE a.id > t.room LIMIT 1)) FROM ask t') q;
+
+-- A join has one match for a row only as long as it has all of its conditions.
+CREATE TABLE seat AS SELECT g / 5 AS room, g % 5 AS place, g AS price FROM generate_series(0, 14) g;
+ALTER TABLE seat ADD PRIMARY KEY (room, place);
+ANALYZE seat;
+SET enable_indexscan = off;
+SET enable_bitmapscan = off;
+SELECT hoisted('SELECT sum(s.price) FROM c JOIN seat s ON s.room = c.room AND s.place = greatest(c.n, t.room)');
+RESET enable_indexscan;
+RESET enable_bitmapscan;
 RESET shared_cte.debug_ignore_costs;
 RESET join_collapse_limit;
 RESET enable_hashjoin;

@@ -20,6 +20,7 @@
 #include "base/plan_walker.h"
 #include "base/table_facts.h"
 #include "postplan/changeover/decorrelation.h"
+#include "postplan/initplans.h"
 #include "postplan/joins/probe.h"
 #include "postplan/lookup/key_expressions.h"
 #include "postplan/plan_copy.h"
@@ -227,6 +228,24 @@ pull_from_side(PullUp *pull, Join *join, bool is_inner)
 		passthrough_target_list((*side)->targetlist, INNER_VAR));
 }
 
+/*
+ * Without some of its conditions, the join may have more than one match for a row.
+ *
+ *		... JOIN u ON u.key1 = c.a AND u.key2 = c.b + t.n
+ */
+static void
+take_join_conditions(PullUp *pull, Join *join, List **pulled)
+{
+	int count = list_length(join->joinqual);
+
+	take_conditions(pull, &join->joinqual, pulled);
+	if (list_length(join->joinqual) < count)
+	{
+		pull->is_tentative |= join->inner_unique;
+		join->inner_unique = false;
+	}
+}
+
 static List *
 pull_from_join(PullUp *pull, Join *join)
 {
@@ -238,7 +257,7 @@ pull_from_join(PullUp *pull, Join *join)
 	pull->sides_may_raise |= is_harmful((Node *) pulled, pull->edit);
 
 	if (join->jointype == JOIN_INNER)
-		take_conditions(pull, &join->joinqual, &pulled);
+		take_join_conditions(pull, join, &pulled);
 	take_conditions(pull, &join->plan.qual, &pulled);
 
 	if (may_reject_many_pairs(join))
@@ -442,7 +461,7 @@ may_harm(Plan **link, void *context)
 		pull->result->ctes = list_append_unique_int(pull->result->ctes, cte->param_id);
 	else if (!is_join(plan) && !IsA(plan, Hash) && !IsA(plan, Material) &&
 			 !IsA(plan, Sort) && !IsA(plan, Result) && !IsA(plan, Agg))
-		return plan_hazards(edit->stmt, plan, HAZARDS_OF_READING_AHEAD) != 0 ||
+		return hazards_with_initplans(edit, plan, HAZARDS_OF_READING_AHEAD) != 0 ||
 			   plan_visit_expressions(edit->stmt, plan, is_harmful, edit);
 
 	return plan_visit_expressions(edit->stmt, plan, is_harmful, edit) ||
