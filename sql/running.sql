@@ -110,6 +110,15 @@ SET enable_sort = off;
 SELECT joined('SELECT a.id, sum(b.n) FROM entry a JOIN entry b ON a.book = b.book AND b.day <= a.day GROUP BY a.id');
 RESET enable_sort;
 
+-- A Sort that keeps its rows must hear of a parameter that only an aggregate uses.
+SET enable_hashagg = off;
+SET enable_material = off;
+SELECT check_running('SELECT (SELECT sum(s.most) FROM generate_series(1, 2) g LEFT JOIN (
+                          SELECT a.id, max(greatest(a.id, o)) AS most, count(*) FROM c a JOIN c b ON b.day <= a.day GROUP BY a.id) s
+                          ON s.count > g) FROM generate_series(50, 150, 50) o');
+RESET enable_hashagg;
+RESET enable_material;
+
 -- With fine keys, stock's join runs to its end.
 SELECT joined('SELECT a.id, sum(b.n) FROM c a JOIN c b ON a.id = b.id AND b.day <= a.day GROUP BY a.id');
 

@@ -419,9 +419,16 @@ run_over_join(Running *running, Plan **link)
 		return obstacle;
 
 	plan_edit_save_original(edit);
+
+	/* The aggregates' arguments, and so their parameters, are now used below the Agg.
+	 */
+	plan_add_params(input, (*link)->allParam);
 	if (IsA(outerPlan(*link), Sort))
+	{
 		input =
 			put_plan_over(copy_plan_node(edit, outerPlan(*link), input, NULL), input);
+		plan_add_params(input, (*link)->allParam);
+	}
 	*link = put_on_trial(edit, *link, join, make_final_agg(running, input));
 	return NULL;
 }
