@@ -28,6 +28,13 @@ def bounds(scope: Scope, other: Scope) -> str:
     scope, other = (replace(side, depth=0, outer=()) for side in (scope, other))
     key = expressions.any_column(scope)
     conditions = [expressions.equality(scope, other)] if choose.chance(0.5) else []
+    if choose.chance(0.2):
+        second = expressions.any_column(scope)
+        x, y = (expressions.column(other, k.type).sql for k in (key, second))
+        a, b, comparison = key.sql, second.sql, choose.pick(COMPARISONS)
+        row = f"({a}, {b}) {comparison} ({x}, {y})"
+        spelled = f"({a} {comparison[0]} {x} OR {a} = {x} AND {b} {comparison} {y})"
+        return " AND ".join([*conditions, choose.pick([row, spelled])])
     for _ in range(choose.weighted({1: 2, 2: 1})):
         rule = expressions.value if choose.chance(0.3) else expressions.column
         bound = rule(other, expressions.comparable(other, key.type))

@@ -36,6 +36,16 @@ SELECT total(:'all', condition) FROM (VALUES
     ('c.day > t.day - 2 AND c.day < t.day + 2 AND t.book > 0'),
     ('c.tag < t.tag'),
     ('c.day + 1 < t.day')) v (condition);
+
+-- Later columns may break the ties of a bound, and be null.
+SELECT total('count(*), sum(id)', condition) FROM (VALUES
+    ('(c.day, c.n) <= (t.day, t.book)'), ('(t.day, t.book, t.tag) < (c.day, c.n, c.tag)'),
+    ('(c.book, c.day) >= (t.book, t.day)'), ('(c.book, c.day) < (t.book, t.day)'),
+    ('c.day < t.day OR c.day = t.day AND c.n <= t.book'),
+    ('c.book = t.book AND c.n > t.id OR c.book > t.book'),
+    ('c.day < t.day OR c.day = t.day AND c.n > t.book'),
+    ('c.day < t.day OR c.day = t.id AND c.n < t.book')) v (condition);
+
 SELECT total('sum(n) FILTER (WHERE book = 1), stddev(amount), regr_count(weight, n)', 'c.day < t.day');
 SELECT check_running('SELECT t.id, l.* FROM cut t, LATERAL (SELECT sum(n) FROM c WHERE c.day < t.day HAVING count(*) > 9) l');
 

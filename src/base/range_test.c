@@ -8,6 +8,7 @@
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
@@ -195,6 +196,66 @@ range_test_from_clause(Expr *clause, RangeTest *test)
 		return from_list((ScalarArrayOpExpr *) clause, test);
 	return is_opclause(clause) && list_length(((OpExpr *) clause)->args) == 2 &&
 		   from_comparison((OpExpr *) clause, test);
+}
+
+/* Adds a comparison of one column to a bound on a row, which is all zeros at first. */
+static bool
+add_row_column(RangeTest *row, Expr *comparison)
+{
+	RangeTest *column = row->key == NULL ? row : palloc(sizeof(RangeTest));
+
+	if (!range_test_from_clause(comparison, column) || !range_test_is_bound(column) ||
+		column->kind != row->kind ||
+		!is_in_probe_order(column->key_type,
+						   getBaseType(exprType((Node *) column->probe)), RANGE_EQUAL))
+		return false;
+	if (column != row)
+		row->tie_breakers = lappend(row->tie_breakers, column);
+	return true;
+}
+
+static bool
+from_row_comparison(RowCompareExpr *comparison, RangeTest *test)
+{
+	for (int i = 0; i < list_length(comparison->opnos); i++)
+	{
+		if (!add_row_column(test,
+							make_opclause(list_nth_oid(comparison->opnos, i), BOOLOID,
+										  false, list_nth(comparison->largs, i),
+										  list_nth(comparison->rargs, i), InvalidOid,
+										  list_nth_oid(comparison->inputcollids, i))))
+			return false;
+	}
+	return true;
+}
+
+static bool
+from_tie_breaking(Expr *before, Expr *tie, RangeTest *test)
+{
+	List *conditions = make_ands_implicit(tie);
+	RangeTest equality;
+
+	return list_length(conditions) == 2 && add_row_column(test, before) &&
+		   !test->inclusive &&
+		   range_test_from_clause(linitial(conditions), &equality) &&
+		   equality.kind == RANGE_EQUAL && range_tests_share_key(test, &equality) &&
+		   equal(test->probe, equality.probe) &&
+		   add_row_column(test, lsecond(conditions));
+}
+
+bool
+row_bound_from_clause(Expr *clause, RangeTest *test)
+{
+	List *arms = is_orclause(clause) ? ((BoolExpr *) clause)->args : NIL;
+
+	*test = (RangeTest){0};
+	if (IsA(clause, RowCompareExpr))
+		return from_row_comparison((RowCompareExpr *) clause, test);
+	if (list_length(arms) != 2)
+		return false;
+	return is_andclause(linitial(arms))
+			   ? from_tie_breaking(lsecond(arms), linitial(arms), test)
+			   : from_tie_breaking(linitial(arms), lsecond(arms), test);
 }
 
 bool

@@ -38,10 +38,19 @@ typedef struct RangeTest
 	List *probe_parts;
 	Oid key_type; /* of the key, or of its elements */
 	Oid probe_type;
+
+	/* For a bound on a row: a RangeTest for each later column, which breaks ties */
+	List *tie_breakers;
 } RangeTest;
 
 /* Takes a clause apart, in which every Var is a column of the spool; or false. */
 extern bool range_test_from_clause(Expr *clause, RangeTest *test);
+
+/*
+ * Likewise for "(a, b) <= (x, y)", and for "a < x OR a = x AND b <= y".  An index can
+ * serve such a bound only if it is the last test, and the only bound.
+ */
+extern bool row_bound_from_clause(Expr *clause, RangeTest *test);
 
 /* Does one order of the rows serve both? */
 extern bool range_tests_share_key(const RangeTest *a, const RangeTest *b);

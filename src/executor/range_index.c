@@ -41,6 +41,7 @@ typedef struct Step
 	Elements *probes;
 	int column;
 	bool descending;
+	bool breaks_ties; /* of the step before; its key may be null, and then comes last */
 	FmgrInfo comparison;
 } Step;
 
@@ -53,6 +54,7 @@ struct RangeIndex
 	/* The keys, and then the payload */
 	Column *columns;
 	int key_count;
+	int required_keys; /* a row has no entry if one of these is null */
 	SortOrder order;
 
 	Elements *elements; /* of the last key, if that is an array */
@@ -77,16 +79,20 @@ has_only_lower_bounds(const RangeIndex *index, const RangeTest *bound)
 }
 
 static void
-add_key(RangeIndex *index, const RangeTest *test, const RangeTest *previous)
+add_key(RangeIndex *index, const Step *step, const RangeTest *previous)
 {
+	const RangeTest *test = &step->test;
 	int number = index->key_count++;
 	Column *column = &index->columns[number];
 	Oid ordering = test->ordering;
 
-	if (previous != NULL && range_test_is_bound(previous))
-		index->has_reach = true;
-	else if (range_test_is_bound(test))
-		index->descending = has_only_lower_bounds(index, test);
+	if (!step->breaks_ties)
+	{
+		index->required_keys++;
+		index->has_reach = previous != NULL && range_test_is_bound(previous);
+		if (!index->has_reach && range_test_is_bound(test))
+			index->descending = has_only_lower_bounds(index, test);
+	}
 	if (index->descending)
 		ordering = get_commutator(ordering);
 
@@ -103,7 +109,24 @@ add_key(RangeIndex *index, const RangeTest *test, const RangeTest *previous)
 	index->order.columns[number] = (AttrNumber) (number + 1);
 	index->order.operators[number] = ordering;
 	index->order.collations[number] = test->collation;
-	index->order.nulls_first[number] = true;
+	index->order.nulls_first[number] = !step->breaks_ties;
+}
+
+static void
+add_steps(RangeIndex *index, Expr *clause)
+{
+	RangeTest test;
+	ListCell *cell;
+
+	if (!range_test_from_clause(clause, &test) && !row_bound_from_clause(clause, &test))
+		elog(ERROR, "range condition cannot be sorted");
+	if (index->step_count + list_length(test.tie_breakers) >= MAX_SORT_KEYS)
+		elog(ERROR, "too many range conditions");
+
+	index->steps[index->step_count++].test = test;
+	foreach(cell, test.tie_breakers)
+		index->steps[index->step_count++] =
+			(Step){*(RangeTest *) lfirst(cell), .breaks_ties = true};
 }
 
 /* Returns the types of the keys. */
@@ -125,9 +148,10 @@ prepare_steps(RangeIndex *index)
 		if (step->test.kind == RANGE_GATE)
 			continue;
 
-		if (previous == NULL || !range_tests_share_key(previous, &step->test))
+		if (previous == NULL || step->breaks_ties ||
+			!range_tests_share_key(previous, &step->test))
 		{
-			add_key(index, &step->test, previous);
+			add_key(index, step, previous);
 			types = lappend_oid(types, step->test.key_type);
 		}
 		step->column = index->key_count - 1;
@@ -166,17 +190,12 @@ range_index_create(List *filter, List *tests, int extreme, List *payload,
 	List *types;
 	ListCell *cell;
 
-	Assert(list_length(tests) <= MAX_SORT_KEYS);
 	index->filter = ExecInitQual(filter, NULL);
-	index->step_count = list_length(tests);
-	index->steps = palloc0(index->step_count * sizeof(Step));
+	index->steps = palloc0(MAX_SORT_KEYS * sizeof(Step));
+	foreach(cell, tests)
+		add_steps(index, lfirst(cell));
 	index->columns =
 		palloc0((index->step_count + list_length(payload) + 1) * sizeof(Column));
-	for (int i = 0; i < index->step_count; i++)
-	{
-		if (!range_test_from_clause(list_nth(tests, i), &index->steps[i].test))
-			elog(ERROR, "range condition cannot be sorted");
-	}
 
 	types = prepare_steps(index);
 	foreach(cell, payload)
@@ -245,7 +264,7 @@ range_index_add(RangeIndex *index, ExprContext *econtext, RowId row)
 		entry->tts_values[i] =
 			value ? ExecEvalExpr(value, econtext, &entry->tts_isnull[i])
 				  : UInt64GetDatum(row);
-		is_wanted = i >= index->key_count || !entry->tts_isnull[i];
+		is_wanted = i >= index->required_keys || !entry->tts_isnull[i];
 	}
 	if (is_wanted)
 		has_room = index->elements ? add_elements(index, econtext)
@@ -303,7 +322,7 @@ is_beyond(RangeIndex *index, int64 position, Step *step, Datum probe, bool or_eq
 	int order;
 
 	if (isnull)
-		return false;
+		return step->breaks_ties;
 	order = DatumGetInt32(
 		FunctionCall2Coll(&step->comparison, step->test.collation, key, probe));
 	return order == 0 ? or_equal : (order > 0) != step->descending;
@@ -334,6 +353,27 @@ narrow(RangeIndex *index, Span span, Step *step, Datum probe)
 	return span;
 }
 
+/* Each column of a row's bound decides among the ties of those before it. */
+static int64
+end_of_row_bound(RangeIndex *index, Span ties, int first_step, ExprContext *econtext)
+{
+	bool inclusive = false;
+
+	for (int i = first_step; i < index->step_count && ties.start < ties.end; i++)
+	{
+		Step *step = &index->steps[i];
+		bool isnull;
+		Datum probe = ExecEvalExpr(step->probe, econtext, &isnull);
+
+		if (isnull)
+			return ties.start;
+		ties.start = first_beyond(index, ties, step, probe, true);
+		ties.end = first_beyond(index, ties, step, probe, false);
+		inclusive = step->test.inclusive;
+	}
+	return inclusive ? ties.end : ties.start;
+}
+
 Span
 range_index_span(RangeIndex *index, ExprContext *econtext)
 {
@@ -347,6 +387,8 @@ range_index_span(RangeIndex *index, ExprContext *econtext)
 
 		if (step->probes != NULL)
 			break;
+		if (step->test.tie_breakers != NIL)
+			return (Span){span.start, end_of_row_bound(index, span, i, econtext)};
 		probe = ExecEvalExpr(step->probe, econtext, &isnull);
 		if (isnull || (step->test.kind == RANGE_GATE && !DatumGetBool(probe)))
 			span.end = span.start;

@@ -26,7 +26,8 @@ typedef struct Candidates
  * An index of the rows that pass the filter.  The tests are clauses for
  * range_test_from_clause, MAX_SORT_KEYS at most.  Apart from gates, they must be
  * equalities on distinct keys, followed either by a test of a list or an array, or by
- * bounds on one key and then perhaps by one bound on another.
+ * bounds on one key and then perhaps by one bound on another, or by a bound on a row,
+ * whose columns count as tests.
  *
  * If extreme is not zero, only that many of the rows that pass are wanted, and
  * their ties: those with the least bounded key, or the greatest if it is negative.

@@ -441,6 +441,8 @@ has_inequality(Node *node, void *context)
 
 	if (node == NULL || IsA(node, TargetEntry))
 		return false;
+	if (IsA(node, RowCompareExpr))
+		return true;
 	if (!IsA(node, OpExpr))
 		return expression_tree_walker(node, has_inequality, context);
 	estimator = get_oprrest(((OpExpr *) node)->opno);

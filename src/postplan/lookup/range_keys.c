@@ -351,26 +351,56 @@ may_narrow_by_range(List *conditions)
 	return list_length(conditions) > 1;
 }
 
+/* Stock looks at a later column only for a tie, so all must be harmless. */
+static bool
+is_usable_row_bound(PlanEdit *edit, Expr *clause, const Arm *arm)
+{
+	RangeTest row;
+	ListCell *cell;
+
+	if (!row_bound_from_clause(clause, &row) || !is_harmless(edit, clause) ||
+		!can_be_probe(edit, clause) ||
+		list_length(arm->tests) + list_length(row.tie_breakers) >= MAX_SORT_KEYS)
+		return false;
+	foreach(cell, lcons(&row, row.tie_breakers))
+	{
+		const RangeTest *column = lfirst(cell);
+
+		if (!is_fixed(edit, column->key) || key_is_pinned(arm, column))
+			return false;
+	}
+	return true;
+}
+
+static bool
+is_changing_bound(PlanEdit *edit, Expr *clause)
+{
+	RangeTest test;
+
+	return !is_fixed(edit, clause) &&
+		   (range_test_from_clause(clause, &test) ||
+			row_bound_from_clause(clause, &test)) &&
+		   range_test_is_bound(&test);
+}
+
 SpanPlan
 plan_span(PlanEdit *edit, List *conditions, int reached)
 {
 	Arm arm =
 		begin_arm(edit, conditions, reached, reached > 0 ? linitial(conditions) : NULL);
 	SpanPlan plan = {.filter = arm.filter};
+	List *rest;
 	ListCell *cell;
 
 	foreach(cell, conditions)
-	{
-		RangeTest test;
-
-		plan.has_bound |= !is_fixed(edit, lfirst(cell)) &&
-						  range_test_from_clause(lfirst(cell), &test) &&
-						  range_test_is_bound(&test);
-	}
+		plan.has_bound |= is_changing_bound(edit, lfirst(cell));
 
 	take_tests(&arm);
-	if (arm.bound != NULL && arm.is_exact &&
-		first_untaken(&arm) == list_length(conditions))
+	rest = list_difference_ptr(list_difference_ptr(conditions, arm.filter), arm.tests);
+	if (arm.bound != NULL && arm.is_exact && rest == NIL)
 		plan.tests = arm.tests;
+	else if (arm.bound == NULL && !arm.is_narrow && list_length(rest) == 1 &&
+			 is_usable_row_bound(edit, linitial(rest), &arm))
+		plan.tests = list_concat(arm.tests, rest);
 	return plan;
 }
