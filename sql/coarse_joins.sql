@@ -54,6 +54,20 @@ SELECT same_as_stock(q), facts(q, 'Changeover', 'Indexed Passes')
 FROM concat('WITH c AS MATERIALIZED (TABLE scan) SELECT md5(string_agg(p.id::text, '','')) FROM (SELECT p.* FROM parcel p, generate_series(1, 3) ORDER BY id DESC) p
              LEFT JOIN c ON ', :'either') q;
 
+-- An initplan that is listed above the join runs neither for a row that is read ahead,
+BEGIN;
+DECLARE pairs CURSOR FOR WITH c AS MATERIALIZED (SELECT * FROM scan ORDER BY id)
+SELECT a.id, CASE WHEN a.id > 9 THEN (SELECT id FROM parcel) END
+FROM c a JOIN c b ON a.depot = b.depot AND (a.id = b.id OR a.id = b.code) OFFSET 1;
+MOVE 1 IN pairs;
+\echo :ROW_COUNT
+COMMIT;
+
+-- nor for one that is unmatched only since a right join was cut short.
+SELECT same_as_stock('WITH c AS MATERIALIZED (TABLE scan)
+    SELECT coalesce(c.id, (SELECT id FROM parcel)) FROM (SELECT * FROM scan WHERE depot = id % 3 LIMIT 200) s
+    LEFT JOIN c ON c.depot = s.depot AND (c.id = s.id OR c.id = s.code) ORDER BY 1');
+
 -- In a recursion the index lasts from step to step.
 SELECT same_as_stock(q), facts(q, 'Changeover', 'Indexed Passes')::int > 100
 FROM concat('WITH RECURSIVE c AS MATERIALIZED (TABLE scan), r (depot, a, b) AS (

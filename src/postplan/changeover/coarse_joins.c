@@ -20,6 +20,7 @@
 #include "executor/tap.h"
 #include "postplan/changeover/coarse_joins.h"
 #include "postplan/display_names.h"
+#include "postplan/initplans.h"
 #include "postplan/joins/join_sides.h"
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/lookup/range_keys.h"
@@ -227,8 +228,8 @@ restart_obstacle(PlanEdit *edit, Plan *top, Join *join)
 static bool
 may_harm(Node *expression, void *edit)
 {
-	return plan_expression_hazards(((PlanEdit *) edit)->stmt, expression,
-								   HAZARDS_OF_READING_AHEAD) != 0;
+	return expression_hazards_with_initplans(edit, expression,
+											 HAZARDS_OF_READING_AHEAD) != 0;
 }
 
 /* May it be unsafe to ask for the rest of its rows, once it has returned the first? */
@@ -246,7 +247,7 @@ rest_may_harm(PlanEdit *edit, Plan *plan)
 	else if (!IsA(plan, Agg) && !IsA(plan, Material) && !IsA(plan, Unique) &&
 			 !(IsA(plan, WindowAgg) && ((WindowAgg *) plan)->startOffset == NULL &&
 			   ((WindowAgg *) plan)->endOffset == NULL))
-		return plan_hazards(edit->stmt, plan, HAZARDS_OF_READING_AHEAD) != 0;
+		return hazards_with_initplans(edit, plan, HAZARDS_OF_READING_AHEAD) != 0;
 	return plan_visit_expressions(edit->stmt, plan, may_harm, edit) ||
 		   rest_may_harm(edit, input);
 }
@@ -283,7 +284,7 @@ reading_obstacle(PlanEdit *edit, Plan *top, Join *join)
 
 	/* A trial takes just one row from a node that reads all of its input first. */
 	if (sure_reading(context) != READ_TO_END &&
-		plan_hazards(edit->stmt, top, HAZARDS_OF_READING_AHEAD) &&
+		hazards_with_initplans(edit, top, HAZARDS_OF_READING_AHEAD) &&
 		!reading_reaches_end(sure_reading(context)))
 		return because(REASON_MAY_STOP_EARLY);
 	return NULL;
@@ -302,7 +303,7 @@ may_raise_if_cut_short(PlanEdit *edit, Join *join, List *arguments)
 
 	return returns_inner_rows(join) &&
 		   (join->jointype != JOIN_RIGHT || contain_nonstrict_functions(expressions)) &&
-		   plan_expression_hazards(edit->stmt, expressions, HAZARD_RAISES);
+		   expression_hazards_with_initplans(edit, expressions, HAZARD_RAISES);
 }
 
 const Reason *
