@@ -50,10 +50,19 @@ SELECT format('WITH c AS MATERIALIZED (TABLE reply)
               format(call, '(SELECT sum(10 / state) FROM c WHERE ticket = t.id)'), 'FROM c WHERE ticket = t.id')
 FROM unnest(ARRAY['iif(id < 0, %s, 0)', 'NULL + %s', 'nothing + %s', 'nullif(1, 1) + %s']) call \gexec
 
+-- Or it may drop an aggregate from a column.
+SELECT format('SELECT (SELECT %s %2$s), (SELECT count(*) %2$s), (SELECT sum(words) %2$s) FROM ticket t WHERE id = 1',
+              part, :'replies')
+FROM unnest(ARRAY['NULL + sum(10 / state)', 'CASE WHEN 1 = 0 THEN sum(10 / state) / count(*) END',
+                  'coalesce(5, sum(10 / state) / count(*))']) part \gexec
+SELECT listed(format('(SELECT count(*) %1$s), (SELECT CASE WHEN count(*) > 0 THEN sum(words * state) / count(*) + t.id END %1$s)',
+                     :'replies'));
+
 -- A column may use an aggregate from further out.
 SELECT tried(format('SELECT (%s) FROM ticket o GROUP BY open',
                     listing('(SELECT 99 * words / max(o.id) @) + (SELECT state @)', 'WHERE id = o.open + 1')),
              'coalescing');
+SELECT listed(format('(SELECT count(*) %1$s GROUP BY ticket), (SELECT 6 / (grouping(ticket) + 1) %1$s GROUP BY ticket)', :'replies'));
 
 -- These two pairs differ only in which outer column their FROM uses.
 SELECT same_as_stock(listing(format(

@@ -25,6 +25,7 @@
 #include "base/settings.h"
 #include "context/decision.h"
 #include "rewrite/coalescing/coalescing.h"
+#include "rewrite/coalescing/folding.h"
 #include "rewrite/coalescing/groups.h"
 
 typedef struct CoalescingSite
@@ -175,9 +176,10 @@ move_out(Node *node, void *context)
 	if (list_member(coalescing->member->columns, node))
 		return make_sublink(coalescing, EXPR_SUBLINK,
 							filtered_column(node, coalescing->filter));
-	if (uses_own_rows(node))
+	if (!IsA(node, Var) && !IsA(node, Aggref) && !IsA(node, GroupingFunc))
 		return expression_tree_mutator(node, move_out, context);
 
+	Assert(!uses_own_rows(node));
 	node = copyObject(node);
 	IncrementVarSublevelsUp(node, -1, 1);
 	return node;

@@ -10,11 +10,9 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
-#include "utils/lsyscache.h"
 
-#include "analysis/column_use.h"
+#include "rewrite/coalescing/folding.h"
 #include "rewrite/coalescing/members.h"
 #include "rewrite/merging/subquery_matching.h"
 
@@ -171,19 +169,14 @@ is_key(const Member *member, Node *expression)
 	return false;
 }
 
-bool
-uses_own_rows(Node *expression)
-{
-	return contain_vars_of_level(expression, 0) || contain_aggs_of_level(expression, 0);
-}
-
 static bool
 is_shared_column(const Member *member, Node *node)
 {
 	if (IsA(node, List) || IsA(node, CaseWhen) || IsA(node, NamedArgExpr) ||
 		!uses_own_rows(node))
 		return false;
-	return IsA(node, Var) || IsA(node, Aggref) || is_key(member, node) ||
+	return IsA(node, Var) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   is_key(member, node) ||
 		   (!has_placeholder(node, NULL) &&
 			!find_hazards(member->level, node, HAZARDS_OF_EXTRA_CALLS, SKIP_AGGREGATES)
 				 .hazards);
@@ -204,6 +197,18 @@ find_columns(Node *node, void *context)
 		find_hazards(member->level, node, HAZARDS_OF_EXTRA_CALLS, 0).hazards;
 	member->columns = list_append_unique(member->columns, node);
 	return false;
+}
+
+/* An aggregate that is split off stays, even if core would drop it from the whole. */
+static void
+split_column(Member *member)
+{
+	Node *column =
+		(Node *) linitial_node(TargetEntry, member->level->query->targetList)->expr;
+
+	find_columns(column, member);
+	if (member->may_raise && !list_member(member->columns, column))
+		member->may_be_folded |= may_lose_a_part(column, member->level);
 }
 
 static void
@@ -229,8 +234,7 @@ add_member(const MemberSearch *search, SubLink *sublink)
 	};
 	member->form = form_of(member->outline, &search->profiles[level->index]);
 	if (!is_exists(member))
-		find_columns((Node *) linitial_node(TargetEntry, query->targetList)->expr,
-					 member);
+		split_column(member);
 	*search->members = lappend(*search->members, member);
 }
 
@@ -258,50 +262,11 @@ search_case(MemberSearch search, CaseExpr *choice)
 	search_expression((Node *) choice->defresult, &search);
 }
 
-static Oid
-called_function(const Node *node)
-{
-	if (IsA(node, OpExpr))
-		return get_opcode(((const OpExpr *) node)->opno);
-	return IsA(node, FuncExpr) ? ((const FuncExpr *) node)->funcid : InvalidOid;
-}
-
-static bool
-is_cast(const Node *node)
-{
-	return IsA(node, RelabelType) ||
-		   (IsA(node, FuncExpr) &&
-			(((const FuncExpr *) node)->funcformat == COERCE_EXPLICIT_CAST ||
-			 ((const FuncExpr *) node)->funcformat == COERCE_IMPLICIT_CAST));
-}
-
-/*
- * Core drops a strict call with all of its arguments, if one is a null constant.
- *
- *		SELECT $1 + (SELECT sum(1 / n) FROM k WHERE k.t = t.id) FROM t
- */
-static bool
-may_fold_to_null(Node *node, void *query)
-{
-	if (node == NULL || IsA(node, SubLink) || IsA(node, Aggref))
-		return false;
-	if (IsA(node, Const))
-		return ((Const *) node)->constisnull;
-	if (IsA(node, Var))
-		return ((Var *) node)->varlevelsup > 0 ||
-			   rt_fetch(((Var *) node)->varno, ((Query *) query)->rtable)->rtekind !=
-				   RTE_RELATION;
-	if (!IsA(node, List) && !is_cast(node) && !uses_own_rows(node) &&
-		!checkExprHasSubLink(node))
-		return true;
-	return expression_tree_walker(node, may_fold_to_null, query);
-}
-
 static bool
 evaluates_all_arguments(const Node *node)
 {
-	if (OidIsValid(called_function(node)))
-		return takes_all_arguments(called_function(node));
+	if (IsA(node, FuncExpr) || IsA(node, OpExpr))
+		return !may_be_expanded(node);
 	return IsA(node, List) || IsA(node, NullTest) || IsA(node, RelabelType) ||
 		   IsA(node, CoerceViaIO) || IsA(node, RowExpr) || IsA(node, ArrayExpr) ||
 		   is_notclause(node);
@@ -335,10 +300,8 @@ search_expression(Node *node, void *context)
 		search.guard = NULL;
 		search.in_select_list &= !IsA(node, Aggref) && !IsA(node, WindowFunc);
 	}
-	else if (node != NULL && !search.is_conditional && !search.may_be_folded &&
-			 OidIsValid(called_function(node)))
-		search.may_be_folded = func_strict(called_function(node)) &&
-							   may_fold_to_null(node, search.level->query);
+	else if (node != NULL && !search.is_conditional && !search.may_be_folded)
+		search.may_be_folded = may_become_null(node, search.level);
 	return expression_tree_walker(node, search_expression, &search);
 }
 

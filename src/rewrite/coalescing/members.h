@@ -17,7 +17,7 @@ typedef struct Member
 	/* Where it stands */
 	bool in_select_list; /* and so runs for no row that the rest of that does not */
 	bool always_runs;	 /* whenever that is computed */
-	bool may_be_folded;	 /* but for a null beside it that core sees while it plans */
+	bool may_be_folded;	 /* unless core drops it, or an aggregate, as it plans */
 	SubLink *guard;		 /* it runs whenever this test of a CASE passes */
 
 	Query *outline;	  /* without its WHERE, and with only keys in its select list */
@@ -41,9 +41,6 @@ is_exists(const Member *member)
 }
 
 extern List *find_members(QueryLevel *level, const Profile *profiles);
-
-/* For a part of a member's column. */
-extern bool uses_own_rows(Node *expression);
 
 /* Does it return a row whenever its FROM and WHERE give one? */
 extern bool has_row_if_from_has(const Query *query);
