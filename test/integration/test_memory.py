@@ -118,8 +118,8 @@ class Memory(ClusterTest):
         self.assertTrue(any(node.get("Index Disk") for node in nodes))
 
     def test_concurrent_ddl(self):
-        """pgbench compares each result with stock's."""
-        result = endurance.crowd(self.session, 32, 8, self.cluster.environment)
+        """pgbench compares each result with stock's.  Plans are cached from turn 6."""
+        result = endurance.crowd(self.session, 16, 24, self.cluster.environment)
         self.assertGreaterEqual(result.changes, len(endurance.CHANGES))
         self.assertLess(result.late_bytes, 1.1 * result.early_bytes)
         self.assertNotRegex(self.cluster.log.read_text(), "WARNING|ERROR|signal")
