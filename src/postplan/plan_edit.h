@@ -54,6 +54,8 @@ typedef struct PlanEdit
 
 	Cost *savings; /* for recost.c; by plan_node_id */
 	int savings_length;
+	Bitmapset
+		*late_savings; /* the plan_node_ids of those that take many runs to begin */
 } PlanEdit;
 
 extern void plan_edit_begin(PlanEdit *edit, Planning *planning, PlannedStmt *stmt);

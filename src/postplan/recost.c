@@ -14,7 +14,6 @@
 #include "optimizer/optimizer.h"
 
 #include "base/plan_walker.h"
-#include "executor/changeover.h"
 #include "executor/column_picker.h"
 #include "executor/reader.h"
 #include "executor/search.h"
@@ -64,6 +63,13 @@ recost_note_saving(PlanEdit *edit, const Plan *plan, Cost saving)
 }
 
 void
+recost_note_late_saving(PlanEdit *edit, const Plan *plan, Cost saving)
+{
+	edit->late_savings = bms_add_member(edit->late_savings, plan->plan_node_id);
+	recost_note_saving(edit, plan, saving);
+}
+
+void
 recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost)
 {
 	ListCell *cell;
@@ -77,17 +83,15 @@ recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost)
 	recost_note_saving(edit, plan, plan->total_cost - cost);
 }
 
-/* A reader that looks up only by range scans until that has paid for sorting.  So, in
- * its way, does a changeover. */
+/* A reader that looks up only by range scans until that has paid for sorting. */
 static bool
-saves_late(const Plan *plan)
+saves_late(const PlanEdit *edit, const Plan *plan)
 {
 	const CustomScan *reader = (const CustomScan *) plan;
 	LookupPlan lookup;
 
-	if (IsA(plan, CustomScan) && reader->methods == &changeover_methods)
-		return intVal(list_nth(reader->custom_private, CHANGEOVER_KIND)) ==
-			   CHANGEOVER_SUBQUERY;
+	if (bms_is_member(plan->plan_node_id, edit->late_savings))
+		return true;
 	if (!IsA(plan, CustomScan) || reader->methods != &reader_methods)
 		return false;
 	lookup = lookup_plan_load(reader, list_nth(reader->custom_private, READER_LOOKUP));
@@ -220,7 +224,7 @@ recost_node(Recost *recost, Plan *plan)
 	Cost saving = own_saving(edit, plan);
 	bool peeks = IsA(plan, HashJoin) && hash_join_peeks(plan);
 
-	recost->delays_seen += saves_late(plan);
+	recost->delays_seen += saves_late(edit, plan);
 	plan_visit_children(plan, add_child_cost, &inputs);
 	if (IsA(plan, HashJoin))
 		set_hash_join_peeks(plan, peeks);

@@ -14,6 +14,9 @@
  */
 extern void recost_note_saving(PlanEdit *edit, const Plan *plan, Cost saving);
 
+/* Likewise, but only for the executions after the first few dozen. */
+extern void recost_note_late_saving(PlanEdit *edit, const Plan *plan, Cost saving);
+
 /* The same, given the new total_cost without that of the node's initplans. */
 extern void recost_note_cost(PlanEdit *edit, const Plan *plan, Cost cost);
 

@@ -95,7 +95,7 @@ note_saving(PlanEdit *edit, Plan *node, const ChangeoverPlan *draft)
 						   Max(1 - CALLS_TO_CHANGE / draft->calls, 0) *
 							   (node->total_cost - node->plan_rows * cpu_tuple_cost));
 	else if (draft->kind == CHANGEOVER_SUBQUERY)
-		recost_note_saving(edit, node, SUBQUERY_SAVING * node->total_cost);
+		recost_note_late_saving(edit, node, SUBQUERY_SAVING * node->total_cost);
 	else
 		recost_note_cost(edit, node, TRIAL_COST * draft->input_cost);
 }
