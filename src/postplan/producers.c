@@ -269,6 +269,13 @@ wrap_producer(PlanEdit *edit, const PlannedCte *cte)
 	producer->custom_private =
 		list_make3(makeString(pstrdup(cte->name)), makeInteger(cte->param_id),
 				   makeBoolean(is_merged_cte(edit->planning, cte->name)));
+
+	/*
+	 * Only the leader runs it.  A Gather would write it out as text for the workers,
+	 * which for a long VALUES list takes longer than the statement.
+	 */
+	if (edit->stmt->parallelModeNeeded)
+		producer->scan.plan.parallel_safe = false;
 	*link = &producer->scan.plan;
 }
 
