@@ -64,6 +64,16 @@ SELECT tried(format('SELECT (%s) FROM ticket o GROUP BY open',
              'coalescing');
 SELECT listed(format('(SELECT count(*) %1$s GROUP BY ticket), (SELECT 6 / (grouping(ticket) + 1) %1$s GROUP BY ticket)', :'replies'));
 
+-- EXPLAIN can show JSON_ARRAYAGG, which 15 lacks, only in one piece.
+CREATE FUNCTION is_explained(query text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE 'EXPLAIN (VERBOSE) ' || query;
+    RETURN true;
+END $$;
+SELECT is_explained(q), verdict(q, 'coalescing', 'reply')
+FROM listing(format('(SELECT count(*) %1$s), (SELECT %2$s(id ORDER BY id)::text %1$s)', :'replies',
+    CASE WHEN current_setting('server_version_num')::int < 160000 THEN 'json_agg' ELSE 'json_arrayagg' END)) q;
+
 -- These two pairs differ only in which outer column their FROM uses.
 SELECT same_as_stock(listing(format(
     '(SELECT count(*) %1$s %2$s), (SELECT sum(id) %1$s %2$s), (SELECT count(*) %1$s %3$s), (SELECT sum(id) %1$s %3$s)',

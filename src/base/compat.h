@@ -306,4 +306,14 @@ rte_group_keys(const RangeTblEntry *rte)
 #define is_merge_action_call(node) false
 #endif
 
+/* JSON_ARRAYAGG and JSON_OBJECTAGG, which EXPLAIN cannot show without their Aggref. */
+#if PG_VERSION_NUM >= 160000
+#define is_json_aggregate(node)                                                        \
+	(IsA(node, JsonConstructorExpr) &&                                                 \
+	 ((JsonConstructorExpr *) (node))->func != NULL &&                                 \
+	 IsA(((JsonConstructorExpr *) (node))->func, Aggref))
+#else
+#define is_json_aggregate(node) false
+#endif
+
 #endif /* SHARED_CTE_BASE_COMPAT_H */

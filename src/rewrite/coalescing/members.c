@@ -176,7 +176,7 @@ is_shared_column(const Member *member, Node *node)
 		!uses_own_rows(node))
 		return false;
 	return IsA(node, Var) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
-		   is_key(member, node) ||
+		   is_json_aggregate(node) || is_key(member, node) ||
 		   (!has_placeholder(node, NULL) &&
 			!find_hazards(member->level, node, HAZARDS_OF_EXTRA_CALLS, SKIP_AGGREGATES)
 				 .hazards);
