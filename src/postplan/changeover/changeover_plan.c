@@ -105,7 +105,8 @@ make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft)
 {
 	CustomScan *node = plan_edit_wrap(edit, usual, &changeover_methods);
 	Plan *plan = &node->scan.plan;
-	int price = (int) Min(in_tuple_costs(draft->input_cost) / 2, PG_INT32_MAX);
+	int price = (int) Min(in_tuple_costs(draft->input_cost - draft->kept_cost) / 2,
+						  PG_INT32_MAX);
 
 	/* Both plans use what the initplans set. */
 	plan->initPlan = usual->initPlan;

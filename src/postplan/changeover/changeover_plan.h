@@ -25,6 +25,7 @@ typedef struct ChangeoverPlan
 	ChangeoverKind kind;
 	Plan *indexed;
 	Cost input_cost; /* of reading that plan's inputs */
+	Cost kept_cost;	 /* the part of that whose result the usual plan leaves behind */
 	List *ctes;
 	bool may_scan;
 	bool is_lazy;
@@ -33,7 +34,6 @@ typedef struct ChangeoverPlan
 } ChangeoverPlan;
 
 extern Plan *make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft);
-
 
 /* Does it go by its outer rows?  The other types are inner, full, or mirror these. */
 static inline bool

@@ -320,6 +320,18 @@ trial_obstacle(PlanEdit *edit, Plan *top, Join *join, List *arguments)
 	return reading_obstacle(edit, top, join);
 }
 
+/* A hashed aggregate keeps its table for a replay. */
+static Cost
+kept_cost(const Plan *input)
+{
+	while (IsA(input, Sort) || IsA(input, SubqueryScan))
+		input = IsA(input, Sort) ? outerPlan(input)
+								 : ((const SubqueryScan *) input)->subplan;
+	return IsA(input, Agg) && ((const Agg *) input)->aggstrategy == AGG_HASHED
+			   ? input->startup_cost
+			   : 0;
+}
+
 Plan *
 put_on_trial(PlanEdit *edit, Plan *top, Join *join, Plan *indexed)
 {
@@ -328,6 +340,7 @@ put_on_trial(PlanEdit *edit, Plan *top, Join *join, Plan *indexed)
 		.kind = top == &join->plan ? CHANGEOVER_JOIN : CHANGEOVER_AGGREGATION,
 		.indexed = indexed,
 		.input_cost = outerPlan(join)->total_cost + (*inner)->total_cost,
+		.kept_cost = kept_cost(outerPlan(join)) + kept_cost(*inner),
 	};
 
 	outerPlan(join) = &plan_edit_wrap(edit, outerPlan(join), &tap_methods)->scan.plan;
