@@ -54,6 +54,12 @@ SELECT same_as_stock(q), facts(q, 'Changeover', 'Indexed Passes')
 FROM concat('WITH c AS MATERIALIZED (TABLE scan) SELECT md5(string_agg(p.id::text, '','')) FROM (SELECT p.* FROM parcel p, generate_series(1, 3) ORDER BY id DESC) p
              LEFT JOIN c ON ', :'either') q;
 
+-- A hash join meets the later of two matches first, and never tests the earlier.
+CREATE TABLE twice AS SELECT g % 2 AS depot, g % 200 AS code, -1 AS old, (g > 200)::int AS n FROM generate_series(1, 400) g;
+ANALYZE twice;
+SELECT same_as_stock('WITH c AS MATERIALIZED (TABLE twice) SELECT count(*) FROM twice t WHERE NOT EXISTS (
+    SELECT FROM c WHERE c.depot = t.depot AND (c.code = t.code OR c.old = t.code) AND t.old / c.n < 0)');
+
 -- An initplan that is listed above the join runs neither for a row that is read ahead,
 BEGIN;
 DECLARE pairs CURSOR FOR WITH c AS MATERIALIZED (SELECT * FROM scan ORDER BY id)

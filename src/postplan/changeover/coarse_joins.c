@@ -306,6 +306,19 @@ may_raise_if_cut_short(PlanEdit *edit, Join *join, List *arguments)
 		   expression_hazards_with_initplans(edit, expressions, HAZARD_RAISES);
 }
 
+/*
+ * A join that seeks one match tests the pairs before it, in an order of its own.
+ *
+ *		... WHERE EXISTS (SELECT FROM c WHERE c.g = t.g AND (...) AND t.n / c.n > 0)
+ */
+static bool
+may_raise_before_match(PlanEdit *edit, Join *join)
+{
+	return (join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI) &&
+		   expression_hazards_with_initplans(edit, (Node *) join->joinqual,
+											 HAZARD_RAISES);
+}
+
 const Reason *
 trial_obstacle(PlanEdit *edit, Plan *top, Join *join, List *arguments)
 {
@@ -315,7 +328,8 @@ trial_obstacle(PlanEdit *edit, Plan *top, Join *join, List *arguments)
 		return because(REASON_HINTS);
 	if ((obstacle = restart_obstacle(edit, top, join)) != NULL)
 		return obstacle;
-	if (may_raise_if_cut_short(edit, join, arguments))
+	if (may_raise_if_cut_short(edit, join, arguments) ||
+		may_raise_before_match(edit, join))
 		return because(REASON_MAY_RAISE);
 	return reading_obstacle(edit, top, join);
 }
