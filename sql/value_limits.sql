@@ -22,6 +22,12 @@ SELECT condition, joined(condition) FROM unnest(ARRAY[
     'b.low > a.high + 1', 'b.big > a.big + 1', 'b.day > a.day + 1', $$b.at > a.at + interval '1 day'$$,
     'b.low > a.rank + 1', 'b.low > a.high::int8 + 1', 'b.low > a.rank * 1000', 'b.low > a.rank * 100000']) condition;
 
+-- A cast to numeric(p, s) may have room for any integer, and any time has a midnight before it.
+SELECT condition, joined(condition) FROM unnest(ARRAY[
+    'b.low > a.high::numeric(12, 2) / 100', 'b.low > a.high::numeric(11, 2) / 100', 'b.low > a.big::numeric(18)',
+    'b.low > a.high::numeric(3, -2)',
+    $$b.at > date_trunc('day', a.at)$$, $$b.at > date_trunc('month', a.at)$$]) condition;
+
 -- An equality needs no such refusal: a sum that overflows equals nothing.
 SET enable_hashjoin = off;
 SET enable_mergejoin = off;

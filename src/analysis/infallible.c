@@ -16,6 +16,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
@@ -389,6 +390,23 @@ is_finite_series(Node *call)
 	}
 }
 
+/* A longer unit may begin before the first timestamp, which is a midnight. */
+static bool
+is_day_or_shorter(Node *unit)
+{
+	static const char *const names[] = {"day", "hour", "minute", "second"};
+	Const *name = (Const *) unit;
+
+	if (!IsA(unit, Const) || name->constisnull)
+		return false;
+	for (size_t i = 0; i < lengthof(names); i++)
+	{
+		if (pg_strcasecmp(TextDatumGetCString(name->constvalue), names[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
 static bool
 arguments_rule_out_errors(Oid function, Node *call, const CallSite *context)
 {
@@ -415,6 +433,10 @@ arguments_rule_out_errors(Oid function, Node *call, const CallSite *context)
 		case F_EXTRACT_TEXT_TIMESTAMPTZ:
 			return IsA(call, FuncExpr) &&
 				   value_is(linitial(((FuncExpr *) call)->args), IS_CALENDAR_UNIT);
+
+		case F_DATE_TRUNC_TEXT_TIMESTAMP:
+			return IsA(call, FuncExpr) &&
+				   is_day_or_shorter(linitial(((FuncExpr *) call)->args));
 
 		case F_DATE_MII:
 		case F_DATE_PLI:

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "catalog/pg_type.h"
@@ -318,6 +319,27 @@ counts_search_depth(const QueryLevel *level, Node *argument)
 		   IsA(argument, FieldSelect);
 }
 
+/* Does the cast to numeric(p, s) leave room for whatever integer it is given? */
+static bool
+fits_precision(Trace *trace, const QueryLevel *level, Node *value, Node *modifier)
+{
+	List *arguments = NIL;
+	Oid conversion = called_function(value, &arguments);
+	int precision;
+	int scale;
+
+	if ((conversion != F_NUMERIC_INT2 && conversion != F_NUMERIC_INT4 &&
+		 conversion != F_NUMERIC_INT8) ||
+		!IsA(modifier, Const) || constant_range((Const *) modifier).low < VARHDRSZ)
+		return false;
+
+	/* Read like this, a negative scale is greater than any precision. */
+	precision = (DatumGetInt32(((Const *) modifier)->constvalue) - VARHDRSZ) >> 16;
+	scale = (DatumGetInt32(((Const *) modifier)->constvalue) - VARHDRSZ) & 0xffff;
+	return scale < precision && magnitude(range_of(trace, level, linitial(arguments))) <
+									pow(10, Min(precision - scale, DBL_MAX_10_EXP));
+}
+
 bool
 stays_within_limits(const QueryLevel *level, Node *call)
 {
@@ -334,6 +356,8 @@ stays_within_limits(const QueryLevel *level, Node *call)
 		case F_ARRAY_PREPEND:
 		case F_ARRAY_CAT:
 			return is_flat_array(&trace, level, call);
+		case F_NUMERIC_NUMERIC_INT4:
+			return fits_precision(&trace, level, linitial(arguments), lsecond(arguments));
 		case F_INT8INC:
 			return counts_search_depth(level, linitial(arguments));
 		default:
