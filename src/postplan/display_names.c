@@ -63,6 +63,13 @@ named_value(PlanEdit *edit, Node *value, const char *name)
 							exprTypmod(value), exprCollation(value), 0);
 }
 
+/* A subquery's scan may return the sort keys that are not among its columns. */
+static bool
+is_unnamed_column(const PlannedStmt *stmt, const Var *column)
+{
+	return column->varattno > list_length(rt_fetch(column->varno, stmt->rtable)->eref->colnames);
+}
+
 static Node *
 trace_to_scans(Node *node, void *context)
 {
@@ -89,6 +96,7 @@ trace_to_scans(Node *node, void *context)
 		return named_value(owner.edit, node,
 						   psprintf("f%d", ((FieldSelect *) node)->fieldnum));
 	if (IsA(node, GroupingFunc) || IsA(node, SubPlan) ||
+		(IsA(node, Var) && is_unnamed_column(owner.edit->stmt, (Var *) node)) ||
 		(IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN))
 		return named_value(owner.edit, node, "?column?");
 	return expression_tree_mutator(node, trace_to_scans, &owner);
