@@ -375,7 +375,7 @@ pull_from_groups(PullUp *pull, Agg *agg)
 	pull->is_tentative = true;
 	pull->result->may_be_skipped = true;
 	if (pull->obstacle != NULL || !regroup(agg, pulled, order_matters) ||
-		!is_same_throughout_groups(plan, (Node *) pulled))
+		!is_same_throughout_groups(pull->edit->stmt, plan, (Node *) pulled))
 		return refuse(pull, REASON_DEEP_CORRELATION);
 
 	agg->numGroups = Max(agg->numGroups, EXPECTED_GROUPS);

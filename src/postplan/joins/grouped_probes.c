@@ -11,13 +11,14 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "analysis/equality.h"
 #include "base/settings.h"
 #include "postplan/joins/probe.h"
 #include "postplan/plan_tools.h"
+#include "postplan/primary_keys.h"
+#include "postplan/window_bounds.h"
 
 /* An IncrementalSort that has no bound reads this many rows before it returns one. */
 #define ROWS_IN_FIRST_SORT 32
@@ -57,6 +58,13 @@ group_keys(const Plan *plan)
 	}
 }
 
+typedef struct Grouping
+{
+	PlannedStmt *stmt;
+	const Plan *plan;
+	GroupKeys keys;
+} Grouping;
+
 /*
  * Which of 1.0 and 1.00 stands for a group depends on the order of its rows, and
  *
@@ -67,7 +75,8 @@ group_keys(const Plan *plan)
 static bool
 varies_within_group(Node *node, void *context)
 {
-	const GroupKeys *keys = context;
+	const Grouping *grouping = context;
+	const GroupKeys *keys = &grouping->keys;
 
 	if (node == NULL)
 		return false;
@@ -82,19 +91,21 @@ varies_within_group(Node *node, void *context)
 				   !is_default_equality(keys->operators[i],
 										getBaseType(exprType(node)));
 	}
-	return true;
+	return ((Var *) node)->varno != OUTER_VAR ||
+		   !keys_decide_column(grouping->stmt, outerPlan(grouping->plan),
+							   plain_group_keys(grouping->plan), (Var *) node);
 }
 
 bool
-is_same_throughout_groups(const Plan *plan, Node *expression)
+is_same_throughout_groups(PlannedStmt *stmt, const Plan *plan, Node *expression)
 {
-	GroupKeys keys;
+	Grouping grouping = {stmt, plan};
 
 	if (!IsA(plan, Agg) && !IsA(plan, Group) && !IsA(plan, Unique) &&
 		!IsA(plan, WindowAgg))
 		return true;
-	keys = group_keys(plan);
-	return keys.count > 0 && !varies_within_group(expression, &keys);
+	grouping.keys = group_keys(plan);
+	return grouping.keys.count > 0 && !varies_within_group(expression, &grouping);
 }
 
 static bool
@@ -166,41 +177,6 @@ probe_distinct(Plan *plan, ProbeRequest below, bool is_one_group)
 					   : copy_over_probe(below.edit, plan, probe);
 }
 
-static bool
-calls_other_window_function(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, WindowFunc))
-		return ((WindowFunc *) node)->winfnoid != F_ROW_NUMBER;
-	return expression_tree_walker(node, calls_other_window_function, context);
-}
-
-/* The n of a run condition "f() <= n" or "f() < n + 1", or 0. */
-static int64
-greatest_rank(const WindowAgg *window)
-{
-	OpExpr *test = window->runConditionOrig ? linitial(window->runConditionOrig) : NULL;
-	Const *bound = test != NULL ? lsecond(test->args) : NULL;
-
-	if (bound == NULL || !IsA(bound, Const) || bound->constisnull)
-		return 0;
-
-	switch (test->opfuncid)
-	{
-		case F_INT84LE:
-			return Max(DatumGetInt32(bound->constvalue), 0);
-		case F_INT84LT:
-			return Max(DatumGetInt32(bound->constvalue), 1) - 1;
-		case F_INT8LE:
-			return Max(DatumGetInt64(bound->constvalue), 0);
-		case F_INT8LT:
-			return Max(DatumGetInt64(bound->constvalue), 1) - 1;
-		default:
-			return 0;
-	}
-}
-
 /*
  * A window without partitions ends when its run condition fails, and so keeps the ties
  * of a rank.  A LIMIT below it also bounds the sort, but would starve lead().
@@ -212,9 +188,7 @@ probe_window(WindowAgg *window, ProbeRequest below, bool is_one_group)
 				 settings.enable_first_rows;
 	int64 rank = stops ? greatest_rank(window) : 0;
 	bool is_limited =
-		rank > 0 &&
-		!calls_other_window_function(
-			(Node *) list_make2(window->plan.targetlist, window->plan.qual), NULL);
+		rank > 0 && only_numbers_rows(window);
 	Plan *probe;
 
 	below.keeps_order = true;
@@ -240,7 +214,7 @@ probe_groups(Plan *plan, ProbeRequest request)
 	Plan *probe;
 
 	if (!restate_request(&below, plan) ||
-		!is_same_throughout_groups(plan, (Node *) below.conditions))
+		!is_same_throughout_groups(request.edit->stmt, plan, (Node *) below.conditions))
 	{
 		request.findings->obstacle = because(REASON_KEY_NOT_GROUPED);
 		return NULL;

@@ -8,7 +8,9 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 
+#include "analysis/equality.h"
 #include "analysis/overflow.h"
 #include "analysis/replanning.h"
 #include "base/plan_walker.h"
@@ -317,7 +319,10 @@ make_spooling_join(const JoinSides *sides, Plan *driver, const ProbeRequest *req
 	JoinSides own = *sides;
 	NestLoop *loop;
 
-	if (part_may_raise(edit, sides->input) || any_may_raise(edit, sides->keys) ||
+	/* A hash join reads all of its inner side if the outer has a row. */
+	if (((sides->flipped || !IsA(sides->original, HashJoin)) &&
+		 part_may_raise(edit, sides->input)) ||
+		any_may_raise(edit, sides->keys) ||
 		((sides->jointype == JOIN_SEMI || sides->jointype == JOIN_ANTI) &&
 		 any_may_raise(edit, sides->joinqual)) ||
 		(own.input = serial_copy(edit, sides->input)) == NULL)
@@ -328,6 +333,55 @@ make_spooling_join(const JoinSides *sides, Plan *driver, const ProbeRequest *req
 							(Plan *) makePlanOver(edit, Material, own.input));
 	request->findings->setup_cost += SPOOLING_FACTOR * own.input->total_cost;
 	return join_add_lookup_quietly(edit, loop, true) ? loop : NULL;
+}
+
+/* Does one of the conditions fail if all of the columns are null? */
+static bool
+rejects_nulls(List *conditions)
+{
+	ListCell *cell;
+
+	foreach(cell, conditions)
+	{
+		OpExpr *condition = lfirst(cell);
+
+		if (IsA(condition, OpExpr) && func_strict(condition->opfuncid) &&
+			IsA(without_relabeling(linitial(condition->args)), Var))
+			return true;
+	}
+	return false;
+}
+
+static Join *
+flat_copy_as_inner_join(const Join *join)
+{
+	Size size = IsA(join, HashJoin) ? sizeof(HashJoin) : sizeof(MergeJoin);
+	Join *copy = memcpy(palloc(size), join, size);
+
+	Assert(IsA(join, HashJoin) || IsA(join, MergeJoin));
+	copy->jointype = JOIN_INNER;
+	return copy;
+}
+
+/*
+ * The rows that an outer join makes up have no key on its nullable side, so for a probe
+ * by such a key it is an inner join.  That is not so for
+ *
+ *		SELECT coalesce(o.buyer, 0), sum(p.amount) FROM p LEFT JOIN o ... GROUP BY 1
+ */
+static bool
+start_from_side(Join *join, bool from_inner, ProbeRequest *request, JoinSides *sides,
+				List **rest)
+{
+	bool is_nullable = request->findings != NULL &&
+					   join->jointype == (from_inner ? JOIN_LEFT : JOIN_RIGHT);
+	Join *reduced = is_nullable ? flat_copy_as_inner_join(join) : join;
+
+	if (!take_join_apart(request->edit, reduced, from_inner, request->keeps_order, sides))
+		return false;
+	sides->original = join;
+	return divide_conditions(request, sides->targetlist, rest) &&
+		   (!is_nullable || rejects_nulls(request->conditions));
 }
 
 /* Probes the side of a join that has the key, and the other side from there. */
@@ -344,8 +398,7 @@ probe_from_side(Join *join, ProbeRequest request, bool from_inner)
 	if (request.findings != NULL && IsA(join, NestLoop))
 		return probe_loop((NestLoop *) join, request, from_inner);
 
-	if (!take_join_apart(edit, join, from_inner, request.keeps_order, &sides) ||
-		!divide_conditions(&request, sides.targetlist, &rest) ||
+	if (!start_from_side(join, from_inner, &request, &sides, &rest) ||
 		(request.keeps_order && may_lose_order(edit, &sides)) ||
 		(request.findings != NULL ? driver_may_raise_anew(edit, &sides)
 								  : part_may_raise(edit, &join->plan)) ||

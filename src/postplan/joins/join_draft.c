@@ -146,7 +146,7 @@ shorten_witness(JoinDraft *draft)
 		if (conditions != NULL &&
 			((conditions = restate_for_input(conditions, top)) == NULL ||
 			 expression_hazards(conditions, HAZARD_RAISES) ||
-			 !is_same_throughout_groups(top, conditions)))
+			 !is_same_throughout_groups(draft->edit->stmt, top, conditions)))
 			return;
 		draft->witness = sole_input(top);
 		draft->witness_conditions = (List *) swap_sides(conditions, NULL);

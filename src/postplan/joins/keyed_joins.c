@@ -307,6 +307,11 @@ visit_node(Plan **link, void *context)
 {
 	Plan *plan = *link;
 
+	/* An earlier pass has made it; its strategies are final, but its driver is core's.
+	 */
+	if (IsA(plan, CustomScan) &&
+		((CustomScan *) plan)->methods == &adaptive_join_methods)
+		return visit_node(&outerPlan(plan), context);
 	if (IsA(plan, CustomScan) || IsA(plan, ForeignScan))
 		return false;
 
