@@ -50,8 +50,39 @@ def bounds(scope: Scope) -> str:
     return f"{offset}FETCH FIRST ({bound([3, 1, 12, 0, 60])}) ROWS {ending}"
 
 
+def page_of_groups(scope: Scope, statement: Statement) -> Relation:
+    """The first groups of a left join, by LIMIT or by a bound on their rank."""
+    choose = scope.choose
+    aliases = [f"j{i}" for i in range(choose.between(1, 2))]
+    joins = "\n".join(addition(scope, alias) for alias in aliases)
+    ident, groups = choose.pick(
+        [("t.id", "t.id, t.a"), ("t.id", "t.a, j0.v, t.id"), ("t.b", "t.a, t.b")]
+    )
+    having = "HAVING count(j0.v) > 1" if choose.chance(0.15) else ""
+    rows = (
+        f"SELECT {ident} AS id, t.a, count({aliases[-1]}.v)::int AS n"
+        f" FROM {choose.pick(['indexed', 'indexed', 'many'])} t {joins}"
+        f" GROUP BY {groups} {having}"
+    )
+    first = choose.pick(["a", "a DESC", "id DESC", "-id", "n"])
+    function = choose.pick(["", "row_number", "rank", "dense_rank"])
+    order = first if "rank" in function else f"{first}, id, a, n"
+    if function:
+        query = (
+            f"SELECT id, a, n FROM (SELECT *, {function}() OVER (ORDER BY {order}) AS i"
+            f" FROM r) s WHERE i {choose.pick(['<=', '<', '='])} {choose.between(1, 9)}"
+        )
+    else:
+        query = f"SELECT id, a, n FROM r ORDER BY {order} {bounds(scope)}"
+        statement.ordered = True
+    values = [Value(f"c{i + 1}", INT) for i in range(3)]
+    return Relation(f"WITH r AS ({rows})\n{query}", values, 1200)
+
+
 def page(scope: Scope, statement: Statement) -> Relation:
     choose = scope.choose
+    if choose.chance(0.3):
+        return page_of_groups(scope, statement)
     aliases = [f"j{i}" for i in range(choose.between(0, 3))]
     joins = "\n".join(addition(scope, alias) for alias in aliases)
     table = choose.pick(["indexed", "many", "(SELECT * FROM indexed WHERE b > 0)"])

@@ -41,6 +41,17 @@ keys_of_sort(const Sort *sort)
 	return keys;
 }
 
+List *
+keys_of_gather_merge(const GatherMerge *gather)
+{
+	return keys_of_sort(&(Sort){.plan = gather->plan,
+								.numCols = gather->numCols,
+								.sortColIdx = gather->sortColIdx,
+								.sortOperators = gather->sortOperators,
+								.collations = gather->collations,
+								.nullsFirst = gather->nullsFirst});
+}
+
 void
 set_sort_keys(Sort *sort, List *keys)
 {

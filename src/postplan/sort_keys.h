@@ -21,6 +21,7 @@ extern SortKey *make_sort_key(Node *value, Oid sort_operator, Oid collation, boo
 extern SortKey *sort_key_like(const SortKey *key, Node *value);
 
 extern List *keys_of_sort(const Sort *sort);
+extern List *keys_of_gather_merge(const GatherMerge *gather);
 
 /* Each key must be a column of the node's input. */
 extern void set_sort_keys(Sort *sort, List *keys);

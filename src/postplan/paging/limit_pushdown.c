@@ -82,7 +82,7 @@ page_path_obstacle(const PagePath *path)
 	return NULL;
 }
 
-static Node *
+Node *
 make_bound(int64 rows)
 {
 	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
@@ -139,7 +139,7 @@ set_bounds(Limit *lower, const PagePath *path)
 							 : clamp_bound(upper->limitOffset, IS_LEAST, 0);
 }
 
-static void
+void
 keep_ties(Limit *limit, const Sort *sort)
 {
 	limit->limitOption = LIMIT_OPTION_WITH_TIES;

@@ -17,4 +17,10 @@ extern Limit *push_limit(PlanEdit *edit, const PagePath *path);
 /* How many rows the node is expected to skip. */
 extern double rows_skipped(const Limit *limit);
 
+/* A constant for LIMIT or OFFSET. */
+extern Node *make_bound(int64 rows);
+
+/* Makes the Limit one WITH TIES in the Sort's keys. */
+extern void keep_ties(Limit *limit, const Sort *sort);
+
 #endif /* SHARED_CTE_POSTPLAN_LIMIT_PUSHDOWN_H */

@@ -3,7 +3,8 @@
  *		How far below a Limit its rows could be chosen.
  *
  * A left join returns at least one row for each of its preserved side.  So if the
- * sort keys are that side's, the first n rows of the join come from its first n.
+ * sort keys are that side's, the first n rows of the join come from its first n.  So
+ * do the first n groups, if the join's rows are grouped by that side's primary key.
  */
 #include "postgres.h"
 
@@ -19,6 +20,7 @@
 #include "base/plan_kinds.h"
 #include "postplan/paging/page_path.h"
 #include "postplan/plan_tools.h"
+#include "postplan/primary_keys.h"
 
 /* Each row of its input leads to one, in the same order. */
 static Plan **
@@ -103,7 +105,7 @@ redirect_to_input(Node *node, void *context)
 
 	if (node == NULL)
 		return false;
-	if (IsA(node, SubPlan) ||
+	if (IsA(node, SubPlan) || IsA(node, Aggref) || IsA(node, GroupingFunc) ||
 		(IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN))
 		return true;
 	if (!IsA(node, Var))
@@ -136,8 +138,6 @@ keys_below(List *keys, Plan *plan, Plan **input)
 	}
 	return below;
 }
-
-
 
 /* The order that the join needs of that input, or NIL if we could not sort by it. */
 static List *
@@ -186,6 +186,7 @@ step_to(PagePath *path, Plan **input)
 	path->input = input;
 	path->keys = keys;
 	path->order = order;
+	path->group_keys = columns_below(path->group_keys, plan, *input);
 	return true;
 }
 
@@ -242,17 +243,43 @@ step_into_workers(PagePath *path, Plan *gather)
 	return true;
 }
 
+/*
+ * HAVING could drop the groups of the rows that are chosen.  A node that wants its input
+ * sorted needs only each group's rows together, and that the joins see to.
+ */
+static bool
+step_below_grouping(PagePath *path, Plan *plan)
+{
+	List *keys = plain_group_keys(plan);
+
+	if (keys == NIL || plan->qual != NIL || path->keys == NIL ||
+		!step_to(path, &outerPlan(plan)))
+		return false;
+
+	path->group_keys = path->is_grouped ? list_intersection(path->group_keys, keys) : keys;
+	path->is_grouped = true;
+	path->is_exact = false;
+	return true;
+}
+
 /* Takes a step through a node that is no join. */
 static bool
 step_through(PagePath *path, Plan *plan)
 {
-	if (IsA(plan, Sort) && path->keys != NIL)
+	if ((IsA(plan, Sort) || IsA(plan, IncrementalSort)) && path->keys != NIL)
 	{
-		path->order = NIL;
+		path->order = IsA(plan, Sort) ? NIL : list_truncate(keys_of_sort((Sort *) plan), ((IncrementalSort *) plan)->nPresortedCols);
 		return step_to(path, &outerPlan(plan));
 	}
 	if (IsA(plan, Gather))
 		return path->keys != NIL && step_into_workers(path, plan);
+	if (IsA(plan, GatherMerge) && path->keys != NIL)
+	{
+		path->order = keys_of_gather_merge((GatherMerge *) plan);
+		return step_into_workers(path, plan);
+	}
+	if (IsA(plan, Agg) || IsA(plan, Group))
+		return step_below_grouping(path, plan);
 	return projected_input(plan) != NULL && step_to(path, projected_input(plan));
 }
 
@@ -289,6 +316,24 @@ step_below_buffers(PagePath *path)
 		plan = *path->input;
 }
 
+/*
+ * Is no group made from two rows of the input?  One that is would lose some of its rows:
+ *
+ *		SELECT m.town, count(*) FROM m LEFT JOIN p ... GROUP BY 1 ORDER BY 1 LIMIT 3
+ */
+static bool
+keeps_groups_whole(PlannedStmt *stmt, const PagePath *path)
+{
+	Plan *plan = *path->input;
+	List *keys = path->group_keys;
+
+	if (!path->is_grouped)
+		return true;
+	for (; projected_input(plan) != NULL; plan = *projected_input(plan))
+		keys = columns_below(keys, plan, *projected_input(plan));
+	return scans_primary_key(stmt, plan, keys);
+}
+
 static bool
 is_fixed_bound(Node *bound)
 {
@@ -296,7 +341,7 @@ is_fixed_bound(Node *bound)
 }
 
 PagePath *
-find_page_path(Limit *limit)
+find_page_path(PlannedStmt *stmt, Limit *limit)
 {
 	PagePath path = {.limit = limit,
 					 .input = &outerPlan(limit),
@@ -327,6 +372,8 @@ find_page_path(Limit *limit)
 			return best;
 
 		step_below_buffers(&path);
+		if (!keeps_groups_whole(stmt, &path))
+			continue;
 		best = palloc(sizeof(PagePath));
 		*best = path;
 		best->is_exact &= !best->needs_ties;

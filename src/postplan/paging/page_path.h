@@ -19,12 +19,16 @@ typedef struct PagePath
 	List *keys;	 /* that choose the page; NIL if its rows come in their order */
 	List *order; /* that the nodes rely on */
 
+	/* The columns of the input by which every node on the way groups, if any does */
+	bool is_grouped;
+	List *group_keys;
+
 	bool needs_ties; /* do other keys, or WITH TIES, choose among rows that tie? */
 	bool is_exact;	 /* is the nth row of the input the nth that the Limit gets? */
 	bool is_in_workers;
 } PagePath;
 
 /* The longest that keeps as many keys as any, or NULL if none passes a join. */
-extern PagePath *find_page_path(Limit *limit);
+extern PagePath *find_page_path(PlannedStmt *stmt, Limit *limit);
 
 #endif /* SHARED_CTE_POSTPLAN_PAGE_PATH_H */

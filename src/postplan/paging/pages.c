@@ -17,6 +17,7 @@
 #include "postplan/paging/late_columns.h"
 #include "postplan/paging/limit_pushdown.h"
 #include "postplan/paging/pages.h"
+#include "postplan/paging/top_n_windows.h"
 #include "postplan/recost.h"
 #include "postplan/stability.h"
 
@@ -79,15 +80,17 @@ decide(PlanEdit *edit, Limit *limit, Plan *input, const Reason *obstacle,
 }
 
 /* All of the keys may pass one join, and the first of them another. */
-static void
-push_limits(PlanEdit *edit, Limit *limit)
+static bool
+push_limits(PlanEdit *edit, Limit *top)
 {
+	Limit *limit = top;
 	PagePath *path;
 
-	while ((path = find_page_path(limit)) != NULL &&
+	while ((path = find_page_path(edit->stmt, limit)) != NULL &&
 		   decide(edit, limit, *path->input, page_path_obstacle(path),
 				  REASON_PAGE_FIRST))
 		limit = push_limit(edit, path);
+	return limit != top;
 }
 
 static bool
@@ -97,6 +100,13 @@ improve_page(Plan **link, void *context)
 	Limit *limit = (Limit *) *link;
 	LateColumns *late;
 
+	if (is_top_n_window(*link))
+	{
+		limit = make_window_limit(edit, (WindowAgg *) *link);
+		if (push_limits(edit, limit))
+			outerPlan(*link) = &limit->plan;
+		return false;
+	}
 	if (!IsA(limit, Limit))
 		return false;
 
@@ -110,7 +120,7 @@ improve_page(Plan **link, void *context)
 static bool
 links_to_limit(Plan **link, void *context)
 {
-	return IsA(*link, Limit);
+	return IsA(*link, Limit) || is_top_n_window(*link);
 }
 
 /* An exported plan may be split into tasks, which must agree on every row. */
