@@ -120,6 +120,18 @@ SET enable_sort = off;
 SELECT joined('SELECT a.id, sum(b.n) FROM entry a JOIN entry b ON a.book = b.book AND b.day <= a.day GROUP BY a.id');
 RESET enable_sort;
 
+-- The groups may come from an incremental sort of a merge join's rows.
+BEGIN;
+SET LOCAL enable_hashagg = off;
+SET LOCAL enable_hashjoin = off;
+SET LOCAL enable_nestloop = off;
+SET LOCAL enable_sort = off;
+SELECT same_as_stock(q), facts(q, 'Changeover', 'Indexed Passes'),
+       EXISTS (SELECT FROM plan_nodes(q) WHERE kind = 'Incremental Sort')
+FROM digest($$SELECT a.book, a.id, 1 / (count(*) - 9000), sum(b.n) FROM c a
+              JOIN c b ON a.book = b.book AND b.day <= a.day GROUP BY 1, 2$$) q;
+COMMIT;
+
 -- A Sort that keeps its rows must hear of a parameter that only an aggregate uses.
 SET enable_hashagg = off;
 SET enable_material = off;

@@ -286,6 +286,12 @@ uses_inner_side(Node *node, void *context)
 	return expression_tree_walker(node, uses_inner_side, context);
 }
 
+static bool
+sorts_its_input(const Agg *agg)
+{
+	return IsA(outerPlan(agg), Sort) || IsA(outerPlan(agg), IncrementalSort);
+}
+
 /* The columns of its input that the Agg, or its Sort, uses outside of aggregates. */
 static Bitmapset *
 grouped_columns(Agg *agg)
@@ -296,7 +302,7 @@ grouped_columns(Agg *agg)
 
 	for (int i = 0; i < agg->numCols; i++)
 		columns = bms_add_member(columns, agg->grpColIdx[i]);
-	for (int i = 0; IsA(sort, Sort) && i < sort->numCols; i++)
+	for (int i = 0; sorts_its_input(agg) && i < sort->numCols; i++)
 		columns = bms_add_member(columns, sort->sortColIdx[i]);
 	foreach(cell,
 			pull_var_clause((Node *) list_make2(agg->plan.targetlist, agg->plan.qual),
@@ -393,7 +399,7 @@ arguments_of(List *calls)
 static Plan *
 joined_input(Agg *agg)
 {
-	return IsA(outerPlan(agg), Sort) ? outerPlan(outerPlan(agg)) : outerPlan(agg);
+	return sorts_its_input(agg) ? outerPlan(outerPlan(agg)) : outerPlan(agg);
 }
 
 static const Reason *
@@ -423,7 +429,7 @@ run_over_join(Running *running, Plan **link)
 	/* The aggregates' arguments, and so their parameters, are now used below the Agg.
 	 */
 	plan_add_params(input, (*link)->allParam);
-	if (IsA(outerPlan(*link), Sort))
+	if (sorts_its_input(running->agg))
 	{
 		input =
 			put_plan_over(copy_plan_node(edit, outerPlan(*link), input, NULL), input);
