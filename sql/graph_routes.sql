@@ -151,6 +151,37 @@ SELECT try($$WITH RECURSIVE c (at, name) AS (
     SELECT id, town.name FROM c JOIN way ON a = at JOIN town ON id = b)
     CYCLE at SET again USING path SELECT DISTINCT at, name FROM c WHERE NOT again$$);
 
+-- A start stands for a later visit to its node only if no reader can tell them apart.
+CREATE TABLE link (a numeric(4, 2), b numeric(4, 2));
+INSERT INTO link VALUES (1, 3), (2, 3), (3, 1);
+SELECT try($$WITH RECURSIVE c (at, again, path) AS (
+    SELECT a, NULL::boolean, ARRAY[a::numeric] FROM link WHERE a < 3 UNION ALL
+    SELECT b, b = ANY (path), path || b FROM c JOIN link ON a = at WHERE again IS NOT TRUE)
+    SELECT DISTINCT at FROM c WHERE NOT again$$);
+SELECT try($$WITH RECURSIVE c (at, other, path) AS (
+    SELECT a, b, ARRAY[a::numeric] FROM link WHERE a < 3 UNION ALL
+    SELECT b, b, path || b FROM c JOIN link ON a = at WHERE b <> ALL (path))
+    SELECT DISTINCT at, other FROM c$$);
+SELECT try($$WITH RECURSIVE c (at, path) AS (
+    SELECT id::numeric, ARRAY[id::numeric] FROM town WHERE id < 3 UNION ALL
+    SELECT b, path || b FROM c JOIN link ON a = at WHERE b <> ALL (path))
+    SELECT DISTINCT at::text FROM c$$);
+
+-- Every row ties on a depth that is NULL, and is as cheap as itself.
+SELECT same_as_stock(routes(anchor => 'SELECT 1, NULL::int, 0, ARRAY[1]')
+    || 'SELECT path FROM c WHERE at = 5 ORDER BY depth, path DESC LIMIT 1');
+SELECT try(routes() || 'SELECT count(*) FROM c WHERE cost = (SELECT c.cost FROM c x ORDER BY 1 LIMIT 1)');
+
+-- A guard, and a side effect before a test of the rank, see the rows that lose.
+CREATE FUNCTION within_reach(depth int) RETURNS int STABLE LANGUAGE plpgsql AS
+$$ BEGIN IF depth > 6 THEN RAISE 'too far'; END IF; RETURN 1; END $$;
+SELECT same_as_stock(routes('within_reach(depth)', anchor => 'SELECT 1, 0, 0, ARRAY[1]') || reader)
+FROM unnest(ARRAY['SELECT path FROM c ORDER BY depth, path LIMIT 1', 'SELECT DISTINCT at FROM c']) reader;
+CREATE FUNCTION noted(value int) RETURNS boolean COST 0.5 LANGUAGE plpgsql AS
+$$ BEGIN RETURN counted(value) >= 0; END $$;
+SELECT calls_as_on_stock(routes() || 'SELECT path FROM (SELECT *, min(cost) OVER (PARTITION BY at) FROM c) s
+                                      WHERE noted(depth) AND cost = min');
+
 -- A search stops recording places while none is reached twice, and starts again in time.
 CREATE TABLE comb AS
 SELECT i / 2 AS a, i AS b, 1 AS w FROM generate_series(2, 1023) i

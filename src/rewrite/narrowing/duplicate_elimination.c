@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 
 #include "analysis/equality.h"
+#include "analysis/guard_columns.h"
 #include "base/settings.h"
 #include "base/with_list.h"
 #include "context/decision.h"
@@ -33,8 +34,9 @@ static create_upper_paths_hook_type next_upper_paths_hook;
 static const Reason *
 cost_obstacle(const Walk *walk, const History *history)
 {
-	return walk == NULL || settings.debug_ignore_costs ? NULL
-													   : revisit_obstacle(walk, history);
+	return walk == NULL || settings.debug_ignore_costs
+			   ? NULL
+			   : revisit_obstacle(walk, history);
 }
 
 /* A column that has no equality operator is not compared: see
@@ -54,8 +56,7 @@ make_comparison(const SetOperationStmt *operation, Oid type, bool compared)
 
 /* Sets *comparisons to the groupClauses for a UNION, or returns an obstacle. */
 static const Reason *
-compare_columns(SetOperationStmt *operation, const History *history,
-				List **comparisons)
+compare_columns(SetOperationStmt *operation, const History *history, List **comparisons)
 {
 	List *place = place_columns(history, list_length(operation->colTypes));
 
@@ -86,6 +87,9 @@ ignored_history(Narrowing *narrowing, Cte *cte, const Walk *walk)
 {
 	ListCell *cell;
 
+	/* A guard may object to a later visit alone: SELECT b, require_below(depth) ... */
+	if (guard_columns(cte->body) != NULL)
+		return (History){0};
 	foreach(cell,
 			walk ? find_histories(walk, find_path_test(walk), InvalidAttrNumber) : NIL)
 	{

@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "parser/parsetree.h"
 
+#include "analysis/guard_columns.h"
 #include "analysis/query_shape.h"
 #include "base/settings.h"
 #include "context/decision.h"
@@ -59,10 +60,10 @@ find_demands(const Inventory *inventory, const Cte *cte)
 
 		if (query->setOperations != NULL || is_within(lfirst(cell), cte))
 			continue;
-		demands.may_want_least |= query->hasAggs || query->hasWindowFuncs ||
-								  query->groupClause != NIL ||
-								  query->distinctClause != NIL ||
-								  (query->sortClause != NIL && query->limitCount != NULL);
+		demands.may_want_least |=
+			query->hasAggs || query->hasWindowFuncs || query->groupClause != NIL ||
+			query->distinctClause != NIL ||
+			(query->sortClause != NIL && query->limitCount != NULL);
 		demands.may_name_nodes |=
 			query->jointree->quals != NULL ||
 			(query->jointree->fromlist != NIL && sole_from_item(query) == 0);
@@ -90,7 +91,8 @@ weight_obstacle(GraphAnalysis *analysis, const WalkCost *cost, bool minds_ties,
 		return because_of(REASON_UNKNOWN_WEIGHTS, "be negative");
 	if (cost->flaws & plan->fatal_flaws)
 		return because_of(REASON_UNKNOWN_WEIGHTS, "be NULL or infinite");
-	if (plan->allows_for_rounding && (cost->type != FLOAT8OID || !cost->adds_only_columns))
+	if (plan->allows_for_rounding &&
+		(cost->type != FLOAT8OID || !cost->adds_only_columns))
 		return because_of(REASON_UNKNOWN_WEIGHTS, "be rounded so as to make a tie");
 	return NULL;
 }
@@ -110,16 +112,17 @@ try_dominance(GraphAnalysis *analysis, WalkCost *cost, History history, bool kee
 		return false;
 
 	/* Of a row and one that beats it by its step, the second is the earlier. */
-	if (cost == NULL ? !readers_ignore_duplicates(analysis->narrowing, analysis->cte, &history)
-					 : !readers_ignore_beaten_rows(analysis->narrowing, analysis->cte,
-												   &history, &minds_ties))
+	if (cost == NULL
+			? !readers_ignore_duplicates(analysis->narrowing, analysis->cte, &history)
+			: !readers_ignore_beaten_rows(analysis->narrowing, analysis->cte, &history,
+										  &minds_ties))
 	{
 		if (cost != NULL && analysis->obstacle == NULL)
 			analysis->obstacle = because(REASON_NOT_ONLY_LEAST);
 		return false;
 	}
-	if (cost != NULL &&
-		(analysis->obstacle = weight_obstacle(analysis, cost, keeps_ties && minds_ties, &plan)))
+	if (cost != NULL && (analysis->obstacle = weight_obstacle(
+							 analysis, cost, keeps_ties && minds_ties, &plan)))
 		return false;
 
 	analysis->facts->dominance = plan;
@@ -173,17 +176,20 @@ find_measures(GraphAnalysis *analysis)
 	GraphFacts *facts = analysis->facts;
 	const Walk *walk = analysis->walk;
 
-	for (int column = list_length(analysis->cte->expr->ctecoltypes); column > 0; column--)
+	for (int column = list_length(analysis->cte->expr->ctecoltypes); column > 0;
+		 column--)
 	{
 		if (walk != NULL && bms_is_member(column, walk->sums))
-			facts->costs = lcons(trace_weights(walk, (AttrNumber) column), facts->costs);
+			facts->costs =
+				lcons(trace_weights(walk, (AttrNumber) column), facts->costs);
 		else if (term_increases(analysis->cte, (AttrNumber) column))
 			facts->depths = bms_add_member(facts->depths, column);
 	}
 	if (walk == NULL)
 		return;
 
-	/* duplicate_elimination.c can spill, but is refused where the plan must not change. */
+	/* duplicate_elimination.c can spill, but is refused where the plan must not change.
+	 */
 	facts->paths = walk->paths;
 	if (!keeps_first_visits(recursive_union(analysis->cte)) && !is_chain(analysis->cte))
 		find_dominance(analysis);
@@ -216,7 +222,9 @@ analyze_graph(Narrowing *narrowing, Cte *cte)
 	analysis.facts = palloc0(sizeof(GraphFacts));
 	if ((step = analyze_step(cte, &obstacle)) != NULL)
 		analysis.walk = analyze_walk(step, cte);
-	if (demands.may_want_least)
+
+	/* Unlike the rows of other branches, those that lose reach a reader on stock. */
+	if (demands.may_want_least && guard_columns(cte->body) == NULL)
 		find_measures(&analysis);
 	if (demands.may_name_nodes && analysis.walk != NULL)
 		find_branches(&analysis);

@@ -3,8 +3,8 @@
  *		What each column of a recursion is for.
  *
  * A column may be copied from step to step, count the steps, list the path, or add up
- * a cost.  The rewriter has turned SEARCH and CYCLE into such columns, which it computes
- * in a query around each arm, so we look through queries of that kind.
+ * a cost.  The rewriter has turned SEARCH and CYCLE into such columns, which it
+ *computes in a query around each arm, so we look through queries of that kind.
  */
 #include "postgres.h"
 
@@ -17,11 +17,11 @@
 #include "utils/lsyscache.h"
 
 #include "analysis/conditions.h"
-#include "analysis/constants.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/query_shape.h"
 #include "analysis/sums.h"
+#include "context/assumption.h"
 #include "rewrite/narrowing/graph_walk.h"
 
 typedef struct ColumnUse
@@ -213,15 +213,17 @@ constant_elements(const Const *constant)
 
 	get_typlenbyval(ARR_ELEMTYPE(array), &length, &by_value);
 	while (ARR_NDIM(array) == 1 && array_iterate(iterator, &value, &isnull))
-		elements = lappend(elements, makeConst(ARR_ELEMTYPE(array), -1, constant->constcollid,
-											   length, value, isnull, by_value));
+		elements =
+			lappend(elements, makeConst(ARR_ELEMTYPE(array), -1, constant->constcollid,
+										length, value, isnull, by_value));
 	return elements;
 }
 
 List *
 listed_elements(Node *array)
 {
-	if (IsA(array, Const) && !((Const *) array)->constisnull && type_is_array(exprType(array)))
+	if (IsA(array, Const) && !((Const *) array)->constisnull &&
+		type_is_array(exprType(array)))
 		return constant_elements((Const *) array);
 	return IsA(array, ArrayExpr) && !((ArrayExpr *) array)->multidims
 			   ? ((ArrayExpr *) array)->elements
@@ -273,6 +275,7 @@ added_weights(const Walk *walk, int sum, bool *is_rounded)
 	return NIL;
 }
 
+/* A count that starts as NULL is the same in every step. */
 static bool
 starts_as_one_constant(const Walk *walk, int column)
 {
@@ -282,7 +285,7 @@ starts_as_one_constant(const Walk *walk, int column)
 	{
 		Node *start = arm_output(lfirst(cell), column);
 
-		if (!is_constant_expression(start) ||
+		if (!value_is(start, IS_SMALL_START) ||
 			!equal(start, arm_output(linitial(walk->starts), column)))
 			return false;
 	}
@@ -318,7 +321,8 @@ classify_column(Walk *walk, int column)
 	else if (counted != NULL && column_of_entry(counted, walk->work_table) == column &&
 			 starts_as_one_constant(walk, column))
 		walk->counters = bms_add_member(walk->counters, column);
-	else if (added_element(walk, column) != NULL && starts_with_one_length(walk, column))
+	else if (added_element(walk, column) != NULL &&
+			 starts_with_one_length(walk, column))
 		walk->paths = bms_add_member(walk->paths, column);
 	else if (added_weights(walk, column, &is_rounded) != NIL)
 		walk->sums = bms_add_member(walk->sums, column);

@@ -16,6 +16,7 @@
 #include "analysis/conditions.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
+#include "analysis/hazard.h"
 #include "analysis/query_shape.h"
 #include "analysis/sums.h"
 #include "base/aggregates.h"
@@ -38,9 +39,11 @@ typedef struct Comparison
 bool
 uses_history(Node *node, Index rtindex, const History *history, List *ignored)
 {
-	Bitmapset *used = has_history(history) ? columns_used(node, rtindex, ignored) : NULL;
+	Bitmapset *used =
+		has_history(history) ? columns_used(node, rtindex, ignored) : NULL;
 
-	return bms_is_member(InvalidAttrNumber, used) || bms_overlap(used, history->columns);
+	return bms_is_member(InvalidAttrNumber, used) ||
+		   bms_overlap(used, history->columns);
 }
 
 static bool
@@ -216,9 +219,9 @@ least_value(Query *query, TargetEntry *output)
 				   ? minimized_value((Aggref *) output->expr)
 				   : NULL;
 	return order != NULL && order->tleSortGroupRef == output->ressortgroupref &&
-				   is_ascending(order, (Node *) output->expr) && !query->hasDistinctOn &&
-				   query->limitOffset == NULL && query->limitCount != NULL &&
-				   value_is(query->limitCount, IS_ONE)
+				   is_ascending(order, (Node *) output->expr) &&
+				   !query->hasDistinctOn && query->limitOffset == NULL &&
+				   query->limitCount != NULL && value_is(query->limitCount, IS_ONE)
 			   ? (Node *) output->expr
 			   : NULL;
 }
@@ -244,7 +247,7 @@ returns_least(const Comparison *comparison, QueryLevel *subquery, AttrNumber col
 							 column_of_entry((Node *) output->expr, input), 0);
 
 	least = least_value(query, output);
-	return least != NULL &&
+	return least != NULL && sole_relation(least) > 0 &&
 		   equal(restate(comparison, subquery, least), comparison->rank) &&
 		   covers_compared_rows(comparison, subquery) &&
 		   joins_own_group(comparison, subquery, rtindex);
@@ -259,8 +262,8 @@ is_least(const Comparison *comparison, Node *value)
 
 	if (IsA(value, SubLink))
 		return sublink->subLinkType == EXPR_SUBLINK &&
-			   returns_least(comparison, child_level(level, (Query *) sublink->subselect),
-							 1, 0);
+			   returns_least(comparison,
+							 child_level(level, (Query *) sublink->subselect), 1, 0);
 	if (!IsA(value, Var) || column->varlevelsup != 0)
 		return false;
 	return returns_least(comparison,
@@ -282,8 +285,9 @@ any_equals_least(Comparison *comparison, List *tests, const History *history)
 		for (int side = 0; is_equality((Node *) test) && side < 2; side++)
 		{
 			comparison->rank = list_nth(test->args, side);
-			if (bms_is_member(ranked_column(comparison->rank, comparison->rtindex, history),
-							  history->decisive) &&
+			if (bms_is_member(
+					ranked_column(comparison->rank, comparison->rtindex, history),
+					history->decisive) &&
 				is_equality_of(test->opno, exprType(comparison->rank)) &&
 				is_least(comparison, list_nth(test->args, 1 - side)))
 				return true;
@@ -301,8 +305,9 @@ outputs_to_columns(Node *node, void *rtindex)
 		return node;
 	if (!IsA(node, Param) || output->paramkind != PARAM_SUBLINK)
 		return expression_tree_mutator(node, outputs_to_columns, rtindex);
-	return (Node *) makeVar(*(int *) rtindex, (AttrNumber) output->paramid, output->paramtype,
-							output->paramtypmod, output->paramcollid, 0);
+	return (Node *) makeVar(*(int *) rtindex, (AttrNumber) output->paramid,
+							output->paramtype, output->paramtypmod, output->paramcollid,
+							0);
 }
 
 /* "(node, cost) IN (SELECT node, min(cost) ...)" is a join like any other. */
@@ -372,12 +377,21 @@ is_demand(Node *condition, Index rtindex, Demand demand)
 	return false;
 }
 
+/*
+ * A condition that is tested before the demand sees the beaten rows too:
+ *
+ *		SELECT * FROM ranked WHERE log_visit(node) AND rank = 1
+ */
 static bool
 makes_demand(const QueryLevel *level, Index rtindex, Demand demand)
 {
 	ListCell *cell;
 
-	foreach(cell, level->query->setOperations ? NIL : conditions_on(level->query, rtindex, NIL))
+	if (expression_hazards((Node *) level->query->jointree, HAZARDS_OF_REPEATING))
+		return false;
+	foreach(cell, level->query->setOperations
+					  ? NIL
+					  : conditions_on(level->query, rtindex, NIL))
 	{
 		if (is_demand(lfirst(cell), rtindex, demand))
 			return true;
@@ -391,7 +405,8 @@ readers_demand(const QueryLevel *level, Demand demand)
 	ListCell *cell;
 
 	if (level->body_of == NULL)
-		return level->rtindex != 0 && makes_demand(level->parent, level->rtindex, demand);
+		return level->rtindex != 0 &&
+			   makes_demand(level->parent, level->rtindex, demand);
 	foreach(cell, level->body_of->readers)
 	{
 		CteReader *reader = lfirst(cell);
@@ -427,7 +442,8 @@ singles_out_best(Query *query, const TargetEntry *entry, Index rtindex,
 	*demand = (Demand){entry->resno};
 	if (call->winfnoid == F_ROW_NUMBER || call->winfnoid == F_RANK_ ||
 		call->winfnoid == F_DENSE_RANK_)
-		return compare_by_keys(query, window->orderClause, rtindex, history) >= SORTS_LATER;
+		return compare_by_keys(query, window->orderClause, rtindex, history) >=
+			   SORTS_LATER;
 
 	if ((least = minimized_output(query, window, call)) == NULL)
 		return false;
@@ -446,7 +462,8 @@ demands_best_of_window(QueryLevel *level, Index rtindex, const History *history)
 
 	if (list_length(query->windowClause) != 1 || is_limited(query) ||
 		query->distinctClause != NIL ||
-		uses_history((Node *) get_sortgrouplist_exprs(window->partitionClause, query->targetList),
+		uses_history((Node *) get_sortgrouplist_exprs(window->partitionClause,
+													  query->targetList),
 					 rtindex, history, NIL))
 		return false;
 

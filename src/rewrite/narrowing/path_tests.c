@@ -69,7 +69,7 @@ as_membership(Node *test)
 	else if (IsA(test, ScalarArrayOpExpr))
 	{
 		if (is_equality_of(any->useOr ? any->opno : get_negator(any->opno),
-								exprType(linitial(any->args))))
+						   exprType(linitial(any->args))))
 			found = (Membership){linitial(any->args), lsecond(any->args),
 								 any->inputcollid, !any->useOr};
 	}
@@ -110,7 +110,7 @@ tests_unmarked(Node *condition, Index rtindex, const CycleMark *mark)
 		tested = (Node *) get_notclausearg(condition);
 	else if (IsA(condition, BooleanTest) &&
 			 (((BooleanTest *) condition)->booltesttype == IS_FALSE ||
-((BooleanTest *) condition)->booltesttype == IS_NOT_TRUE))
+			  ((BooleanTest *) condition)->booltesttype == IS_NOT_TRUE))
 		tested = (Node *) ((BooleanTest *) condition)->arg;
 	else if (IsA(condition, OpExpr) && list_length(comparison->args) == 2)
 	{
@@ -138,8 +138,8 @@ marking_test(const Walk *walk, AttrNumber column, CycleMark *mark)
 
 	if (!IsA(value, CaseExpr))
 	{
-		*mark =
-			(CycleMark){column, makeBoolConst(true, false), makeBoolConst(false, false)};
+		*mark = (CycleMark){column, makeBoolConst(true, false),
+							makeBoolConst(false, false)};
 		return value;
 	}
 
@@ -151,6 +151,31 @@ marking_test(const Walk *walk, AttrNumber column, CycleMark *mark)
 				   !equal(mark->marked, mark->unmarked)
 			   ? (Node *) when->expr
 			   : NULL;
+}
+
+/*
+ * Is each start that the condition lets by without a mark, for any reader's test too?
+ * One whose mark is NULL passes "again IS NOT TRUE", but not "NOT again".
+ */
+static bool
+expands_only_unmarked_starts(const Walk *walk, Node *condition, const CycleMark *mark)
+{
+	ListCell *cell;
+
+	if (is_notclause(condition) ||
+		(IsA(condition, BooleanTest) &&
+		 ((BooleanTest *) condition)->booltesttype == IS_FALSE))
+		return true;
+	if (is_opclause(condition) &&
+		equal(without_relabeling(get_rightop(condition)), mark->unmarked))
+		return true;
+	foreach(cell, walk->starts)
+	{
+		if (!equal(without_relabeling(arm_output(lfirst(cell), mark->column)),
+				   mark->unmarked))
+			return false;
+	}
+	return true;
 }
 
 /* What a row must not be a member of in order to be expanded, given this condition. */
@@ -168,7 +193,8 @@ barred_membership(const Walk *walk, Node *condition, CycleMark *mark)
 	used = columns_used(condition, walk->work_table, NIL);
 	if (!bms_get_singleton_member(used, &column) || column == InvalidAttrNumber ||
 		(test = marking_test(walk, (AttrNumber) column, mark)) == NULL ||
-		!tests_unmarked(condition, walk->work_table, mark))
+		!tests_unmarked(condition, walk->work_table, mark) ||
+		!expands_only_unmarked_starts(walk, condition, mark))
 		return (Membership){0};
 	found = as_membership(test);
 	return found.is_negated ? (Membership){0} : found;
@@ -196,8 +222,8 @@ is_node_of(const WalkArm *arm, Node *element, List *node)
 }
 
 /*
- * The column for each field of the element, or NIL.  The test must not take one node for
- * another, as it would 1.0 for 1.00.
+ * The column for each field of the element, or NIL.  The test must not take one node
+ * for another, as it would 1.0 for 1.00.
  */
 static List *
 node_columns(const Walk *walk, const Membership *test)
@@ -372,6 +398,9 @@ starts_agree(const Walk *walk, int column, int node)
 
 		if (!IsA(next, Var) || !IsA(first, Var) || sole_relation((Node *) first) <= 0 ||
 			first->varattno != next->varattno ||
+			(key_with_value(lfirst(cell), first, node) == InvalidAttrNumber &&
+			 !arm_identifies(lfirst(cell), (Node *) first,
+							 arm_output(lfirst(cell), node))) ||
 			table_of(lfirst(cell), first) != table_of(walk->term, next) ||
 			key_with_value(lfirst(cell), first, node) !=
 				key_with_value(walk->term, next, node))
@@ -401,6 +430,28 @@ depends_on_node(const Walk *walk, int column, int node, bool has_one_start)
 	return has_one_start || (IsA(value, Var) && starts_agree(walk, column, node));
 }
 
+/* A start at 1 bars its rows from the 1.00 that another start's rows can reach. */
+static bool
+starts_have_scale_of_term(const Walk *walk, List *node)
+{
+	ListCell *column;
+	ListCell *start;
+
+	foreach(column, node)
+	{
+		Node *next = arm_output(walk->term, lfirst_int(column));
+
+		foreach(start, walk->starts)
+		{
+			if (exprTypmod(arm_output(lfirst(start), lfirst_int(column))) !=
+					exprTypmod(next) &&
+				!equal_means_identical(exprType(next), -1, exprCollation(next)))
+				return false;
+		}
+	}
+	return true;
+}
+
 static PathTest *
 as_path_test(const Walk *walk, Node *condition)
 {
@@ -414,8 +465,10 @@ as_path_test(const Walk *walk, Node *condition)
 	if (barred.element == NULL)
 		return NULL;
 	path = column_of_entry(without_array_relabeling(barred.array), walk->work_table);
-	if (!bms_is_member(path, walk->paths) || (node = node_columns(walk, &barred)) == NIL ||
-		!path_lists_nodes(walk, path, node, &has_one_start))
+	if (!bms_is_member(path, walk->paths) ||
+		(node = node_columns(walk, &barred)) == NIL ||
+		!path_lists_nodes(walk, path, node, &has_one_start) ||
+		(!has_one_start && !starts_have_scale_of_term(walk, node)))
 		return NULL;
 
 	if (has_one_start && list_length(node) == 1 &&
