@@ -30,7 +30,7 @@ SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'ac
 SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account');
 
 -- One reader can leave while the others stay.
-\set q 'WITH open AS (SELECT * FROM account WHERE lower(upper(id::text || branch::text)) < ''9'') SELECT (SELECT count(*) FROM open), (SELECT max(balance) FROM open), (SELECT min(balance) FROM open), sum((SELECT count(*) FROM open WHERE id BETWEEN payer AND payee)) FROM transfer WHERE id <= 10'
+\set q 'WITH open AS (SELECT * FROM account WHERE branch + balance < 1000) SELECT (SELECT count(*) FROM open), (SELECT max(balance) FROM open), (SELECT min(balance) FROM open), sum((SELECT count(*) FROM open WHERE id BETWEEN payer AND payee)) FROM transfer WHERE id <= 20'
 SELECT same_as_stock(:'q'), verdict(:'q', 'inlining', NULL), rows_read(:'q', 'account') < 41000;
 
 -- A chain is inlined as a whole, since neither link pays by itself.

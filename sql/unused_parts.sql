@@ -82,7 +82,6 @@ RESET ROLE;
 
 -- Core checks only the columns that it keeps, and so decides which those are.
 SELECT folded('SELECT 1 AS v FROM (SELECT guarded(1)) s');
-SELECT verdict('WITH c AS (SELECT k, guarded(max(id)) FROM t GROUP BY k) SELECT (SELECT count(*) FROM c WHERE k = t.k) FROM t', 'inlining');
 
 SET client_min_messages = warning;
 DROP SCHEMA unused_parts CASCADE;

@@ -133,13 +133,15 @@ add_child_cost(Plan **link, void *context)
 {
 	InputCosts *inputs = context;
 	double runs = run_count(inputs->recost->edit, inputs->plan, *link);
+	bool repeats = runs > 1 || (IsA(inputs->plan, NestLoop) && *link == innerPlan(inputs->plan) &&
+		((NestLoop *) inputs->plan)->nestParams != NIL);
 	int delays = inputs->recost->delays_seen;
 	Cost saving;
 
 	inputs->input_cost += runs * (*link)->total_cost;
 	saving = recost_node(inputs->recost, *link);
 	inputs->input_saving +=
-		saving * runs_that_save(runs, runs > 1 && inputs->recost->delays_seen > delays);
+		saving * runs_that_save(runs, repeats && inputs->recost->delays_seen > delays);
 	return false;
 }
 
