@@ -18,7 +18,7 @@ CREATE FUNCTION explained(query text) RETURNS SETOF text LANGUAGE sql AS $$
         SELECT format('%s of %s: %s', r ->> 'Optimization', r ->> 'CTE Name', r ->> 'Detail')
         FROM jsonb_array_elements(node -> 'Rewrites') r
         UNION SELECT 'sharing of ' || (node ->> 'CTE Name') WHERE kind = 'SharedCteProducer'
-        UNION SELECT 'cache' WHERE kind IN ('SharedCteMemoize', 'SharedCteLookup') OR node ? 'Lookup Keys'
+        UNION SELECT 'cache' WHERE kind = 'SharedCteMemoize' OR node ? 'Lookup Keys'
         UNION SELECT 'parallel' WHERE kind = 'SharedCteParallelReader') s (shown)
 $$;
 CREATE FUNCTION reported(query text) RETURNS SETOF text LANGUAGE sql AS $$
@@ -26,7 +26,8 @@ CREATE FUNCTION reported(query text) RETURNS SETOF text LANGUAGE sql AS $$
                 WHEN optimization IN ('lookup', 'memoize', 'caching') THEN 'cache'
                 WHEN optimization = 'parallel' THEN 'parallel'
                 ELSE format('%s of %s: %s', optimization, cte, detail) END
-    FROM shared_cte_decisions(query) d WHERE d.applied
+    FROM shared_cte_reasons(query) d
+    WHERE d.applied AND code <> 'inner_spooled' -- which loops lack a Material varies with the version
 $$;
 
 -- Core folds a call of this each time that it plans the statement.

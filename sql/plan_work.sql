@@ -28,10 +28,10 @@ CREATE VIEW chosen AS SELECT id, item FROM sale WHERE item = 1;
 SELECT try('SELECT (SELECT count(*) FROM chosen b WHERE b.item = a.item) FROM chosen a WHERE id = 2');
 SELECT try('SELECT (SELECT count(*) FROM chosen b WHERE b.item = a.item) FROM chosen a');
 
--- Without its unused column the CTE would be hashed, and have no row until it has all.
+-- Without its unused columns the CTE would be hashed, and have no row until it has all.
 CALL observe($$verdict(query, 'pruning')$$, $$objection(query)$$);
 UPDATE pg_class SET reltuples = reltuples * 10 WHERE oid IN ('sale'::regclass, 'sale_pkey'::regclass);
-\set q 'WITH c AS (SELECT id, item, count(*) FROM sale GROUP BY 1, 2) '
+\set q 'WITH c AS (SELECT id, item, count(*), max(units), min(units), sum(units) FROM sale GROUP BY 1, 2) '
 SELECT try(:'q' || 'SELECT id FROM c UNION ALL SELECT id FROM c');
 SELECT try(:'q' || 'SELECT count(id) FROM c UNION ALL SELECT max(id) FROM c');
 ANALYZE sale;
