@@ -27,3 +27,16 @@ SELECT try('WITH c AS (SELECT 1 AS one)
 
 SET shared_cte.enable_lookup = off;
 SELECT try('WITH c AS (TABLE t) SELECT count(*), sum(a.id), sum(b.id) FROM c a JOIN c b USING (k) WHERE k = 1');
+RESET shared_cte.enable_lookup;
+
+-- A key that has a fifth of a table's rows is not fetched and filtered again and again.
+CREATE TABLE sale WITH (fillfactor = 20) AS
+SELECT CASE WHEN i % 5 = 0 THEN 0 ELSE i END AS buyer, i AS amount FROM generate_series(1, 10000) i;
+CREATE INDEX ON sale (buyer);
+CREATE TABLE visit AS SELECT CASE WHEN i % 5 = 0 THEN 0 ELSE i END AS buyer, i AS page FROM generate_series(1, 300) i;
+ANALYZE sale, visit;
+CALL observe($$rows_read(query, 'sale') < 5000$$, $$verdict(query, 'memoize', NULL)$$);
+\set q 'WITH c AS (SELECT page FROM visit JOIN sale USING (buyer) WHERE amount < 50) SELECT count(*) FROM c WHERE page / 1000 = 0 AND page > (SELECT min(page) FROM c WHERE page = 1)'
+SELECT try(:'q');
+SET shared_cte.enable_memoize = off;
+SELECT try(:'q');

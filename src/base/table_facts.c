@@ -87,6 +87,20 @@ commonest_share(HeapTuple statistics, double rows)
 }
 
 double
+rows_of_commonest_value(Oid table, AttrNumber column)
+{
+	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
+										   Int16GetDatum(column), BoolGetDatum(false));
+	double rows = table_rows(table);
+
+	if (!HeapTupleIsValid(statistics))
+		return 0;
+	rows *= commonest_share(statistics, rows);
+	ReleaseSysCache(statistics);
+	return rows;
+}
+
+double
 most_rows_per_value(Oid table, AttrNumber column)
 {
 	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),

@@ -19,6 +19,9 @@ extern double most_rows_per_value(Oid table, AttrNumber column);
 /* Is it the first column of an index? */
 extern bool leads_index(Oid table, AttrNumber column);
 
+/* When it was last analyzed, or 0 if it never was. */
+extern double rows_of_commonest_value(Oid table, AttrNumber column);
+
 /* Has it an index with an expression, as a key or as its predicate? */
 extern bool has_expression_index(Oid table);
 

@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
 #include "base/plan_kinds.h"
@@ -18,6 +19,7 @@
 #include "base/settings.h"
 #include "base/table_facts.h"
 #include "context/decision.h"
+#include "executor/adaptive_join.h"
 #include "executor/memoize.h"
 #include "postplan/lookup/distinct_keys.h"
 #include "postplan/lookup/memoization.h"
@@ -32,10 +34,15 @@
 #define LEAST_HITS 10000
 #define LEAST_HIT_RATE 0.5
 
-/* The work on one producer. */
+/* A key is a hub if it has this many rows, and this many times the average. */
+#define HUB_ROWS 1000
+#define HUB_MULTIPLE 50
+
+/* The work on one producer, or on the rest of a plan. */
 typedef struct ProbeCachePass
 {
 	PlanEdit *edit;
+	bool only_hubs;
 	bool is_cached;
 	const Reason *obstacle; /* against one of its loops */
 } ProbeCachePass;
@@ -50,8 +57,7 @@ is_probe(const Plan *plan)
 bool
 is_probe_cache(const Plan *plan)
 {
-	return is_custom(plan, &memoize_methods) &&
-		   is_probe(outerPlan(plan));
+	return is_custom(plan, &memoize_methods) && is_probe(outerPlan(plan));
 }
 
 /* How many rows the loop's outer side would have if its conditions removed none. */
@@ -96,6 +102,26 @@ keys_may_repeat(PlannedStmt *stmt, NestLoop *join)
 		   Max(LEAST_HITS, LEAST_HIT_RATE * probes);
 }
 
+/*
+ * Core prices a probe for the average key.  If one customer has a fifth of all orders,
+ * the other side is likely to name that customer often too.
+ */
+static bool
+may_filter_hub(PlannedStmt *stmt, Plan *probe)
+{
+	List *conditions = IsA(probe, IndexScan) ? ((IndexScan *) probe)->indexqualorig
+					   : IsA(probe, BitmapHeapScan)
+						   ? ((BitmapHeapScan *) probe)->bitmapqualorig
+						   : NIL;
+	Oid table = rt_fetch(((Scan *) probe)->scanrelid, stmt->rtable)->relid;
+	List *columns =
+		list_length(conditions) == 1 ? pull_var_clause(linitial(conditions), 0) : NIL;
+
+	return probe->qual != NIL && list_length(columns) == 1 &&
+		   rows_of_commonest_value(table, linitial_node(Var, columns)->varattno) >=
+			   Max(HUB_ROWS, HUB_MULTIPLE * probe->plan_rows);
+}
+
 /* Why the loop must probe its table for every outer row, or NULL. */
 static const Reason *
 probe_obstacle(PlanEdit *edit, NestLoop *join)
@@ -121,10 +147,13 @@ consider_loop(ProbeCachePass *pass, NestLoop *join)
 
 	if (join->nestParams == NIL || !is_probe(innerPlan(join)))
 		return;
+	if (may_filter_hub(edit->stmt, innerPlan(join)))
+		delay = TOLERATED_ERROR * outerPlan(join)->plan_rows;
+	else if (pass->only_hubs ||
+			 (!settings.debug_ignore_costs && !keys_may_repeat(edit->stmt, join)))
+		return;
 	if (settings.debug_ignore_costs)
 		delay = 0;
-	else if (!keys_may_repeat(edit->stmt, join))
-		return;
 
 	obstacle = probe_obstacle(edit, join);
 	if (obstacle != NULL)
@@ -144,16 +173,49 @@ visit_node(Plan **link, void *context)
 	if (IsA(*link, LockRows) || IsA(*link, ModifyTable))
 		return false;
 
+	/* Its strategies are no ordinary loops. */
+	if (IsA(*link, CustomScan) &&
+		((CustomScan *) *link)->methods == &adaptive_join_methods &&
+		((ProbeCachePass *) context)->only_hubs)
+		return false;
+
 	plan_visit_children(*link, visit_node, context);
 	if (IsA(*link, NestLoop))
 		consider_loop(context, (NestLoop *) *link);
 	return false;
 }
 
+/* Outside the producers, only a loop that we may have led core to is our concern. */
+static void
+cache_hubs(PlanEdit *edit)
+{
+	ProbeCachePass pass = {.edit = edit, .only_hubs = true};
+	Bitmapset *producers = NULL;
+	ListCell *cell;
+
+	foreach(cell, edit->ctes)
+		producers = bms_add_member(producers, ((PlannedCte *) lfirst(cell))->plan_id);
+	for (int id = 1; id <= list_length(edit->stmt->subplans); id++)
+	{
+		if (*subplan_link(edit->stmt, id) != NULL && !bms_is_member(id, producers))
+			visit_node(subplan_link(edit->stmt, id), &pass);
+	}
+	visit_node(&edit->stmt->planTree, &pass);
+	if (pass.is_cached)
+		decision_applied(edit->planning, NULL, OPT_MEMOIZE,
+						 because(REASON_PROBES_CACHED));
+}
+
 void
 cache_repeated_probes(PlanEdit *edit)
 {
+	const Candidate *candidate = edit->planning->candidate;
 	ListCell *cell;
+
+	/* A recheck after a concurrent update runs the subplans too. */
+	if ((candidate->is_rewritten || candidate->is_guided) &&
+		edit->stmt->rowMarks == NIL && edit->stmt->resultRelations == NIL)
+		cache_hubs(edit);
 
 	foreach(cell, edit->ctes)
 	{
