@@ -24,7 +24,11 @@
 #define NEGLIGIBLE_COST 100
 #define NEGLIGIBLE_WORK 40
 
-/* Few callers stop at once, and a fused scan has to be complete before its first row. */
+/* A result that is no longer than a page of a list is read to its end. */
+#define SURELY_READ_ROWS 100
+
+/* Few callers stop at once, and a fused scan has to be complete before its first row.
+ */
 static const struct
 {
 	double tolerance;
@@ -38,7 +42,7 @@ static const struct
 static bool
 exceeds(Cost new, Cost best, double tolerance)
 {
-	return new > tolerance * best + NEGLIGIBLE_COST;
+	return new > tolerance *best + NEGLIGIBLE_COST;
 }
 
 /* The other plan's total has the whole of each producer, as late rows may require. */
@@ -76,13 +80,17 @@ work_objection(const PlanSearch *search, PlannedStmt *plan)
 		Cost new = plan_work(plan, scenario);
 		Cost first = plan_work(search->first->plan, scenario);
 
+		if (scenario == ROWS_FIRST_READ &&
+			plan->planTree->plan_rows <= SURELY_READ_ROWS)
+			break;
 		if (scenario == ROWS_AS_ESTIMATED)
 		{
 			gain = first - new;
 			speedup = first / Max(new, 1);
 		}
-		if (new > Max(scenarios[scenario].tolerance, speedup) * first + NEGLIGIBLE_WORK &&
-			new - first > gain)
+		if (new > Max(scenarios[scenario].tolerance, speedup) * first +
+					  NEGLIGIBLE_WORK &&new - first >
+			gain)
 			return because_of(REASON_RISKY_GUESS, scenarios[scenario].supposition);
 	}
 	return NULL;
@@ -95,7 +103,8 @@ guess_objection(const PlanSearch *search, Candidate *candidate, Cost expected, B
 	Guesses new = weigh_guesses(candidate->plan);
 	Guesses best = weigh_guesses(best_plan);
 
-	candidate->bets_on_early_stop = loses_by_late_rows(expected, &new, best_plan, &best);
+	candidate->bets_on_early_stop =
+		loses_by_late_rows(expected, &new, best_plan, &best);
 	if (candidate->bets_on_early_stop)
 		return late_rows_reason();
 
