@@ -177,6 +177,8 @@ CREATE FUNCTION within_reach(depth int) RETURNS int STABLE LANGUAGE plpgsql AS
 $$ BEGIN IF depth > 6 THEN RAISE 'too far'; END IF; RETURN 1; END $$;
 SELECT same_as_stock(routes('within_reach(depth)', anchor => 'SELECT 1, 0, 0, ARRAY[1]') || reader)
 FROM unnest(ARRAY['SELECT path FROM c ORDER BY depth, path LIMIT 1', 'SELECT DISTINCT at FROM c']) reader;
+SELECT same_as_stock(routes() || ', d AS (SELECT *, within_reach(depth) FROM c)
+                                  SELECT path FROM d WHERE depth = (SELECT min(depth) FROM d)');
 CREATE FUNCTION noted(value int) RETURNS boolean COST 0.5 LANGUAGE plpgsql AS
 $$ BEGIN RETURN counted(value) >= 0; END $$;
 SELECT calls_as_on_stock(routes() || 'SELECT path FROM (SELECT *, min(cost) OVER (PARTITION BY at) FROM c) s

@@ -20,7 +20,6 @@
 #include "utils/lsyscache.h"
 
 #include "analysis/equality.h"
-#include "analysis/guard_columns.h"
 #include "base/settings.h"
 #include "base/with_list.h"
 #include "context/decision.h"
@@ -88,7 +87,7 @@ ignored_history(Narrowing *narrowing, Cte *cte, const Walk *walk)
 	ListCell *cell;
 
 	/* A guard may object to a later visit alone: SELECT b, require_below(depth) ... */
-	if (guard_columns(cte->body) != NULL)
+	if (rows_meet_guard(cte))
 		return (History){0};
 	foreach(cell,
 			walk ? find_histories(walk, find_path_test(walk), InvalidAttrNumber) : NIL)

@@ -11,7 +11,6 @@
 #include "catalog/pg_type.h"
 #include "parser/parsetree.h"
 
-#include "analysis/guard_columns.h"
 #include "analysis/query_shape.h"
 #include "base/settings.h"
 #include "context/decision.h"
@@ -224,7 +223,7 @@ analyze_graph(Narrowing *narrowing, Cte *cte)
 		analysis.walk = analyze_walk(step, cte);
 
 	/* Unlike the rows of other branches, those that lose reach a reader on stock. */
-	if (demands.may_want_least && guard_columns(cte->body) == NULL)
+	if (demands.may_want_least && !rows_meet_guard(cte))
 		find_measures(&analysis);
 	if (demands.may_name_nodes && analysis.walk != NULL)
 		find_branches(&analysis);

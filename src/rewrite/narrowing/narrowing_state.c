@@ -51,6 +51,33 @@ narrowing_obstacle(Cte *cte)
 	return NULL;
 }
 
+bool
+rows_meet_guard(Cte *cte)
+{
+	List *ctes = list_make1(cte);
+
+	/* The list grows while we go through it. */
+	for (int i = 0; i < list_length(ctes); i++)
+	{
+		Cte *next = list_nth(ctes, i);
+		ListCell *cell;
+
+		/* One row is computed whichever rows it is made of. */
+		if (guard_columns(next->body) != NULL && !is_guard_row(next))
+			return true;
+		foreach(cell, next->readers)
+		{
+			QueryLevel *level = ((CteReader *) lfirst(cell))->level;
+
+			while (level != NULL && level->body_of == NULL)
+				level = level->parent;
+			if (level != NULL)
+				ctes = list_append_unique_ptr(ctes, level->body_of);
+		}
+	}
+	return false;
+}
+
 /* There are usually none, and then this one search answers every question. */
 static Hazards
 statement_hazards(Narrowing *narrowing)

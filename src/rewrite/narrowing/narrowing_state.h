@@ -45,6 +45,9 @@ extern bool is_narrowing_candidate(Narrowing *narrowing, const Cte *cte);
 /* Why a CTE must be computed as it is written, or NULL. */
 extern const Reason *narrowing_obstacle(Cte *cte);
 
+/* Has the CTE a column that may be a guard, or has one that is made of its rows? */
+extern bool rows_meet_guard(Cte *cte);
+
 /* Those of HAZARDS_OF_REMOVING in an expression, or in a CTE and its inputs. */
 extern Hazards removal_hazards(Narrowing *narrowing, Node *expression);
 extern Hazards cte_removal_hazards(Narrowing *narrowing, Cte *cte);
