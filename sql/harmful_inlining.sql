@@ -24,6 +24,7 @@ SELECT try(:'total' || $$SELECT sum(best) FROM generate_series(1, 90) n,
 SELECT try(:'total' || format(:'by_key', 90) || ' WHERE n + n < 7');
 
 -- Its columns may have casts and arithmetic, and its reader a condition that may raise.
+-- Calls for each row of a whole table are sure to come, so the first pays for the spool.
 SELECT try($$WITH coded AS (SELECT l.customer::text AS who, (amount / 4)::text || l.pattern AS code
                            FROM payment p JOIN plan l USING (customer))
     SELECT length(string_agg(pattern, '')),

@@ -83,7 +83,6 @@ private_int(ChangeoverState *state, ChangeoverField field)
 	return intVal(private_field(&state->css, field));
 }
 
-
 static PlanState *
 first_child(PlanState *node)
 {
@@ -264,9 +263,11 @@ review_subquery(ChangeoverState *state)
 	int64 recent_passes = state->passes - state->reviewed_passes;
 	double work = rows_handled(state->meters) - state->stale_work;
 	double pass_work = (work - state->reviewed_work) / (double) recent_passes;
-	bool has_paid =
-		state->reviewed_passes > 0 && pass_work >= PROBING_WORK && work >= state->price;
-	double most_rows = work / INDEXING_WORK;
+	int sure_calls = private_int(state, CHANGEOVER_SURE_CALLS);
+	double sure_work = work + pass_work * (double) Max(sure_calls - state->passes, 0);
+	bool has_paid = (state->reviewed_passes > 0 || sure_calls > 0) &&
+					pass_work >= PROBING_WORK && sure_work >= state->price;
+	double most_rows = sure_work / INDEXING_WORK;
 
 	state->reviewed_passes = state->passes;
 	state->reviewed_work = work;
@@ -275,7 +276,7 @@ review_subquery(ChangeoverState *state)
 
 	if ((has_paid || state->is_eager) && ctes_are_complete(state) &&
 		!try_changing(state, most_rows))
-		state->price = 2 * work;
+		state->price = 2 * sure_work;
 }
 
 static bool

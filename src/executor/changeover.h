@@ -27,9 +27,10 @@ typedef enum ChangeoverField
 	CHANGEOVER_PRICE, /* Integer: the estimated work of reading the inputs once more */
 
 	/* For a subquery */
-	CHANGEOVER_CTES,	 /* IntList: parameters of the spools that must be complete */
-	CHANGEOVER_MAY_SCAN, /* Boolean: a pass of the other plan may read all its rows */
-	CHANGEOVER_IS_LAZY,	 /* Boolean: its lookup reads only as far as a pass asks */
+	CHANGEOVER_CTES,	   /* IntList: parameters of the spools that must be complete */
+	CHANGEOVER_MAY_SCAN,   /* Boolean: a pass of the other plan may read all its rows */
+	CHANGEOVER_IS_LAZY,	   /* Boolean: its lookup reads only as far as a pass asks */
+	CHANGEOVER_SURE_CALLS, /* Integer: how often it is known to run, or 0 */
 } ChangeoverField;
 
 extern const CustomScanMethods changeover_methods;

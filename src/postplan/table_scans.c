@@ -19,7 +19,6 @@
 #include "base/plan_walker.h"
 #include "base/settings.h"
 #include "executor/switching.h"
-#include "postplan/changeover/changeover_plan.h"
 #include "postplan/lookup/nested_loops.h"
 #include "postplan/plan_tools.h"
 #include "postplan/table_scans.h"
@@ -48,8 +47,9 @@ is_partial_index(Oid index)
 static bool
 uses_partial_index(Plan **link, void *context)
 {
-	return IsA(*link, BitmapIndexScan) ? is_partial_index(((BitmapIndexScan *) *link)->indexid)
-		: plan_visit_children(*link, uses_partial_index, context);
+	return IsA(*link, BitmapIndexScan)
+			   ? is_partial_index(((BitmapIndexScan *) *link)->indexid)
+			   : plan_visit_children(*link, uses_partial_index, context);
 }
 
 /*
@@ -111,7 +111,6 @@ describe_table_scan(Plan *plan, TableScan *scan)
 	scan->relid = ((Scan *) plan)->scanrelid;
 	return plan->initPlan == NIL;
 }
-
 
 /* The number of rows is an upper bound, since it takes no account of conditions. */
 static void
@@ -194,10 +193,11 @@ split_scan(const TableScan *original, Plan *whole, const Bitmapset *fixed_params
 			  !expression_hazards(condition, HAZARDS_OF_READING_AHEAD))))
 			whole->qual = lappend(whole->qual, copyObject(condition));
 		else
-			split->conditions =
-				lappend(split->conditions, refer_to_output(condition, whole, INNER_VAR));
+			split->conditions = lappend(split->conditions,
+										refer_to_output(condition, whole, INNER_VAR));
 	}
-	split->targetlist = (List *) refer_to_output((Node *) original->targetlist, whole, INNER_VAR);
+	split->targetlist =
+		(List *) refer_to_output((Node *) original->targetlist, whole, INNER_VAR);
 	return true;
 }
 
@@ -248,7 +248,7 @@ look_up_split_scan(PlanEdit *edit, Plan *plan, const SplitScan *split, bool eage
 
 /* The lookup stores the table in one pass, and earns its index in those that follow. */
 const Reason *
-change_over_to_lookup(PlanEdit *edit, Plan **link, const SplitScan *split, double calls)
+change_over_to_lookup(PlanEdit *edit, Plan **link, const SplitScan *split, Calls calls)
 {
 	ChangeoverPlan draft = {
 		.kind = CHANGEOVER_SUBQUERY,

@@ -6,7 +6,7 @@
 #define SHARED_CTE_POSTPLAN_TABLE_SCANS_H
 
 #include "context/reason.h"
-#include "postplan/plan_edit.h"
+#include "postplan/changeover/changeover_plan.h"
 
 /* What a scan of a table does, in terms of the table's own columns. */
 typedef struct TableScan
@@ -51,6 +51,6 @@ extern const Reason *look_up_split_scan(PlanEdit *edit, Plan *plan,
 
 /* Has such a stand-in take over once the plan's runs, of so many, have paid for it. */
 extern const Reason *change_over_to_lookup(PlanEdit *edit, Plan **link,
-										   const SplitScan *split, double calls);
+										   const SplitScan *split, Calls calls);
 
 #endif /* SHARED_CTE_POSTPLAN_TABLE_SCANS_H */

@@ -90,9 +90,9 @@ register_reader(Plan **link, void *edit)
 static void
 note_saving(PlanEdit *edit, Plan *node, const ChangeoverPlan *draft)
 {
-	if (draft->calls > 0)
+	if (draft->calls.expected > 0)
 		recost_note_saving(edit, node,
-						   Max(1 - CALLS_TO_CHANGE / draft->calls, 0) *
+						   Max(1 - CALLS_TO_CHANGE / draft->calls.expected, 0) *
 							   (node->total_cost - node->plan_rows * cpu_tuple_cost));
 	else if (draft->kind == CHANGEOVER_SUBQUERY)
 		recost_note_late_saving(edit, node, SUBQUERY_SAVING * node->total_cost);
@@ -119,7 +119,10 @@ make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft)
 	node->custom_private =
 		list_make5(makeInteger(draft->kind), makeBoolean(settings.debug_ignore_costs),
 				   makeInteger(price), draft->ctes, makeBoolean(draft->may_scan));
-	node->custom_private = lappend(node->custom_private, makeBoolean(draft->is_lazy));
+	node->custom_private = list_concat(
+		node->custom_private,
+		list_make2(makeBoolean(draft->is_lazy),
+				   makeInteger((int) Min(draft->calls.sure, PG_INT32_MAX))));
 	register_reader(&draft->indexed, edit);
 	note_saving(edit, plan, draft);
 	return plan;

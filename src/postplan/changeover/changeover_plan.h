@@ -19,6 +19,13 @@ typedef struct Surroundings
 	bool is_taken; /* does a changeover above it rely on what it is? */
 } Surroundings;
 
+/* How often part of a subquery runs. */
+typedef struct Calls
+{
+	double expected;
+	double sure;
+} Calls;
+
 /* As in executor/changeover.h. */
 typedef struct ChangeoverPlan
 {
@@ -29,8 +36,7 @@ typedef struct ChangeoverPlan
 	List *ctes;
 	bool may_scan;
 	bool is_lazy;
-	double
-		calls; /* of a subquery, as estimated; 0 if over a CTE, where that is a guess */
+	Calls calls; /* of a subquery; zero over a CTE, where they are a guess */
 } ChangeoverPlan;
 
 extern Plan *make_changeover(PlanEdit *edit, Plan *usual, ChangeoverPlan *draft);

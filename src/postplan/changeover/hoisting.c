@@ -115,7 +115,7 @@ hoisting_obstacle(Surroundings *around, Plan *join, Decorrelated *split)
 }
 
 static bool
-offer_hoisting(Surroundings *around, Plan **link, const char *subject, double calls)
+offer_hoisting(Surroundings *around, Plan **link, const char *subject, Calls calls)
 {
 	PlanEdit *edit = around->edit;
 	Decorrelated split;
@@ -132,7 +132,7 @@ offer_hoisting(Surroundings *around, Plan **link, const char *subject, double ca
 	plan_edit_save_original(edit);
 	draft = filter_spooled_rows(edit, *link, &split);
 	draft.calls = calls;
-	if (calls > 0)
+	if (calls.expected > 0)
 		draft.input_cost *=
 			(IsA(*link, Agg) ? GROUPING_CALLS : JOINING_CALLS) / affordable_waste(1);
 	*link = make_changeover(edit, *link, &draft);
@@ -150,11 +150,11 @@ offer_hoisted_join(Surroundings *around, Plan **link)
 		   plan_contains(*link, T_CteScan, T_CteScan) &&
 		   !handles_single_row(edit, outerPlan(*link)) &&
 		   !handles_single_row(edit, innerPlan(*link)) &&
-		   offer_hoisting(around, link, plan_edit_cte_below(edit, *link), 0);
+		   offer_hoisting(around, link, plan_edit_cte_below(edit, *link), (Calls){0});
 }
 
 bool
-offer_hoisting_over_tables(PlanEdit *edit, Plan **link, double calls)
+offer_hoisting_over_tables(PlanEdit *edit, Plan **link, Calls calls)
 {
 	Surroundings around = {
 		.edit = edit,

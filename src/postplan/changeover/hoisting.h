@@ -16,6 +16,6 @@ extern Plan **spool_invariant_part(Surroundings *around, Plan **link,
 								   const Plan *parent);
 
 /* Likewise for a join or a grouping of tables, such as a CTE that core has inlined. */
-extern bool offer_hoisting_over_tables(PlanEdit *edit, Plan **link, double calls);
+extern bool offer_hoisting_over_tables(PlanEdit *edit, Plan **link, Calls calls);
 
 #endif /* SHARED_CTE_POSTPLAN_CHANGEOVER_HOISTING_H */

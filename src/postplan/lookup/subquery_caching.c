@@ -11,6 +11,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "postplan/lookup/sure_calls.h"
 #include "utils/lsyscache.h"
 
 #include "base/other_extensions.h"
@@ -51,6 +52,7 @@ typedef struct NodeWork
 	CachingPass *caching;
 	Plan *plan;
 	double runs;
+	double sure_runs;
 	double share;		  /* of its rows that each run reads */
 	bool is_settled;	  /* the passes over recursions have dealt with its tables */
 	bool is_taken;		  /* a changeover above it relies on its joins */
@@ -131,7 +133,8 @@ spool_table(Plan **link, Plan *parent, const NodeWork *scan)
 	hazards = hazards_of_reuse(edit, split.scan, NULL);
 	if (hazards != 0)
 		return said_of("its scan", hazard_reason(hazards));
-	return change_over_to_lookup(edit, link, &split, scan->runs);
+	return change_over_to_lookup(edit, link, &split,
+								 (Calls){scan->runs, scan->sure_runs});
 }
 
 static void
@@ -227,7 +230,7 @@ visit_node(Plan **link, Plan *parent, NodeWork visit)
 		return;
 
 	if (may_repay_hoisting(&visit) &&
-		offer_hoisting_over_tables(edit, link, visit.runs))
+		offer_hoisting_over_tables(edit, link, (Calls){visit.runs, visit.sure_runs}))
 	{
 		visit.is_taken = true;
 		visit.is_settled = is_join(plan);
@@ -279,6 +282,8 @@ visit_child(Plan **link, void *context)
 	else if (plan->startup_cost >= child.plan->total_cost)
 		child.share = 1;
 
+	if (child.runs != parent->runs || IsA(plan, Memoize) || IsA(plan, Append))
+		child.sure_runs = 0;
 	if (keeps_its_rows(parent->caching->edit, plan))
 		child.runs = 1;
 	else if (IsA(plan, Memoize) && ((Memoize *) plan)->est_entries > 0)
@@ -419,7 +424,11 @@ visit_correlated(const NodeWork *caller, SubPlan *subplan, NodeWork visit)
 
 	obstacle = memoizing_obstacle(edit, subplan, calls, misses);
 	if (obstacle != NULL)
+	{
 		visit.runs = calls;
+		visit.sure_runs =
+			caller->share < 1 ? 0 : sure_calls(edit->planning, caller->plan, subplan);
+	}
 	visit_node(link, NULL, visit);
 
 	if (obstacle == NULL)
@@ -451,6 +460,7 @@ visit_subplan(SubPlan *subplan, void *context)
 	caching->seen = bms_add_member(caching->seen, subplan->plan_id);
 
 	visit.plan = *link;
+	visit.sure_runs = 0;
 	visit.serves_neighbor = visit.is_taken = false;
 	visit.share = subplan->subLinkType == EXISTS_SUBLINK
 					  ? 1 / clamp_row_est(visit.plan->plan_rows)

@@ -137,7 +137,7 @@ look_up_in_table(Plan **link, const StepScope *scope)
 		(split.scan->total_cost < LEAST_COST_TO_SPOOL &&
 		 !settings.debug_ignore_costs) ||
 		invariant_caching_hazards(edit, split.scan) ||
-		change_over_to_lookup(edit, link, &split, 0) != NULL)
+		change_over_to_lookup(edit, link, &split, (Calls){0}) != NULL)
 		return;
 	decision_applied(edit->planning, scope->cte, OPT_RECURSION,
 					 because_of_both(REASON_TABLE_LOOKUP, input_name(edit, split.scan),
