@@ -43,7 +43,7 @@ SQL_FUNCTION(meter_read);
 	X(nodes)                                                                           \
 	X(compiled_nodes)                                                                  \
 	X(gathers)                                                                         \
-	X(launches) \
+	X(launches)                                                                        \
 	X(loops)                                                                           \
 	X(index_searches)                                                                  \
 	X(scanned_rows)                                                                    \

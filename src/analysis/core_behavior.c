@@ -421,8 +421,8 @@ only_joins_tables(const QueryLevel *level)
 	{
 		const QueryLevel *source = source_at(level, rtindex);
 
-		if (source != NULL && (!core_merges(source, &(ItemColumn){0}) ||
-							   !only_joins_tables(source)))
+		if (source != NULL &&
+			(!core_merges(source, &(ItemColumn){0}) || !only_joins_tables(source)))
 			return false;
 	}
 	return true;
@@ -444,7 +444,8 @@ sorts_all_rows(const CteReader *reader)
 		query->jointree->quals != NULL)
 		return false;
 
-	key = (Var *) get_sortgroupclause_expr(linitial(query->sortClause), query->targetList);
+	key = (Var *) get_sortgroupclause_expr(linitial(query->sortClause),
+										   query->targetList);
 	return IsA(key, Var) && key->varlevelsup == 0 && is_producer(reader->cte->body) &&
 		   only_joins_tables(reader->cte->body);
 }

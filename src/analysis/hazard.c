@@ -38,7 +38,7 @@ typedef struct HazardSearch
 	CallSite context;
 	List *estimated;   /* the constants of the condition that core computes */
 	bool is_estimated; /* is it within one of them? */
-	Oid last_cast; /* of a constant to a wider type */
+	Oid last_cast;	   /* of a constant to a wider type */
 
 	PlannedStmt *stmt;	 /* NULL before planning */
 	Bitmapset *subplans; /* those searched already */
@@ -376,7 +376,8 @@ search_expression(Node *node, void *context)
 	bool was_estimated;
 	bool is_done;
 
-	if (node == NULL || IsA(node, Var) || IsA(node, Const) || repeats_cast(search, node) ||
+	if (node == NULL || IsA(node, Var) || IsA(node, Const) ||
+		repeats_cast(search, node) ||
 		((search->options & SKIP_SUBQUERIES) && IsA(node, Query)) ||
 		((search->options & SKIP_AGGREGATES) &&
 		 (IsA(node, Aggref) || IsA(node, WindowFunc))))

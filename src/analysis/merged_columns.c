@@ -39,11 +39,12 @@ underlying_vars(const Query *query, Node *expression)
 		if (rte->rtekind != RTE_JOIN)
 			vars = lappend(vars, var);
 		else if (var->varattno == InvalidAttrNumber)
-			vars = list_concat(vars, underlying_vars(query, (Node *) rte->joinaliasvars));
+			vars =
+				list_concat(vars, underlying_vars(query, (Node *) rte->joinaliasvars));
 		else
-			vars = list_concat(
-				vars,
-				underlying_vars(query, list_nth(rte->joinaliasvars, var->varattno - 1)));
+			vars =
+				list_concat(vars, underlying_vars(query, list_nth(rte->joinaliasvars,
+																  var->varattno - 1)));
 	}
 	return vars;
 }
@@ -91,7 +92,8 @@ core_prunes(const QueryLevel *level, ItemColumn *item)
 	if (core_merges(level, item))
 		return true;
 	if (!find_consumer(level, item) || level->query->setOperations != NULL ||
-		level->query->distinctClause != NIL || item->level->query->setOperations != NULL)
+		level->query->distinctClause != NIL ||
+		item->level->query->setOperations != NULL)
 		return false;
 
 	for (above = *item; above.level->query->rowMarks == NIL;)

@@ -170,11 +170,13 @@ is_joined_to_single_rows(const QueryLevel *level, Index rtindex)
 		if (!IsA(item, RangeTblRef))
 			return false;
 		source = source_at(level, item->rtindex);
-		if ((Index) item->rtindex != rtindex && (source == NULL || !yields_one_row(source)))
+		if ((Index) item->rtindex != rtindex &&
+			(source == NULL || !yields_one_row(source)))
 			return false;
 	}
 	return from->quals == NULL && level->query->commandType == CMD_SELECT &&
-		   level->query->havingQual == NULL && restriction_on(level) == RESTRICTS_NOTHING;
+		   level->query->havingQual == NULL &&
+		   restriction_on(level) == RESTRICTS_NOTHING;
 }
 
 /* Does each run of the level start this item, and read it as far as its own input? */
@@ -195,7 +197,8 @@ drives_level(const QueryLevel *level, Index rtindex)
 		return query->jointree->quals == NULL && query->havingQual == NULL &&
 			   restriction_on(level) == RESTRICTS_NOTHING;
 	return (query->commandType != CMD_DELETE && query->commandType != CMD_UPDATE &&
-		   joins_single_rows(level)) || is_joined_to_single_rows(level, rtindex);
+			joins_single_rows(level)) ||
+		   is_joined_to_single_rows(level, rtindex);
 }
 
 /* In "(SELECT 'a' AS arm ... UNION ALL ...) WHERE arm = $1", the condition gates an
@@ -256,7 +259,8 @@ always_evaluates(Node *expression, const SubLink *sublink)
 		return always_evaluates((Node *) ((CoerceViaIO *) expression)->arg, sublink);
 	if (IsA(expression, CoalesceExpr))
 		return always_evaluates(linitial(((CoalesceExpr *) expression)->args), sublink);
-	if (!IsA(call, FuncExpr) || core_may_expand(expression) || func_strict(call->funcid))
+	if (!IsA(call, FuncExpr) || core_may_expand(expression) ||
+		func_strict(call->funcid))
 		return expression == (const Node *) sublink;
 	foreach(cell, call->args)
 	{

@@ -130,7 +130,8 @@ hazards_in(Verdicts *verdicts, const QueryLevel *level)
 	return hazards ? hazards : hazards_of(verdicts->properties, level);
 }
 
-/* Only a nested loop can join "page, total", and it keeps the order from either side. */
+/* Only a nested loop can join "page, total", and it keeps the order from either side.
+ */
 static bool
 only_adds_one_row(const QueryLevel *level)
 {
@@ -200,7 +201,8 @@ item_may_be_nulled(Verdicts *verdicts, const QueryLevel *consumer, Index rtindex
 			may_be_nulled(verdicts, consumer));
 }
 
-/* Could its columns end up below an outer join, if every CTE were inlined and merged? */
+/* Could its columns end up below an outer join, if every CTE were inlined and merged?
+ */
 static bool
 may_be_nulled(Verdicts *verdicts, const QueryLevel *level)
 {
@@ -644,7 +646,8 @@ narrowing_verdicts(Properties *properties, Bitmapset *const *computed,
 }
 
 void
-disregard_frames(Verdicts *verdicts, const QueryLevel *level, Bitmapset *const *computed)
+disregard_frames(Verdicts *verdicts, const QueryLevel *level,
+				 Bitmapset *const *computed)
 {
 	LevelHazards *hazards = palloc(sizeof(LevelHazards));
 	QueryLevel frameless = *level;
@@ -832,7 +835,8 @@ copies_compute_last(Verdicts *verdicts, const Cte *cte)
 	if (!is_flat_query(cte->body->query) || cte->body->query->cteList != NIL ||
 		(may_be_nulled(verdicts, cte->body) && may_need_placeholder(verdicts, cte)))
 		return false;
-	if (!may_be_nulled(verdicts, cte->body) && is_sorted_in_full(verdicts->properties, cte))
+	if (!may_be_nulled(verdicts, cte->body) &&
+		is_sorted_in_full(verdicts->properties, cte))
 		return true;
 
 	foreach(cell, cte->readers)

@@ -13,10 +13,10 @@
 
 typedef enum Change
 {
-	CHANGE_REPLANS, /* other estimates or paths, over the same parts */
-	CHANGE_INLINES, /* also, conditions and columns cross the boundaries of CTEs */
-	CHANGE_NARROWS, /* fewer rows or columns; no open order or end is promised */
-	CHANGE_FLATTENS,	/* subqueries have been opened; no open order is promised */
+	CHANGE_REPLANS,	 /* other estimates or paths, over the same parts */
+	CHANGE_INLINES,	 /* also, conditions and columns cross the boundaries of CTEs */
+	CHANGE_NARROWS,	 /* fewer rows or columns; no open order or end is promised */
+	CHANGE_FLATTENS, /* subqueries have been opened; no open order is promised */
 } Change;
 
 /* What has been found out about one kind of change to one form of a statement. */

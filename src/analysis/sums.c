@@ -32,7 +32,8 @@ called_function(Node *expression, List **arguments)
 	}
 	if (IsA(expression, Aggref))
 		return ((Aggref *) expression)->aggfnoid;
-	return IsA(expression, WindowFunc) ? ((WindowFunc *) expression)->winfnoid : InvalidOid;
+	return IsA(expression, WindowFunc) ? ((WindowFunc *) expression)->winfnoid
+									   : InvalidOid;
 }
 
 /* 1 for a function that adds integers, -1 for one that subtracts them, or else 0. */
@@ -109,8 +110,9 @@ as_shifted_column(Node *expression)
 		return result;
 	}
 
-	result.is_length = function == F_CARDINALITY || (function == F_ARRAY_LENGTH &&
-													 small_integer(lsecond(arguments)) == 1);
+	result.is_length =
+		function == F_CARDINALITY ||
+		(function == F_ARRAY_LENGTH && small_integer(lsecond(arguments)) == 1);
 	if (result.is_length)
 		expression = linitial(arguments);
 	if (IsA(expression, Var) && ((Var *) expression)->varlevelsup == 0)
@@ -126,8 +128,8 @@ lesser_operand(Node *condition)
 
 	if (!IsA(condition, OpExpr) || list_length(comparison->args) != 2)
 		return NULL;
-	type =
-		lookup_type_cache(exprType(linitial(comparison->args)), TYPECACHE_BTREE_OPFAMILY);
+	type = lookup_type_cache(exprType(linitial(comparison->args)),
+							 TYPECACHE_BTREE_OPFAMILY);
 	switch (get_op_opfamily_strategy(comparison->opno, type->btree_opf))
 	{
 		case BTLessStrategyNumber:

@@ -357,7 +357,8 @@ stays_within_limits(const QueryLevel *level, Node *call)
 		case F_ARRAY_CAT:
 			return is_flat_array(&trace, level, call);
 		case F_NUMERIC_NUMERIC_INT4:
-			return fits_precision(&trace, level, linitial(arguments), lsecond(arguments));
+			return fits_precision(&trace, level, linitial(arguments),
+								  lsecond(arguments));
 		case F_INT8INC:
 			return counts_search_depth(level, linitial(arguments));
 		default:

@@ -289,8 +289,8 @@ is_never_negative_column(Oid table, const Var *column)
 {
 	List *checks = check_constraints(table);
 	TypeCacheEntry *type = lookup_type_cache(column->vartype, TYPECACHE_BTREE_OPFAMILY);
-	Oid at_least = get_opfamily_member(type->btree_opf, column->vartype, column->vartype,
-									   BTGreaterEqualStrategyNumber);
+	Oid at_least = get_opfamily_member(type->btree_opf, column->vartype,
+									   column->vartype, BTGreaterEqualStrategyNumber);
 	Oid input;
 	Oid argument;
 	Const *zero;
@@ -301,11 +301,12 @@ is_never_negative_column(Oid table, const Var *column)
 
 	getTypeInputInfo(column->vartype, &input, &argument);
 	zero = makeConst(column->vartype, -1, InvalidOid, type->typlen,
-					 OidInputFunctionCall(input, "0", argument, -1), false, type->typbyval);
+					 OidInputFunctionCall(input, "0", argument, -1), false,
+					 type->typbyval);
 	checked = makeVar(1, column->varattno, column->vartype, column->vartypmod,
 					  column->varcollid, 0);
 	return predicate_implied_by(
-		list_make1(make_opclause(at_least, BOOLOID, false, (Expr *) checked, (Expr *) zero,
-								 InvalidOid, InvalidOid)),
+		list_make1(make_opclause(at_least, BOOLOID, false, (Expr *) checked,
+								 (Expr *) zero, InvalidOid, InvalidOid)),
 		checks, true);
 }

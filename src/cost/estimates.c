@@ -143,7 +143,8 @@ columns_of_producer(Estimates *estimates, int plan_id)
 
 /* Fails for a recursion, and for a CTE that modifies data. */
 static bool
-find_producer(Estimates *estimates, PlannerInfo *root, RangeTblEntry *reader, Producer *producer)
+find_producer(Estimates *estimates, PlannerInfo *root, RangeTblEntry *reader,
+			  Producer *producer)
 {
 	ReadCte cte = cte_read_by(root, reader);
 
@@ -163,8 +164,8 @@ find_producer(Estimates *estimates, PlannerInfo *root, RangeTblEntry *reader, Pr
 static bool
 is_trivial(const Producer *producer)
 {
-	return producer->rows < TRIVIAL_ROWS &&
-		   producer->cost < TRIVIAL_COST && !settings.debug_ignore_costs;
+	return producer->rows < TRIVIAL_ROWS && producer->cost < TRIVIAL_COST &&
+		   !settings.debug_ignore_costs;
 }
 
 /* The level that core is planning, and its subqueries, are among the last. */
@@ -227,7 +228,8 @@ find_guided_subquery(Estimates *estimates, PlannerInfo *root, RangeTblEntry *rte
 		.query = rte->subquery,
 		.root = rel->subroot,
 		.rows = rel->tuples,
-		.cost = rel->pathlist != NIL ? ((Path *) linitial(rel->pathlist))->total_cost : 0,
+		.cost =
+			rel->pathlist != NIL ? ((Path *) linitial(rel->pathlist))->total_cost : 0,
 		.columns = &level->columns,
 	};
 	return true;
@@ -296,8 +298,8 @@ adjust_statistics(const Producer *producer, VariableStatData *source)
 	Selectivity share = own_filter_share(root, source);
 	bool is_default;
 	double passing = get_variable_numdistinct(source, &is_default) * share;
-	double present = estimate_num_groups(root, list_make1(source->var),
-										 producer->rows, NULL, NULL);
+	double present =
+		estimate_num_groups(root, list_make1(source->var), producer->rows, NULL, NULL);
 
 	statistics->stadistinct = (float4) clamp_row_est(Min(passing, present));
 
@@ -321,7 +323,8 @@ estimate_column(const Producer *producer, AttrNumber attno)
 	VariableStatData source;
 
 	estimate->attno = attno;
-	estimate->questions_left = FREE_QUESTIONS + BUDGET_SHARE * producer->cost / (QUESTION_EFFORT * cpu_tuple_cost);
+	estimate->questions_left = FREE_QUESTIONS + BUDGET_SHARE * producer->cost /
+													(QUESTION_EFFORT * cpu_tuple_cost);
 	estimate->is_unique = is_unique_column(
 		producer->query, get_tle_by_resno(producer->query->targetList, attno));
 

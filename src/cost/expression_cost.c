@@ -31,9 +31,9 @@
 
 /* In units of cpu_operator_cost */
 #define VARIABLE_LENGTH_COST 5.0 /* a call that takes or builds such a value */
-#define SLOW_CALL_COST 50.0 /* one that parses, hashes or matches it */
-#define TOAST_COST 400.0		  /* fetching the value */
-#define BYTE_COST 0.25			  /* or going through a long one that is in its row */
+#define SLOW_CALL_COST 50.0		 /* one that parses, hashes or matches it */
+#define TOAST_COST 400.0		 /* fetching the value */
+#define BYTE_COST 0.25			 /* or going through a long one that is in its row */
 
 /* A column whose values are shorter than this on average has few long ones. */
 #define SHORT_WIDTH 64
@@ -120,8 +120,9 @@ has_toasted_values(Oid table)
 }
 
 /*
- * ANALYZE gives a TOASTed value the width of its pointer.  But it leaves long values out
- * of the histogram and the common values, so a column that has either has short ones.
+ * ANALYZE gives a TOASTed value the width of its pointer.  But it leaves long values
+ * out of the histogram and the common values, so a column that has either has short
+ * ones.
  */
 static Cost
 stored_value_cost(Oid table, AttrNumber column)
@@ -218,7 +219,8 @@ is_comparison(Oid opno)
 {
 	RegProcedure estimator = get_oprrest(opno);
 
-	return estimator == F_EQSEL || estimator == F_LIKESEL || estimator == F_NLIKESEL || estimator == F_NEQSEL || estimator == F_SCALARLTSEL ||
+	return estimator == F_EQSEL || estimator == F_LIKESEL || estimator == F_NLIKESEL ||
+		   estimator == F_NEQSEL || estimator == F_SCALARLTSEL ||
 		   estimator == F_SCALARLESEL || estimator == F_SCALARGTSEL ||
 		   estimator == F_SCALARGESEL;
 }

@@ -149,7 +149,8 @@ publishing_cost(const Plan *producer, Node *expressions)
 {
 	if (settings.debug_ignore_costs)
 		return 0;
-	return ROW_COPY_COST * cpu_tuple_cost + published_width(producer, expressions) / BLCKSZ * PAGE_COPY_COST * seq_page_cost;
+	return ROW_COPY_COST * cpu_tuple_cost + published_width(producer, expressions) /
+												BLCKSZ * PAGE_COPY_COST * seq_page_cost;
 }
 
 typedef struct CallTally
@@ -237,7 +238,8 @@ add_child(Plan **link, void *context)
 {
 	CachedCosts *costs = context;
 	Plan *plan = costs->plan;
-	bool is_repeated = IsA(plan, NestLoop) && *link == innerPlan(plan) && !IsA(*link, Material);
+	bool is_repeated =
+		IsA(plan, NestLoop) && *link == innerPlan(plan) && !IsA(*link, Material);
 
 	add_input(costs, *link, is_repeated ? outerPlan(plan)->plan_rows : 1);
 	return false;
@@ -249,7 +251,8 @@ add_subplan(SubPlan *subplan, void *context)
 	CachedCosts *costs = context;
 
 	if (subplan->parParam != NIL)
-		add_input(costs, *subplan_link(costs->stmt, subplan->plan_id), costs->plan->plan_rows);
+		add_input(costs, *subplan_link(costs->stmt, subplan->plan_id),
+				  costs->plan->plan_rows);
 	return false;
 }
 

@@ -3,9 +3,9 @@
  *		Leaving out the rows of a recursion that cannot lead to its readers' answer.
  *
  * A row may be beaten by another (dominance.h), lie beyond an answer that a reader has
- * already (cutoff.h), or be off the way to any wanted node (ancestors.h).  Each of these
- * only ever says that a row can go, and may fail to say so.  The plan is stock's, and
- * makes a subset of stock's rows.
+ * already (cutoff.h), or be off the way to any wanted node (ancestors.h).  Each of
+ * these only ever says that a row can go, and may fail to say so.  The plan is stock's,
+ * and makes a subset of stock's rows.
  */
 #include "postgres.h"
 
@@ -227,8 +227,8 @@ graph_search_explain(GraphSearch *search, ExplainState *es)
 
 	ExplainPropertyInteger("Rows Removed by Search", NULL, search->rows_dropped, es);
 	if (search->plan.cost.tables != NIL)
-		ExplainPropertyInteger("Weights Checked", NULL, weights_checked(search->weights),
-							   es);
+		ExplainPropertyInteger("Weights Checked", NULL,
+							   weights_checked(search->weights), es);
 	if (search->ancestors != NULL && ancestors_count(search->ancestors) >= 0)
 		ExplainPropertyInteger("Branch Nodes", NULL, ancestors_count(search->ancestors),
 							   es);

@@ -1,6 +1,6 @@
 /*
  * measure.c
- *		How far a row of a recursion has come: its depth, its cost, or its path's length.
+ *		How far a row of a recursion has come: its depth, cost or path length.
  */
 #include "postgres.h"
 
@@ -46,7 +46,8 @@ measure_read(const Measure *measure, TupleTableSlot *row)
 }
 
 void
-measure_keep(const Measure *measure, NullableDatum *kept, NullableDatum value, MemoryContext memory)
+measure_keep(const Measure *measure, NullableDatum *kept, NullableDatum value,
+			 MemoryContext memory)
 {
 	if (!measure->by_value && !value.isnull)
 	{

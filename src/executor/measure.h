@@ -1,6 +1,6 @@
 /*
  * measure.h
- *		How far a row of a recursion has come: its depth, its cost, or its path's length.
+ *		How far a row of a recursion has come: its depth, cost or path length.
  */
 #ifndef SHARED_CTE_EXECUTOR_MEASURE_H
 #define SHARED_CTE_EXECUTOR_MEASURE_H

@@ -166,7 +166,8 @@ greatest_mean_width(CustomScanState *node)
 
 	if (enough_rows == 0 || filters_every_long_column(node))
 		return MaxAllocSize;
-	return Max(LAUNCH_BYTES / enough_rows, 2.0 * outerPlan(node->ss.ps.plan)->plan_width);
+	return Max(LAUNCH_BYTES / enough_rows,
+			   2.0 * outerPlan(node->ss.ps.plan)->plan_width);
 }
 
 static bool

@@ -176,7 +176,8 @@ recursion_exec(CustomScanState *node)
 			if (state->produced->rows == 0 && state->source == innerPlanState(node))
 				return NULL;
 			if (state->search != NULL &&
-				!graph_search_end_step(state->search, &state->produced, &state->work_table))
+				!graph_search_end_step(state->search, &state->produced,
+									   &state->work_table))
 				return NULL;
 			begin_step(state);
 		}

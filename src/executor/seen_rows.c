@@ -16,8 +16,8 @@
  *
  * Even in memory, the search must earn its keep.  Each row that is remembered spends
  * credit, and each duplicate adds some.  Without credit we watch only a thin sample by
- * hash, which finds duplicates that are far apart, and a short run of rows now and then,
- * which finds a few rows that multiply.
+ * hash, which finds duplicates that are far apart, and a short run of rows now and
+ * then, which finds a few rows that multiply.
  */
 #include "postgres.h"
 

@@ -114,7 +114,8 @@ weight_check_create(EState *estate, const CostPlan *plan)
 	foreach(cell, plan->flaws)
 		check->suspected |= lfirst_int(cell);
 	foreach(cell, plan->tables)
-		check->tables = lappend(check->tables, table_open(lfirst_oid(cell), AccessShareLock));
+		check->tables =
+			lappend(check->tables, table_open(lfirst_oid(cell), AccessShareLock));
 	return check;
 }
 
@@ -129,8 +130,8 @@ begin_table(WeightCheck *check)
 		table_beginscan_strat(table, check->estate->es_snapshot, 0, NULL, true, false);
 	check->slot = table_slot_create(table, NULL);
 	check->column = (AttrNumber) list_nth_int(check->plan->columns, check->position);
-	check->type =
-		getBaseType(TupleDescAttr(RelationGetDescr(table), check->column - 1)->atttypid);
+	check->type = getBaseType(
+		TupleDescAttr(RelationGetDescr(table), check->column - 1)->atttypid);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -146,7 +147,8 @@ static void
 check_next_weight(WeightCheck *check)
 {
 	MemoryContext caller = MemoryContextSwitchTo(check->estate->es_query_cxt);
-	bool has_row = table_scan_getnextslot(check->scan, ForwardScanDirection, check->slot);
+	bool has_row =
+		table_scan_getnextslot(check->scan, ForwardScanDirection, check->slot);
 	bool isnull;
 	Datum value;
 	double weight;

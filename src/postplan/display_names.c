@@ -67,7 +67,8 @@ named_value(PlanEdit *edit, Node *value, const char *name)
 static bool
 is_unnamed_column(const PlannedStmt *stmt, const Var *column)
 {
-	return column->varattno > list_length(rt_fetch(column->varno, stmt->rtable)->eref->colnames);
+	return column->varattno >
+		   list_length(rt_fetch(column->varno, stmt->rtable)->eref->colnames);
 }
 
 static Node *

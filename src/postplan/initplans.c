@@ -72,8 +72,7 @@ lift_from_node(Plan **link, void *context)
 					  list_concat_copy(lifting->ancestor->initPlan, node->initPlan));
 		set_initplans(lifting, node, NIL);
 	}
-	return !is_gather(node) &&
-		   plan_visit_children(node, lift_from_node, context);
+	return !is_gather(node) && plan_visit_children(node, lift_from_node, context);
 }
 
 List *
@@ -173,7 +172,8 @@ initplan_hazards(PlanEdit *edit, Plan *part, Hazards wanted)
 Hazards
 hazards_with_initplans(PlanEdit *edit, Plan *part, Hazards wanted)
 {
-	return plan_hazards(edit->stmt, part, wanted) | initplan_hazards(edit, part, wanted);
+	return plan_hazards(edit->stmt, part, wanted) |
+		   initplan_hazards(edit, part, wanted);
 }
 
 Hazards

@@ -39,7 +39,6 @@ typedef struct ContextBuilder
 	Plan *parent; /* of the inputs and subplans being visited */
 } ContextBuilder;
 
-
 static InputReading
 input_reading(const Plan *parent, const Plan *child)
 {

@@ -148,7 +148,8 @@ add_vars_to_output(Node *node, void *context)
 	entry = tlist_member((Expr *) node, *columns);
 	if (entry == NULL)
 	{
-		entry = makeTargetEntry(copyObjectImpl(node), (AttrNumber) (list_length(*columns) + 1), NULL, false);
+		entry = makeTargetEntry(copyObjectImpl(node),
+								(AttrNumber) (list_length(*columns) + 1), NULL, false);
 		*columns = lappend(*columns, entry);
 	}
 	return (Node *) makeVarFromTargetEntry(output->varno, entry);

@@ -61,13 +61,14 @@ scans_primary_key(PlannedStmt *stmt, Plan *plan, List *columns)
 		(missing = primary_key_of(rt_fetch(scan.relid, stmt->rtable))) == NULL)
 		return false;
 
-	foreach(cell, (List *) substitute_columns((Node *) columns, OUTER_VAR, scan.targetlist))
+	foreach(cell,
+			(List *) substitute_columns((Node *) columns, OUTER_VAR, scan.targetlist))
 	{
 		Var *column = lfirst(cell);
 
 		if (IsA(column, Var))
-			missing = bms_del_member(
-				missing, column->varattno - FirstLowInvalidHeapAttributeNumber);
+			missing = bms_del_member(missing, column->varattno -
+												  FirstLowInvalidHeapAttributeNumber);
 	}
 	return bms_is_empty(missing);
 }
@@ -83,7 +84,8 @@ columns_below(List *columns, const Plan *plan, const Plan *input)
 		varno = (int) ((const Scan *) plan)->scanrelid;
 	foreach(cell, columns)
 	{
-		Var *column = (Var *) substitute_columns(lfirst(cell), OUTER_VAR, plan->targetlist);
+		Var *column =
+			(Var *) substitute_columns(lfirst(cell), OUTER_VAR, plan->targetlist);
 
 		if (IsA(column, Var) && column->varno == varno && column->varattno > 0)
 			below = lappend(below, makeVar(OUTER_VAR, column->varattno, column->vartype,
@@ -93,12 +95,14 @@ columns_below(List *columns, const Plan *plan, const Plan *input)
 }
 
 static bool
-input_decides_column(PlannedStmt *stmt, Plan *plan, Plan *input, List *keys, Var *column)
+input_decides_column(PlannedStmt *stmt, Plan *plan, Plan *input, List *keys,
+					 Var *column)
 {
 	List *below = input ? columns_below(list_make1(column), plan, input) : NIL;
 
 	return below != NIL &&
-		   keys_decide_column(stmt, input, columns_below(keys, plan, input), linitial(below));
+		   keys_decide_column(stmt, input, columns_below(keys, plan, input),
+							  linitial(below));
 }
 
 /* An outer join that makes the key null makes the rest of its row null too. */

@@ -133,8 +133,9 @@ add_child_cost(Plan **link, void *context)
 {
 	InputCosts *inputs = context;
 	double runs = run_count(inputs->recost->edit, inputs->plan, *link);
-	bool repeats = runs > 1 || (IsA(inputs->plan, NestLoop) && *link == innerPlan(inputs->plan) &&
-		((NestLoop *) inputs->plan)->nestParams != NIL);
+	bool repeats =
+		runs > 1 || (IsA(inputs->plan, NestLoop) && *link == innerPlan(inputs->plan) &&
+					 ((NestLoop *) inputs->plan)->nestParams != NIL);
 	int delays = inputs->recost->delays_seen;
 	Cost saving;
 

@@ -34,9 +34,10 @@ keys_of_sort(const Sort *sort)
 		TargetEntry *entry =
 			get_tle_by_resno(sort->plan.targetlist, sort->sortColIdx[i]);
 
-		keys = lappend(keys, make_sort_key((Node *) makeVarFromTargetEntry(OUTER_VAR, entry),
-									  sort->sortOperators[i], sort->collations[i],
-									  sort->nullsFirst[i]));
+		keys = lappend(keys,
+					   make_sort_key((Node *) makeVarFromTargetEntry(OUTER_VAR, entry),
+									 sort->sortOperators[i], sort->collations[i],
+									 sort->nullsFirst[i]));
 	}
 	return keys;
 }

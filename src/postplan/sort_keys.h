@@ -15,7 +15,8 @@ typedef struct SortKey
 	bool nulls_first;
 } SortKey;
 
-extern SortKey *make_sort_key(Node *value, Oid sort_operator, Oid collation, bool nulls_first);
+extern SortKey *make_sort_key(Node *value, Oid sort_operator, Oid collation,
+							  bool nulls_first);
 
 /* The same order, of another expression. */
 extern SortKey *sort_key_like(const SortKey *key, Node *value);

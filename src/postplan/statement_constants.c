@@ -3,9 +3,9 @@
  *		Computing once what has one value for the whole statement.
  *
  * Core computes "now() - interval '1 day'" or "to_tsquery($1)" each time that it meets
- * one.  A rewrite may move it from a CTE of one row, or from the bound of an index scan,
- * into a filter on every row.  In the Query it must stay as it is, for the sake of
- * estimates and partitions.  In the finished plan it becomes an initplan of the top
+ * one.  A rewrite may move it from a CTE of one row, or from the bound of an index
+ * scan, into a filter on every row.  In the Query it must stay as it is, for the sake
+ * of estimates and partitions.  In the finished plan it becomes an initplan of the top
  * node, which runs when its value is first needed.
  */
 #include "postgres.h"
@@ -30,10 +30,10 @@ typedef struct Hoisting
 {
 	PlanEdit edit;
 	PlannedStmt *first_plan;
-	bool may_recheck; /* may EvalPlanQual run part of the plan? */
-	List *values;	  /* expressions, */
-	List *params;	  /* the Params that stand for them, */
-	List *initplans;  /* and the SubPlans that set those */
+	bool may_recheck;			 /* may EvalPlanQual run part of the plan? */
+	List *values;				 /* expressions, */
+	List *params;				 /* the Params that stand for them, */
+	List *initplans;			 /* and the SubPlans that set those */
 	Bitmapset **used_by_subplan; /* by plan_id */
 } Hoisting;
 
@@ -42,7 +42,7 @@ typedef struct Place
 	Hoisting *hoisting;
 	bool in_workers;
 	bool is_drained; /* are its rows all read at one go? */
-	bool drains; /* does it aggregate all of its input so? */
+	bool drains;	 /* does it aggregate all of its input so? */
 	bool is_foreign; /* is it another extension's node, or below one? */
 	Bitmapset *used; /* the new parameters that are used at a node, or below it */
 } Place;
@@ -111,7 +111,8 @@ static bool
 may_change_between_fetches(const Place *place, Node *value)
 {
 	return !place->is_drained && expression_hazards(value, HAZARD_STABLE) &&
-		   statement_visit_plans(place->hoisting->first_plan, computes_for_each_row, value);
+		   statement_visit_plans(place->hoisting->first_plan, computes_for_each_row,
+								 value);
 }
 
 /*
@@ -127,7 +128,8 @@ may_compute_once(const Place *place, Node *node)
 	if (!is_call(node) || !is_constant_expression(node) ||
 		get_typtype(exprType(node)) == TYPTYPE_PSEUDO || expression_returns_set(node) ||
 		expression_hazards(node, HAZARD_VOLATILE | HAZARD_SUBQUERY | HAZARD_GUARDS) ||
-		stable_value_may_change(&hoisting->edit, node) || may_change_between_fetches(place, node))
+		stable_value_may_change(&hoisting->edit, node) ||
+		may_change_between_fetches(place, node))
 		return false;
 	return !(place->in_workers || hoisting->may_recheck) ||
 		   is_proven_constant(node, false);
@@ -231,8 +233,8 @@ use_subplan(SubPlan *subplan, void *context)
 {
 	Place *place = context;
 
-	place->used =
-		bms_add_members(place->used, place->hoisting->used_by_subplan[subplan->plan_id]);
+	place->used = bms_add_members(place->used,
+								  place->hoisting->used_by_subplan[subplan->plan_id]);
 	return false;
 }
 
@@ -282,8 +284,9 @@ compute_constants_once(Planning *planning, PlannedStmt *stmt, PlannedStmt *first
 	int subplans = list_length(stmt->subplans);
 	Hoisting hoisting = {
 		.first_plan = first_plan,
-		.may_recheck = stmt->rowMarks != NIL || stmt->hasModifyingCTE ||
-					   (stmt->commandType != CMD_SELECT && stmt->commandType != CMD_INSERT),
+		.may_recheck =
+			stmt->rowMarks != NIL || stmt->hasModifyingCTE ||
+			(stmt->commandType != CMD_SELECT && stmt->commandType != CMD_INSERT),
 		.used_by_subplan = palloc0((subplans + 1) * sizeof(Bitmapset *)),
 	};
 	Plan *top = stmt->planTree;

@@ -8,6 +8,7 @@
 #include "context/planning.h"
 
 /* For a rewritten plan, once it has been chosen; no other edit may follow. */
-extern void compute_constants_once(Planning *planning, PlannedStmt *stmt, PlannedStmt *first_plan);
+extern void compute_constants_once(Planning *planning, PlannedStmt *stmt,
+								   PlannedStmt *first_plan);
 
 #endif /* SHARED_CTE_POSTPLAN_STATEMENT_CONSTANTS_H */

@@ -52,7 +52,8 @@ blank_unused_columns(PlannedStmt *stmt, Plan *parent, Plan *scan)
 			note_used_columns((Node *) lfirst_node(NestLoopParam, cell)->paramval,
 							  &use);
 	}
-	else if (!IsA(parent, HashJoin) && !IsA(parent, MergeJoin) && !IsA(parent, Result) && !IsA(parent, ProjectSet))
+	else if (!IsA(parent, HashJoin) && !IsA(parent, MergeJoin) &&
+			 !IsA(parent, Result) && !IsA(parent, ProjectSet))
 		return;
 	plan_visit_expressions(stmt, parent, note_used_columns, &use);
 

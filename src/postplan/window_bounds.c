@@ -46,7 +46,10 @@ calls_other_function(Node *node, void *allowed)
 static bool
 calls_only(const WindowAgg *window, List *functions)
 {
-	return !calls_other_function((Node *) list_make3(window->plan.targetlist, window->plan.qual, window->runConditionOrig), functions);
+	return !calls_other_function((Node *) list_make3(window->plan.targetlist,
+													 window->plan.qual,
+													 window->runConditionOrig),
+								 functions);
 }
 
 bool

@@ -75,7 +75,8 @@ search_allow_for_size(PlanSearch *search, int ctes)
 static Cost
 effort_limit(const PlanSearch *search)
 {
-	return search->first_effort + BUDGET_SHARE * (search->appraisal.expected - search->appraisal.doubtful);
+	return search->first_effort +
+		   BUDGET_SHARE * (search->appraisal.expected - search->appraisal.doubtful);
 }
 
 const Reason *
@@ -154,8 +155,8 @@ lacks_temp_space(const PlannedStmt *new, const PlannedStmt *first)
 
 /* Why a plan is not worth having instead of the best, or NULL. */
 static const Reason *
-cost_objection(const PlanSearch *search, Candidate *candidate,
-			   Appraisal appraisal, Bar bar)
+cost_objection(const PlanSearch *search, Candidate *candidate, Appraisal appraisal,
+			   Bar bar)
 {
 	Appraisal best = search->appraisal;
 

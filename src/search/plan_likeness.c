@@ -43,9 +43,9 @@ expressions_of(PlannedStmt *stmt, Plan *plan)
 static bool
 custom_scans_are_alike(const CustomScan *a, const CustomScan *b)
 {
-	return a->methods == b->methods &&
-		   (!is_our_node(&a->scan.plan) ||
-			strcmp(nodeToString(a->custom_private), nodeToString(b->custom_private)) == 0);
+	return a->methods == b->methods && (!is_our_node(&a->scan.plan) ||
+										strcmp(nodeToString(a->custom_private),
+											   nodeToString(b->custom_private)) == 0);
 }
 
 bool

@@ -12,7 +12,7 @@ typedef enum Prospect
 	PROSPECT_NONE,
 	PROSPECT_CORRELATION, /* a subquery may run for each row, or for a page */
 	PROSPECT_GROUPING,	  /* a join may want only some groups of a subquery */
-	PROSPECT_WINDOW, /* a condition may go below the windows of a subquery */
+	PROSPECT_WINDOW,	  /* a condition may go below the windows of a subquery */
 	PROSPECT_REPEATS,	  /* two subqueries may do the same work */
 	PROSPECT_CTE,		  /* it has a CTE, or a function that may bring one in */
 	PROSPECT_RECURSION,	  /* a CTE that is recursive */

@@ -68,7 +68,8 @@ limit_needs_no_more_than(const Limit *second, const Limit *first)
 	int64 skipped = fixed_count(second->limitOffset, 0);
 	int64 wanted = fixed_count(second->limitCount, -1);
 
-	if (first->limitOffset != NULL || (second->limitOption == LIMIT_OPTION_WITH_TIES && first->limitOption != LIMIT_OPTION_WITH_TIES))
+	if (first->limitOffset != NULL || (second->limitOption == LIMIT_OPTION_WITH_TIES &&
+									   first->limitOption != LIMIT_OPTION_WITH_TIES))
 		return false;
 	if (skipped == 0 && equal(first->limitCount, second->limitCount))
 		return true;

@@ -99,7 +99,8 @@ source_rows(const Visit *visit, double processes)
 		return plan->parallel_aware ? rows / processes : rows;
 	if (reader_producer_id(plan) != 0)
 		return (*subplan_link(visit->stmt, reader_producer_id(plan)))->plan_rows;
-	return visit->children != NIL ? first_child(visit)->plan->plan_rows : plan->plan_rows;
+	return visit->children != NIL ? first_child(visit)->plan->plan_rows
+								  : plan->plan_rows;
 }
 
 static Outlook

@@ -87,6 +87,8 @@ weigh_narrow_bounds(const Visit *visit, Outlook *outlook)
 	double input_share = narrow_input_share(visit);
 	double own_share = own_narrow_share(visit);
 
-	outlook->narrow_share = is_plain_aggregate(visit->plan) ? 1 : input_share * own_share;
-	outlook->costs.narrow_bounds = own_share * cost_with_narrow_bounds(visit, input_share);
+	outlook->narrow_share =
+		is_plain_aggregate(visit->plan) ? 1 : input_share * own_share;
+	outlook->costs.narrow_bounds =
+		own_share * cost_with_narrow_bounds(visit, input_share);
 }

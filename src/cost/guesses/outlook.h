@@ -13,7 +13,7 @@
 typedef struct Outlook
 {
 	Guesses costs;
-	double yield;		 /* the share of its run cost that goes into rows that it returns */
+	double yield; /* the share of its run cost that goes into rows that it returns */
 	double narrow_share; /* of its rows, with narrow bounds */
 	double most_rows;	 /* if all pass the conditions that have no statistics */
 } Outlook;
@@ -50,7 +50,6 @@ first_child(const Visit *visit)
 {
 	return linitial(visit->children);
 }
-
 
 static inline bool
 is_plain_aggregate(const Plan *plan)

@@ -40,7 +40,6 @@ typedef struct StatementFlow
 
 extern StatementFlow *trace_rows(PlannedStmt *stmt, Scenario scenario);
 
-
 static inline bool
 keeps_outer_rows(JoinType type)
 {

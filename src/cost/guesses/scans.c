@@ -43,7 +43,8 @@ estimator_of(Node *condition)
 {
 	if (IsA(condition, ScalarArrayOpExpr))
 		return get_oprrest(((ScalarArrayOpExpr *) condition)->opno);
-	return IsA(condition, OpExpr) ? get_oprrest(((OpExpr *) condition)->opno) : InvalidOid;
+	return IsA(condition, OpExpr) ? get_oprrest(((OpExpr *) condition)->opno)
+								  : InvalidOid;
 }
 
 static bool
@@ -194,7 +195,8 @@ has_unknown_bound(PlannedStmt *stmt, const Plan *plan, const Bitmapset *fixed)
 	ListCell *cell;
 
 	if (IsA(plan, Append))
-		return prunes_by_unknown_value(partition_prune_info(stmt, (const Append *) plan));
+		return prunes_by_unknown_value(
+			partition_prune_info(stmt, (const Append *) plan));
 	if (IsA(plan, MergeAppend))
 		return prunes_by_unknown_value(
 			partition_prune_info(stmt, (const MergeAppend *) plan));

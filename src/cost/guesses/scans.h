@@ -23,7 +23,8 @@ extern bool filters_within_index(const Plan *plan);
  * Is what the scan reads, or which partitions an Append does, up to a value that core
  * does not know?  fixed has the PARAM_EXEC slots that are set just once.
  */
-extern bool has_unknown_bound(PlannedStmt *stmt, const Plan *plan, const Bitmapset *fixed);
+extern bool has_unknown_bound(PlannedStmt *stmt, const Plan *plan,
+							  const Bitmapset *fixed);
 
 /* The size of the table that the node scans, or 0 if it scans none. */
 extern double scanned_table_rows(PlannedStmt *stmt, const Plan *plan);

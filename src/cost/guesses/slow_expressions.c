@@ -1,11 +1,12 @@
 /*
  * slow_expressions.c
- *		What a plan's expressions cost if all rows pass the conditions that are guessed at.
+ *		What a plan's expressions cost if every guessed condition passes all rows.
  *
  * Core expects one document in 200 to pass this filter.  So even at the right price, it
  * would think little of testing it above the join instead of below:
  *
- *		SELECT count(*) FROM orders JOIN docs USING (product) WHERE doc ->> 'lang' = 'en'
+ *		SELECT count(*) FROM orders JOIN docs USING (product)
+ *		WHERE doc ->> 'lang' = 'en'
  */
 #include "postgres.h"
 
@@ -78,14 +79,15 @@ price(const Visit *visit, void *expression)
 	return possible_cost(visit->stmt, visit->plan, expression);
 }
 
-/* An index hides how many rows the conditions see, so the result must stand for them. */
+/* An index hides how many rows the conditions see, so the result must stand for them.
+ */
 static Cost
 cost_of_conditions(const Visit *visit, double rows_in, double rows_out)
 {
 	Plan *plan = visit->plan;
 	int first_guess = list_length(plan->qual) - trailing_guesses(plan);
-	bool sees_source = index_conditions(plan) == NIL && !IsA(plan, BitmapHeapScan) &&
-					   !IsA(plan, Agg);
+	bool sees_source =
+		index_conditions(plan) == NIL && !IsA(plan, BitmapHeapScan) && !IsA(plan, Agg);
 	Cost cost = 0;
 	ListCell *cell;
 
@@ -103,9 +105,8 @@ static Cost
 cost_of_own_expressions(const Visit *visit, double rows_out)
 {
 	Plan *plan = visit->plan;
-	double rows_in = visit->children != NIL
-						 ? first_child(visit)->outlook.most_rows
-						 : visit->source_rows * input_growth(visit);
+	double rows_in = visit->children != NIL ? first_child(visit)->outlook.most_rows
+											: visit->source_rows * input_growth(visit);
 	Cost cost = cost_of_conditions(visit, rows_in, rows_out);
 	ListCell *cell;
 

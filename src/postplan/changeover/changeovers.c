@@ -124,8 +124,7 @@ visit_node(Plan **link, Visit visit)
 	Plan *plan = *link;
 
 	/* Each worker would build an index of its own. */
-	if (is_gather(plan) ||
-		(IsA(plan, CustomScan) && !around->is_taken))
+	if (is_gather(plan) || (IsA(plan, CustomScan) && !around->is_taken))
 		return;
 
 	if (!bms_overlap(plan->extParam, around->outer_row))

@@ -71,10 +71,9 @@ is_harmful(Node *expression, void *edit)
 	return !is_harmless(edit, (Expr *) expression);
 }
 
-
 /*
  * Moves the conditions that use the outer row to *pulled, with those that they may
- *guard.
+ * guard.
  *
  *		... WHERE c.n > t.n AND 60 / c.n > 2
  */

@@ -161,7 +161,8 @@ may_gauge(const InputReading *reading, const IndexScan *scan)
 {
 	Node *bounds = (Node *) scan->indexqualorig;
 
-	return !contain_subplans(bounds) && !expression_hazards(bounds, HAZARD_RESTRICTED) &&
+	return !contain_subplans(bounds) &&
+		   !expression_hazards(bounds, HAZARD_RESTRICTED) &&
 		   bms_is_subset(expression_params(bounds),
 						 reading->draft->edit->constant_params) &&
 		   (reading->is_sure_to_start || (expression_params(bounds) == NULL &&

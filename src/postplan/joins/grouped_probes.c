@@ -187,8 +187,7 @@ probe_window(WindowAgg *window, ProbeRequest below, bool is_one_group)
 	bool stops = is_one_group && window->topWindow && window->runCondition != NIL &&
 				 settings.enable_first_rows;
 	int64 rank = stops ? greatest_rank(window) : 0;
-	bool is_limited =
-		rank > 0 && only_numbers_rows(window);
+	bool is_limited = rank > 0 && only_numbers_rows(window);
 	Plan *probe;
 
 	below.keeps_order = true;

@@ -129,9 +129,12 @@ direction_for_key(Relation table, const IndexColumn *column, const SortKey *key)
 static SortKey *
 key_of_column(const IndexColumn *column, bool is_backward)
 {
-	StrategyNumber strategy = column->descends != is_backward ? BTGreaterStrategyNumber : BTLessStrategyNumber;
+	StrategyNumber strategy = column->descends != is_backward ? BTGreaterStrategyNumber
+															  : BTLessStrategyNumber;
 
-	return make_sort_key(column->value, get_opfamily_member(column->family, column->type, column->type, strategy),
+	return make_sort_key(
+		column->value,
+		get_opfamily_member(column->family, column->type, column->type, strategy),
 		column->collation, column->nulls_first != is_backward);
 }
 

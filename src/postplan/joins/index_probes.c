@@ -377,7 +377,8 @@ start_from_side(Join *join, bool from_inner, ProbeRequest *request, JoinSides *s
 					   join->jointype == (from_inner ? JOIN_LEFT : JOIN_RIGHT);
 	Join *reduced = is_nullable ? flat_copy_as_inner_join(join) : join;
 
-	if (!take_join_apart(request->edit, reduced, from_inner, request->keeps_order, sides))
+	if (!take_join_apart(request->edit, reduced, from_inner, request->keeps_order,
+						 sides))
 		return false;
 	sides->original = join;
 	return divide_conditions(request, sides->targetlist, rest) &&

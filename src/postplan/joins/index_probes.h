@@ -17,7 +17,8 @@ extern NestLoop *make_probing_join(const JoinSides *sides, Plan *driver,
 								   ProbeRequest request);
 
 /* Keeps such a loop from probing for a row that has a NULL key, if that could raise. */
-extern void skip_probes_for_nulls(PlanEdit *edit, const JoinSides *sides, NestLoop *loop);
+extern void skip_probes_for_nulls(PlanEdit *edit, const JoinSides *sides,
+								  NestLoop *loop);
 
 /* Likewise for a probe of one of the input's own joins; see probe.h. */
 extern Plan *probe_join(Join *join, ProbeRequest request);

@@ -80,8 +80,8 @@ order_is_counted_on(const StepScope *scope)
 
 /*
  * Even a Sort keeps the order of a few ties, and a breadcrumb has few:
- *		SELECT leaf, string_agg(name, '>') FROM ancestors JOIN t USING (id) GROUP BY
- *leaf
+ *		SELECT leaf, string_agg(name, '>') FROM ancestors JOIN t USING (id)
+ *		GROUP BY leaf
  */
 int
 needed_order_keys(const StepScope *scope, const Plan *join)
@@ -253,7 +253,8 @@ judge_reading_driver(const StepScope *scope, const JoinSides *sides, JoinSafety 
 		return true;
 	if (!plan_hazards(edit->stmt, sides->driver, HAZARDS_OF_READING) &&
 		!(hashes_input(sides) && probes_may_raise(sides)) &&
-		(driver_always_starts(sides) || !initplan_hazards(edit, sides->driver, HAZARDS_OF_READING)))
+		(driver_always_starts(sides) ||
+		 !initplan_hazards(edit, sides->driver, HAZARDS_OF_READING)))
 		return true;
 
 	/* These two pass over a row of the input that has a NULL key. */

@@ -174,7 +174,8 @@ is_merged_by(const MergeJoin *join, bool of_inner, AttrNumber column)
 
 	foreach(cell, join->mergeclauses)
 	{
-		Node *operand = without_relabeling(list_nth(lfirst_node(OpExpr, cell)->args, of_inner));
+		Node *operand =
+			without_relabeling(list_nth(lfirst_node(OpExpr, cell)->args, of_inner));
 
 		if (IsA(operand, Var) && ((Var *) operand)->varattno == column)
 			return true;
@@ -207,7 +208,8 @@ without_join_support(Join *join, bool of_inner, bool keep_order)
 
 	while (side->initPlan == NIL &&
 		   (IsA(side, Hash) || IsA(side, Material) || IsA(side, Memoize) ||
-			(IsA(side, Sort) && !keep_order && only_serves_merging(join, of_inner, (Sort *) side))))
+			(IsA(side, Sort) && !keep_order &&
+			 only_serves_merging(join, of_inner, (Sort *) side))))
 		side = outerPlan(side);
 	return side;
 }
@@ -282,10 +284,8 @@ take_join_apart(PlanEdit *edit, Join *join, bool from_inner, bool keep_order,
 	if (!find_join_type(sides))
 		return false;
 
-	sides->driver = without_join_support(
-		join, from_inner, keep_order);
-	sides->input = without_join_support(
-		join, !from_inner, false);
+	sides->driver = without_join_support(join, from_inner, keep_order);
+	sides->input = without_join_support(join, !from_inner, false);
 	sides->qual = from_driver(sides, join->plan.qual);
 	sides->targetlist = from_driver(sides, join->plan.targetlist);
 

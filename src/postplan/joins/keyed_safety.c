@@ -74,7 +74,7 @@ reading_ahead_obstacle(PlanEdit *edit, const JoinSides *sides)
 		return NULL;
 
 	hazards = hazards_after_first_row(edit, driver, HAZARDS_OF_READING_AHEAD) |
- initplan_hazards(edit, driver, HAZARDS_OF_READING_AHEAD);
+			  initplan_hazards(edit, driver, HAZARDS_OF_READING_AHEAD);
 	if (hazards == 0 &&
 		(!reads_on_demand(driver) ||
 		 (!reads_on_demand(whole_input(sides)) &&

@@ -68,7 +68,8 @@ extern Plan *probe_table(Plan *plan, ProbeRequest request);
 extern Plan *probe_groups(Plan *plan, ProbeRequest request);
 
 /* Has an expression over the node's input one value in each group that it may form? */
-extern bool is_same_throughout_groups(PlannedStmt *stmt, const Plan *plan, Node *expression);
+extern bool is_same_throughout_groups(PlannedStmt *stmt, const Plan *plan,
+									  Node *expression);
 
 /* In sorted_probes.c: for a Sort, IncrementalSort or MergeAppend */
 extern Plan *probe_sorted(Plan *plan, ProbeRequest request);

@@ -44,7 +44,6 @@ is_pinned(List *conditions, Node *expression)
 	return false;
 }
 
-
 Plan *
 sort_probe(const ProbeRequest *request, Plan *probe, List *keys, int presorted)
 {
@@ -131,9 +130,12 @@ probe_sorted(Plan *plan, ProbeRequest request)
 		/*
 		 * A Sort leaves alone rows that are in order already, ties and all:
 		 *
-		 *		SELECT day, array_agg(x) FROM (SELECT * FROM t ORDER BY at) s GROUP BY day
+		 *		SELECT day, array_agg(x) FROM (SELECT * FROM t ORDER BY at) s
+		 *		GROUP BY day
 		 */
-		below.keeps_order = below.sort_keys == NIL && counts_on_written_order(statement_properties(request.edit->planning));
+		below.keeps_order =
+			below.sort_keys == NIL &&
+			counts_on_written_order(statement_properties(request.edit->planning));
 	}
 	probe = make_probe(outerPlan(plan), below);
 	return probe ? sort_probe(&request, probe, below.sort_keys, presorted) : NULL;

@@ -240,7 +240,9 @@ wanted_order(Plan *plan, const ProbeRequest *probe, const TableRequest *request)
 	{
 		SortKey *key = lfirst(cell);
 
-		keys = lappend(keys, sort_key_like(key, substitute_columns(key->value, OUTER_VAR, request->scan.targetlist)));
+		keys = lappend(
+			keys, sort_key_like(key, substitute_columns(key->value, OUTER_VAR,
+														request->scan.targetlist)));
 	}
 	foreach(cell, probe->keeps_order ? order_of_scan(plan, request->table) : NIL)
 	{
@@ -341,7 +343,8 @@ probe_table(Plan *plan, ProbeRequest request)
 		return NULL;
 
 	unserved = list_difference(table.conditions, choice.scan->indexqualorig);
-	if (expression_hazards_with_initplans(request.edit, (Node *) unserved, HAZARD_RAISES))
+	if (expression_hazards_with_initplans(request.edit, (Node *) unserved,
+										  HAZARD_RAISES))
 		return NULL;
 	choice.scan->scan.plan.qual = copyObject(list_concat(
 		list_difference(table.scan.conditions, choice.scan->indexqualorig), unserved));

@@ -24,7 +24,8 @@
 #include "postplan/plan_tools.h"
 #include "postplan/recost.h"
 
-/* In cpu_operator_costs.  Core draws the same line for what waits until after a sort. */
+/* In cpu_operator_costs.  Core draws the same line for what waits until after a sort.
+ */
 #define EXPENSIVE_COLUMN 10
 
 /* The leader alone must not come to do more than its share with workers. */
@@ -167,8 +168,8 @@ pass_inputs_up(Node *node, void *context)
 	if (entry == NULL)
 	{
 		entry = makeTargetEntry((Expr *) node,
-								(AttrNumber) (list_length(source->targetlist) + 1), NULL,
-								true);
+								(AttrNumber) (list_length(source->targetlist) + 1),
+								NULL, true);
 		source->targetlist = lappend(source->targetlist, entry);
 	}
 	return (Node *) makeVarFromTargetEntry(OUTER_VAR, entry);
@@ -180,8 +181,8 @@ move_column(Plan *source, Plan *result, AttrNumber column)
 	TargetEntry *entry = get_tle_by_resno(source->targetlist, column);
 	Node *value = (Node *) entry->expr;
 
-	entry->expr =
-		(Expr *) makeNullConst(exprType(value), exprTypmod(value), exprCollation(value));
+	entry->expr = (Expr *) makeNullConst(exprType(value), exprTypmod(value),
+										 exprCollation(value));
 	get_tle_by_resno(result->targetlist, column)->expr =
 		(Expr *) pass_inputs_up(value, source);
 }

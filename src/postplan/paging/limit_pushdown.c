@@ -76,8 +76,8 @@ page_path_obstacle(const PagePath *path)
 
 	if ((skips_early ? limit->plan.plan_rows : wanted) >
 			MAX_SHARE_IN_PAGE * input->plan_rows ||
-		(path->needs_ties &&
-		 sort_cost(input, input->plan_rows) > MAX_SHARE_FOR_TIES * outerPlan(limit)->total_cost))
+		(path->needs_ties && sort_cost(input, input->plan_rows) >
+								 MAX_SHARE_FOR_TIES * outerPlan(limit)->total_cost))
 		return because(REASON_TOO_LITTLE_WORK);
 	return NULL;
 }
@@ -114,7 +114,7 @@ rows_up_to_end(const Limit *limit)
 	offset = clamp_bound(clamp_bound(limit->limitOffset, IS_GREATEST, 0), IS_LEAST,
 						 ENDLESS_BOUND);
 	sum = (Node *) makeFuncExpr(F_INT8PL, INT8OID, list_make2(count, offset),
-								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+								InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 	return eval_const_expressions(NULL, sum);
 }
 
@@ -169,8 +169,8 @@ compute_keys(PlanEdit *edit, Plan *input, List *keys)
 		if (result == NULL)
 			result = (Plan *) makePlanOver(edit, Result, input);
 		entry = makeTargetEntry((Expr *) key->value,
-								(AttrNumber) (list_length(result->targetlist) + 1), NULL,
-								true);
+								(AttrNumber) (list_length(result->targetlist) + 1),
+								NULL, true);
 		result->targetlist = lappend(result->targetlist, entry);
 		key->value = (Node *) makeVarFromTargetEntry(OUTER_VAR, entry);
 	}
@@ -195,7 +195,8 @@ sort_by(PlanEdit *edit, Plan *input, List *keys)
 static Cost
 cost_of_inputs(const Plan *plan)
 {
-	return sole_input(plan)->total_cost + (innerPlan(plan) ? innerPlan(plan)->total_cost : 0);
+	return sole_input(plan)->total_cost +
+		   (innerPlan(plan) ? innerPlan(plan)->total_cost : 0);
 }
 
 /*
@@ -235,11 +236,14 @@ limit_input(PlanEdit *edit, const PagePath *path)
 	wanted = Min(rows_skipped(limit) + limit->plan.plan_rows, rows->plan_rows);
 	if (path->keys != NIL)
 	{
-		rows->total_cost += sort_cost(rows, path->needs_ties ? rows->plan_rows : wanted);
+		rows->total_cost +=
+			sort_cost(rows, path->needs_ties ? rows->plan_rows : wanted);
 		rows->startup_cost = rows->total_cost;
 	}
 	limit->plan.startup_cost = rows->startup_cost;
-	limit->plan.total_cost = rows->startup_cost + (rows->total_cost - rows->startup_cost) * wanted / clamp_row_est(rows->plan_rows);
+	limit->plan.total_cost =
+		rows->startup_cost + (rows->total_cost - rows->startup_cost) * wanted /
+								 clamp_row_est(rows->plan_rows);
 	return limit;
 }
 

@@ -72,7 +72,6 @@ returns_one_row_at_most(Plan *plan)
 		   !count->constisnull && DatumGetInt64(count->constvalue) == 1;
 }
 
-
 /* The side of which the join drops no row, or NULL. */
 static Plan **
 preserved_side(Join *join)
@@ -156,14 +155,15 @@ merge_keys(MergeJoin *join, Plan **input)
 		Oid less;
 
 		op_input_types(clause->opno, &types[0], &types[1]);
-		less = get_opfamily_member(
-			join->mergeFamilies[i], types[!is_outer], types[!is_outer],
-			merges_descending(join, i) ? BTGreaterStrategyNumber : BTLessStrategyNumber);
+		less = get_opfamily_member(join->mergeFamilies[i], types[!is_outer],
+								   types[!is_outer],
+								   merges_descending(join, i) ? BTGreaterStrategyNumber
+															  : BTLessStrategyNumber);
 		if (!OidIsValid(less) ||
 			redirect_to_input(value, &(int){is_outer ? OUTER_VAR : INNER_VAR}))
 			return NIL;
 		keys = lappend(keys, make_sort_key(value, less, join->mergeCollations[i],
-									  join->mergeNullsFirst[i]));
+										   join->mergeNullsFirst[i]));
 	}
 	return keys;
 }
@@ -218,7 +218,8 @@ step_below_join(PagePath *path, Join *join)
 static bool
 is_known_bound(const Node *bound)
 {
-	return bound == NULL || (IsA(bound, Const) && !((const Const *) bound)->constisnull);
+	return bound == NULL ||
+		   (IsA(bound, Const) && !((const Const *) bound)->constisnull);
 }
 
 /*
@@ -244,8 +245,8 @@ step_into_workers(PagePath *path, Plan *gather)
 }
 
 /*
- * HAVING could drop the groups of the rows that are chosen.  A node that wants its input
- * sorted needs only each group's rows together, and that the joins see to.
+ * HAVING could drop the groups of the rows that are chosen.  A node that wants its
+ * input sorted needs only each group's rows together, and that the joins see to.
  */
 static bool
 step_below_grouping(PagePath *path, Plan *plan)
@@ -256,7 +257,8 @@ step_below_grouping(PagePath *path, Plan *plan)
 		!step_to(path, &outerPlan(plan)))
 		return false;
 
-	path->group_keys = path->is_grouped ? list_intersection(path->group_keys, keys) : keys;
+	path->group_keys =
+		path->is_grouped ? list_intersection(path->group_keys, keys) : keys;
 	path->is_grouped = true;
 	path->is_exact = false;
 	return true;
@@ -268,7 +270,10 @@ step_through(PagePath *path, Plan *plan)
 {
 	if ((IsA(plan, Sort) || IsA(plan, IncrementalSort)) && path->keys != NIL)
 	{
-		path->order = IsA(plan, Sort) ? NIL : list_truncate(keys_of_sort((Sort *) plan), ((IncrementalSort *) plan)->nPresortedCols);
+		path->order = IsA(plan, Sort)
+						  ? NIL
+						  : list_truncate(keys_of_sort((Sort *) plan),
+										  ((IncrementalSort *) plan)->nPresortedCols);
 		return step_to(path, &outerPlan(plan));
 	}
 	if (IsA(plan, Gather))
@@ -300,7 +305,8 @@ step_below_sort(PagePath *path)
 				*path = below;
 			return;
 		}
-		if (IsA(plan, GatherMerge) ? !step_into_workers(&below, plan) : !step_through(&below, plan))
+		if (IsA(plan, GatherMerge) ? !step_into_workers(&below, plan)
+								   : !step_through(&below, plan))
 			return;
 	}
 }
@@ -317,7 +323,8 @@ step_below_buffers(PagePath *path)
 }
 
 /*
- * Is no group made from two rows of the input?  One that is would lose some of its rows:
+ * Is no group made from two rows of the input?  One that is would lose some of its
+ * rows:
  *
  *		SELECT m.town, count(*) FROM m LEFT JOIN p ... GROUP BY 1 ORDER BY 1 LIMIT 3
  */

@@ -5,7 +5,6 @@
 #ifndef SHARED_CTE_POSTPLAN_PAGE_PATH_H
 #define SHARED_CTE_POSTPLAN_PAGE_PATH_H
 
-
 #include "postplan/sort_keys.h"
 
 /* The way from a Limit down to an input of which no join on the way drops a row. */

@@ -3,8 +3,8 @@
  *		Doing less for the rows that a LIMIT or an OFFSET will discard.
  *
  * Both edits keep core's joins, their methods and their inputs, and only give them
- * fewer rows.  So nothing is computed that stock does not compute, whatever may raise an
- * error, and no edit depends on rows coming early.
+ * fewer rows.  So nothing is computed that stock does not compute, whatever may raise
+ * an error, and no edit depends on rows coming early.
  */
 #include "postgres.h"
 
@@ -28,7 +28,8 @@
  * A CTE of one row guards the statement by raising an error, even if only a row before
  * the page asks for it:
  *
- *		WITH auth AS (SELECT current_setting('app.user')) SELECT (TABLE auth) ... OFFSET 9
+ *		WITH auth AS (SELECT current_setting('app.user'))
+ *		SELECT (TABLE auth) ... OFFSET 9
  */
 static const Reason *
 guard_row_obstacle(Planning *planning)
@@ -86,9 +87,9 @@ push_limits(PlanEdit *edit, Limit *top)
 	Limit *limit = top;
 	PagePath *path;
 
-	while ((path = find_page_path(edit->stmt, limit)) != NULL &&
-		   decide(edit, limit, *path->input, page_path_obstacle(path),
-				  REASON_PAGE_FIRST))
+	while (
+		(path = find_page_path(edit->stmt, limit)) != NULL &&
+		decide(edit, limit, *path->input, page_path_obstacle(path), REASON_PAGE_FIRST))
 		limit = push_limit(edit, path);
 	return limit != top;
 }

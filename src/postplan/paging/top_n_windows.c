@@ -20,7 +20,8 @@ sorts_as_it_ranks(const WindowAgg *window)
 	const Sort *sort = (const Sort *) outerPlan(window);
 
 	return IsA(sort, Sort) && sort->numCols == window->ordNumCols &&
-		   memcmp(sort->sortColIdx, window->ordColIdx, sort->numCols * sizeof(AttrNumber)) == 0;
+		   memcmp(sort->sortColIdx, window->ordColIdx,
+				  sort->numCols * sizeof(AttrNumber)) == 0;
 }
 
 /* A window below another hands on the rows that fail its run condition. */

@@ -31,7 +31,7 @@ typedef struct Stage
 	PlannedStmt *stmt;
 	Plan *consumer;		 /* of the rows of the node being visited */
 	List *scans;		 /* links to CteScans */
-	List *expressions; /* that its nodes compute for their rows */
+	List *expressions;	 /* that its nodes compute for their rows */
 	bool has_other_work; /* do the workers split anything else? */
 } Stage;
 
@@ -104,7 +104,8 @@ split_scan(PlanEdit *edit, CteScan *scan, const Plan *producer)
 		.plan_node_id = edit->next_node_id++,
 	};
 	divide_conditions(edit, producer, plan, source);
-	source->plan_width = (int) published_width(producer, (Node *) list_make2(plan->targetlist, plan->qual));
+	source->plan_width = (int) published_width(
+		producer, (Node *) list_make2(plan->targetlist, plan->qual));
 	plan->targetlist =
 		(List *) refer_to_columns((Node *) plan->targetlist, &source->targetlist);
 	plan->qual = (List *) refer_to_columns((Node *) plan->qual, &source->targetlist);

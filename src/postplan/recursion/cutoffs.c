@@ -35,8 +35,9 @@ limit_above(const ReaderRoute *route, int position)
 	/* Core may put off computing some columns until the rows are sorted. */
 	if (IsA(between, Result))
 		return limit;
-	return IsA(between, Unique) && limit->limitOffset == NULL && limit->limitCount != NULL &&
-				   IsA(limit->limitCount, Const) && value_is(limit->limitCount, IS_ONE)
+	return IsA(between, Unique) && limit->limitOffset == NULL &&
+				   limit->limitCount != NULL && IsA(limit->limitCount, Const) &&
+				   value_is(limit->limitCount, IS_ONE)
 			   ? limit
 			   : NULL;
 }
@@ -62,15 +63,17 @@ limited_key(const ReaderRoute *route, int position, CutoffSite *site)
 
 	key = (Node *) makeVarFromTargetEntry(
 		OUTER_VAR, get_tle_by_resno(sort->plan.targetlist, sort->sortColIdx[0]));
-	return !sort->nullsFirst[0] && is_less_than(sort->sortOperators[0], key) ? key : NULL;
+	return !sort->nullsFirst[0] && is_less_than(sort->sortOperators[0], key) ? key
+																			 : NULL;
 }
 
 /* x, if the node has no groups, and min(x) for its only aggregate; or NULL. */
 static Node *
 minimized_key(Agg *agg)
 {
-	List *calls = pull_var_clause(
-		(Node *) list_make2(agg->plan.targetlist, agg->plan.qual), PVC_INCLUDE_AGGREGATES);
+	List *calls =
+		pull_var_clause((Node *) list_make2(agg->plan.targetlist, agg->plan.qual),
+						PVC_INCLUDE_AGGREGATES);
 	Aggref *call = calls != NIL ? linitial(calls) : NULL;
 	Node *key;
 
@@ -98,8 +101,8 @@ has_one_answer(PlanEdit *edit, const PlannedCte *cte, Plan *consumer)
 }
 
 static bool
-is_site_at(PlanEdit *edit, const PlannedCte *cte, const ReaderRoute *route, int position,
-		   CutoffSite *site)
+is_site_at(PlanEdit *edit, const PlannedCte *cte, const ReaderRoute *route,
+		   int position, CutoffSite *site)
 {
 	Node *key = NULL;
 	Node *measure;
@@ -178,9 +181,9 @@ is_site_result(PlannedStmt *stmt, Plan *plan, Node *value, const CutoffSite *sit
 	{
 		value = (Node *) get_tle_by_resno(source->targetlist, column)->expr;
 		if (source == site->consumer)
-			return IsA(source, Agg) ? IsA(value, Aggref)
-									: IsA(plan, Limit) &&
-										  column == ((Sort *) source)->sortColIdx[0];
+			return IsA(source, Agg)
+					   ? IsA(value, Aggref)
+					   : IsA(plan, Limit) && column == ((Sort *) source)->sortColIdx[0];
 		plan = source;
 	}
 	return false;
@@ -199,8 +202,10 @@ is_bound_by_result(PlanEdit *edit, const ReaderRoute *route, int position, Node 
 		Node *measure = on_cte_columns(route, position, bounded);
 		ShiftedColumn found = measure ? as_shifted_column(measure) : (ShiftedColumn){0};
 
-		if (found.column != NULL && found.column->varattno == site->measure.column->varattno &&
-			found.is_length == site->measure.is_length && found.shift == site->measure.shift &&
+		if (found.column != NULL &&
+			found.column->varattno == site->measure.column->varattno &&
+			found.is_length == site->measure.is_length &&
+			found.shift == site->measure.shift &&
 			(lesser_operand(test) == bounded ||
 			 is_equality_of(((OpExpr *) test)->opno, exprType(bounded))) &&
 			is_site_result(edit->stmt, route_node(route, position),
@@ -271,11 +276,12 @@ install_cutoff(PlanEdit *edit, const PlannedCte *cte, const CutoffSite *site, in
 	node->custom_exprs = copyObject(site->counts);
 	if (site->counts == NIL)
 		node->custom_exprs =
-			list_make1(makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(1),
-								 false, FLOAT8PASSBYVAL));
-	node->custom_private = list_make5(
-		makeInteger(param), makeInteger(site->key.column->varattno),
-		makeBoolean(site->key.is_length),
-		makeInteger(site->measure.shift - site->key.shift), makeString(pstrdup(cte->name)));
+			list_make1(makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+								 Int64GetDatum(1), false, FLOAT8PASSBYVAL));
+	node->custom_private =
+		list_make5(makeInteger(param), makeInteger(site->key.column->varattno),
+				   makeBoolean(site->key.is_length),
+				   makeInteger(site->measure.shift - site->key.shift),
+				   makeString(pstrdup(cte->name)));
 	outerPlan(site->consumer) = &node->scan.plan;
 }

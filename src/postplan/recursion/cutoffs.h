@@ -24,7 +24,7 @@ extern bool find_cutoff_site(PlanEdit *edit, const PlannedCte *cte, List *routes
 							 CutoffSite *site);
 
 /* Puts a SharedCteCutoff below the consumer. */
-extern void install_cutoff(PlanEdit *edit, const PlannedCte *cte, const CutoffSite *site,
-						   int param);
+extern void install_cutoff(PlanEdit *edit, const PlannedCte *cte,
+						   const CutoffSite *site, int param);
 
 #endif /* SHARED_CTE_POSTPLAN_CUTOFFS_H */

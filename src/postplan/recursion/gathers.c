@@ -34,7 +34,6 @@ typedef struct ParentNode
 
 static void search_step(Plan **link, const StepScope *scope);
 
-
 static bool
 has_foreign_parallelism(Plan **link, void *context)
 {

@@ -10,8 +10,9 @@
 typedef struct ReaderRoute
 {
 	/*
-	 * The reader, its parent, and so on to the top of their tree.  If that is within reach
-	 * and makes another CTE's rows, the list goes on with one of that CTE's readers.
+	 * The reader, its parent, and so on to the top of their tree.  If that is within
+	 * reach and makes another CTE's rows, the list goes on with one of that CTE's
+	 * readers.
 	 */
 	List *nodes;
 
@@ -28,7 +29,8 @@ extern List *find_routes(PlanEdit *edit, const PlannedCte *cte);
 static inline Plan *
 route_node(const ReaderRoute *route, int position)
 {
-	return position < list_length(route->nodes) ? list_nth(route->nodes, position) : NULL;
+	return position < list_length(route->nodes) ? list_nth(route->nodes, position)
+												: NULL;
 }
 
 /*

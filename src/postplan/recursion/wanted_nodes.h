@@ -10,8 +10,8 @@
 
 /*
  * If no reader, given by its ReaderRoute, has any use for a row that lacks one of some
- * values in the branch's column, says in it where those are found, sets *key_plans to the
- * new plans that this takes, and returns true.
+ * values in the branch's column, says in it where those are found, sets *key_plans to
+ * the new plans that this takes, and returns true.
  */
 extern bool find_wanted_nodes(PlanEdit *edit, List *routes, BranchPlan *branch,
 							  List **key_plans);

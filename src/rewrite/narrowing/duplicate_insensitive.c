@@ -182,7 +182,8 @@ selected_history(Query *query, Index rtindex, const History *history)
 		AttrNumber rank = ranked_column((Node *) entry->expr, rtindex, history);
 		AttrNumber column = column_of_entry((Node *) entry->expr, rtindex);
 
-		if (entry->resjunk || !uses_history((Node *) entry->expr, rtindex, history, NIL))
+		if (entry->resjunk ||
+			!uses_history((Node *) entry->expr, rtindex, history, NIL))
 			continue;
 		result.columns = bms_add_member(result.columns, entry->resno);
 		if (rank != InvalidAttrNumber)

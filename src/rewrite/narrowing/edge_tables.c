@@ -89,8 +89,8 @@ output_of(const QueryLevel *select, AttrNumber column)
 {
 	Query *query = select->query;
 
-	return expand_group_keys(query,
-							 (Node *) get_tle_by_resno(query->targetList, column)->expr);
+	return expand_group_keys(
+		query, (Node *) get_tle_by_resno(query->targetList, column)->expr);
 }
 
 static void trace_weight(WeightTrace *trace, const QueryLevel *level, Node *weight);
@@ -140,7 +140,8 @@ trace_weight_column(WeightTrace *trace, const QueryLevel *level, const Var *colu
 	else
 	{
 		foreach(cell, selects)
-			trace_weight(trace, lfirst(cell), output_of(lfirst(cell), column->varattno));
+			trace_weight(trace, lfirst(cell),
+						 output_of(lfirst(cell), column->varattno));
 	}
 }
 
@@ -164,15 +165,11 @@ weight_operands(Node *weight)
 
 	switch (called_function(weight, &operands))
 	{
-		INTEGER_OPERATOR(MUL) : INTEGER_OPERATOR(DIV) : case F_FLOAT4DIV:
-		case F_FLOAT4MUL:
-		case F_FLOAT8DIV:
-		case F_FLOAT8MUL:
-		case F_INTERVAL_MUL:
-		case F_MUL_D_INTERVAL:
-		case F_NUMERIC_DIV:
-		case F_NUMERIC_MUL:
-			return operands;
+		INTEGER_OPERATOR(MUL)
+			: INTEGER_OPERATOR(DIV)
+			: case F_FLOAT4DIV : case F_FLOAT4MUL : case F_FLOAT8DIV : case F_FLOAT8MUL
+			: case F_INTERVAL_MUL : case F_MUL_D_INTERVAL : case F_NUMERIC_DIV
+			: case F_NUMERIC_MUL : return operands;
 		default:
 			operands = addends_of(weight);
 			return list_length(operands) > 1 ? operands : NIL;
@@ -294,7 +291,8 @@ trace_edge(BranchPlan *plan, const QueryLevel *level, Var *child, Var *parent)
 
 	foreach(cell, selects)
 	{
-		Node *inner_child = without_relabeling(output_of(lfirst(cell), child->varattno));
+		Node *inner_child =
+			without_relabeling(output_of(lfirst(cell), child->varattno));
 		Node *inner_parent =
 			without_relabeling(output_of(lfirst(cell), parent->varattno));
 
@@ -329,9 +327,10 @@ trace_edges(const Walk *walk, AttrNumber column)
 				sole_relation(lfirst(child)) == walk->work_table)
 				continue;
 			branch = palloc(sizeof(WalkBranch));
-			branch->plan = (BranchPlan){.column = column, .most_nodes = LEAST_ANCESTORS};
-			branch->obstacle =
-				trace_edge(&branch->plan, walk->term->level, lfirst(child), lfirst(parent));
+			branch->plan =
+				(BranchPlan){.column = column, .most_nodes = LEAST_ANCESTORS};
+			branch->obstacle = trace_edge(&branch->plan, walk->term->level,
+										  lfirst(child), lfirst(parent));
 			return branch;
 		}
 	}

@@ -17,7 +17,8 @@ typedef enum SortsLater
 	SORTS_LATER_UNTIED /* likewise, but further keys would settle such a tie */
 } SortsLater;
 
-/* Where a row that is left out comes, by these SortGroupClauses, beside the kept one. */
+/* Where a row that is left out comes, by these SortGroupClauses, beside the kept one.
+ */
 extern SortsLater compare_by_keys(Query *query, List *keys, Index rtindex,
 								  const History *history);
 
@@ -32,6 +33,7 @@ extern bool is_least_rank(Aggref *call, Index rtindex, const History *history);
 extern bool demands_least(QueryLevel *level, Index rtindex, const History *history);
 
 /* Do its readers want only a window's first rank, or its least value, likewise? */
-extern bool demands_best_of_window(QueryLevel *level, Index rtindex, const History *history);
+extern bool demands_best_of_window(QueryLevel *level, Index rtindex,
+								   const History *history);
 
 #endif /* SHARED_CTE_REWRITE_LEAST_ROWS_H */

@@ -59,7 +59,8 @@ pruning_may_expose_duplicates(Narrowing *narrowing)
 	foreach(cell, narrowing->inventory->ctes)
 	{
 		if (is_narrowing_candidate(narrowing, lfirst(cell)) &&
-			readers_ignore_duplicates(narrowing, lfirst(cell), &(History){0}) && !is_chain(lfirst(cell)))
+			readers_ignore_duplicates(narrowing, lfirst(cell), &(History){0}) &&
+			!is_chain(lfirst(cell)))
 			return true;
 	}
 	return false;
@@ -72,7 +73,8 @@ has_only_bare_chains(Narrowing *narrowing)
 
 	foreach(cell, narrowing->inventory->ctes)
 	{
-		if (is_narrowing_candidate(narrowing, lfirst(cell)) && !is_bare_chain(lfirst(cell)))
+		if (is_narrowing_candidate(narrowing, lfirst(cell)) &&
+			!is_bare_chain(lfirst(cell)))
 			return false;
 	}
 	return true;
@@ -96,7 +98,9 @@ may_narrow_recursions(Planning *planning, Query *query)
 		return true;
 
 	filters = reader_filters_create(&narrowing);
-	foreach(cell, checks_depend_on_plan(narrowing.inventory) ? NIL : narrowing.inventory->ctes)
+	foreach(cell, checks_depend_on_plan(narrowing.inventory)
+					  ? NIL
+					  : narrowing.inventory->ctes)
 	{
 		if (is_narrowing_candidate(&narrowing, lfirst(cell)) &&
 			combined_reader_filter(filters, lfirst(cell)) != NULL)

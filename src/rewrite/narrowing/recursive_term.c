@@ -275,7 +275,8 @@ tree_increases(Increase *increase, QueryLevel *level, Node *tree, AttrNumber out
 
 	check_stack_depth();
 	if (IsA(tree, RangeTblRef))
-		return output_increases(increase, source_at(level, ((RangeTblRef *) tree)->rtindex),
+		return output_increases(increase,
+								source_at(level, ((RangeTblRef *) tree)->rtindex),
 								output, has_grown);
 	return tree_increases(increase, level, operation->larg, output, has_grown) &&
 		   tree_increases(increase, level, operation->rarg, output, has_grown);
@@ -297,8 +298,8 @@ output_increases(Increase *increase, QueryLevel *level, AttrNumber output,
 	if (query->setOperations != NULL)
 		return tree_increases(increase, level, query->setOperations, output, has_grown);
 
-	value = expand_group_keys(query,
-							  (Node *) get_tle_by_resno(query->targetList, output)->expr);
+	value = expand_group_keys(
+		query, (Node *) get_tle_by_resno(query->targetList, output)->expr);
 	column = (Var *) incremented_operand(value);
 	has_grown |= column != NULL;
 	if (column == NULL)

@@ -43,12 +43,14 @@ bound_on_item(Node *condition, Index rtindex)
 
 	bound = palloc(sizeof(ResultBound));
 	bound->column = column->varattno;
-	bound->family = lookup_type_cache(column->vartype, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-	bound->strategy = (StrategyNumber) get_op_opfamily_strategy(operator, bound->family);
+	bound->family =
+		lookup_type_cache(column->vartype, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	bound->strategy =
+		(StrategyNumber) get_op_opfamily_strategy(operator, bound->family);
 	bound->value = list_nth(test->args, !is_commuted);
 	if (bound->strategy == InvalidStrategy)
 		return NULL;
-	op_input_types(operator, &bound->column_type, &bound->value_type);
+	op_input_types(operator, & bound->column_type, &bound->value_type);
 	return bound;
 }
 
@@ -62,10 +64,10 @@ bound_as_test(const ResultBound *bound, Node *operand)
 
 	if (!OidIsValid(operator))
 		return NULL;
-	test = make_opclause(
-		operator, BOOLOID, false,
-		canonicalize_ec_expression(copyObjectImpl(operand), bound->column_type, collation),
-		copyObjectImpl(bound->value), InvalidOid, collation);
+	test = make_opclause(operator, BOOLOID, false,
+						 canonicalize_ec_expression(copyObjectImpl(operand),
+													bound->column_type, collation),
+						 copyObjectImpl(bound->value), InvalidOid, collation);
 	set_opfuncid((OpExpr *) test);
 	return (Node *) test;
 }

@@ -110,7 +110,8 @@ is_chain(const Cte *cte)
 	return work_table != NULL && IsA(anchor, RangeTblRef) &&
 		   !settings.debug_ignore_costs &&
 		   keeps_row_count(work_table->level->query, (int) work_table->rtindex) &&
-		   keeps_row_count(source_at(cte->body, ((RangeTblRef *) anchor)->rtindex)->query, 0);
+		   keeps_row_count(
+			   source_at(cte->body, ((RangeTblRef *) anchor)->rtindex)->query, 0);
 }
 
 bool
@@ -124,7 +125,8 @@ is_bare_chain(const Cte *cte)
 		Var *column = (Var *) lfirst_node(TargetEntry, cell)->expr;
 
 		if (!IsA(column, Var) || column->varlevelsup != 0 ||
-			rt_fetch(column->varno, work_table->level->query->rtable)->rtekind != RTE_RELATION)
+			rt_fetch(column->varno, work_table->level->query->rtable)->rtekind !=
+				RTE_RELATION)
 			return false;
 	}
 	return is_chain(cte);

@@ -125,7 +125,8 @@ with_inputs(const Walk *walk, Bitmapset *columns)
 	return columns;
 }
 
-/* Those that are computed from the edge and the place, and gather nothing on the way. */
+/* Those that are computed from the edge and the place, and gather nothing on the way.
+ */
 static Bitmapset *
 memoryless_columns(const Walk *walk, const Bitmapset *place)
 {
@@ -140,14 +141,14 @@ memoryless_columns(const Walk *walk, const Bitmapset *place)
 }
 
 /*
- * May a path bar a row from a place that none of its ancestors could go to?  Here a node
- * is reached at several fares, and some only by an edge from beyond it:
+ * May a path bar a row from a place that none of its ancestors could go to?  Here a
+ * node is reached at several fares, and some only by an edge from beyond it:
  *
  *		SELECT e.b, e.fare, path || e.b FROM r JOIN e ON e.a = r.node
  *		WHERE e.b <> ALL (path)
  *
- * Not so if the node is e.a, and all that the term asks of a row is where its edge ends:
- * whichever row gets to a node is then followed by all edges from there.
+ * Not so if the node is e.a, and all that the term asks of a row is where its edge
+ * ends: whichever row gets to a node is then followed by all edges from there.
  */
 static bool
 path_may_bar_place(const Walk *walk, const PathTest *test, const Bitmapset *steering,
@@ -155,7 +156,8 @@ path_may_bar_place(const Walk *walk, const PathTest *test, const Bitmapset *stee
 {
 	Bitmapset *asked = bms_copy(steering);
 
-	if (bms_is_subset(place, bms_union(walk->copied, bms_union(test->node, test->dependents))))
+	if (bms_is_subset(place,
+					  bms_union(walk->copied, bms_union(test->node, test->dependents))))
 		return false;
 	for (int column = -1; (column = bms_next_member(place, column)) >= 0;)
 		asked = bms_join(asked, inputs_of(walk, column));
@@ -165,8 +167,8 @@ path_may_bar_place(const Walk *walk, const PathTest *test, const Bitmapset *stee
 
 /* Appends the History that goes with a place, if it has any. */
 static List *
-add_history(List *histories, const Walk *walk, const PathTest *test, const History *widest,
-			const Bitmapset *steering, const Bitmapset *place)
+add_history(List *histories, const Walk *walk, const PathTest *test,
+			const History *widest, const Bitmapset *steering, const Bitmapset *place)
 {
 	History *history;
 

@@ -4,8 +4,8 @@
  *
  * Core moves a condition below them only if it is on every PARTITION BY.  But for
  *
- *		SELECT * FROM (SELECT day, sum(x) OVER (ORDER BY day RANGE 6 PRECEDING) FROM t) s
- *		WHERE day BETWEEN 100 AND 130
+ *		SELECT * FROM (SELECT day, sum(x) OVER (ORDER BY day RANGE 6 PRECEDING) FROM t)
+ *s WHERE day BETWEEN 100 AND 130
  *
  * days 94 to 130 are enough.  Days 94 to 99 are the margin.  Their own frames are cut
  * short, so their results are wrong, and nothing that may raise an error may see those.
@@ -45,9 +45,9 @@ typedef struct Framing
 {
 	Narrowing *narrowing;
 	QueryLevel *level;
-	int consumers;			/* how many lie above it */
-	Bitmapset *columns;		/* that are computed */
-	List *calls;			/* the WindowFuncs in those */
+	int consumers;			 /* how many lie above it */
+	Bitmapset *columns;		 /* that are computed */
+	List *calls;			 /* the WindowFuncs in those */
 	const Reason *no_margin; /* why it may not have one */
 
 	List *conjuncts;		/* for its WHERE */
@@ -105,8 +105,9 @@ margin_obstacle(const Framing *framing, RaisingColumns *raising)
 			conditions ? linitial(conditions) : raising_column_use(raising, item.level);
 
 		if (culprit != NULL)
-			return blame_in_level(said_of("a reader", because(REASON_CONDITION_MAY_RAISE)),
-								  item.level, culprit);
+			return blame_in_level(
+				said_of("a reader", because(REASON_CONDITION_MAY_RAISE)), item.level,
+				culprit);
 	}
 	return NULL;
 }
@@ -340,9 +341,9 @@ note_narrowing(Framing *framing, List *bounds, Node *filter)
 	narrowed->name = names->aliasname;
 	narrowed->share = Max(share_passing(framing->level, filter), LEAST_SHARE);
 	foreach(cell, bounds)
-		narrowed->columns =
-			lappend(narrowed->columns,
-					list_nth(names->colnames, ((ResultBound *) lfirst(cell))->column - 1));
+		narrowed->columns = lappend(
+			narrowed->columns,
+			list_nth(names->colnames, ((ResultBound *) lfirst(cell))->column - 1));
 	candidate->narrowed_subqueries = lappend(candidate->narrowed_subqueries, narrowed);
 }
 
@@ -442,9 +443,9 @@ filter_windows(RewriteContext *context, List *sites)
 	Narrowing narrowing = {.planning = context->planning, .inventory = inventory};
 	Bitmapset **columns = surviving_columns(inventory);
 	RaisingColumns *raising = raising_columns_create(inventory, true);
-	Verdicts *verdicts = narrowing_verdicts(
-		find_properties(inventory, context->planning), columns,
-		bms_add_range(NULL, 0, list_length(inventory->levels) - 1));
+	Verdicts *verdicts =
+		narrowing_verdicts(find_properties(inventory, context->planning), columns,
+						   bms_add_range(NULL, 0, list_length(inventory->levels) - 1));
 	List *framings = NIL;
 	List *filtered = NIL;
 	ListCell *cell;

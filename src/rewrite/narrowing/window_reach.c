@@ -27,7 +27,8 @@
 /* A double holds every integer up to twice this.  As a time, it is 126 years. */
 #define GREATEST_DISTANCE 4e15
 
-/* No two time zones, nor one before and after a change of its clocks, differ by more. */
+/* No two time zones, nor one before and after a change of its clocks, differ by more.
+ */
 #define TIME_ZONE_SLACK (2.0 * USECS_PER_DAY)
 
 #define LONGEST_MONTH 31.0
@@ -67,7 +68,8 @@ offset_value(const Const *offset, Oid column_type)
 		case FLOAT8OID:
 			return DatumGetFloat8(value);
 		case NUMERICOID:
-			return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value)) +
+			return DatumGetFloat8(
+					   DirectFunctionCall1(numeric_float8_no_overflow, value)) +
 				   1;
 		case INTERVALOID:
 			return longest_duration(DatumGetIntervalP(value), column_type);
@@ -108,7 +110,8 @@ frame_span(const WindowClause *window, Oid column_type)
 
 	if (options & FRAMEOPTION_START_UNBOUNDED_PRECEDING)
 		span.back = INFINITY;
-	else if ((options & FRAMEOPTION_START_OFFSET_FOLLOWING) && !(is_range && isinf(start)))
+	else if ((options & FRAMEOPTION_START_OFFSET_FOLLOWING) &&
+			 !(is_range && isinf(start)))
 		span.back = 0;
 
 	if (options & FRAMEOPTION_END_UNBOUNDED_FOLLOWING)
@@ -259,7 +262,8 @@ is_valid_offset(const WindowClause *window, Node *offset, Oid key_type)
 	return value_is(offset, IS_POSITIVE);
 }
 
-/* Numbers are compared without overflow.  A date becomes a timestamp, which is shorter. */
+/* Numbers are compared without overflow.  A date becomes a timestamp, which is shorter.
+ */
 bool
 find_frame_overflows(const Query *query, const WindowClause *window,
 					 bool overflows[DIRECTIONS])
@@ -275,7 +279,8 @@ find_frame_overflows(const Query *query, const WindowClause *window,
 	bool looks_ahead = options & (FRAMEOPTION_START_OFFSET_FOLLOWING |
 								  FRAMEOPTION_END_OFFSET_FOLLOWING);
 
-	overflows[TO_LESSER] = is_time(type) && (window->inRangeAsc ? looks_back : looks_ahead);
+	overflows[TO_LESSER] =
+		is_time(type) && (window->inRangeAsc ? looks_back : looks_ahead);
 	overflows[TO_GREATER] =
 		type == DATEOID ||
 		(is_time(type) && (window->inRangeAsc ? looks_ahead : looks_back));
@@ -291,11 +296,13 @@ find_frame_overflows(const Query *query, const WindowClause *window,
 Node *
 try_surroundings(Node *bound, Oid column_type)
 {
-	return make_sum("-", move_bound(bound, column_type, TO_GREATER, 2 * GREATEST_DISTANCE),
+	return make_sum("-",
+					move_bound(bound, column_type, TO_GREATER, 2 * GREATEST_DISTANCE),
 					move_bound(bound, column_type, TO_LESSER, 2 * GREATEST_DISTANCE));
 }
 
-/* No table has enough such values for their sum, or that of their squares, to overflow. */
+/* No table has enough such values for their sum, or that of their squares, to overflow.
+ */
 static bool
 is_moderate_float(Node *value)
 {

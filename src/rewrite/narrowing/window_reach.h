@@ -32,8 +32,8 @@ extern Node *move_bound(Node *bound, Oid column_type, Direction direction,
 						double distance);
 
 /*
- * Finds the ends of the sort key's type near which the frame cannot be computed.  Returns
- * false if that may fail for any key.
+ * Finds the ends of the sort key's type near which the frame cannot be computed.
+ * Returns false if that may fail for any key.
  */
 extern bool find_frame_overflows(const Query *query, const WindowClause *window,
 								 bool overflows[DIRECTIONS]);

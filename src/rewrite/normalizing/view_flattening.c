@@ -184,7 +184,8 @@ expand_column(Expansion *expansion, const QueryLevel *level, AttrNumber attno)
 
 		if (!IsA(value, Var) && ++expansion->copies > MAX_COLUMN_COPIES)
 			return;
-		if (source != NULL && var->varattno > 0 && core_merges(source, &(ItemColumn){0}))
+		if (source != NULL && var->varattno > 0 &&
+			core_merges(source, &(ItemColumn){0}))
 			expand_column(expansion, source, var->varattno);
 	}
 }

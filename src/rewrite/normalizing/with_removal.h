@@ -12,7 +12,8 @@ extern const Reason *with_removal_obstacle(const QueryLevel *level);
 
 /*
  * Empties the lists of these Queries, and outdates the inventory.  No Query is copied,
- * so level_of_query() finds each in a new one, unless it was in a CTE that nobody reads.
+ * so level_of_query() finds each in a new one, unless it was in a CTE that nobody
+ * reads.
  */
 extern void remove_with_lists(Inventory *inventory, List *queries);
 
