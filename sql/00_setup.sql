@@ -88,7 +88,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     plan jsonb;
 BEGIN
-    EXECUTE format('EXPLAIN (FORMAT JSON, ANALYZE %s, TIMING off) %s', run::text, query)
+    EXECUTE format('EXPLAIN (FORMAT JSON, ANALYZE %s, TIMING off, BUFFERS off) %s', run::text, query)
     INTO plan;
     RETURN QUERY
     SELECT coalesce(n ->> 'Custom Plan Provider', n ->> 'Node Type'), n - 'Plans'

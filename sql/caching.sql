@@ -3,10 +3,10 @@
 \i test/prologue.sql
 SET max_parallel_workers_per_gather = 0;
 
-CREATE TABLE item AS
-SELECT g AS id, g % 10 AS category, g % 30 AS brand, g % 500 AS maker, g % 2 AS side, g % 97 AS price,
-       repeat('x', 200) AS label
-FROM generate_series(1, 2000) g;
+-- From 16, CREATE TABLE AS would leave empty pages, which raise the price of a scan.
+CREATE TABLE item (id int, category int, brand int, maker int, side int, price int, label text);
+INSERT INTO item
+SELECT g, g % 10, g % 30, g % 500, g % 2, g % 97, repeat('x', 200) FROM generate_series(1, 2000) g;
 CREATE TABLE sale AS SELECT g AS id, g % 2000 + 1 AS item FROM generate_series(1, 4000) g;
 ALTER TABLE item ADD PRIMARY KEY (id);
 CREATE INDEX ON sale (item);

@@ -7,8 +7,8 @@ SET shared_cte.enable_estimates = off;
 SET max_parallel_workers_per_gather = 0;
 
 -- A chain of links with no index; one in twenty is live.
-CREATE TABLE link AS
-SELECT g AS id, g + 20 AS next, g % 20 = 0 AS live FROM generate_series(1, 4000) g;
+CREATE TABLE link (id int, next int, live boolean);
+INSERT INTO link SELECT g, g + 20, g % 20 = 0 FROM generate_series(1, 4000) g;
 ANALYZE link;
 
 -- A walk of 100 steps with the given recursive term.

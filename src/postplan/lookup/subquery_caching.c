@@ -11,7 +11,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "postplan/lookup/sure_calls.h"
 #include "utils/lsyscache.h"
 
 #include "base/other_extensions.h"
@@ -24,6 +23,7 @@
 #include "postplan/lookup/distinct_keys.h"
 #include "postplan/lookup/memoization.h"
 #include "postplan/lookup/subquery_caching.h"
+#include "postplan/lookup/sure_calls.h"
 #include "postplan/plan_tools.h"
 #include "postplan/recost.h"
 #include "postplan/remote/foreign_scans.h"
