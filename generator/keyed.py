@@ -57,14 +57,16 @@ def grouping(scope: Scope) -> str:
     ranked = choose.pick(
         [
             f"row_number() OVER (PARTITION BY {by} ORDER BY {order})",
-            f"{choose.pick(['', 'dense_'])}rank() OVER (PARTITION BY {by} ORDER BY {ties})",
+            f"{choose.pick(['', 'dense_'])}rank()"
+            f" OVER (PARTITION BY {by} ORDER BY {ties})",
         ]
     )
     beside = choose.pick(
         [
             "id",
             f"lead(id) OVER (PARTITION BY {by} ORDER BY {order})",
-            f"(count(*) OVER (PARTITION BY {choose.pick([by, by, 'a', '1 + 1'])}))::int",
+            "(count(*) OVER"
+            f" (PARTITION BY {choose.pick([by, by, 'a', '1 + 1'])}))::int",
         ]
     )
     top = choose.pick(["= 1", "<= 2", "< 4", "= 2", "> 20"])
@@ -74,8 +76,8 @@ def grouping(scope: Scope) -> str:
             f"SELECT {keys}, {value} AS v {rows} GROUP BY {by}{having}",
             f"SELECT DISTINCT {keys}, a AS v {rows}",
             f"SELECT DISTINCT ON ({by}) {keys}, id AS v {rows} ORDER BY {by}, {order}",
-            f"SELECT k, l, v FROM (SELECT {keys}, {beside} AS v, {ranked} AS n {rows}) w"
-            f" WHERE n {top}",
+            f"SELECT k, l, v FROM (SELECT {keys}, {beside} AS v, {ranked} AS n"
+            f" {rows}) w WHERE n {top}",
             f"SELECT k, min(l) AS l, max(v) AS v FROM (SELECT {keys}, id % 3,"
             f" {value} AS v {rows} GROUP BY {by}, 3) g GROUP BY k",
         ]

@@ -46,14 +46,14 @@ keep_guard_rows(const Inventory *before, Inventory *after)
 
 	foreach(cell, after->ctes)
 	{
-		Cte *new = lfirst(cell);
+		Cte *cte = lfirst(cell);
 		Cte *old =
 			next < list_length(before->ctes) ? list_nth(before->ctes, next) : NULL;
 
-		if (old == NULL || old->expr != new->expr)
+		if (old == NULL || old->expr != cte->expr)
 			continue;
-		new->body->guards.knows_row = old->body->guards.knows_row;
-		new->body->guards.is_row = old->body->guards.is_row;
+		cte->body->guards.knows_row = old->body->guards.knows_row;
+		cte->body->guards.is_row = old->body->guards.is_row;
 		next++;
 	}
 }

@@ -49,7 +49,8 @@ add_entry_hazards(LevelHazards *found, const QueryLevel *level, Index rtindex)
 	RangeTblEntry *rte = list_nth(query->rtable, (int) rtindex - 1);
 	ListCell *cell;
 
-	/* Any condition on a virtual column, here or further up, computes it in the scan.
+	/*
+	 * Any condition on a virtual column, here or further up, computes it in the scan.
 	 */
 	if (is_in_from(query, rtindex))
 	{

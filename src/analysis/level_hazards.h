@@ -28,8 +28,10 @@ extern LevelHazards level_hazards(const QueryLevel *level, Bitmapset *const *com
 /* The conjuncts that LevelHazards.conditions is about. */
 extern List *level_conditions(Query *query);
 
-/* Could this, its subqueries or the CTEs that they read raise, never end or have
- * effects? */
+/*
+ * Could this, its subqueries or the CTEs that they read raise, never end or have
+ * effects?
+ */
 extern bool may_raise(const QueryLevel *level, Node *expression);
 
 /* Likewise for the level's Query, or a copy of it with only some of its clauses. */

@@ -201,8 +201,10 @@ drives_level(const QueryLevel *level, Index rtindex)
 		   is_joined_to_single_rows(level, rtindex);
 }
 
-/* In "(SELECT 'a' AS arm ... UNION ALL ...) WHERE arm = $1", the condition gates an
- * arm. */
+/*
+ * In "(SELECT 'a' AS arm ... UNION ALL ...) WHERE arm = $1", the condition gates an
+ * arm.
+ */
 static bool
 may_be_gated_from_above(const QueryLevel *level)
 {

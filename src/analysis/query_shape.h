@@ -10,7 +10,8 @@
 /* The range table index of the query's only FROM item, or 0. */
 extern Index sole_from_item(const Query *query);
 
-/* Is the item all of FROM, or only ever on the preserved side of left or right joins?
+/*
+ * Is the item all of FROM, or only ever on the preserved side of left or right joins?
  */
 extern bool leads_left_joins(const Query *query, Index rtindex);
 

@@ -130,7 +130,8 @@ hazards_in(Verdicts *verdicts, const QueryLevel *level)
 	return hazards ? hazards : hazards_of(verdicts->properties, level);
 }
 
-/* Only a nested loop can join "page, total", and it keeps the order from either side.
+/*
+ * Only a nested loop can join "page, total", and it keeps the order from either side.
  */
 static bool
 only_adds_one_row(const QueryLevel *level)
@@ -201,7 +202,8 @@ item_may_be_nulled(Verdicts *verdicts, const QueryLevel *consumer, Index rtindex
 			may_be_nulled(verdicts, consumer));
 }
 
-/* Could its columns end up below an outer join, if every CTE were inlined and merged?
+/*
+ * Could its columns end up below an outer join, if every CTE were inlined and merged?
  */
 static bool
 may_be_nulled(Verdicts *verdicts, const QueryLevel *level)

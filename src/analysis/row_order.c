@@ -322,8 +322,10 @@ find_tie_breaking_call(Node *node, void *context)
 		   expression_tree_walker(node, find_tie_breaking_call, search);
 }
 
-/* Two copies of "ORDER BY k LIMIT 1" may each find another of the rows with the least
- * k. */
+/*
+ * Two copies of "ORDER BY k LIMIT 1" may each find another of the rows with the least
+ * k.
+ */
 const Reason *
 copies_may_differ(Query *query)
 {

@@ -24,8 +24,10 @@ extern Node *inexact_key(Query *query);
 /* For what either has returned, or for an ARRAY subquery. */
 extern const Reason *order_reason(const Node *part);
 
-/* Why two copies of the level, each with a plan of its own, might differ at all; or
- * NULL. */
+/*
+ * Why two copies of the level, each with a plan of its own, might differ at all; or
+ * NULL.
+ */
 extern const Reason *copies_may_differ(Query *query);
 
 /*

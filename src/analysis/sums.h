@@ -7,8 +7,10 @@
 
 #include "nodes/primnodes.h"
 
-/* The function of an operator or a call, or InvalidOid.  An aggregate sets no
- * arguments. */
+/*
+ * The function of an operator or a call, or InvalidOid.  An aggregate sets no
+ * arguments.
+ */
 extern Oid called_function(Node *expression, List **arguments);
 
 /* The terms of a sum of numbers or intervals of one type; else a list of itself. */

@@ -24,8 +24,10 @@ typedef struct ReadCte
 
 extern ReadCte cte_read_by(const PlannerInfo *root, const RangeTblEntry *reader);
 
-/* Was this recursive UNION written as UNION ALL?  Then it need not drop every
- * duplicate. */
+/*
+ * Was this recursive UNION written as UNION ALL?  Then it need not drop every
+ * duplicate.
+ */
 extern bool may_keep_duplicates(const SetOperationStmt *operation);
 
 #endif /* SHARED_CTE_BASE_WITH_LIST_H */

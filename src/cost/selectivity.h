@@ -32,8 +32,10 @@ extern bool is_tested_row_by_row(QueryLevel *level, Node *filter);
  */
 extern bool estimate_may_mislead(QueryLevel *level, Node *filter);
 
-/* The rows of a plain SELECT that semijoin_reduction.c would copy, or of a union of
- * those. */
+/*
+ * The rows of a plain SELECT that semijoin_reduction.c would copy, or of a union of
+ * those.
+ */
 extern double key_count(Query *keys);
 
 #endif /* SHARED_CTE_COST_SELECTIVITY_H */

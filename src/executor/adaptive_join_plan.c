@@ -6,7 +6,8 @@
 
 #include "executor/adaptive_join.h"
 
-/* The fields of an AdaptiveJoinPlan that make up the IntList in ADAPTIVE_JOIN_NUMBERS.
+/*
+ * The fields of an AdaptiveJoinPlan that make up the IntList in ADAPTIVE_JOIN_NUMBERS.
  */
 #define FOR_EACH_NUMBER(action)                                                        \
 	action(policy.available[STRATEGY_INDEX]);                                          \

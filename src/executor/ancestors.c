@@ -35,7 +35,8 @@
 #define EDGE_WORK 4
 #define PROBE_WORK 16
 
-/* A third of the true rate, since the reader has to run the plan for the keys anyway.
+/*
+ * A third of the true rate, since the reader has to run the plan for the keys anyway.
  */
 #define WORK_PER_COST_UNIT 12
 

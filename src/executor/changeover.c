@@ -221,7 +221,8 @@ try_changing(ChangeoverState *state, double most_rows)
 {
 	PlanState *index = state->index;
 
-	/* News of a changed parameter goes down one node at a time, and must not be late.
+	/*
+	 * News of a changed parameter goes down one node at a time, and must not be late.
 	 */
 	for (PlanState *node = state->indexed; node != first_child(index);
 		 node = towards_index(node))
@@ -287,7 +288,8 @@ is_due_for_review(const ChangeoverState *state)
 	return state->passes >= Max(state->first_review, state->reviewed_passes * 3 / 2);
 }
 
-/* Does each pass scan the rows to be indexed, to meet a few others that have changed?
+/*
+ * Does each pass scan the rows to be indexed, to meet a few others that have changed?
  */
 static bool
 rescans_indexed_side(const ChangeoverState *state)
@@ -402,8 +404,10 @@ drop_held_rows(ChangeoverState *state)
 	row_cursor_rewind(&state->cursor);
 }
 
-/* An Agg or a Sort would return its incomplete rows again, unless its input has
- * changed. */
+/*
+ * An Agg or a Sort would return its incomplete rows again, unless its input has
+ * changed.
+ */
 static void
 restart_join(ChangeoverState *state)
 {

@@ -243,8 +243,10 @@ take_pruning(const Encoder *encoder, Plan *plan)
 	else if (IsA(plan, MergeAppend))
 		pruning = partition_prune_info(encoder->stmt, (MergeAppend *) plan);
 
-	/* They would put a list of all the partitions in a stage.  The scans' filters
-	 * remain. */
+	/*
+	 * They would put a list of all the partitions in a stage.  The scans' filters
+	 * remain.
+	 */
 	if (pruning == NULL || find_deal(encoder, plan) != NULL)
 		return NULL;
 	return pruning_without_anonymous_records(pruning);

@@ -7,7 +7,8 @@
 
 #include "nodes/plannodes.h"
 
-/* Those of an Agg's or Group's keys that it compares as an index would, as OUTER_VARs.
+/*
+ * Those of an Agg's or Group's keys that it compares as an index would, as OUTER_VARs.
  */
 extern List *plain_group_keys(const Plan *plan);
 
@@ -16,11 +17,13 @@ extern List *plain_group_keys(const Plan *plan);
 /* Is the plan a scan of a table, with its primary key among the columns? */
 extern bool scans_primary_key(PlannedStmt *stmt, Plan *plan, List *columns);
 
-/* Do rows that agree in the keys have the column from one and the same row of a table?
+/*
+ * Do rows that agree in the keys have the column from one and the same row of a table?
  */
 extern bool keys_decide_column(PlannedStmt *stmt, Plan *plan, List *keys, Var *column);
 
-/* Those of the columns that the node takes unchanged from that input, as the input's.
+/*
+ * Those of the columns that the node takes unchanged from that input, as the input's.
  */
 extern List *columns_below(List *columns, const Plan *plan, const Plan *input);
 

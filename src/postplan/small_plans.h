@@ -7,7 +7,8 @@
 
 #include "nodes/plannodes.h"
 
-/* Core scans this many rows, once for each of as many, as fast as we set up a lookup.
+/*
+ * Core scans this many rows, once for each of as many, as fast as we set up a lookup.
  */
 #define FEW_ROWS 32
 

@@ -27,8 +27,7 @@
 /* A result that is no longer than a page of a list is read to its end. */
 #define SURELY_READ_ROWS 100
 
-/* Few callers stop at once, and a fused scan has to be complete before its first row.
- */
+/* Few callers stop at once, and a fused scan is complete before its first row. */
 static const struct
 {
 	double tolerance;
@@ -40,9 +39,9 @@ static const struct
 };
 
 static bool
-exceeds(Cost new, Cost best, double tolerance)
+exceeds(Cost offer, Cost best, double tolerance)
 {
-	return new > tolerance *best + NEGLIGIBLE_COST;
+	return offer > tolerance * best + NEGLIGIBLE_COST;
 }
 
 /* The other plan's total has the whole of each producer, as late rows may require. */
@@ -77,7 +76,7 @@ work_objection(const PlanSearch *search, PlannedStmt *plan)
 
 	for (Scenario scenario = 0; scenario < lengthof(scenarios); scenario++)
 	{
-		Cost new = plan_work(plan, scenario);
+		Cost offer = plan_work(plan, scenario);
 		Cost first = plan_work(search->first->plan, scenario);
 
 		if (scenario == ROWS_FIRST_READ &&
@@ -85,12 +84,12 @@ work_objection(const PlanSearch *search, PlannedStmt *plan)
 			break;
 		if (scenario == ROWS_AS_ESTIMATED)
 		{
-			gain = first - new;
-			speedup = first / Max(new, 1);
+			gain = first - offer;
+			speedup = first / Max(offer, 1);
 		}
-		if (new > Max(scenarios[scenario].tolerance, speedup) * first +
-					  NEGLIGIBLE_WORK &&new - first >
-			gain)
+		if (offer >
+				Max(scenarios[scenario].tolerance, speedup) * first + NEGLIGIBLE_WORK &&
+			offer - first > gain)
 			return because_of(REASON_RISKY_GUESS, scenarios[scenario].supposition);
 	}
 	return NULL;
@@ -100,11 +99,11 @@ const Reason *
 guess_objection(const PlanSearch *search, Candidate *candidate, Cost expected, Bar bar)
 {
 	PlannedStmt *best_plan = search->best->plan;
-	Guesses new = weigh_guesses(candidate->plan);
+	Guesses offer = weigh_guesses(candidate->plan);
 	Guesses best = weigh_guesses(best_plan);
 
 	candidate->bets_on_early_stop =
-		loses_by_late_rows(expected, &new, best_plan, &best);
+		loses_by_late_rows(expected, &offer, best_plan, &best);
 	if (candidate->bets_on_early_stop)
 		return late_rows_reason();
 
@@ -112,10 +111,10 @@ guess_objection(const PlanSearch *search, Candidate *candidate, Cost expected, B
 	if (bar == BAR_NONE || (search->rewrite != NULL && search->rewrite->reveals_values))
 		return NULL;
 
-	if (exceeds(new.narrow_bounds, best.narrow_bounds, SCAN_TOLERANCE))
+	if (exceeds(offer.narrow_bounds, best.narrow_bounds, SCAN_TOLERANCE))
 		return because_of(REASON_RISKY_GUESS,
 						  "a bound that is unknown while planning were narrow");
-	if (exceeds(expected + new.expressions,
+	if (exceeds(expected + offer.expressions,
 				Max(search->appraisal.expected, expected) + best.expressions,
 				EXPRESSION_TOLERANCE))
 		return because_of(REASON_RISKY_GUESS,

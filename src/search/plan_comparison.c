@@ -96,20 +96,20 @@ budget_obstacle(const PlanSearch *search)
 }
 
 static bool
-is_within(Appraisal new, Appraisal best, Appraisal multiples)
+is_within(Appraisal offer, Appraisal best, Appraisal multiples)
 {
-	return new.expected <= multiples.expected *best.expected &&new.pessimistic <=
-		   multiples.pessimistic *best.pessimistic;
+	return offer.expected <= multiples.expected * best.expected &&
+		   offer.pessimistic <= multiples.pessimistic * best.pessimistic;
 }
 
 static bool
-clears_bar(Appraisal new, Appraisal best, Bar bar)
+clears_bar(Appraisal offer, Appraisal best, Bar bar)
 {
 	if (settings.debug_ignore_costs)
-		return new.expected <= Max(RUINOUS_COST, RUINOUS_MULTIPLE * best.expected);
+		return offer.expected <= Max(RUINOUS_COST, RUINOUS_MULTIPLE * best.expected);
 
-	return bar == BAR_NONE || is_within(new, best, bar_heights[bar]) ||
-		   (bar == BAR_CHEAPER && is_within(new, best, much_safer));
+	return bar == BAR_NONE || is_within(offer, best, bar_heights[bar]) ||
+		   (bar == BAR_CHEAPER && is_within(offer, best, much_safer));
 }
 
 /*
@@ -117,9 +117,10 @@ clears_bar(Appraisal new, Appraisal best, Bar bar)
  * hit rate is unknown.  So trading the second for the first only looks cheaper.
  */
 static bool
-trades_caches(const Candidate *new, const Candidate *best)
+trades_caches(const Candidate *offer, const Candidate *best)
 {
-	return new->cte_caches<best->cte_caches &&new->table_caches> best->table_caches;
+	return offer->cte_caches < best->cte_caches &&
+		   offer->table_caches > best->table_caches;
 }
 
 /* The bytes by which a plan's spools are expected to outgrow work_mem. */
@@ -142,13 +143,12 @@ expected_spill(const PlannedStmt *stmt)
 	return spill;
 }
 
-/* If not even the first plan's spools are expected to fit, the estimates tell us
- * nothing. */
+/* If not even the first plan's spools are expected to fit, estimates are no guide. */
 static bool
-lacks_temp_space(const PlannedStmt *new, const PlannedStmt *first)
+lacks_temp_space(const PlannedStmt *offer, const PlannedStmt *first)
 {
 	double before = expected_spill(first);
-	double more = expected_spill(new) - before;
+	double more = expected_spill(offer) - before;
 
 	return more > 0 && !temp_space_allows(more) && temp_space_allows(before);
 }

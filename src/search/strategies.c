@@ -46,7 +46,8 @@ consider_with_estimates(PlanSearch *search, Candidate *form, Bar bar)
 	return search_consider(search, Max(bar, BAR_NO_WORSE));
 }
 
-/* Every candidate is narrowed last, since any rewrite may leave rows or columns unused.
+/*
+ * Every candidate is narrowed last, since any rewrite may leave rows or columns unused.
  */
 static bool
 narrow_and_consider(PlanSearch *search, Candidate *form, Bar bar)

@@ -7,7 +7,8 @@
 
 #include "nodes/plannodes.h"
 
-/* Between 0 and 1.  It is for budgets only, and says nothing of which plan is better.
+/*
+ * Between 0 and 1.  It is for budgets only, and says nothing of which plan is better.
  */
 extern double sure_share(PlannedStmt *stmt);
 

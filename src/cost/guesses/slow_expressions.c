@@ -79,7 +79,8 @@ price(const Visit *visit, void *expression)
 	return possible_cost(visit->stmt, visit->plan, expression);
 }
 
-/* An index hides how many rows the conditions see, so the result must stand for them.
+/*
+ * An index hides how many rows the conditions see, so the result must stand for them.
  */
 static Cost
 cost_of_conditions(const Visit *visit, double rows_in, double rows_out)

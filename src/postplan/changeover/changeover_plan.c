@@ -14,8 +14,10 @@
 #include "postplan/plan_tools.h"
 #include "postplan/recost.h"
 
-/* What the usual plan is expected to run before it is left, as a multiple of its
- * inputs. */
+/*
+ * What the usual plan is expected to run before it is left, as a multiple of its
+ * inputs.
+ */
 #define TRIAL_COST 5
 
 /* Of each call, once it has changed over. */

@@ -360,7 +360,8 @@ put_on_trial(PlanEdit *edit, Plan *top, Join *join, Plan *indexed)
 	outerPlan(join) = &plan_edit_wrap(edit, outerPlan(join), &tap_methods)->scan.plan;
 	*inner = &plan_edit_wrap(edit, *inner, &tap_methods)->scan.plan;
 
-	/* Those who would spare a loop the reading of its inner side cannot see past a tap.
+	/*
+	 * Those who would spare a loop the reading of its inner side cannot see past a tap.
 	 */
 	if (IsA(join, NestLoop) && inner == &innerPlan(join) &&
 		!IsA(outerPlan(*inner), CteScan))

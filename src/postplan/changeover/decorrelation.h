@@ -14,7 +14,8 @@ typedef struct Decorrelated
 	List *conditions; /* its columns are OUTER_VAR */
 	Cost cost;
 
-	/* Does stock test them in this order, on every row, whenever it runs the original?
+	/*
+	 * Does stock test them in this order, on every row, whenever it runs the original?
 	 */
 	bool is_tested_in_full;
 

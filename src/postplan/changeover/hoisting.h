@@ -10,7 +10,8 @@
 /* Puts a changeover to a spool of the whole join in the join's place, if it can. */
 extern bool offer_hoisted_join(Surroundings *around, Plan **link);
 
-/* Spools a part that ignores the outer row, if that is of use.  Returns its new link.
+/*
+ * Spools a part that ignores the outer row, if that is of use.  Returns its new link.
  */
 extern Plan **spool_invariant_part(Surroundings *around, Plan **link,
 								   const Plan *parent);

@@ -426,7 +426,8 @@ run_over_join(Running *running, Plan **link)
 
 	plan_edit_save_original(edit);
 
-	/* The aggregates' arguments, and so their parameters, are now used below the Agg.
+	/*
+	 * The aggregates' arguments, and so their parameters, are now used below the Agg.
 	 */
 	plan_add_params(input, (*link)->allParam);
 	if (sorts_its_input(running->agg))

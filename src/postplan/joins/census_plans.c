@@ -242,7 +242,8 @@ price_node(Plan **link, void *context)
 	if (innerPlan(plan) == NULL)
 		return plan_visit_children(plan, price_node, &reading);
 
-	/* A merge join may leave either side, and a loop's inner side has other parameters.
+	/*
+	 * A merge join may leave either side, and a loop's inner side has other parameters.
 	 */
 	price_node(&outerPlan(plan), &reading);
 	reading.last_key = NULL;
@@ -284,7 +285,8 @@ driver_columns_to_params(Node *node, void *context)
 	pg_unreachable();
 }
 
-/* "input's first merge key = the driver's", if the driver's is a column that we pass.
+/*
+ * "input's first merge key = the driver's", if the driver's is a column that we pass.
  */
 static OpExpr *
 merge_key(CensusDraft *draft, const JoinSides *sides)

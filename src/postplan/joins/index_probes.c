@@ -158,7 +158,8 @@ make_probing_join(const JoinSides *sides, Plan *driver, ProbeRequest request)
 	return loop;
 }
 
-/* Does core leave the input alone for as long as each of the driver's rows lacks a key?
+/*
+ * Does core leave the input alone for as long as each of the driver's rows lacks a key?
  */
 static bool
 input_waits_for_keys(const JoinSides *sides)

@@ -94,8 +94,10 @@ needed_order_keys(const StepScope *scope, const Plan *join)
 	return keys;
 }
 
-/* Core counts on no order from a hash join, or from a join that adds unmatched inner
- * rows. */
+/*
+ * Core counts on no order from a hash join, or from a join that adds unmatched inner
+ * rows.
+ */
 bool
 order_is_needed(const StepScope *scope, const Join *join)
 {

@@ -199,7 +199,8 @@ settings_obstacle(PlanEdit *edit)
 	return pinning_reason(edit->planning);
 }
 
-/* Core's join becomes a strategy, once the joins within its input have had their turn.
+/*
+ * Core's join becomes a strategy, once the joins within its input have had their turn.
  */
 static Plan *
 finish_join(KeyedPass *pass, JoinDraft *draft)
@@ -307,7 +308,8 @@ visit_node(Plan **link, void *context)
 {
 	Plan *plan = *link;
 
-	/* An earlier pass has made it; its strategies are final, but its driver is core's.
+	/*
+	 * An earlier pass has made it; its strategies are final, but its driver is core's.
 	 */
 	if (IsA(plan, CustomScan) &&
 		((CustomScan *) plan)->methods == &adaptive_join_methods)
@@ -353,8 +355,10 @@ add_keyed_joins(PlanEdit *edit)
 			pass.grouping_ctes = bms_add_member(pass.grouping_ctes, plan_id);
 	}
 
-	/* A subplan comes after those that it uses, so producers are probed as core made
-	 * them. */
+	/*
+	 * A subplan comes after those that it uses, so producers are probed as core made
+	 * them.
+	 */
 	visit_node(&stmt->planTree, &pass);
 	for (int plan_id = list_length(stmt->subplans); plan_id > 0; plan_id--)
 	{

@@ -81,7 +81,8 @@ reading_ahead_obstacle(PlanEdit *edit, const JoinSides *sides)
 		  driver->total_cost <= CHEAP_DRIVER * whole_input(sides)->total_cost)))
 		return NULL;
 
-	/* A nested loop may leave its inner side at a match, and never come back for more.
+	/*
+	 * A nested loop may leave its inner side at a match, and never come back for more.
 	 */
 	if (!(sides->flipped && IsA(sides->original, NestLoop)) &&
 		reading_reaches_end(reading))

@@ -141,7 +141,8 @@ add_bounds(IndexScan *scan, const IndexColumn *column, List *conditions)
 	}
 }
 
-/* Sets the scan's direction, and returns the number of keys that it is then sorted by.
+/*
+ * Sets the scan's direction, and returns the number of keys that it is then sorted by.
  */
 static int
 follow_sort_keys(IndexScan *scan, List *columns, const TableRequest *request)

@@ -76,7 +76,8 @@ param_number(Subquery *subquery, int id)
 	return list_cell_number(subquery->params, cell);
 }
 
-/* Core numbers parameters and aggregates as it meets them, the first column included.
+/*
+ * Core numbers parameters and aggregates as it meets them, the first column included.
  */
 static bool
 renumber(Node *node, void *context)
@@ -112,7 +113,8 @@ describe(Subquery *subquery)
 			subquery->column = lfirst_node(TargetEntry, cell)->resno;
 	}
 
-	/* A subquery in FROM still has Vars, and nothing shows which parameters they are.
+	/*
+	 * A subquery in FROM still has Vars, and nothing shows which parameters they are.
 	 */
 	if (subquery->column != 0 && !contain_vars_of_level((Node *) form, 1) &&
 		list_length(subquery->params) == list_length(first_call(subquery)->parParam))
@@ -199,7 +201,8 @@ merge_plans(PlanEdit *edit, const Subquery *leader, List *members)
 	}
 }
 
-/* The plan of an EXISTS is made for its first row, and is never the one that is kept.
+/*
+ * The plan of an EXISTS is made for its first row, and is never the one that is kept.
  */
 static void
 merge_with_others(CoalescingPass *pass, int plan_id)

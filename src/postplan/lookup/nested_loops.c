@@ -173,8 +173,10 @@ trial_rows(const Plan *inner, const LookupPlan *lookup)
 					 UNLIMITED_TRIAL);
 }
 
-/* Passing parameters would slow a loop over a few bands, or rates.  Over a CTE, few is
- * a guess. */
+/*
+ * Passing parameters would slow a loop over a few bands, or rates.  Over a CTE, few is
+ * a guess.
+ */
 static bool
 is_too_small_to_sort(PlanEdit *edit, Plan *inner)
 {

@@ -37,8 +37,10 @@ typedef struct SpanPlan
 	bool has_bound; /* is any of the conditions a bound? */
 } SpanPlan;
 
-/* Stock tests the first "reached" of them in this order, and the very first on all
- * rows. */
+/*
+ * Stock tests the first "reached" of them in this order, and the very first on all
+ * rows.
+ */
 extern SpanPlan plan_span(PlanEdit *edit, List *conditions, int reached);
 
 #endif /* SHARED_CTE_POSTPLAN_RANGE_KEYS_H */

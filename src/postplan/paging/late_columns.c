@@ -24,7 +24,8 @@
 #include "postplan/plan_tools.h"
 #include "postplan/recost.h"
 
-/* In cpu_operator_costs.  Core draws the same line for what waits until after a sort.
+/*
+ * In cpu_operator_costs.  Core draws the same line for what waits until after a sort.
  */
 #define EXPENSIVE_COLUMN 10
 

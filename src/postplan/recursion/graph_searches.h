@@ -7,7 +7,8 @@
 
 #include "postplan/plan_edit.h"
 
-/* Sets each PlannedCte's search.  This needs the plan as core left it, and edits none.
+/*
+ * Sets each PlannedCte's search.  This needs the plan as core left it, and edits none.
  */
 extern void plan_graph_searches(PlanEdit *edit);
 

@@ -96,8 +96,10 @@ passes_rows(const Plan *parent, const Plan *input)
 	}
 }
 
-/* Appends the routes that go on from the nodes "below" through one of the CTE's
- * readers. */
+/*
+ * Appends the routes that go on from the nodes "below" through one of the CTE's
+ * readers.
+ */
 static List *
 add_routes(List *routes, PlanEdit *edit, const PlannedCte *cte, List *below)
 {

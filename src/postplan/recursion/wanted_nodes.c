@@ -280,7 +280,8 @@ note_calls(Plan **link, void *context)
 	return plan_visit_subplans(callers->stmt, *link, note_call, callers);
 }
 
-/* For "SELECT (SELECT path FROM r WHERE r.id = t.node) FROM t", or the same by LATERAL.
+/*
+ * For "SELECT (SELECT path FROM r WHERE r.id = t.node) FROM t", or the same by LATERAL.
  */
 static void
 consider_caller(KeySearch *search, Node *test)

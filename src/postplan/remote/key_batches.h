@@ -15,8 +15,10 @@ typedef struct RemoteBatch
 	int param;	/* in which the join expects an array of those keys */
 } RemoteBatch;
 
-/* Of fetching all of an input (see postplan/remote/foreign_scans.h), in units of
- * cpu_tuple_cost. */
+/*
+ * Of fetching all of an input (see postplan/remote/foreign_scans.h), in units of
+ * cpu_tuple_cost.
+ */
 extern double cost_of_remote_input(PlanEdit *edit, Plan *input);
 
 /* Is it safe to collect the driver's keys first, and to read any row of the input? */

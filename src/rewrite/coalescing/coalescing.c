@@ -258,7 +258,8 @@ rewrite_group(Planning *planning, const MemberGroup *group)
 								psprintf("%d", list_length(group->members))));
 }
 
-/* A mutator that leaves other subqueries the same nodes, for the sake of the inventory.
+/*
+ * A mutator that leaves other subqueries the same nodes, for the sake of the inventory.
  */
 static Node *
 replace_members(Node *node, void *members)

@@ -77,7 +77,8 @@ has_plain_form(const QueryLevel *level, SubLinkType type)
 		   !contain_aggs_of_level((Node *) query, 1);
 }
 
-/* Gives the keys of a clause entries in the list, in the order in which they are met.
+/*
+ * Gives the keys of a clause entries in the list, in the order in which they are met.
  */
 static void
 renumber_keys(List *clauses, List *old_entries, List **entries)
@@ -341,7 +342,8 @@ search_joins(MemberSearch *search, Node *node)
 	}
 }
 
-/* A key of the level's sort or grouping is computed for rows that the rest may not be.
+/*
+ * A key of the level's sort or grouping is computed for rows that the rest may not be.
  */
 List *
 find_members(QueryLevel *level, const Profile *profiles)

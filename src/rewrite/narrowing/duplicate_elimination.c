@@ -38,8 +38,10 @@ cost_obstacle(const Walk *walk, const History *history)
 			   : revisit_obstacle(walk, history);
 }
 
-/* A column that has no equality operator is not compared: see
- * omit_history_from_comparison(). */
+/*
+ * A column that has no equality operator is not compared: see
+ * omit_history_from_comparison().
+ */
 static SortGroupClause *
 make_comparison(const SetOperationStmt *operation, Oid type, bool compared)
 {

@@ -22,8 +22,10 @@ typedef struct SetOpArm
 extern Node *filter_below_set_operation(SetOperationStmt *operation, Node *filter,
 										const Reason **obstacle);
 
-/* The SetOpArms that are the leaves of a level's tree of set operations, or of a
- * subtree. */
+/*
+ * The SetOpArms that are the leaves of a level's tree of set operations, or of a
+ * subtree.
+ */
 extern List *filter_arms(QueryLevel *level, Node *tree, Node *filter,
 						 const Reason **obstacle);
 

@@ -187,7 +187,8 @@ find_measures(GraphAnalysis *analysis)
 	if (walk == NULL)
 		return;
 
-	/* duplicate_elimination.c can spill, but is refused where the plan must not change.
+	/*
+	 * duplicate_elimination.c can spill, but is refused where the plan must not change.
 	 */
 	facts->paths = walk->paths;
 	if (!keeps_first_visits(recursive_union(analysis->cte)) && !is_chain(analysis->cte))

@@ -11,7 +11,8 @@
 /* A quick look: might analyze_graphs() find anything? */
 extern bool may_search_graphs(const Inventory *inventory);
 
-/* Sets the current candidate's graph_facts, for the query that is about to be planned.
+/*
+ * Sets the current candidate's graph_facts, for the query that is about to be planned.
  */
 extern void analyze_graphs(Planning *planning, Query *query);
 

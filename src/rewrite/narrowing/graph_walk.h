@@ -42,7 +42,8 @@ arm_output(const WalkArm *arm, int column)
 /* Do the arm's conditions give the two expressions the very same value? */
 extern bool arm_identifies(const WalkArm *arm, Node *a, Node *b);
 
-/* The element that each step adds to one of the paths, and those that it starts with.
+/*
+ * The element that each step adds to one of the paths, and those that it starts with.
  */
 extern Node *added_element(const Walk *walk, int path);
 extern List *listed_elements(Node *array);

@@ -17,7 +17,8 @@ typedef enum SortsLater
 	SORTS_LATER_UNTIED /* likewise, but further keys would settle such a tie */
 } SortsLater;
 
-/* Where a row that is left out comes, by these SortGroupClauses, beside the kept one.
+/*
+ * Where a row that is left out comes, by these SortGroupClauses, beside the kept one.
  */
 extern SortsLater compare_by_keys(Query *query, List *keys, Index rtindex,
 								  const History *history);

@@ -125,7 +125,8 @@ with_inputs(const Walk *walk, Bitmapset *columns)
 	return columns;
 }
 
-/* Those that are computed from the edge and the place, and gather nothing on the way.
+/*
+ * Those that are computed from the edge and the place, and gather nothing on the way.
  */
 static Bitmapset *
 memoryless_columns(const Walk *walk, const Bitmapset *place)

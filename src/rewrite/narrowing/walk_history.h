@@ -30,7 +30,8 @@ extern List *find_histories(const Walk *walk, const PathTest *test, AttrNumber c
 /* The columns by which rows are told to be at one place, which includes the mark. */
 extern List *place_columns(const History *history, int width);
 
-/* The rank or path that the expression grows with, for this entry of its level; or 0.
+/*
+ * The rank or path that the expression grows with, for this entry of its level; or 0.
  */
 extern AttrNumber ranked_column(Node *expression, Index rtindex,
 								const History *history);

@@ -27,7 +27,8 @@
 /* A double holds every integer up to twice this.  As a time, it is 126 years. */
 #define GREATEST_DISTANCE 4e15
 
-/* No two time zones, nor one before and after a change of its clocks, differ by more.
+/*
+ * No two time zones, nor one before and after a change of its clocks, differ by more.
  */
 #define TIME_ZONE_SLACK (2.0 * USECS_PER_DAY)
 
@@ -262,7 +263,8 @@ is_valid_offset(const WindowClause *window, Node *offset, Oid key_type)
 	return value_is(offset, IS_POSITIVE);
 }
 
-/* Numbers are compared without overflow.  A date becomes a timestamp, which is shorter.
+/*
+ * Numbers are compared without overflow.  A date becomes a timestamp, which is shorter.
  */
 bool
 find_frame_overflows(const Query *query, const WindowClause *window,
@@ -301,7 +303,8 @@ try_surroundings(Node *bound, Oid column_type)
 					move_bound(bound, column_type, TO_LESSER, 2 * GREATEST_DISTANCE));
 }
 
-/* No table has enough such values for their sum, or that of their squares, to overflow.
+/*
+ * No table has enough such values for their sum, or that of their squares, to overflow.
  */
 static bool
 is_moderate_float(Node *value)
