@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "utils/datum.h"
 
 #include "executor/row_array.h"

@@ -94,6 +94,7 @@ begin_arm(PlanEdit *edit, List *clauses, int reached, const Expr *safe_clause)
 		Condition *condition = palloc0(sizeof(Condition));
 
 		condition->clause = lfirst(cell);
+		Assert(condition->clause != NULL);
 		arm.conditions = lappend(arm.conditions, condition);
 
 		if (is_fixed(edit, condition->clause))
