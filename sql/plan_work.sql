@@ -50,3 +50,32 @@ ANALYZE sale;
 CALL observe($$verdict(query, 'pushdown')$$, $$rows_read(query, 'sale')$$);
 SET shared_cte.enable_inlining = off;
 SELECT try(replace(:'q', '1000', '10'));
+RESET shared_cte.enable_inlining;
+
+-- One buyer has a fifth of each table, which no estimate of a join foresees.
+CREATE TABLE purchase WITH (fillfactor = 15) AS
+SELECT i AS id, CASE WHEN i % 5 = 0 THEN 1 ELSE i % 1500 END AS buyer, i % 300 AS item, i > 11800 AS is_open
+FROM generate_series(1, 12000) i;
+CREATE TABLE refund (purchase int, buyer int, item int);
+INSERT INTO refund SELECT id, buyer, item FROM purchase WHERE id % 3 = 0;
+ALTER TABLE purchase ADD PRIMARY KEY (id);
+CREATE INDEX ON purchase (buyer);
+CREATE INDEX ON refund (purchase);
+ANALYZE purchase, refund;
+
+-- Copies would scan the refunds for each of that buyer's pairs.
+CALL observe($$scans(query, 'refund')$$, $$verdict(query, 'inlining')$$);
+SELECT try($$
+    WITH c AS (SELECT p.id, p.buyer, r.purchase FROM purchase p JOIN refund r USING (buyer)
+               WHERE is_open AND p.item BETWEEN 31 AND 270)
+    SELECT count(*) FROM c a JOIN c b USING (id)
+    WHERE b.purchase = 11760 AND EXISTS (SELECT FROM c WHERE buyer = b.buyer)$$);
+
+-- Fused, neither side of the join would be filtered before it, unless both filters are on one.
+DROP INDEX purchase_buyer_idx;
+CREATE TABLE claim (buyer int, item int) WITH (autovacuum_enabled = off);
+INSERT INTO claim SELECT buyer, item FROM purchase WHERE id <= 1000;
+CALL observe($$scans(query, 'claim')$$, $$verdict(query, 'fusion', NULL)$$);
+SELECT try(format('SELECT (%1$s c.item <= 1), (%1$s %2$s)',
+                  'SELECT count(*) FROM claim c JOIN purchase p USING (buyer) WHERE', other))
+FROM unnest(ARRAY['p.item <= 200', 'c.item = 6']) other;

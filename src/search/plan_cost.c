@@ -10,12 +10,14 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
 #include "analysis/foreign_tables.h"
 #include "analysis/hazard.h"
 #include "base/foreign_servers.h"
+#include "base/plan_kinds.h"
 #include "base/plan_walker.h"
 #include "cost/selectivity.h"
 #include "executor/reader.h"
@@ -26,6 +28,9 @@
 
 /* The pessimistic number of rows for any input that is estimated at fewer. */
 #define FEW_ROWS 10
+
+/* The same, once joins have multiplied the error. */
+#define FEW_JOINED_ROWS 1000
 
 /* Below this share of the cost, no change to the readers can save enough. */
 #define READERS_SHARE 0.3
@@ -102,6 +107,59 @@ rescan_cost(const Plan *plan)
 	return plan->total_cost;
 }
 
+static bool
+may_multiply_rows(const Plan *plan)
+{
+	const Join *join = (const Join *) plan;
+
+	return is_join(plan) && !join->inner_unique && join->jointype != JOIN_SEMI &&
+		   join->jointype != JOIN_ANTI;
+}
+
+/* Each such join may meet a key that is far commoner than the average. */
+static bool
+multiply_by_joins(Plan **link, void *rows)
+{
+	if (may_multiply_rows(*link))
+		*(double *) rows *= FEW_ROWS;
+	return !IsA(*link, Agg) && !IsA(*link, Limit) &&
+		   plan_visit_children(*link, multiply_by_joins, rows);
+}
+
+/*
+ * A probe for each of many rows costs about what a hash join would.  A scan for each
+ * does not, so only for that must we allow for the worst.
+ */
+static Cost
+risk_of_loop(Plan *loop)
+{
+	double rows = unforeseen_rows(outerPlan(loop));
+
+	if (plan_contains(innerPlan(loop), T_SeqScan, T_SeqScan))
+		multiply_by_joins(&outerPlan(loop), &rows);
+	return Min(rows, FEW_JOINED_ROWS) * rescan_cost(innerPlan(loop));
+}
+
+/*
+ * An OR of conditions on both sides, such as fusion makes, lets neither side be
+ * filtered first.  So the join makes all the pairs, and a common key has very many.
+ */
+static Cost
+risk_of_pairs(const Join *join)
+{
+	const Plan *plan = &join->plan;
+	ListCell *cell;
+
+	foreach(cell, join->joinqual)
+	{
+		if (is_orclause(lfirst(cell)))
+			return FEW_ROWS * Max(plan->total_cost - outerPlan(plan)->total_cost -
+									  innerPlan(plan)->total_cost,
+								  0);
+	}
+	return 0;
+}
+
 /* The plan's own estimate leaves out the rows that fail a condition here. */
 static double
 rows_fetched(RangeTblEntry *table, const ForeignScan *scan)
@@ -171,7 +229,9 @@ visit_node(CostContext *walk, Plan *plan, double share)
 	else if (IsA(plan, ForeignScan))
 		walk->transfer += share * transfer_cost(walk->stmt, plan);
 	else if (IsA(plan, NestLoop))
-		walk->risk += unforeseen_rows(outerPlan(plan)) * rescan_cost(innerPlan(plan));
+		walk->risk += risk_of_loop(plan);
+	else if (may_multiply_rows(plan))
+		walk->risk += risk_of_pairs((Join *) plan);
 
 	plan_visit_subplans(walk->stmt, plan, visit_subplan, &visit);
 	plan_visit_children(plan, visit_input, &visit);
