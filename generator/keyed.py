@@ -84,11 +84,28 @@ def grouping(scope: Scope) -> str:
     )
 
 
+@part
+def first_of_each(scope: Scope) -> str:
+    """The same columns, in an order that an index has."""
+    choose = scope.choose
+    order = choose.pick(["b, id", "b DESC, id", "b, id DESC"])
+    columns = "a AS k, 1 AS l, id AS v"
+    rank = choose.pick(["row_number", "rank", "dense_rank"])
+    return choose.pick(
+        [
+            f"SELECT DISTINCT ON (a) {columns} FROM indexed ORDER BY a, {order}",
+            f"SELECT k, l, v FROM (SELECT {columns}, {rank}() OVER (PARTITION BY a"
+            f" ORDER BY {order}) AS n FROM indexed) w"
+            f" WHERE n <= {choose.between(1, 3)}",
+        ]
+    )
+
+
 def keyed_join(scope: Scope, statement: Statement) -> Relation:
     choose = scope.choose
     ctes = [
         "base AS (SELECT id, a, b FROM many WHERE id % 7 > 0)",
-        f"c AS ({grouping(scope)})",
+        f"c AS ({choose.pick([grouping, grouping, first_of_each])(scope)})",
         f"d AS ({grouping(scope)})",
     ]
     filters = ["true", "t.id = 3", "t.id < 9", "t.a = 2", "t.id > 5000"]

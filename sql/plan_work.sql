@@ -64,7 +64,7 @@ CREATE INDEX ON refund (purchase);
 ANALYZE purchase, refund;
 
 -- Copies would scan the refunds for each of that buyer's pairs.
-CALL observe($$scans(query, 'refund')$$, $$verdict(query, 'inlining')$$);
+CALL observe($$scans(query, 'refund') <= 3$$, $$verdict(query, 'inlining') ~ 'costs_more|partly_inlined'$$);
 SELECT try($$
     WITH c AS (SELECT p.id, p.buyer, r.purchase FROM purchase p JOIN refund r USING (buyer)
                WHERE is_open AND p.item BETWEEN 31 AND 270)

@@ -26,6 +26,21 @@ QUERIES = [
               (SELECT max(amount) FROM orders WHERE city = 2)""",
     """SELECT count(*) FROM related r
        WHERE other > (SELECT avg(other) FROM related WHERE other / 9 = r.category)""",
+    """WITH n AS (SELECT DISTINCT ON (customer) * FROM orders ORDER BY customer, id)
+       SELECT amount FROM categories c LEFT JOIN n ON customer = c.id
+       WHERE parent = 7""",
+    f"""WITH t AS ({TOTALS})
+       SELECT sum((SELECT sum(total) FROM t WHERE customer < u.customer)) FROM t u""",
+    """SELECT (SELECT count(*) FROM orders WHERE customer = c.id),
+              (SELECT max(amount) FROM orders WHERE customer = c.id)
+       FROM categories c WHERE id < 99""",
+    """SELECT id, (SELECT max(amount) FROM orders WHERE customer = c.id)
+       FROM categories c ORDER BY id LIMIT 5 OFFSET 300""",
+    """WITH w AS (
+           SELECT id, sum(amount) OVER (ORDER BY id RANGE 6 PRECEDING) FROM orders)
+       SELECT * FROM w WHERE id BETWEEN 100 AND 130""",
+    """SELECT amount FROM categories c
+       JOIN (WITH s AS (TABLE orders) TABLE s) o ON customer = c.id WHERE parent = 7""",
 ]
 
 # It is folded for each plan that is made.  Only an alternative has a lock timeout.
@@ -49,6 +64,7 @@ class Standby(ClusterTest):
         # Only the standby loads the library for itself.
         cls.primary = cls.start_cluster({})
         cls.primary.run(f"CREATE EXTENSION shared_cte; {shop.SCHEMA}")
+        cls.primary.run("CREATE INDEX ON orders (customer, id);")
         cls.primary.run(PAUSING_FUNCTION)
         cls.standby = cls.start_cluster(
             {
