@@ -302,8 +302,10 @@ class Recursions(ShardTest):
 
                 ours = shards.traffic(WALK.format(start=1, table=table, steps=1000))
                 self.assertEqual(ours.result, rows)
-                self.assertLessEqual(max(ours.queries), HANDFUL)
-                self.assertLessEqual(ours.rows_fetched, CHAIN + HANDFUL)
+                # With remote estimates, core may choose to send each key.
+                most = ENOUGH_TO_FETCH if table.startswith("estimated.") else HANDFUL
+                self.assertLessEqual(max(ours.queries), most)
+                self.assertLessEqual(ours.rows_fetched, CHAIN + most)
 
     def test_so_does_one_for_which_stock_sends_each_key(self):
         self.run_sql(BY_KEY)
