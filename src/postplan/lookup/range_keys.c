@@ -91,20 +91,20 @@ begin_arm(PlanEdit *edit, List *clauses, int reached, const Expr *safe_clause)
 
 	foreach(cell, clauses)
 	{
+		Expr *clause = lfirst(cell);
 		Condition *condition = palloc0(sizeof(Condition));
 
-		condition->clause = lfirst(cell);
-		Assert(condition->clause != NULL);
+		Assert(clause != NULL);
+		condition->clause = clause;
 		arm.conditions = lappend(arm.conditions, condition);
 
-		if (is_fixed(edit, condition->clause))
+		if (is_fixed(edit, clause))
 		{
-			condition->is_taken = is_harmless(edit, condition->clause);
+			condition->is_taken = is_harmless(edit, clause);
 			if (condition->is_taken)
-				arm.filter = lappend(arm.filter, condition->clause);
+				arm.filter = lappend(arm.filter, clause);
 		}
-		else if (is_usable_test(edit, condition->clause,
-								condition->clause == safe_clause, &condition->test))
+		else if (is_usable_test(edit, clause, clause == safe_clause, &condition->test))
 		{
 			condition->is_test = true;
 			condition->has_harmless_probe = is_harmless(
