@@ -185,3 +185,12 @@ RESET work_mem;
 
 SET shared_cte.enable_running = off;
 SELECT total('sum(n)', 'c.day < t.day');
+
+-- Workers would only share out the quadratic join, so they get it only if it must stay one.
+SET max_parallel_workers_per_gather = 2;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+\set q 'SELECT a.id, sum(b.n) FROM c a JOIN c b ON b.day <= a.day GROUP BY a.id'
+SELECT verdict(digest(:'q'), 'parallel') ~ 'serial_is_faster' AS is_kept_serial;
+RESET shared_cte.enable_running;
+SELECT verdict(digest(:'q'), 'parallel'), check_running(:'q');

@@ -305,6 +305,8 @@ REASON(REASON_SEARCH_OR_CYCLE, "search_or_cycle",
 	   "it has a SEARCH or CYCLE clause")
 REASON(REASON_NO_WORKERS, "no_workers",
 	   "the statement cannot use parallel workers")
+REASON(REASON_SERIAL_IS_FASTER, "serial_is_faster",
+	   "workers would keep its join from becoming a running aggregate")
 REASON(REASON_NOT_PARALLEL_SAFE, "not_parallel_safe",
 	   "its filter or columns cannot be computed in a worker")
 REASON(REASON_NOT_PARTIAL, "not_partial",

@@ -17,6 +17,7 @@
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "base/settings.h"
@@ -335,6 +336,46 @@ may_be_underestimated(PlannerInfo *root, const RelOptInfo *item)
 											 item->baserestrictinfo, false));
 }
 
+static bool
+is_inequality(const Expr *clause)
+{
+	Oid estimator =
+		is_opclause(clause) ? get_oprjoin(((const OpExpr *) clause)->opno) : InvalidOid;
+
+	return estimator == F_SCALARLTJOINSEL || estimator == F_SCALARLEJOINSEL ||
+		   estimator == F_SCALARGTJOINSEL || estimator == F_SCALARGEJOINSEL;
+}
+
+/*
+ * Workers would only divide this quadratic join among them, and below a Gather it could
+ * not change over to a running aggregate.
+ *
+ *		SELECT a.day, sum(b.x) FROM c a JOIN c b ON b.day <= a.day GROUP BY a.day
+ */
+static bool
+may_be_running_total(PlannerInfo *root, const RelOptInfo *item)
+{
+	ListCell *cell;
+
+	if (!settings.enable_running || item->rtekind != RTE_CTE || !root->parse->hasAggs ||
+		root->parse->groupClause == NIL)
+		return false;
+	foreach(cell, item->joininfo)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		int left;
+		int right;
+
+		if (is_inequality(condition->clause) &&
+			bms_get_singleton_member(condition->left_relids, &left) &&
+			bms_get_singleton_member(condition->right_relids, &right) &&
+			planner_rt_fetch(left, root)->rtekind == RTE_CTE &&
+			planner_rt_fetch(right, root)->rtekind == RTE_CTE)
+			return true;
+	}
+	return false;
+}
+
 static const Reason *
 offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *readers)
 {
@@ -347,6 +388,8 @@ offer_paths(Planning *planning, PlannerInfo *root, RelOptInfo *item, List *reade
 		return because(REASON_NO_WORKERS);
 	if (planning->original == NULL)
 		return because(REASON_IN_SQL_FUNCTION);
+	if (may_be_running_total(root, item))
+		return because(REASON_SERIAL_IS_FASTER);
 
 	work = shareable_work(root, item, readers);
 	if (work < CLEAR_GAIN * parallel_setup_cost && !settings.debug_ignore_costs &&
