@@ -44,6 +44,9 @@ SELECT is_close(joined_groups('brand', 'brand')),
 -- A frequent value is not frequent once it is a group's key.
 SELECT is_close($$WITH c AS MATERIALIZED (SELECT state FROM item GROUP BY state) SELECT FROM c WHERE state = 'sold'$$);
 
+-- But it is if each row has a group of its own.
+SELECT is_close($$WITH c AS MATERIALIZED (SELECT state, count(*) FROM item GROUP BY id, state) SELECT FROM c WHERE state > 'sold'$$);
+
 -- GROUP BY, DISTINCT and UNION make a column unique.
 \set self_join ') SELECT FROM c a JOIN c b USING (x)'
 SELECT is_close($$WITH c AS (SELECT state || '!' AS x FROM item GROUP BY 1$$ || :'self_join'),

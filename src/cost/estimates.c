@@ -13,6 +13,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/htup_details.h"
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
@@ -34,6 +36,9 @@
 
 /* If a producer's filter on a column keeps less, the column's statistics mislead. */
 #define REPRESENTATIVE_SHARE 0.5
+
+/* If grouping changes the number of rows by no greater share, they still hold. */
+#define FEW_MERGED 0.1
 
 /* Below both of these, no plan can go wrong by more than an estimate takes. */
 #define TRIVIAL_ROWS 100
@@ -288,11 +293,22 @@ forget_slots(Form_pg_statistic statistics, bool keep_histogram)
 	}
 }
 
+/*
+ * Grouping keeps the range of a table's values, but not their frequencies, unless there
+ * is a group for nearly every row, as there is by its primary key.
+ */
+static bool
+merges_rows(const Producer *producer, const RelOptInfo *table)
+{
+	return (producer->query->groupClause != NIL ||
+			producer->query->distinctClause != NIL) &&
+		   fabs(producer->rows - table->rows) > FEW_MERGED * table->rows;
+}
+
 static HeapTuple
 adjust_statistics(const Producer *producer, VariableStatData *source)
 {
 	PlannerInfo *root = producer->root;
-	Query *query = producer->query;
 	HeapTuple tuple = heap_copytuple(source->statsTuple);
 	Form_pg_statistic statistics = (Form_pg_statistic) GETSTRUCT(tuple);
 	Selectivity share = own_filter_share(root, source);
@@ -303,9 +319,7 @@ adjust_statistics(const Producer *producer, VariableStatData *source)
 
 	statistics->stadistinct = (float4) clamp_row_est(Min(passing, present));
 
-	/* Grouping keeps the range of the values, but not their frequencies. */
-	if (share < REPRESENTATIVE_SHARE || query->groupClause != NIL ||
-		query->distinctClause != NIL)
+	if (share < REPRESENTATIVE_SHARE || merges_rows(producer, source->rel))
 	{
 		forget_slots(statistics, share >= REPRESENTATIVE_SHARE);
 		statistics->stanullfrac =
