@@ -178,6 +178,7 @@ build_key(MemoState *state)
 		size_t size = datumEstimateSpace(value, isnull, param->by_value, param->length);
 		char *end;
 
+		/* A long value is slow to copy and hash, so its call bypasses the cache. */
 		if (size > BLCKSZ)
 			return false;
 
