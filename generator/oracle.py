@@ -1,4 +1,17 @@
-"""How a result may differ from stock's, and how it may not."""
+"""How a result may differ from stock's, and how it may not.
+
+- If stock succeeds, we give its rows and side effects.  Any error is a bug, even one
+  that stock would raise with another plan.
+- If stock keeps the order of a CTE or subquery, so do we, except among ties.  Stock
+  must keep the opposite order too, so that luck does not count.  A recursion's order
+  is that of its steps, and need not reach the client through a join.
+- A permission error, or an error in the guard of a one-row CTE, must not be lost.
+- A row whose guard raises must not be returned, but may be skipped.
+- A data error may disappear, and any of these errors may take another's place.
+
+A statement that raises on some rows gets no workers, since the rows that they reach
+depend on timing.
+"""
 
 import math
 import re
