@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "utils/ruleutils.h"
 
 #include "base/compat.h"
@@ -98,8 +99,9 @@ set_up(RunningState *state)
 	EState *estate = state->css.ss.ps.state;
 	MemoryContext previous = MemoryContextSwitchTo(estate->es_query_cxt);
 	List *calls = aggregate_calls(state);
-	List *states = list_copy(((CustomScan *) state->css.ss.ps.plan)->custom_scan_tlist);
-	TupleDesc stored = ExecTypeFromTL(list_truncate(
+	List *states = get_tlist_exprs(
+		((CustomScan *) state->css.ss.ps.plan)->custom_scan_tlist, true);
+	TupleDesc stored = ExecTypeFromExprList(list_truncate(
 		states, intVal(private_field(&state->css, RUNNING_STORED_COUNT))));
 
 	state->payload = running_payload(calls);
