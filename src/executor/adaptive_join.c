@@ -13,6 +13,8 @@
 
 #include "base/foreign_servers.h"
 #include "executor/adaptive_join.h"
+#include "executor/explain_keys.h"
+#include "executor/explain_strategies.h"
 #include "executor/key_batch.h"
 #include "executor/lazy_start.h"
 #include "executor/lookup.h"
@@ -29,6 +31,7 @@ typedef struct AdaptiveJoinState
 	Plan *strategy_plans[STRATEGY_COUNT];
 	PlanState *strategies[STRATEGY_COUNT];
 	List *held_indexes; /* of those that are initialized on first use */
+	PlanState *witness;
 	ExprState *witness_conditions;
 	ReadAhead *ahead;	/* NULL without one of these two: */
 	KeyCensus *census;	/* NULL unless the input is fetched by key */
@@ -62,6 +65,7 @@ typedef struct AdaptiveJoinState
 	int64 frontier_rows;
 	int64 driver_rows;
 	int64 rows_by_strategy[STRATEGY_COUNT];
+	bits32 strategies_started;
 } AdaptiveJoinState;
 
 typedef struct FeedState
@@ -123,7 +127,8 @@ adaptive_join_begin(CustomScanState *node, EState *estate, int eflags)
 	state->hash_memory = get_hash_memory_limit();
 	state->eflags = eflags & ~EXEC_FLAG_REWIND;
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
-	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, state->eflags);
+	state->witness = ExecInitNode(innerPlan(plan), estate, state->eflags);
+	innerPlanState(node) = state->witness;
 	if (state->policy.available[STRATEGY_BATCH] || takes_census(&state->plan))
 		state->ahead = read_ahead_create(outerPlanState(node));
 	if (state->policy.available[STRATEGY_BATCH])
@@ -198,6 +203,7 @@ start_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 	if (state->strategies[strategy] == NULL)
 		init_strategy(state, strategy);
 
+	state->strategies_started |= 1 << strategy;
 	state->strategy = strategy;
 	state->join = state->strategies[strategy];
 	state->join->chgParam =
@@ -290,7 +296,7 @@ sound_input(AdaptiveJoinState *state)
 static bool
 input_is_empty(AdaptiveJoinState *state)
 {
-	PlanState *witness = innerPlanState(state);
+	PlanState *witness = state->witness;
 	ExprContext *econtext = state->base.ss.ps.ps_ExprContext;
 
 	if (state->policy.size_is_guess && (witness != NULL || state->waiting_row != NULL))
@@ -447,11 +453,12 @@ adaptive_join_rescan(CustomScanState *node)
 	}
 
 	/* Each strategy learns of the changes when it next starts. */
-	foreach(cell, node->custom_ps)
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
-		PlanState *join = lfirst(cell);
+		PlanState *join = state->strategies[strategy];
 
-		join->chgParam = bms_add_members(join->chgParam, changed);
+		if (join != NULL)
+			join->chgParam = bms_add_members(join->chgParam, changed);
 	}
 	if (outerPlanState(node)->chgParam == NULL)
 		ExecReScan(outerPlanState(node));
@@ -461,17 +468,45 @@ static void
 adaptive_join_end(CustomScanState *node)
 {
 	AdaptiveJoinState *state = (AdaptiveJoinState *) node;
-	ListCell *cell;
 
 	if (state->ahead != NULL)
 		read_ahead_clear(state->ahead);
 	if (state->census != NULL)
 		key_census_end(state->census);
-	foreach(cell, node->custom_ps)
-		ExecEndNode(lfirst(cell));
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
+		ExecEndNode(state->strategies[strategy]);
 	ExecEndNode(outerPlanState(node));
-	ExecEndNode(innerPlanState(node));
+	ExecEndNode(state->witness);
 	release_indexes(state->held_indexes);
+}
+
+static JoinStrategy
+strategy_for_few_rows(const JoinPolicy *policy)
+{
+	JoinStrategy strategy = STRATEGY_INDEX;
+
+	if (policy->available[STRATEGY_BATCH])
+		return STRATEGY_BATCH;
+	while (!policy->available[strategy])
+		strategy++;
+	return strategy;
+}
+
+static void
+explain_children(AdaptiveJoinState *state, ExplainState *es)
+{
+	bits32 wanted = state->strategies_started;
+
+	if (wanted == 0 && !es->analyze)
+		wanted = 1 << strategy_for_few_rows(&state->plan.policy);
+	if (state->witness != NULL)
+		explain_strategy(&state->base, state->witness, false, es);
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
+	{
+		if (state->strategies[strategy] != NULL)
+			explain_strategy(&state->base, state->strategies[strategy],
+							 (wanted & (1 << strategy)) != 0, es);
+	}
 }
 
 static void
@@ -489,17 +524,17 @@ adaptive_join_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 	if (state->census != NULL)
 		key_census_explain(state->census, es);
 
-	for (int strategy = 0; es->analyze && strategy < STRATEGY_COUNT; strategy++)
+	for (int strategy = 0; strategy < STRATEGY_COUNT; strategy++)
 	{
 		int64 rows = state->rows_by_strategy[strategy];
 
 		if (state->join != NULL && state->strategy == strategy)
 			rows += state->rows_done - state->rows_before_strategy;
 		if (state->plan.policy.available[strategy])
-			ExplainPropertyInteger(
-				psprintf("Rows Joined by %s", strategy_names[strategy]), NULL, rows,
-				es);
+			explain_share(psprintf("Rows Joined by %s", strategy_names[strategy]), rows,
+						  es);
 	}
+	explain_children(state, es);
 }
 
 static const CustomExecMethods adaptive_join_exec_methods = {

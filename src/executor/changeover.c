@@ -21,6 +21,8 @@
 
 #include "base/plan_kinds.h"
 #include "executor/changeover.h"
+#include "executor/explain_keys.h"
+#include "executor/explain_strategies.h"
 #include "executor/lookup.h"
 #include "executor/producer.h"
 #include "executor/row_meter.h"
@@ -541,11 +543,12 @@ static void
 changeover_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	ChangeoverState *state = (ChangeoverState *) node;
+	bool looks_up = is_custom(state->index->plan, &lookup_methods);
 
-	if (!es->analyze)
-		return;
-	ExplainPropertyInteger("Usual Passes", NULL, state->usual_passes, es);
-	ExplainPropertyInteger("Indexed Passes", NULL, state->indexed_passes, es);
+	ExplainPropertyText("Second Plan", looks_up ? "lookup" : "running aggregate", es);
+	explain_share("Usual Passes", state->usual_passes, es);
+	explain_share("Indexed Passes", state->indexed_passes, es);
+	explain_strategy(node, state->indexed, state->indexed_passes > 0, es);
 }
 
 static const CustomExecMethods changeover_exec_methods = {

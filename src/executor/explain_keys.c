@@ -9,6 +9,19 @@
 
 #include "executor/explain_keys.h"
 
+bool
+explain_is_terse(const ExplainState *es)
+{
+	return es->format == EXPLAIN_FORMAT_TEXT && !es->verbose;
+}
+
+void
+explain_share(const char *key, int64 count, ExplainState *es)
+{
+	if (es->analyze && (count > 0 || !explain_is_terse(es)))
+		ExplainPropertyInteger(key, NULL, count, es);
+}
+
 void
 explain_name(const char *key, const char *name, ExplainState *es)
 {

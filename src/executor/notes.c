@@ -15,14 +15,16 @@
 
 #include "base/plan_kinds.h"
 #include "base/plan_walker.h"
+#include "executor/explain_keys.h"
 #include "executor/notes.h"
 
-/* custom_private is a list of notes, each a list of Strings. */
+/* custom_private is a list of notes, each a list of three Strings and a Boolean. */
 typedef enum NoteField
 {
 	NOTE_CTE,
 	NOTE_OPTIMIZATION,
 	NOTE_DETAIL,
+	NOTE_IS_MINOR,
 } NoteField;
 
 static void
@@ -41,13 +43,48 @@ notes_do_nothing(CustomScanState *node)
 {
 }
 
+static List *
+notes_to_show(CustomScanState *node, const ExplainState *es)
+{
+	List *notes = NIL;
+	ListCell *cell;
+
+	foreach(cell, castNode(CustomScan, node->ss.ps.plan)->custom_private)
+	{
+		if (!explain_is_terse(es) || !boolVal(list_nth(lfirst(cell), NOTE_IS_MINOR)))
+			notes = lappend(notes, lfirst(cell));
+	}
+	return notes;
+}
+
+/*
+ * Core has printed a line with the initplan's name and one with the node's before it
+ * calls us, and there is no earlier moment at which to tell it not to.
+ */
+static void
+erase_heading(StringInfo text)
+{
+	for (int line = 0; line < 2; line++)
+	{
+		Assert(text->len > 0 && text->data[text->len - 1] == '\n');
+		do
+			text->len--;
+		while (text->len > 0 && text->data[text->len - 1] != '\n');
+	}
+	text->data[text->len] = '\0';
+}
+
 static void
 notes_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 {
+	List *notes = notes_to_show(node, es);
 	ListCell *cell;
 
+	if (notes == NIL && explain_is_terse(es))
+		erase_heading(es->str);
+
 	ExplainOpenGroup("Rewrites", "Rewrites", false, es);
-	foreach(cell, castNode(CustomScan, node->ss.ps.plan)->custom_private)
+	foreach(cell, notes)
 	{
 		const char *cte = strVal(list_nth(lfirst(cell), NOTE_CTE));
 		const char *optimization = strVal(list_nth(lfirst(cell), NOTE_OPTIMIZATION));

@@ -12,6 +12,8 @@
 
 #include "base/compat.h"
 
+#include "executor/explain_keys.h"
+#include "executor/explain_strategies.h"
 #include "executor/lookup.h"
 #include "executor/remote_fetch.h"
 #include "executor/remote_lookup.h"
@@ -25,6 +27,7 @@ typedef struct RemoteLookupState
 {
 	CustomScanState css;
 	RemoteFetch fetch;
+	PlanState *local;
 	PlanState *source; /* of this pass; NULL until it starts */
 
 	/* In rows fetched */
@@ -42,11 +45,11 @@ remote_lookup_begin(CustomScanState *node, EState *estate, int eflags)
 	Plan *plan = node->ss.ps.plan;
 
 	outerPlanState(node) = ExecInitNode(outerPlan(plan), estate, eflags);
-	innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, eflags);
+	state->local = innerPlanState(node) = ExecInitNode(innerPlan(plan), estate, eflags);
 	node->ss.ps.resultopsset = true;
 	node->ss.ps.resultopsfixed = false;
 
-	remote_fetch_init(&state->fetch, innerPlanState(innerPlanState(node)));
+	remote_fetch_init(&state->fetch, innerPlanState(state->local));
 	state->fetch_cost = intVal(private_field(node, REMOTE_LOOKUP_FETCH_COST));
 }
 
@@ -63,7 +66,7 @@ begin_pass(RemoteLookupState *state)
 
 	if (spool->finished)
 	{
-		state->source = innerPlanState(state);
+		state->source = state->local;
 		state->local_lookups++;
 	}
 	else
@@ -101,7 +104,7 @@ static void
 remote_lookup_end(CustomScanState *node)
 {
 	ExecEndNode(outerPlanState(node));
-	ExecEndNode(innerPlanState(node));
+	ExecEndNode(((RemoteLookupState *) node)->local);
 }
 
 static void
@@ -109,10 +112,9 @@ remote_lookup_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 {
 	RemoteLookupState *state = (RemoteLookupState *) node;
 
-	if (!es->analyze)
-		return;
-	ExplainPropertyInteger("Remote Lookups", NULL, state->remote_lookups, es);
-	ExplainPropertyInteger("Local Lookups", NULL, state->local_lookups, es);
+	explain_share("Remote Lookups", state->remote_lookups, es);
+	explain_share("Local Lookups", state->local_lookups, es);
+	explain_strategy(node, state->local, state->local_lookups > 0, es);
 }
 
 static const CustomExecMethods remote_lookup_exec_methods = {

@@ -26,6 +26,13 @@ needs_note(const Decision *decision)
 		   decision->optimization != OPT_CACHING;
 }
 
+/* Statistics are lent to core whether or not they change its choice. */
+static bool
+is_minor(const Decision *decision)
+{
+	return decision->optimization == OPT_ESTIMATES;
+}
+
 static bool
 raise_to_node_id(Plan **link, void *context)
 {
@@ -50,9 +57,10 @@ notes_attach(PlannedStmt *stmt, List *decisions)
 		const char *optimization = optimization_name(decision->optimization);
 
 		if (needs_note(decision))
-			notes = lappend(notes, list_make3(makeString(pstrdup(decision->cte)),
+			notes = lappend(notes, list_make4(makeString(pstrdup(decision->cte)),
 											  makeString(pstrdup(optimization)),
-											  makeString(pstrdup(decision->detail))));
+											  makeString(pstrdup(decision->detail)),
+											  makeBoolean(is_minor(decision))));
 	}
 	if (notes == NIL)
 		return;

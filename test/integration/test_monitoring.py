@@ -138,6 +138,27 @@ class AutoExplain(ClusterTest):
                 rewrites = nested["SharedCteNotes"]["Rewrites"]
                 self.assertIn("inlining", [note["Optimization"] for note in rewrites])
 
+    def test_a_plan_can_be_printed_tersely_and_then_in_full(self):
+        def strategies(plan):
+            return plan.count("(SharedCteFeed)")
+
+        script = "SET auto_explain.log_verbose = {}; EXPLAIN (ANALYZE, VERBOSE {}) {}"
+        script = "SET shared_cte.debug_ignore_costs = off;" + script
+        leaf = RECURSION.replace("id = 1", "id = 1500")
+        for libraries in both_orders("auto_explain"):
+            with self.subTest(libraries):
+                logged = {
+                    (ours, theirs): self.logged_plans(
+                        libraries, "text", script.format(theirs, ours, leaf)
+                    )[0]
+                    for ours in ("on", "off")
+                    for theirs in ("on", "off")
+                }
+                counts = {key: strategies(plan) for key, plan in logged.items()}
+                self.assertEqual(counts["off", "on"], counts["on", "on"])
+                self.assertEqual(counts["on", "off"], counts["off", "off"])
+                self.assertLess(counts["on", "off"], counts["on", "on"])
+
     def test_text_has_nodes_and_counters(self):
         expected = {
             LOOKUP: ["(SharedCteReader)", "Producer Rows: 2000", "Cache Hits: 1950"],
