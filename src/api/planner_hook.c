@@ -54,8 +54,8 @@ shared_cte_planner(Query *query, const char *query_string, int cursor_options,
 }
 
 PlannedStmt *
-plan_with_decisions(Query *query, const char *query_string, bool for_export,
-					List **decisions)
+plan_with_decisions(Query *query, const char *query_string, int cursor_options,
+					bool for_export, List **decisions)
 {
 	DecisionRequest *outer = open_request;
 	DecisionRequest request = {.query_string = query_string, .for_export = for_export};
@@ -64,7 +64,7 @@ plan_with_decisions(Query *query, const char *query_string, bool for_export,
 	open_request = &request;
 	PG_TRY();
 	{
-		stmt = pg_plan_query(query, query_string, CURSOR_OPT_PARALLEL_OK, NULL);
+		stmt = pg_plan_query(query, query_string, cursor_options, NULL);
 	}
 	PG_FINALLY();
 	{

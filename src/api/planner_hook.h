@@ -15,6 +15,7 @@ extern void planner_install_hook(void);
  * export is read to its end, and cannot carry another to fall back to.
  */
 extern PlannedStmt *plan_with_decisions(Query *query, const char *query_string,
-										bool for_export, List **decisions);
+										int cursor_options, bool for_export,
+										List **decisions);
 
 #endif /* SHARED_CTE_API_PLANNER_HOOK_H */

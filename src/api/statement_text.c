@@ -123,7 +123,8 @@ plan_text(const char *sql, List *types, bool for_export, List **decisions)
 
 		/* As in the plan cache: the planner does not note a function that it folds. */
 		extract_query_dependencies((Node *) query, &relations, &others, &has_policies);
-		stmt = plan_with_decisions(query, sql, for_export, &own_decisions);
+		stmt = plan_with_decisions(query, sql, CURSOR_OPT_PARALLEL_OK, for_export,
+								   &own_decisions);
 		stmt->relationOids = list_concat(stmt->relationOids, relations);
 		stmt->invalItems = list_concat(stmt->invalItems, others);
 

@@ -123,7 +123,7 @@ stop_breaking_off(void)
 
 /* Returns the error that it raised, or NULL. */
 static ErrorData *
-call_in_subtransaction(void (*function)(void *argument), void *argument)
+call_in_subtransaction(void (*function)(void *argument), void *argument, bool undo)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -139,7 +139,10 @@ call_in_subtransaction(void (*function)(void *argument), void *argument)
 		function(argument);
 		/* A lock's timeout that came just too late belongs inside. */
 		attempt_allow_breaking_off(false);
-		ReleaseCurrentSubTransaction();
+		if (undo)
+			RollbackAndReleaseCurrentSubTransaction();
+		else
+			ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
 	{
@@ -181,7 +184,7 @@ raise_if_interrupted(ErrorData *error)
 
 /* Returns the error that the caller may ignore, or NULL. */
 static ErrorData *
-call_guarded(void (*function)(void *argument), void *argument)
+call_guarded(void (*function)(void *argument), void *argument, bool undo)
 {
 	int lock_timeout = LockTimeout;
 	ErrorData *volatile error = NULL;
@@ -195,7 +198,7 @@ call_guarded(void (*function)(void *argument), void *argument)
 		intercept_signals();
 	PG_TRY();
 	{
-		error = call_in_subtransaction(function, argument);
+		error = call_in_subtransaction(function, argument, undo);
 	}
 	PG_FINALLY();
 	{
@@ -227,7 +230,13 @@ report_internal_error(ErrorData *error)
 bool
 attempt_evaluation(void (*function)(void *argument), void *argument)
 {
-	return !IsInParallelMode() && call_guarded(function, argument) == NULL;
+	return !IsInParallelMode() && call_guarded(function, argument, false) == NULL;
+}
+
+ErrorData *
+attempt_and_undo(void (*function)(void *argument), void *argument)
+{
+	return call_guarded(function, argument, true);
 }
 
 bool
@@ -237,7 +246,7 @@ attempt(void (*function)(void *argument), void *argument)
 
 	if (IsInParallelMode())
 		return false;
-	error = call_guarded(function, argument);
+	error = call_guarded(function, argument, false);
 	if (error != NULL && error->sqlerrcode == ERRCODE_INTERNAL_ERROR)
 		report_internal_error(error);
 	return error == NULL;

@@ -21,6 +21,9 @@ extern bool attempt(void (*function)(void *argument), void *argument);
  */
 extern bool attempt_evaluation(void (*function)(void *argument), void *argument);
 
+/* Likewise, but rolls back even on success.  Returns the error, or NULL. */
+extern ErrorData *attempt_and_undo(void (*function)(void *argument), void *argument);
+
 /*
  * A conflict with recovery waits for the end of an attempt, and replay with it.  So
  * one that may take long should allow this: at the first sign of a conflict, the

@@ -141,6 +141,11 @@
 	pg_proc_aclcheck(function, role, mode)
 #endif
 
+/* From 16, a member of a role need not be allowed to become it. */
+#if PG_VERSION_NUM < 160000
+#define member_can_set_role(member, role) is_member_of_role(member, role)
+#endif
+
 /*
  * 16 moved the privileges that a table needs from its range table entry to a
  * list beside the range table.  permissions_of() is NULL if it needs none.

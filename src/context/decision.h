@@ -37,6 +37,7 @@ typedef struct Decision
 	const char *cte;
 	Optimization optimization;
 	bool applied;
+	bool is_moot; /* see moot() */
 	ReasonCode code;
 	const char *culprit; /* NULL if none is known */
 	const char *detail;	 /* a phrase in the user's terms, without a full stop */

@@ -12,8 +12,9 @@ static const struct
 	Reason bare;
 	const char *name;
 	const char *english;
+	const char *advice;
 } codes[] = {
-#define REASON(symbol, name, english) {{symbol}, name, english},
+#define REASON(symbol, name, english, advice) {{symbol}, name, english, advice},
 #include "context/reason_codes.h"
 #undef REASON
 };
@@ -75,9 +76,22 @@ prefaced(const char *preface, const char *argument, const Reason *reason)
 		return NULL;
 	return copy_reason(&(Reason){.code = reason->code,
 								 .culprit = reason->culprit,
+								 .is_moot = reason->is_moot,
 								 .arguments = {argument},
 								 .preface = preface,
 								 .rest = reason});
+}
+
+const Reason *
+moot(const Reason *reason)
+{
+	Reason *copy;
+
+	if (reason == NULL)
+		return NULL;
+	copy = copy_reason(reason);
+	copy->is_moot = true;
+	return copy;
 }
 
 static const Reason *
@@ -115,6 +129,12 @@ const char *
 reason_code_name(ReasonCode code)
 {
 	return codes[code].name;
+}
+
+const char *
+reason_code_advice(ReasonCode code)
+{
+	return codes[code].advice;
 }
 
 const char *

@@ -13,7 +13,7 @@
 
 typedef enum ReasonCode
 {
-#define REASON(symbol, name, english) symbol,
+#define REASON(symbol, name, english, advice) symbol,
 #include "context/reason_codes.h"
 #undef REASON
 } ReasonCode;
@@ -32,6 +32,7 @@ typedef struct Reason
 {
 	ReasonCode code;
 	Culprit culprit;
+	bool is_moot; /* would there be no gain here, even without the obstacle? */
 
 	/* For reason_text() alone */
 	const char *arguments[2];
@@ -55,6 +56,9 @@ extern const Reason *said_of(const char *subject, const Reason *reason);
 extern const Reason *prefaced(const char *preface, const char *argument,
 							  const Reason *reason);
 
+/* Says that the refusal costs nothing in this place, whatever its code. */
+extern const Reason *moot(const Reason *reason);
+
 /* These keep a culprit that is already known, as the nearer to the fault. */
 extern const Reason *blame_cte(const Reason *reason, const char *name);
 extern const Reason *blame_in_queries(const Reason *reason, List *queries,
@@ -63,6 +67,9 @@ extern const Reason *blame_in_plan(const Reason *reason, PlannedStmt *stmt, Plan
 								   Node *expression);
 
 extern const char *reason_code_name(ReasonCode code);
+
+/* A sentence on what to change, or NULL if nothing is worth changing. */
+extern const char *reason_code_advice(ReasonCode code);
 
 /* A phrase in the user's terms, without a full stop. */
 extern const char *reason_text(const Reason *reason);

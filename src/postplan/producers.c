@@ -84,6 +84,8 @@ look_up_by_quals(PlanEdit *edit, PlannedCte *cte, CteScan *reader)
 	if (!bms_is_empty(plan->extParam))
 		lookup = plan_lookup(edit, plan->qual, find_extreme(edit, plan), &cte->indexes,
 							 &obstacle);
+	else if (edit->planning->wants_refusals)
+		obstacle = moot(obstacle);
 
 	if (lookup != NULL)
 	{
