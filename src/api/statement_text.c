@@ -16,8 +16,7 @@
 #include "context/decision.h"
 #include "context/planning.h"
 
-/* An error's position is within our argument, not within the client's statement. */
-static void
+void
 point_into_argument(void *sql)
 {
 	int position = geterrposition();
@@ -30,7 +29,7 @@ point_into_argument(void *sql)
 	}
 }
 
-static RawStmt *
+RawStmt *
 parse_one_statement(const char *sql)
 {
 	List *statements = pg_parse_query(sql);

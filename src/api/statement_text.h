@@ -16,4 +16,12 @@ extern List *plan_statement_text(const char *sql, List **decisions);
 /* Likewise, for any values of $1, $2 and so on, whose types have these OIDs. */
 extern List *plan_text_for_export(const char *sql, List *types);
 
+/*
+ * An error context callback.  An error's position is within this text, which was our
+ * argument, and not within the client's statement.
+ */
+extern void point_into_argument(void *sql);
+
+extern struct RawStmt *parse_one_statement(const char *sql);
+
 #endif /* SHARED_CTE_API_STATEMENT_TEXT_H */
