@@ -32,3 +32,56 @@ LANGUAGE C STRICT VOLATILE PARALLEL UNSAFE;
 
 COMMENT ON FUNCTION shared_cte_reasons(text) IS
     'like shared_cte_decisions, with a stable code and what is at fault';
+
+-- A worker could not see the counts of a session, so these are for the leader.
+CREATE FUNCTION shared_cte_stats(
+    OUT userid oid,
+    OUT dbid oid,
+    OUT queryid bigint,
+    OUT plans_changed bigint,
+    OUT plans_unchanged bigint,
+    OUT plans_observed bigint,
+    OUT invalid_plans bigint,
+    OUT planning_ms double precision,
+    OUT optimizations text[],
+    OUT executions bigint,
+    OUT switches bigint,
+    OUT fallbacks bigint,
+    OUT would_apply text[],
+    OUT observed_executions bigint
+)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME'
+LANGUAGE C STRICT VOLATILE PARALLEL RESTRICTED;
+
+CREATE FUNCTION shared_cte_stats_info(
+    OUT scope text,
+    OUT has_query_ids boolean,
+    OUT evictions bigint,
+    OUT stats_reset timestamp with time zone
+)
+RETURNS record
+AS 'MODULE_PATHNAME'
+LANGUAGE C STRICT VOLATILE PARALLEL RESTRICTED;
+
+CREATE FUNCTION shared_cte_stats_reset(
+    userid oid DEFAULT 0,
+    dbid oid DEFAULT 0,
+    queryid bigint DEFAULT 0
+)
+RETURNS void
+AS 'MODULE_PATHNAME'
+LANGUAGE C STRICT VOLATILE PARALLEL RESTRICTED;
+
+CREATE VIEW shared_cte_stats AS SELECT * FROM shared_cte_stats();
+CREATE VIEW shared_cte_stats_info AS SELECT * FROM shared_cte_stats_info();
+
+GRANT SELECT ON shared_cte_stats, shared_cte_stats_info TO PUBLIC;
+REVOKE ALL ON FUNCTION shared_cte_stats_reset(oid, oid, bigint) FROM PUBLIC;
+
+COMMENT ON FUNCTION shared_cte_stats() IS 'the rows of the view shared_cte_stats';
+COMMENT ON FUNCTION shared_cte_stats_info() IS 'the row of the view shared_cte_stats_info';
+COMMENT ON FUNCTION shared_cte_stats_reset(oid, oid, bigint) IS
+    'removes rows of shared_cte_stats; 0 matches any value';
+COMMENT ON VIEW shared_cte_stats IS 'what shared_cte has done, by user, database and query id';
+COMMENT ON VIEW shared_cte_stats_info IS 'what shared_cte_stats covers';

@@ -11,6 +11,7 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 LAYERS = [
     ["include"],
     ["base"],
+    ["stats"],
     ["executor"],
     ["verify", "context"],
     ["analysis"],

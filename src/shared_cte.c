@@ -29,6 +29,7 @@
 #include "paths/parallel_paths.h"
 #include "rewrite/narrowing/duplicate_elimination.h"
 #include "search/fallback.h"
+#include "stats/table.h"
 
 PG_MODULE_MAGIC;
 
@@ -53,6 +54,7 @@ _PG_init(void)
 	recursion_register();
 	adaptive_join_register();
 
+	stats_table_install_hooks();
 	planner_install_hook();
 	fallback_install_hooks();
 	duplicates_install_hook();

@@ -10,6 +10,7 @@
 #include "api/planner_hook.h"
 #include "search/plan_once.h"
 #include "search/statement.h"
+#include "stats/counting.h"
 
 /* A caller's wish to hear the decisions about one statement. */
 typedef struct DecisionRequest
@@ -29,6 +30,7 @@ shared_cte_planner(Query *query, const char *query_string, int cursor_options,
 		.query_string = query_string,
 		.cursor_options = cursor_options,
 		.bound_params = bound_params,
+		.has_planner_above = planner_hook != shared_cte_planner,
 		.wants_refusals = open_request && open_request->query_string == query_string,
 	};
 	Planning *outer = set_current_planning(&planning);
@@ -38,7 +40,7 @@ shared_cte_planner(Query *query, const char *query_string, int cursor_options,
 	PG_TRY();
 	{
 		if (settings.enabled)
-			stmt = plan_statement(&planning, query, planner_hook == shared_cte_planner);
+			stmt = plan_statement(&planning, query);
 		else
 			stmt = plan_without_us(&planning, query);
 	}
@@ -59,6 +61,7 @@ plan_with_decisions(Query *query, const char *query_string, int cursor_options,
 {
 	DecisionRequest *outer = open_request;
 	DecisionRequest request = {.query_string = query_string, .for_export = for_export};
+	bool was_suspended = suspend_counting(true); /* folding can run statements */
 	PlannedStmt *stmt;
 
 	open_request = &request;
@@ -69,6 +72,7 @@ plan_with_decisions(Query *query, const char *query_string, int cursor_options,
 	PG_FINALLY();
 	{
 		open_request = outer;
+		suspend_counting(was_suspended);
 	}
 	PG_END_TRY();
 

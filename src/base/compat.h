@@ -20,6 +20,12 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 
+#if PG_VERSION_NUM >= 160000
+#include "nodes/queryjumble.h"
+#else
+#include "utils/queryjumble.h"
+#endif
+
 #if PG_VERSION_NUM >= 180000
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
@@ -34,6 +40,12 @@
 #define SQL_FUNCTION(name)                                                             \
 	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                   \
 	PG_FUNCTION_INFO_V1(name)
+
+/* On 15 a setting's check hook allocates with malloc(). */
+#if PG_VERSION_NUM < 160000
+#define guc_malloc(level, size) malloc(size)
+#define guc_free(pointer) free(pointer)
+#endif
 
 /* On 15 a CustomScan always starts with a virtual scan slot. */
 #if PG_VERSION_NUM >= 160000

@@ -4,12 +4,19 @@
  */
 #include "postgres.h"
 
+#include "base/compat.h"
+#include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/plancache.h"
 
+#include "base/query_ids.h"
 #include "base/settings.h"
 
 Settings settings;
+int stats_max;
+
+/* See query_ids.c for its meaning. */
+static char *skip_queries;
 
 /*
  * Core does not replan prepared statements when a planner setting changes, and
@@ -49,6 +56,16 @@ DEFINE_REPLAN_HOOK(enable_fusion)
 DEFINE_REPLAN_HOOK(error_on_invalid_plan)
 DEFINE_REPLAN_HOOK(debug_ignore_costs)
 
+/* Observations that are not told apart by statement would be of no use. */
+static void
+assign_observe_only(bool value, void *extra)
+{
+	if (value)
+		EnableQueryId();
+	if (value != settings.observe_only)
+		ResetPlanCache();
+}
+
 #define DEFINE_SWITCH(name, boot_value, description)                                   \
 	DefineCustomBoolVariable("shared_cte." #name, description, NULL, &settings.name,   \
 							 boot_value, PGC_USERSET, GUC_EXPLAIN, NULL,               \
@@ -58,6 +75,8 @@ void
 settings_define(void)
 {
 	DEFINE_SWITCH(enabled, true, "Enables all of shared_cte's optimizations.");
+	DEFINE_SWITCH(observe_only, false,
+				  "Runs PostgreSQL's own plans, and records what would be applied.");
 	DEFINE_SWITCH(enable_lookup, true, "Enables hash lookups in a CTE's rows.");
 	DEFINE_SWITCH(enable_fetch_by_key, true,
 				  "Enables computing only the groups that a join asks for.");
@@ -98,6 +117,17 @@ settings_define(void)
 	DEFINE_SWITCH(
 		debug_ignore_costs, false,
 		"Applies each enabled optimization wherever it is safe, for testing.");
+
+	DefineCustomStringVariable(
+		"shared_cte.skip_queries",
+		"Lists the query ids of statements that get PostgreSQL's own plans.", NULL,
+		&skip_queries, "", PGC_USERSET, GUC_LIST_INPUT | GUC_EXPLAIN,
+		check_skip_queries, assign_skip_queries, NULL);
+	DefineCustomIntVariable(
+		"shared_cte.stats_max", "Sets the most rows that shared_cte_stats keeps.",
+		"0 turns off counting.", &stats_max, 5000, 0, 1000000,
+		process_shared_preload_libraries_in_progress ? PGC_POSTMASTER : PGC_SUSET, 0,
+		NULL, NULL, NULL);
 
 	MarkGUCPrefixReserved("shared_cte");
 }

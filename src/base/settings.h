@@ -8,6 +8,7 @@
 typedef struct Settings
 {
 	bool enabled;
+	bool observe_only;
 	bool enable_lookup;
 	bool enable_fetch_by_key;
 	bool enable_first_rows;
@@ -32,6 +33,9 @@ typedef struct Settings
 } Settings;
 
 extern Settings settings;
+
+/* No plan depends on this one. */
+extern int stats_max;
 
 extern void settings_define(void);
 

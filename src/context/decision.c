@@ -68,6 +68,17 @@ decision_applied(Planning *planning, const char *cte, Optimization optimization,
 }
 
 void
+decision_applied_unexplained(Planning *planning, const char *cte,
+							 Optimization optimization)
+{
+	Decision *decision = palloc(sizeof(Decision));
+
+	Assert(!planning->wants_refusals);
+	*decision = (Decision){.cte = cte, .optimization = optimization, .applied = true};
+	planning->candidate->decisions = lappend(planning->candidate->decisions, decision);
+}
+
+void
 decision_refused(Planning *planning, const char *cte, Optimization optimization,
 				 const Reason *reason)
 {

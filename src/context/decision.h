@@ -48,6 +48,10 @@ extern const char *optimization_name(Optimization optimization);
 extern void decision_applied(Planning *planning, const char *cte,
 							 Optimization optimization, const Reason *reason);
 
+/* Instead of that, if nobody wants refusals and EXPLAIN needs no note. */
+extern void decision_applied_unexplained(Planning *planning, const char *cte,
+										 Optimization optimization);
+
 /* Does nothing unless planning->wants_refusals; test that before costly arguments. */
 extern void decision_refused(Planning *planning, const char *cte,
 							 Optimization optimization, const Reason *reason);

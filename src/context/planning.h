@@ -6,11 +6,23 @@
 #define SHARED_CTE_CONTEXT_PLANNING_H
 
 #include "nodes/params.h"
+#include "portability/instr_time.h"
 
 #include "base/settings.h"
 #include "context/assumption.h"
 #include "context/candidate.h"
 #include "context/reason.h"
+
+/* What the next planner has returned.  All copies of a Planning share one. */
+typedef struct Tally
+{
+	int plans;
+	instr_time first_plan_time; /* stock would have been done by then */
+
+	/* See search/observation.h. */
+	bool is_observing;
+	PlannedStmt *stock_plan; /* a copy, if one of them was stock's */
+} Tally;
 
 /* Calls nest, since constant folding can run SQL. */
 struct Planning
@@ -23,6 +35,12 @@ struct Planning
 
 	/* Are refusals recorded?  Nothing else may depend on this; see explain_aside(). */
 	bool wants_refusals;
+
+	/* Has another extension's planner hook called ours? */
+	bool has_planner_above;
+
+	/* NULL unless the statement has something for us. */
+	Tally *tally;
 
 	/* The one that is being built or planned, and in the end the one that is chosen. */
 	Candidate *candidate;
@@ -53,6 +71,9 @@ struct Planning
 
 	/* Must the methods of its joins, and its workers, stay too? */
 	bool has_hints;
+
+	/* Has it something for the rewrites, or only for the edits to its plan? */
+	bool may_rewrite;
 
 	/* Was it written with a CTE, or with a function that may bring one in? */
 	bool has_cte;

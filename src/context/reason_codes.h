@@ -121,6 +121,12 @@ REASON(REASON_PREAGGREGATED, "preaggregated",
 REASON(REASON_SETTING_OFF, "setting_off",
 	   "shared_cte.%s is off",
 	   "Turn that setting on.")
+REASON(REASON_OBSERVE_ONLY, "observe_only",
+	   "shared_cte.observe_only is on, so what would be applied is only recorded",
+	   NULL)
+REASON(REASON_QUERY_SKIPPED, "query_skipped",
+	   "shared_cte.skip_queries lists the statement's query id",
+	   "Take the id off that list.")
 REASON(REASON_DECLARED_MATERIALIZED, "declared_materialized",
 	   "it is declared MATERIALIZED",
 	   "Remove MATERIALIZED, unless it is there to keep conditions away from the "

@@ -21,6 +21,7 @@
 #include "executor/recursion.h"
 #include "executor/remote_fetch.h"
 #include "executor/work_meter.h"
+#include "stats/counting.h"
 
 typedef struct AdaptiveJoinState
 {
@@ -200,6 +201,8 @@ start_strategy(AdaptiveJoinState *state, JoinStrategy strategy)
 {
 	if (strategy == state->policy.stock)
 		state->base.ss.ps.state->es_jit_flags |= state->plan.stock_jit_flags;
+	else if ((state->strategies_started & ~(1U << state->policy.stock)) == 0)
+		count_switch(&state->base.ss.ps);
 	if (state->strategies[strategy] == NULL)
 		init_strategy(state, strategy);
 

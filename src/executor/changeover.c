@@ -30,6 +30,7 @@
 #include "executor/scan_state.h"
 #include "executor/switching.h"
 #include "executor/tap.h"
+#include "stats/counting.h"
 
 /* Work is in rows that a scan or a join has handled. */
 #define INDEXING_WORK (3 / affordable_waste(1)) /* that pays for indexing a row */
@@ -453,6 +454,8 @@ begin_pass(ChangeoverState *state)
 		review_join(state);
 	if (state->has_changed)
 		ensure_rescan(state->indexed);
+	if (state->has_changed && state->indexed_passes == 0)
+		count_switch(&state->css.ss.ps);
 
 	state->pass_started = true;
 	state->passes++;

@@ -19,6 +19,7 @@
 #include "executor/remote_lookup.h"
 #include "executor/scan_state.h"
 #include "executor/switching.h"
+#include "stats/counting.h"
 
 /* Each part of the fetch costs the servers a savepoint, so the parts grow. */
 #define GROWTH 1.25
@@ -67,7 +68,8 @@ begin_pass(RemoteLookupState *state)
 	if (spool->finished)
 	{
 		state->source = state->local;
-		state->local_lookups++;
+		if (state->local_lookups++ == 0)
+			count_switch(&state->css.ss.ps);
 	}
 	else
 	{

@@ -19,6 +19,8 @@
 #include "search/plan_cost.h"
 #include "search/plan_likeness.h"
 #include "search/sure_cost.h"
+#include "stats/counting.h"
+#include "stats/label.h"
 
 /* The estimated cost of a recursion says nothing, so it has this many rows' worth. */
 #define RECURSION_BUDGET 15000
@@ -97,6 +99,14 @@ find_guard(const PlannedStmt *stmt)
 	return last != NULL && IsA(last, CustomScan) && last->methods == &guard_methods
 			   ? last
 			   : NULL;
+}
+
+PlannedStmt *
+fallback_plan(const PlannedStmt *stmt)
+{
+	CustomScan *guard = find_guard(stmt);
+
+	return guard != NULL ? list_nth(guard->custom_private, GUARD_FALLBACK) : NULL;
 }
 
 static bool
@@ -193,8 +203,12 @@ applicable_plan(PlannedStmt *stmt, ParamListInfo parameters, bool is_read_in_par
 static void
 start_executor(QueryDesc *query, int flags)
 {
+	PlannedStmt *planned = query->plannedstmt;
+
 	if (!explains_generic_plan(flags))
-		query->plannedstmt = applicable_plan(query->plannedstmt, query->params, false);
+		query->plannedstmt = applicable_plan(planned, query->params, false);
+	if (has_label(planned) && !(flags & EXEC_FLAG_EXPLAIN_ONLY))
+		count_execution(planned, query->plannedstmt);
 	next_executor_start(query, flags);
 }
 
@@ -232,8 +246,11 @@ run_executor(QueryDesc *query, ScanDirection direction,
 
 	if (guard != NULL &&
 		assumes_whole_read(list_nth(guard->custom_private, GUARD_ASSUMPTIONS)))
+	{
+		count_late_fallback(query->plannedstmt);
 		restart_executor(query,
 						 applicable_plan(query->plannedstmt, query->params, true));
+	}
 	next_executor_run(query, direction, count EXECUTE_ONCE_ARGUMENT);
 }
 

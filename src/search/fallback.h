@@ -21,4 +21,7 @@ extern void fallback_install_hooks(void);
 extern PlannedStmt *plan_with_fallbacks(Planning *planning, Query *query,
 										Planner planner);
 
+/* The plan that this one falls back to, or NULL. */
+extern PlannedStmt *fallback_plan(const PlannedStmt *stmt);
+
 #endif /* SHARED_CTE_SEARCH_FALLBACK_H */

@@ -42,8 +42,12 @@ plan_has_cte(const PlannedStmt *stmt)
 static PlannedStmt *
 call_next_planner(const Planning *planning, Query *query)
 {
-	return next_planner(query, planning->query_string, planning->cursor_options,
-						planning->bound_params);
+	PlannedStmt *stmt = next_planner(query, planning->query_string,
+									 planning->cursor_options, planning->bound_params);
+
+	if (planning->tally != NULL && planning->tally->plans++ == 0)
+		INSTR_TIME_SET_CURRENT(planning->tally->first_plan_time);
+	return stmt;
 }
 
 PlannedStmt *
@@ -141,6 +145,15 @@ edit_plan(Planning *planning, PlannedStmt *stmt)
 		improve_subqueries(planning, stmt);
 }
 
+void
+keep_stock_plan(Planning *planning, PlannedStmt *stock)
+{
+	Tally *tally = planning->tally;
+
+	if (tally->is_observing && tally->stock_plan == NULL)
+		tally->stock_plan = copyObject(stock);
+}
+
 /* Returns why the plan is not ours to edit, or NULL. */
 static const Reason *
 plan_and_edit(Planning *planning)
@@ -155,6 +168,9 @@ plan_and_edit(Planning *planning)
 		analyze_graphs(planning, query);
 	candidate->query = NULL;
 	candidate->plan = stmt = call_next_planner(planning, query);
+	if (planning->tally->plans == 1 && !candidate->is_rewritten &&
+		!candidate->is_guided)
+		keep_stock_plan(planning, stmt);
 	if ((takeover = takeover_of(planning, stmt)) != NULL)
 		return takeover;
 	if (has_planner_below())

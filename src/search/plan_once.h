@@ -17,6 +17,9 @@ extern bool has_planner_below(void);
 /* Stock's plan.  Like any planner, this scribbles on the Query. */
 extern PlannedStmt *plan_without_us(const Planning *planning, Query *query);
 
+/* Offers a plan that we had no part in, for observation.h to return. */
+extern void keep_stock_plan(Planning *planning, PlannedStmt *stock);
+
 /* Plans the current candidate, and edits the plan unless that sets the takeover. */
 extern void plan_first(Planning *planning);
 

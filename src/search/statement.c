@@ -7,9 +7,12 @@
 #include "analysis/constants.h"
 #include "base/other_extensions.h"
 #include "base/plan_walker.h"
+#include "base/query_ids.h"
 #include "context/decision.h"
 #include "postplan/explain_notes.h"
 #include "search/fallback.h"
+#include "search/labeling.h"
+#include "search/observation.h"
 #include "search/plan_once.h"
 #include "search/plan_search.h"
 #include "search/prescan.h"
@@ -79,32 +82,10 @@ plan_with_rewrites(Planning *planning, Query *query)
 	return finish_plan(planning);
 }
 
-PlannedStmt *
-plan_statement(Planning *planning, Query *query, bool is_outermost)
+static PlannedStmt *
+plan_our_way(Planning *planning, Query *query)
 {
-	Prospect prospect = prescan_statement(query);
-
-	if (prospect == PROSPECT_NONE)
-		return plan_without_us(planning, query);
-
-	if (prospect == PROSPECT_ARBITRARY)
-		return stand_aside(planning,
-						   said_of("a recursion that merges rows whose paths differ",
-								   because(REASON_SEARCH_OR_CYCLE)),
-						   NULL, query);
-
-	/* A takeover would be noticed too late: Citus turns the Query back into SQL. */
-	if (has_planner_below() && uses_citus_table(query))
-		return stand_aside(planning,
-						   because_of(REASON_OTHER_EXTENSION, "plans the statement"),
-						   NULL, query);
-
-	planning->settings = settings;
-	planning->has_cte = prospect >= PROSPECT_CTE;
-	planning->has_recursion = prospect == PROSPECT_RECURSION;
-	planning->has_hints = (has_planner_below() || !is_outermost) &&
-						  may_have_hints(query, planning->query_string);
-	if (prospect == PROSPECT_CORRELATION)
+	if (!planning->may_rewrite)
 	{
 		begin_candidate(planning, query);
 		plan_first(planning);
@@ -118,7 +99,79 @@ plan_statement(Planning *planning, Query *query, bool is_outermost)
 	 * A plan within a plan is hidden from whoever inspects or edits the one that we
 	 * return: a cursor, an export, or the hook of a library that was loaded after us.
 	 */
-	if (may_scroll_by_chance(planning) || planning->for_export || !is_outermost)
+	if (may_scroll_by_chance(planning) || planning->for_export ||
+		planning->has_planner_above)
 		return plan_with_rewrites(planning, query);
 	return plan_with_fallbacks(planning, query, plan_with_rewrites);
+}
+
+/* Why the statement is not for us, although it has something for us; or NULL. */
+static const Reason *
+statement_obstacle(const Planning *planning, Query *query, Prospect prospect)
+{
+	if (statement_is_skipped(query, planning->query_string))
+		return because(REASON_QUERY_SKIPPED);
+	if (prospect == PROSPECT_ARBITRARY)
+		return said_of("a recursion that merges rows whose paths differ",
+					   because(REASON_SEARCH_OR_CYCLE));
+
+	/* A takeover would be noticed too late: Citus turns the Query back into SQL. */
+	if (has_planner_below() && uses_citus_table(query))
+		return because_of(REASON_OTHER_EXTENSION, "plans the statement");
+
+	/* An export is made to be run. */
+	if (settings.observe_only && planning->for_export)
+		return because(REASON_OBSERVE_ONLY);
+	return NULL;
+}
+
+/* Whoever asks what we would do gets our plan, even if we only observe. */
+static PlannedStmt *
+plan_for_inquiry(Planning *planning, Query *query)
+{
+	PlannedStmt *stmt = plan_our_way(planning, query);
+
+	if (settings.observe_only && applied_decisions(planning->candidate->decisions))
+		decision_refused(planning, NULL, OPT_SHARING, because(REASON_OBSERVE_ONLY));
+	return stmt;
+}
+
+static PlannedStmt *
+plan_for_execution(Planning *planning, Query *query)
+{
+	int64 query_id = statement_id(query, planning->query_string);
+	PlannedStmt *stmt = settings.observe_only
+							? plan_and_only_observe(planning, query, plan_our_way)
+							: plan_our_way(planning, query);
+
+	label_plan(planning, stmt, query_id);
+	return stmt;
+}
+
+PlannedStmt *
+plan_statement(Planning *planning, Query *query)
+{
+	Prospect prospect = prescan_statement(query);
+	const Reason *obstacle;
+	Tally tally;
+	PlannedStmt *stmt;
+
+	if (prospect == PROSPECT_NONE)
+		return plan_without_us(planning, query);
+	if ((obstacle = statement_obstacle(planning, query, prospect)) != NULL)
+		return stand_aside(planning, obstacle, NULL, query);
+
+	planning->settings = settings;
+	planning->has_cte = prospect >= PROSPECT_CTE;
+	planning->has_recursion = prospect == PROSPECT_RECURSION;
+	planning->may_rewrite = prospect > PROSPECT_CORRELATION;
+	planning->has_hints = (has_planner_below() || planning->has_planner_above) &&
+						  may_have_hints(query, planning->query_string);
+
+	tally = (Tally){0};
+	planning->tally = &tally;
+	stmt = planning->wants_refusals ? plan_for_inquiry(planning, query)
+									: plan_for_execution(planning, query);
+	planning->tally = NULL;
+	return stmt;
 }

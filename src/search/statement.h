@@ -9,9 +9,8 @@
 
 /*
  * Scribbles on the Query.  Unless the statement has nothing for us, planning->candidate
- * then has the decisions.  is_outermost says that no other planner hook has called
- * ours.
+ * then has the decisions.
  */
-extern PlannedStmt *plan_statement(Planning *planning, Query *query, bool is_outermost);
+extern PlannedStmt *plan_statement(Planning *planning, Query *query);
 
 #endif /* SHARED_CTE_SEARCH_STATEMENT_H */

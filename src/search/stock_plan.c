@@ -24,6 +24,8 @@ plan_stock(void *argument)
 	/* Without its id, pg_stat_statements does not count it as planned again. */
 	query->queryId = 0;
 	search->stock = plan_without_us(planning, query);
+	if (!planning->has_hints)
+		keep_stock_plan(planning, search->stock);
 }
 
 PlannedStmt *

@@ -14,10 +14,13 @@ plan_passes_validation(PlannedStmt *stmt)
 	const Finding *fault = first_violation(stmt);
 	bool fatal = settings.error_on_invalid_plan;
 
+	/* A client need not hear of a plan that was never going to run. */
+	int level = settings.observe_only ? LOG : WARNING;
+
 	if (fault == NULL)
 		return true;
 
-	ereport(fatal ? ERROR : WARNING,
+	ereport(fatal ? ERROR : level,
 			errcode(fatal ? ERRCODE_INTERNAL_ERROR : ERRCODE_WARNING),
 			errmsg("shared_cte made an invalid plan: %s breaks rule \"%s\"",
 				   finding_node_name(fault), violation_rule(fault->violation)),

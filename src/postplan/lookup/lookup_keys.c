@@ -219,9 +219,12 @@ note_lookup(PlanEdit *edit, const char *cte, const LookupPlan *lookup,
 	StringInfoData names;
 	ListCell *cell;
 
-	/* EXPLAIN has the node to show; only shared_cte_decisions reads this. */
+	/* EXPLAIN has the node to show; only shared_cte_decisions reads the words. */
 	if (!edit->planning->wants_refusals)
+	{
+		decision_applied_unexplained(edit->planning, cte, OPT_LOOKUP);
 		return;
+	}
 
 	if (reader == NULL)
 	{
