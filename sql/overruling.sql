@@ -52,6 +52,7 @@ FROM sample JOIN shared_cte_stats ON queryid = (plan_of(query) ->> 'Query Identi
      LATERAL (SELECT array_agg(optimization) FROM shared_cte_decisions(query) WHERE applied) d (decided)
 ORDER BY name;
 SELECT code FROM shared_cte_reasons(:'inlined') WHERE cte IS NULL AND optimization = 'sharing';
+SELECT 'inlining' = ANY (applied) FROM shared_cte_compare(:'inlined');
 SELECT count(*) FROM shared_cte_nodes(shared_cte_export(:'looked_up')) WHERE kind ^@ 'SharedCte';
 
 -- A statement that we plan once is still planned once.
@@ -83,6 +84,7 @@ SELECT has_our_node('EXECUTE inlined'), has_our_node('EXECUTE looked_up');
 SELECT name, has_stock_plan(query) FROM sample;
 SELECT has_stock_plan(replace(:'inlined', '= 2', '= 77'));
 SELECT optimization, applied, code FROM shared_cte_reasons(:'inlined');
+SELECT 'inlining' = ANY (applied) FROM shared_cte_compare(:'inlined');
 SELECT shared_cte_stats_reset();
 EXECUTE inlined;
 SELECT count(*) FROM shared_cte_stats;

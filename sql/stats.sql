@@ -59,11 +59,16 @@ WITH c AS MATERIALIZED (TABLE t) SELECT 1 / (a.k - b.k) FROM c a, c b;
 SELECT counts();
 
 -- Asking about a statement leaves no trace.  EXPLAIN ANALYZE runs it.
+CREATE FUNCTION nested() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN
+    RETURN (WITH c AS (TABLE t) SELECT a.k FROM c a, c b WHERE a.id = 1 AND b.id = 2);
+END $$;
 \o /dev/null
 EXPLAIN :pair = 2;
 EXPLAIN EXECUTE pair(2);
 SELECT shared_cte_decisions(:'pair' || '= 2'), shared_cte_validate(:'pair' || '= 2');
+SELECT shared_cte_decisions('SELECT nested()');
 SELECT * FROM shared_cte_execute(shared_cte_export(:'pair' || '= 2')) AS (sum int);
+SELECT shared_cte_compare(:'pair' || '= 2'), shared_cte_compare('SELECT nested()');
 \o
 SELECT counts();
 \o /dev/null

@@ -24,6 +24,7 @@
 #include "api/planner_hook.h"
 #include "api/statement_text.h"
 #include "context/decision.h"
+#include "stats/counting.h"
 
 static void
 locate_error(void *argument)
@@ -45,6 +46,8 @@ static void
 take_side(const Side *side)
 {
 	set_for_run("shared_cte.enabled", side->is_ours ? "on" : "off");
+	set_for_run("shared_cte.observe_only", "off");
+	set_for_run("shared_cte.skip_queries", "");
 }
 
 static Query *
@@ -176,10 +179,12 @@ run_side(Side *side)
 		AllocSetContextCreate(caller, "shared_cte comparison", ALLOCSET_DEFAULT_SIZES);
 	instr_time *start = MemoryContextAllocZero(run_context, sizeof(instr_time));
 	ErrorData *volatile error = NULL;
+	bool was_suspended;
 	bool was_stopped;
 
 	BeginInternalSubTransaction(NULL);
 	MemoryContextSwitchTo(run_context);
+	was_suspended = suspend_counting(true);
 	PG_TRY();
 	{
 		run_guarded(side, owner, start);
@@ -192,6 +197,7 @@ run_side(Side *side)
 	}
 	PG_END_TRY();
 
+	suspend_counting(was_suspended);
 	was_stopped = time_limit_stop(error);
 	write_guard_stop();
 	record_time(side, start, was_stopped);
