@@ -85,3 +85,41 @@ COMMENT ON FUNCTION shared_cte_stats_reset(oid, oid, bigint) IS
     'removes rows of shared_cte_stats; 0 matches any value';
 COMMENT ON VIEW shared_cte_stats IS 'what shared_cte has done, by user, database and query id';
 COMMENT ON VIEW shared_cte_stats_info IS 'what shared_cte_stats covers';
+
+CREATE FUNCTION shared_cte_advice(
+    query text,
+    OUT cte text,
+    OUT optimization text,
+    OUT applied boolean,
+    OUT code text,
+    OUT culprit text,
+    OUT detail text,
+    OUT advice text,
+    OUT cost double precision
+)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME'
+LANGUAGE C STRICT VOLATILE PARALLEL UNSAFE ROWS 4;
+
+COMMENT ON FUNCTION shared_cte_advice(text) IS
+    'the weightiest decisions about a statement, and what to change; does not run it';
+
+CREATE FUNCTION shared_cte_advice(
+    query text,
+    dbid oid,
+    userid oid,
+    OUT cte text,
+    OUT optimization text,
+    OUT applied boolean,
+    OUT code text,
+    OUT culprit text,
+    OUT detail text,
+    OUT advice text,
+    OUT cost double precision
+)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME', 'shared_cte_recorded_advice'
+LANGUAGE C VOLATILE PARALLEL UNSAFE ROWS 4;
+
+COMMENT ON FUNCTION shared_cte_advice(text, oid, oid) IS
+    'the same for a row of pg_stat_statements, with a row in place of an error';

@@ -70,8 +70,8 @@ EXCEPTION WHEN OTHERS THEN
     RETURN SQLSTATE || ' ' || SQLERRM;
 END $$;
 SELECT failure(q)
-FROM unnest(ARRAY['', 'SELECT 1; SELECT 2', 'SELEC 1', 'TABLE missing', 'SELECT $1', 'DROP TABLE t',
-                  'SELECT 1 INTO u UNION SELECT 2', 'SELECT 1;']) q;
+FROM unnest(ARRAY['', 'SELECT 1; SELECT 2', 'SELEC 1', 'TABLE missing', 'SELECT $0', 'DROP TABLE t',
+                  'EXPLAIN SELECT 1', 'SELECT 1;']) q;
 
 -- It needs the privileges that EXPLAIN needs.
 CREATE ROLE regress_shared_cte_reader;

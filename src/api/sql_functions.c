@@ -4,26 +4,33 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
+#include "access/xact.h"
 #include "base/compat.h"
 #include "commands/dbcommands.h"
 #include "funcapi.h"
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
+#include "api/advice.h"
 #include "api/statement_text.h"
-#include "base/settings.h"
+#include "base/attempt.h"
 #include "context/decision.h"
 
 SQL_FUNCTION(shared_cte_decisions);
 SQL_FUNCTION(shared_cte_reasons);
+SQL_FUNCTION(shared_cte_advice);
+SQL_FUNCTION(shared_cte_recorded_advice);
 SQL_FUNCTION(shared_cte_welcome);
 
 typedef struct Row
 {
 	int width;
-	Datum values[6];
-	bool nulls[6];
+	Datum values[8];
+	bool nulls[8];
 } Row;
 
 static void
@@ -31,6 +38,13 @@ add_text(Row *row, const char *text)
 {
 	row->nulls[row->width] = text == NULL;
 	row->values[row->width++] = text ? CStringGetTextDatum(text) : (Datum) 0;
+}
+
+static void
+return_row(ReturnSetInfo *result, Row *row)
+{
+	Assert(row->width == result->setDesc->natts);
+	tuplestore_putvalues(result->setResult, result->setDesc, row->values, row->nulls);
 }
 
 static void
@@ -47,8 +61,7 @@ return_decision(ReturnSetInfo *result, const Decision *decision, bool with_code)
 		add_text(&row, decision->culprit);
 	}
 	add_text(&row, decision->detail);
-	Assert(row.width == result->setDesc->natts);
-	tuplestore_putvalues(result->setResult, result->setDesc, row.values, row.nulls);
+	return_row(result, &row);
 }
 
 static Datum
@@ -60,17 +73,6 @@ return_decisions(FunctionCallInfo fcinfo, bool with_codes)
 
 	InitMaterializedSRF(fcinfo, 0);
 	plan_statement_text(text_to_cstring(PG_GETARG_TEXT_PP(0)), &decisions);
-
-	if (!settings.enabled)
-	{
-		const Reason *reason = because_of(REASON_SETTING_OFF, "enabled");
-
-		return_decision(result,
-						&(Decision){.optimization = OPT_SHARING,
-									.code = reason->code,
-									.detail = reason_text(reason)},
-						with_codes);
-	}
 	foreach(cell, decisions)
 		return_decision(result, lfirst(cell), with_codes);
 
@@ -87,6 +89,100 @@ Datum
 shared_cte_reasons(PG_FUNCTION_ARGS)
 {
 	return return_decisions(fcinfo, true);
+}
+
+static Datum
+return_advice(ReturnSetInfo *result, List *items)
+{
+	ListCell *cell;
+
+	foreach(cell, items)
+	{
+		const Advice *advice = lfirst(cell);
+		const Decision *decision = advice->decision;
+		Row row = {0};
+
+		add_text(&row, advice->ctes);
+		add_text(&row, advice->optimizations);
+		row.values[row.width++] = BoolGetDatum(decision->applied);
+		add_text(&row, reason_code_name(decision->code));
+		add_text(&row, decision->culprit);
+		add_text(&row, decision->detail);
+		add_text(&row, reason_code_advice(decision->code));
+		row.values[row.width++] = Float8GetDatum(rint(advice->cost));
+		return_row(result, &row);
+	}
+	return (Datum) 0;
+}
+
+Datum
+shared_cte_advice(PG_FUNCTION_ARGS)
+{
+	InitMaterializedSRF(fcinfo, 0);
+	return return_advice((ReturnSetInfo *) fcinfo->resultinfo,
+						 advise(text_to_cstring(PG_GETARG_TEXT_PP(0)), InvalidOid));
+}
+
+static Datum
+return_failure(ReturnSetInfo *result, const char *message)
+{
+	Row row = {0};
+
+	add_text(&row, NULL);
+	add_text(&row, NULL);
+	row.nulls[row.width++] = true;
+	add_text(&row, "cannot_plan");
+	add_text(&row, NULL);
+	add_text(&row, message);
+	add_text(&row, NULL);
+	row.nulls[row.width++] = true;
+	return_row(result, &row);
+	return (Datum) 0;
+}
+
+typedef struct RecordedText
+{
+	const char *sql;
+	Oid role;
+	List *advice;
+} RecordedText;
+
+static void
+advise_on_recorded_text(void *argument)
+{
+	RecordedText *recorded = argument;
+
+	/* This lasts only as long as the subtransaction. */
+	XactReadOnly = true;
+	recorded->advice = advise(recorded->sql, recorded->role);
+}
+
+/*
+ * For the rows of pg_stat_statements, of which no single one may end the caller's
+ * statement.  Nor may their locks add up.
+ */
+Datum
+shared_cte_recorded_advice(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	RecordedText recorded = {.role = GetUserId()};
+	ErrorData *error;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (PG_ARGISNULL(0))
+		return return_failure(result, "its text is not known");
+	recorded.sql = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	if (strcmp(recorded.sql, "<insufficient privilege>") == 0)
+		return return_failure(result, "its text is hidden from this role");
+	if (!PG_ARGISNULL(1) && PG_GETARG_OID(1) != MyDatabaseId)
+		return return_failure(result, "it belongs to another database");
+	if (!PG_ARGISNULL(2) && OidIsValid(PG_GETARG_OID(2)) &&
+		member_can_set_role(GetUserId(), PG_GETARG_OID(2)))
+		recorded.role = PG_GETARG_OID(2);
+
+	error = attempt_and_undo(advise_on_recorded_text, &recorded);
+	return error ? return_failure(result, error->message)
+				 : return_advice(result, recorded.advice);
 }
 
 static List *

@@ -5,16 +5,19 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "tcop/tcopprot.h"
-#include "tcop/utility.h"
+#include "utils/guc.h"
 #include "utils/snapmgr.h"
 
 #include "api/planner_hook.h"
+#include "api/statement_analysis.h"
 #include "api/statement_text.h"
 #include "context/culprit.h"
 #include "context/decision.h"
 #include "context/planning.h"
+#include "search/plan_once.h"
 
 void
 point_into_argument(void *sql)
@@ -29,119 +32,192 @@ point_into_argument(void *sql)
 	}
 }
 
-RawStmt *
-parse_one_statement(const char *sql)
+/* What to go back to after acting as another role.  An abort does so by itself. */
+typedef struct Identity
 {
-	List *statements = pg_parse_query(sql);
+	Oid user;
+	int security;
+	int guc_level; /* 0 if the role has not changed */
+} Identity;
 
-	if (list_length(statements) != 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("query must be exactly one SQL statement"),
-				errdetail_plural("It contains %d statement.",
-								 "It contains %d statements.", list_length(statements),
-								 list_length(statements)));
-	return linitial_node(RawStmt, statements);
+/*
+ * Planning calls immutable and stable functions.  Those of a statement that is somebody
+ * else's must not get the caller's rights.
+ */
+static Identity
+act_as(Oid role)
+{
+	Identity before = {0};
+
+	if (!OidIsValid(role))
+		return before;
+	GetUserIdAndSecContext(&before.user, &before.security);
+	SetUserIdAndSecContext(role, before.security | SECURITY_RESTRICTED_OPERATION);
+	before.guc_level = NewGUCNestLevel();
+	return before;
 }
 
 static void
-require_plannable(Node *statement)
+stop_acting(Identity before)
 {
-	if (!IsA(statement, SelectStmt) && !IsA(statement, InsertStmt) &&
-		!IsA(statement, UpdateStmt) && !IsA(statement, DeleteStmt) &&
-		!IsA(statement, MergeStmt))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot plan a %s statement", CreateCommandName(statement)),
-				errhint("Pass a SELECT, INSERT, UPDATE, DELETE or MERGE statement."));
-	if (IsA(statement, SelectStmt))
-	{
-		SelectStmt *select = (SelectStmt *) statement;
-
-		while (select->op != SETOP_NONE)
-			select = select->larg;
-		if (select->intoClause != NULL)
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("cannot plan a SELECT INTO statement"),
-					errhint("Pass the query without its INTO clause."));
-	}
+	if (before.guc_level == 0)
+		return;
+	AtEOXact_GUC(false, before.guc_level);
+	SetUserIdAndSecContext(before.user, before.security);
 }
 
 /* Table, column and EXECUTE privileges are all checked when the executor starts. */
 static void
-check_privileges(PlannedStmt *stmt, const char *sql, ParamListInfo parameters)
+check_privileges(const PlannedStmt *stmt, const char *sql, const AnalyzedText *text)
 {
-	QueryDesc *query = CreateQueryDesc(stmt, sql, GetActiveSnapshot(), InvalidSnapshot,
-									   None_Receiver, parameters, NULL, 0);
+	ParamListInfo parameters = makeParamList(text->type_count);
+	PlannedStmt anonymous = *stmt;
+	QueryDesc *query;
 
+	/* It may prune partitions as it starts, and needs some value to do so. */
+	for (int i = 0; i < text->type_count; i++)
+		parameters->params[i] =
+			(ParamExternData){.isnull = true, .ptype = text->types[i]};
+
+	/* Without its id, pg_stat_statements does not count the statement as called. */
+	anonymous.queryId = 0;
+	query = CreateQueryDesc(&anonymous, sql, GetActiveSnapshot(), InvalidSnapshot,
+							None_Receiver, parameters, NULL, 0);
 	ExecutorStart(query, EXEC_FLAG_EXPLAIN_ONLY);
 	ExecutorEnd(query);
 	FreeQueryDesc(query);
 }
 
-static List *
-plan_text(const char *sql, List *types, bool for_export, List **decisions)
+typedef struct Request
 {
-	ParamListInfo parameters = makeParamList(list_length(types));
-	Oid *type_array = palloc(list_length(types) * sizeof(Oid));
+	const char *sql;
+	bool for_export;
+	List *types; /* only for an export */
+	bool wants_stock;
+	Oid role;
+} Request;
+
+static PlannedStmt *
+plan_as_stock(Query *query, const char *sql, int cursor_options)
+{
+	Query *copy = copyObject(query);
+
+	copy->queryId = 0;
+	return plan_without_us(
+		&(Planning){.query_string = sql, .cursor_options = cursor_options}, copy);
+}
+
+static Decision *
+refusal_when_disabled(void)
+{
+	const Reason *reason = because_of(REASON_SETTING_OFF, "enabled");
+	Decision *decision = palloc(sizeof(Decision));
+
+	*decision = (Decision){.optimization = OPT_SHARING,
+						   .code = reason->code,
+						   .detail = reason_text(reason)};
+	return decision;
+}
+
+static PlannedQuery *
+plan_query(const Request *request, const AnalyzedText *text, Query *query)
+{
+	PlannedQuery *planned = palloc0(sizeof(PlannedQuery));
+	List *relations;
+	List *others;
+	bool has_policies;
+	PlannedStmt *stmt;
+
+	if (request->wants_stock)
+		planned->query = copyObject(query);
+
+	/* As in the plan cache: the planner does not note a function that it folds. */
+	extract_query_dependencies((Node *) query, &relations, &others, &has_policies);
+	stmt = plan_with_decisions(query, request->sql, text->cursor_options,
+							   request->for_export, &planned->decisions);
+	stmt->relationOids = list_concat(stmt->relationOids, relations);
+	stmt->invalItems = list_concat(stmt->invalItems, others);
+	check_privileges(stmt, request->sql, text);
+	planned->plan = stmt;
+
+	if (!settings.enabled)
+		planned->decisions = list_make1(refusal_when_disabled());
+	if (request->wants_stock && planned->decisions != NIL)
+		planned->stock =
+			plan_as_stock(planned->query, request->sql, text->cursor_options);
+	return planned;
+}
+
+static List *
+plan_analyzed_text(const Request *request, const AnalyzedText *text)
+{
+	Identity before = act_as(text->runs_as);
+	List *queries = pg_rewrite_query(text->query);
+	List *planned = NIL;
+	ListCell *cell;
+
+	foreach(cell, queries)
+	{
+		/* A rule's action may be a NOTIFY. */
+		if (lfirst_node(Query, cell)->commandType != CMD_UTILITY)
+			planned = lappend(planned, plan_query(request, text, lfirst(cell)));
+	}
+	stop_acting(before);
+	return planned;
+}
+
+/* Returns PlannedQuerys. */
+static List *
+plan_text(const Request *request)
+{
 	ErrorContextCallback callback = {
 		.previous = error_context_stack,
 		.callback = point_into_argument,
-		.arg = unconstify(char *, sql),
+		.arg = unconstify(char *, request->sql),
 	};
-	List *plans = NIL;
-	RawStmt *raw;
-	List *queries;
+	Identity before = act_as(request->role);
+	AnalyzedText text;
+	List *planned;
 	ListCell *cell;
 
-	/* The executor may prune partitions as it starts, and needs some value to do so. */
-	for (int i = 0; i < list_length(types); i++)
-	{
-		type_array[i] = list_nth_oid(types, i);
-		parameters->params[i] =
-			(ParamExternData){.isnull = true, .ptype = type_array[i]};
-	}
-
 	error_context_stack = &callback;
-	raw = parse_one_statement(sql);
-	require_plannable(raw->stmt);
-	queries = pg_analyze_and_rewrite_fixedparams(raw, sql, type_array,
-												 list_length(types), NULL);
+	text = request->for_export ? analyze_text_with_types(request->sql, request->types)
+							   : analyze_text(request->sql);
+	planned = plan_analyzed_text(request, &text);
+	error_context_stack = callback.previous;
+	stop_acting(before);
+
+	foreach(cell, planned)
+	{
+		PlannedQuery *query = lfirst(cell);
+
+		if (!may_see_culprits(query->plan->relationOids))
+			hide_culprits(query->decisions);
+	}
+	return planned;
+}
+
+static List *
+plans_of(List *planned, List **decisions)
+{
+	List *plans = NIL;
+	ListCell *cell;
 
 	*decisions = NIL;
-	foreach(cell, queries)
+	foreach(cell, planned)
 	{
-		Query *query = lfirst_node(Query, cell);
-		List *own_decisions;
-		List *relations;
-		List *others;
-		bool has_policies;
-		PlannedStmt *stmt;
+		PlannedQuery *query = lfirst(cell);
 
-		/* A rule's action may be a NOTIFY. */
-		if (query->commandType == CMD_UTILITY)
-			continue;
-
-		/* As in the plan cache: the planner does not note a function that it folds. */
-		extract_query_dependencies((Node *) query, &relations, &others, &has_policies);
-		stmt = plan_with_decisions(query, sql, CURSOR_OPT_PARALLEL_OK, for_export,
-								   &own_decisions);
-		stmt->relationOids = list_concat(stmt->relationOids, relations);
-		stmt->invalItems = list_concat(stmt->invalItems, others);
-
-		check_privileges(stmt, sql, parameters);
-		if (!may_see_culprits(stmt->relationOids))
-			hide_culprits(own_decisions);
-		plans = lappend(plans, stmt);
-		*decisions = list_concat(*decisions, own_decisions);
+		plans = lappend(plans, query->plan);
+		*decisions = list_concat(*decisions, query->decisions);
 	}
-
-	error_context_stack = callback.previous;
 	return plans;
 }
 
 List *
 plan_statement_text(const char *sql, List **decisions)
 {
-	return plan_text(sql, NIL, false, decisions);
+	return plans_of(plan_text(&(Request){.sql = sql}), decisions);
 }
 
 List *
@@ -149,5 +225,13 @@ plan_text_for_export(const char *sql, List *types)
 {
 	List *decisions;
 
-	return plan_text(sql, types, true, &decisions);
+	return plans_of(
+		plan_text(&(Request){.sql = sql, .for_export = true, .types = types}),
+		&decisions);
+}
+
+List *
+plan_text_beside_stock(const char *sql, Oid role)
+{
+	return plan_text(&(Request){.sql = sql, .wants_stock = true, .role = role});
 }

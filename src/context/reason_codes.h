@@ -299,8 +299,9 @@ REASON(REASON_CUSTOMARY_ORDER, "customary_order",
 	   "Give the outermost query an ORDER BY that includes a unique key.")
 REASON(REASON_EQUAL_VALUES_DIFFER, "equal_values_differ",
 	   "it could tell apart values that it treats as equal, like 1.0 and 1.00",
-	   "Use a type whose equal values are identical: an integer, a numeric with a "
-	   "scale, or text in a deterministic collation.")
+	   "Use types whose equal values are identical: text in place of char(n), a "
+	   "numeric with a scale in place of a float or a plain numeric, and a "
+	   "deterministic collation.")
 REASON(REASON_DUPLICATES_MATTER, "duplicates_matter",
 	   "a reader or a side effect can tell how many there are",
 	   "If duplicates are not wanted, write UNION in place of UNION ALL, or read the "
@@ -351,8 +352,8 @@ REASON(REASON_CORRELATED, "correlated",
 	   "put those conditions on its readers.")
 REASON(REASON_NO_FILTER, "no_filter",
 	   "a reader has no filter that is safe to copy",
-	   "If no reader needs all rows, give each a condition that compares a column "
-	   "with a constant.")
+	   "Give each reader a condition that compares a plain column with a constant, "
+	   "without a cast, a division or a function of yours.")
 REASON(REASON_FILTER_COLUMN_COMPUTED, "filter_column_computed",
 	   "a filtered column is computed %s",
 	   "If the condition can be stated on a column that comes straight from a table, "

@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from test.integration.cluster import PRELOADED, ClusterTest, applied
+from test.integration.cluster import ClusterTest, applied
 
 CHECKOUT = Path(__file__).parents[2]
 DOCS = CHECKOUT / "docs"
@@ -70,7 +70,10 @@ def reason_codes():
 class Examples(ClusterTest):
     @classmethod
     def setUpClass(cls):
-        settings = {**PRELOADED, "shared_cte.error_on_invalid_plan": "on"}
+        settings = {
+            "shared_preload_libraries": "pg_stat_statements, shared_cte",
+            "shared_cte.error_on_invalid_plan": "on",
+        }
         cls.cluster = cls.start_cluster(settings)
 
     def check_example(self, session, example):

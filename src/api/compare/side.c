@@ -22,6 +22,7 @@
 #include "api/compare/time_limit.h"
 #include "api/compare/write_guard.h"
 #include "api/planner_hook.h"
+#include "api/statement_analysis.h"
 #include "api/statement_text.h"
 #include "context/decision.h"
 #include "stats/counting.h"

@@ -157,7 +157,8 @@ static const Reason *
 spooling_obstacle(PlanEdit *edit, NestLoop *join)
 {
 	if (join->nestParams != NIL)
-		return said_of("the inner side of a nested loop", because(REASON_CORRELATED));
+		return moot(
+			said_of("the inner side of a nested loop", because(REASON_CORRELATED)));
 	if (!IsA(innerPlan(join), Material) && caching_hazards(edit, innerPlan(join)))
 		return said_of("the inner side of a nested loop",
 					   because(REASON_NOT_REPEATABLE));

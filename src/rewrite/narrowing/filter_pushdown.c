@@ -387,6 +387,36 @@ push_into_recursion(Pushdown *pushdown, Node *filter)
 	}
 }
 
+/* Does its WHERE clause have a condition on it alone, safe to copy or not? */
+static bool
+has_own_condition(const CteReader *reader)
+{
+	ListCell *cell;
+
+	foreach(cell, make_ands_implicit((Expr *) reader->level->query->jointree->quals))
+	{
+		if (!checkExprHasSubLink(lfirst(cell)) &&
+			bms_equal(pull_varnos(NULL, lfirst(cell)),
+					  bms_make_singleton((int) reader->rtindex)))
+			return true;
+	}
+	return false;
+}
+
+static const Reason *
+lack_of_filter(const Pushdown *pushdown)
+{
+	bool is_heard = pushdown->narrowing->planning->wants_refusals;
+	ListCell *cell;
+
+	foreach(cell, is_heard ? pushdown->cte->readers : NIL)
+	{
+		if (!has_own_condition(lfirst(cell)))
+			return moot(because(REASON_NO_FILTER));
+	}
+	return because(REASON_NO_FILTER);
+}
+
 static void
 push_into_cte(Pushdown *pushdown, ReaderFilters *filters)
 {
@@ -398,7 +428,7 @@ push_into_cte(Pushdown *pushdown, ReaderFilters *filters)
 
 	filter = combined_reader_filter(filters, cte);
 	if (filter == NULL)
-		pushdown->obstacle = because(REASON_NO_FILTER);
+		pushdown->obstacle = lack_of_filter(pushdown);
 	else if (cte->expr->cterecursive)
 		push_into_recursion(pushdown, filter);
 	else if (readers_may_stop_early(filters, cte))
