@@ -92,7 +92,8 @@ def script(statement: Statement, settings: Settings, commands: list[str]) -> str
 
 def commands_for(statement: Statement, configuration: str) -> list[str]:
     if configuration == EXPLAINED:
-        return [f"EXPLAIN (ANALYZE, VERBOSE)\n{statement.without_parameters()};"]
+        sql = statement.without_parameters()
+        return [f"EXPLAIN\n{sql};", f"EXPLAIN (ANALYZE, VERBOSE)\n{sql};"]
     return statement.commands()
 
 

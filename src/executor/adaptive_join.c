@@ -500,6 +500,11 @@ explain_children(AdaptiveJoinState *state, ExplainState *es)
 {
 	bits32 wanted = state->strategies_started;
 
+	/* The scans of a failed fetch have been replaced, and their counts are gone. */
+	if (state->batch_fetch.failed)
+		wanted |= 1 << STRATEGY_BATCH;
+	if (state->sounding.failed)
+		wanted |= 1 << STRATEGY_LOOKUP;
 	if (wanted == 0 && !es->analyze)
 		wanted = 1 << strategy_for_few_rows(&state->plan.policy);
 	if (state->witness != NULL)

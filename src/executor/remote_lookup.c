@@ -116,7 +116,10 @@ remote_lookup_explain(CustomScanState *node, List *ancestors, ExplainState *es)
 
 	explain_share("Remote Lookups", state->remote_lookups, es);
 	explain_share("Local Lookups", state->local_lookups, es);
-	explain_strategy(node, state->local, state->local_lookups > 0, es);
+
+	/* The scans of a failed fetch have been replaced, and their counts are gone. */
+	explain_strategy(node, state->local,
+					 state->local_lookups > 0 || state->fetch.failed, es);
 }
 
 static const CustomExecMethods remote_lookup_exec_methods = {

@@ -835,6 +835,11 @@ class SameAnswer(ShardTest):
         lookups = [n.get("Remote Lookups") for n in plan_nodes(shards.session, query)]
         self.assertIn(50, lookups)
 
+        # The failed fetch did some work, so only a plan that has not run hides it.
+        for options, is_shown in ("COSTS", False), ("VERBOSE", True), ("ANALYZE", True):
+            plan = "\n".join(shards.session.run(f"EXPLAIN ({options}) {query};"))
+            self.assertEqual("(SharedCteLookup)" in plan, is_shown, plan)
+
     def test_a_cursor_outlives_a_savepoint(self):
         self.run_sql(
             "SET enable_mergejoin = off; SET recursive_worktable_factor = 999999;"
