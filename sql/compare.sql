@@ -29,6 +29,10 @@ SELECT shared_cte_compare(NULL) IS NULL;
 BEGIN;
 SET LOCAL shared_cte.enabled = off;
 SELECT same_rows, applied @> '{sharing,lookup}', is_ours() FROM shared_cte_compare(:'q');
+SET LOCAL shared_cte.observe_only = on;
+SET LOCAL shared_cte.skip_queries = 7;
+\set overruled '(SELECT array_agg(setting ORDER BY name) FROM pg_settings WHERE name ~ ''observe_only|skip_queries'')'
+SELECT compared(format($$SELECT 1 / (%s = '{off,""}')::int$$, :'overruled')), :overruled;
 ROLLBACK;
 
 -- Rows are a multiset, of values of any type as they print.

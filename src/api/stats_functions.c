@@ -6,15 +6,13 @@
 
 #include "base/compat.h"
 #include "catalog/pg_authid.h"
-#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
-#include "context/decision.h"
+#include "api/optimization_array.h"
 #include "stats/table.h"
 
 SQL_FUNCTION(shared_cte_stats);
@@ -22,21 +20,6 @@ SQL_FUNCTION(shared_cte_stats_info);
 SQL_FUNCTION(shared_cte_stats_reset);
 
 #define QUERY_ID_COLUMN 2
-
-static Datum
-optimization_array(uint32 bits)
-{
-	Datum names[sizeof(bits) * BITS_PER_BYTE];
-	int count = 0;
-
-	for (int i = 0; bits != 0; i++, bits >>= 1)
-	{
-		if (bits & 1)
-			names[count++] = CStringGetTextDatum(optimization_name(i));
-	}
-	return PointerGetDatum(
-		construct_array(names, count, TEXTOID, -1, false, TYPALIGN_INT));
-}
 
 static void
 return_row(ReturnSetInfo *result, const StatsRow *row, bool shows_id)

@@ -9,13 +9,13 @@
 #include "search/labeling.h"
 #include "stats/label.h"
 
-static uint32
-applied_optimizations(const Candidate *chosen)
+uint32
+applied_optimizations(List *decisions)
 {
 	uint32 bits = 0;
 	ListCell *cell;
 
-	foreach(cell, chosen != NULL ? chosen->decisions : NIL)
+	foreach(cell, decisions)
 	{
 		const Decision *decision = lfirst(cell);
 
@@ -40,7 +40,8 @@ void
 label_plan(const Planning *planning, PlannedStmt *stmt, int64 query_id)
 {
 	const Tally *tally = planning->tally;
-	uint32 optimizations = applied_optimizations(planning->candidate);
+	const Candidate *chosen = planning->candidate;
+	uint32 optimizations = applied_optimizations(chosen ? chosen->decisions : NIL);
 	bool was_invalid = planning->takeover != NULL &&
 					   planning->takeover->code == REASON_VALIDATION_FAILED;
 	Label label;

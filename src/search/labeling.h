@@ -13,4 +13,7 @@
  */
 extern void label_plan(const Planning *planning, PlannedStmt *stmt, int64 query_id);
 
+/* A bit for each Optimization that one of these Decisions applies. */
+extern uint32 applied_optimizations(List *decisions);
+
 #endif /* SHARED_CTE_SEARCH_LABELING_H */

@@ -7,13 +7,11 @@
 #include <math.h>
 
 #include "base/compat.h"
-#include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 
 #include "api/compare/side.h"
-#include "context/decision.h"
+#include "api/optimization_array.h"
 
 SQL_FUNCTION(shared_cte_compare);
 
@@ -88,21 +86,6 @@ stopped_sides(const Side *stock, const Side *ours)
 }
 
 static Datum
-optimization_names(uint64 set)
-{
-	ArrayBuildState *names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-
-	for (Optimization optimization = 0; set != 0; optimization++, set >>= 1)
-	{
-		if (set & 1)
-			accumArrayResult(names,
-							 CStringGetTextDatum(optimization_name(optimization)),
-							 false, TEXTOID, CurrentMemoryContext);
-	}
-	return makeArrayResult(names, CurrentMemoryContext);
-}
-
-static Datum
 make_result(TupleDesc columns, const Side *stock, const Side *ours)
 {
 	const char *stopped = stopped_sides(stock, ours);
@@ -110,7 +93,7 @@ make_result(TupleDesc columns, const Side *stock, const Side *ours)
 	Datum values[COLUMN_COUNT] = {
 		[COLUMN_STOCK_MS] = Float8GetDatum(rint(stock->milliseconds * 1000) / 1000),
 		[COLUMN_OUR_MS] = Float8GetDatum(rint(ours->milliseconds * 1000) / 1000),
-		[COLUMN_APPLIED] = optimization_names(ours->applied),
+		[COLUMN_APPLIED] = optimization_array(ours->applied),
 	};
 	bool nulls[COLUMN_COUNT] = {
 		[COLUMN_SAME_ROWS] = stopped != NULL,

@@ -24,7 +24,7 @@
 #include "api/planner_hook.h"
 #include "api/statement_analysis.h"
 #include "api/statement_text.h"
-#include "context/decision.h"
+#include "search/labeling.h"
 #include "stats/counting.h"
 
 static void
@@ -66,19 +66,6 @@ analyze_select(const char *sql)
 	return query;
 }
 
-static PlannedStmt *
-plan_and_note_applied(Side *side, Query *query)
-{
-	List *decisions;
-	PlannedStmt *stmt = plan_with_decisions(query, side->sql, CURSOR_OPT_PARALLEL_OK,
-											false, &decisions);
-	ListCell *cell;
-
-	foreach(cell, applied_decisions(decisions))
-		side->applied |= UINT64CONST(1) << ((Decision *) lfirst(cell))->optimization;
-	return stmt;
-}
-
 /* A snapshot is no protection against a TRUNCATE between two runs. */
 static void
 keep_locks(const PlannedStmt *stmt, ResourceOwner keeper)
@@ -117,6 +104,7 @@ run_statement(Side *side, ResourceOwner caller)
 {
 	Query *query = analyze_select(side->sql);
 	DestReceiver *receiver = None_Receiver;
+	List *decisions;
 	PlannedStmt *stmt;
 
 	if (side->has_finished)
@@ -124,7 +112,9 @@ run_statement(Side *side, ResourceOwner caller)
 	else
 	{
 		receiver = row_digest_receiver(&side->digest, query);
-		stmt = plan_and_note_applied(side, query);
+		stmt = plan_with_decisions(query, side->sql, CURSOR_OPT_PARALLEL_OK, false,
+								   &decisions);
+		side->applied = applied_optimizations(decisions);
 		keep_locks(stmt, caller);
 	}
 

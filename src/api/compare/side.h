@@ -16,7 +16,7 @@ typedef struct Side
 	bool has_finished;	 /* in any run */
 	double milliseconds; /* of the quickest that did, or else of the last */
 	RowDigest digest;	 /* of the first that did */
-	uint64 applied;		 /* a bit for each Optimization */
+	uint32 applied;		 /* a bit for each Optimization */
 } Side;
 
 /* Runs it once more, under the active snapshot.  An error is the caller's. */
