@@ -61,10 +61,8 @@ SLOW = """
 
 
 def survey():
-    ((_, script),) = BLOCK.findall(
-        section("reference.md", "#### Over pg_stat_statements")
-    )
-    return script.split(";\n", 1)[1]
+    ((_, script),) = BLOCK.findall(section("rollout.md", "### From past statements"))
+    return script
 
 
 class Survey(ClusterTest):

@@ -18,6 +18,8 @@ EXAMPLE = re.compile(
     r"(?:\n```text\n(?P<output>.*?)^```$)?",
     re.DOTALL | re.MULTILINE,
 )
+# A line for postgresql.conf, which the page's examples count on.
+CONFIGURED = re.compile(r"^shared_cte\.\w+ = .*", re.MULTILINE)
 LIKE_A_TERMINAL = r"\pset format aligned \pset tuples_only off \pset null ''"
 
 
@@ -103,6 +105,8 @@ class Examples(ClusterTest):
                 continue
 
             self.cluster.run(f"CREATE DATABASE {database};")
+            for setting in CONFIGURED.findall(text):
+                self.cluster.run(f"ALTER DATABASE {database} SET {setting};")
             session = self.connect(self.cluster, database)
             folder = tempfile.TemporaryDirectory()
             self.addCleanup(folder.cleanup)
