@@ -59,6 +59,13 @@ FROM unnest(ARRAY[
     :'paths' || $$SELECT string_agg(id::text, '>') FROM (TABLE c ORDER BY depth DESC) s WHERE leaf BETWEEN 4998 AND 4999 GROUP BY leaf ORDER BY leaf LIMIT 1$$,
     :'paths' || $$SELECT string_agg(id::text, '>') FROM c WHERE leaf = 4999$$]) q;
 
+-- What shows an open order is blamed, and not a volatile column on the way to it.
+SELECT same_as_stock(q), verdict(q, 'inlining')
+FROM unnest(ARRAY['(SELECT max(id) FROM node TABLESAMPLE SYSTEM (100))', 'random()']) volatile,
+     format($$WITH c AS (TABLE node)
+              SELECT length(string_agg((v < 0)::text, ''))
+              FROM (SELECT %s AS v FROM c JOIN c d USING (parent) WHERE c.id = 7) s$$, volatile) q;
+
 -- Workers do not mix the rows of a sorted arm with others.
 SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;

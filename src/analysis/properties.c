@@ -15,6 +15,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
+#include "analysis/blame.h"
 #include "analysis/conditions.h"
 #include "analysis/core_behavior.h"
 #include "analysis/properties.h"
@@ -615,11 +616,13 @@ static const LevelProperties *find_noticed_orders(Properties *properties,
 static void
 notice(LevelProperties *entry, bits8 orders, const QueryLevel *level, Node *expression)
 {
+	Observer observer = {.level = level, .expression = expression};
+
 	entry->noticed_orders |= orders;
-	if (entry->noticed_by != NULL)
-		return;
-	entry->noticed_by = expression;
-	entry->noticing_level = level;
+	if ((orders & ~ORDER_OF_PLAN) && entry->of_written_order.expression == NULL)
+		entry->of_written_order = observer;
+	if ((orders & ORDER_OF_PLAN) && entry->of_plan_order.expression == NULL)
+		entry->of_plan_order = observer;
 }
 
 static void
@@ -628,7 +631,10 @@ notice_as_consumer_does(Properties *properties, LevelProperties *entry,
 {
 	const LevelProperties *above = find_noticed_orders(properties, consumer);
 
-	notice(entry, above->noticed_orders, above->noticing_level, above->noticed_by);
+	notice(entry, above->noticed_orders & ~ORDER_OF_PLAN, above->of_written_order.level,
+		   above->of_written_order.expression);
+	notice(entry, above->noticed_orders & ORDER_OF_PLAN, above->of_plan_order.level,
+		   above->of_plan_order.expression);
 }
 
 /* The client, and a table that is filled, count only for an ORDER BY. */
@@ -701,4 +707,25 @@ orders_of(Properties *properties, const QueryLevel *level)
 {
 	find_written_orders(properties, level);
 	return find_noticed_orders(properties, level);
+}
+
+const Reason *
+written_order_reason(const LevelProperties *orders)
+{
+	Observer observer = (orders->noticed_orders & orders->input_orders)
+							? orders->of_written_order
+							: orders->of_plan_order;
+
+	return blame_in_level(because(REASON_WRITTEN_ORDER), observer.level,
+						  observer.expression);
+}
+
+const Reason *
+plan_order_reason(const LevelProperties *orders)
+{
+	Observer observer = orders->of_plan_order;
+
+	Assert(orders->noticed_orders & ORDER_OF_PLAN);
+	return blame_in_level(order_reason(observer.expression), observer.level,
+						  observer.expression);
 }

@@ -40,14 +40,21 @@ typedef enum Caller
 #define ORDER_OF_STEPS 0x2 /* a recursion below, breadth first */
 #define ORDER_OF_PLAN 0x4  /* any at all */
 
+/* An expression that notices an order, or NULL for the client and for a table. */
+typedef struct Observer
+{
+	const QueryLevel *level;
+	Node *expression;
+} Observer;
+
 typedef struct LevelProperties
 {
 	Consumption consumption[CALLER_KINDS];
-	bits8 input_orders;	  /* that its input may have; never ORDER_OF_PLAN */
-	bits8 result_orders;  /* likewise */
-	bits8 noticed_orders; /* of its input, by itself or further up */
-	Node *noticed_by;	  /* an expression that notices them, or NULL */
-	const QueryLevel *noticing_level;
+	bits8 input_orders;		   /* that its input may have; never ORDER_OF_PLAN */
+	bits8 result_orders;	   /* likewise */
+	bits8 noticed_orders;	   /* of its input, by itself or further up */
+	Observer of_written_order; /* the nearest for a sort or a recursion's steps */
+	Observer of_plan_order;	   /* the nearest for ORDER_OF_PLAN */
 
 	/* Private to properties.c */
 	bits8 known;
@@ -92,6 +99,10 @@ extern Runs runs_with_level(Properties *properties, const QueryLevel *level,
 /* The entry, with its fields about order filled in. */
 extern const LevelProperties *orders_of(Properties *properties,
 										const QueryLevel *level);
+
+/* Why a level's input must keep a written order, or any.  These blame the observer. */
+extern const Reason *written_order_reason(const LevelProperties *orders);
+extern const Reason *plan_order_reason(const LevelProperties *orders);
 
 /*
  * Does every plan compute the same rows of the level, and all of them?  Unlike

@@ -37,7 +37,6 @@
 #include "analysis/raising_columns.h"
 #include "analysis/replanning.h"
 #include "analysis/row_count.h"
-#include "analysis/row_order.h"
 #include "analysis/tested_last.h"
 #include "context/assumption.h"
 
@@ -178,14 +177,12 @@ order_obstacle(Verdicts *verdicts, const QueryLevel *level)
 
 	if (reorders && (orders->input_orders & orders->noticed_orders) &&
 		!only_adds_one_row(level))
-		return blame_in_level(because(REASON_WRITTEN_ORDER), orders->noticing_level,
-							  orders->noticed_by);
+		return written_order_reason(orders);
 	if (keeps_open_orders(verdicts->change) &&
 		(orders->noticed_orders & ORDER_OF_PLAN) &&
 		(reorders ||
 		 (rtindex != 0 && rt_fetch(rtindex, query->rtable)->rtekind == RTE_RELATION)))
-		return blame_in_level(order_reason(orders->noticed_by), orders->noticing_level,
-							  orders->noticed_by);
+		return plan_order_reason(orders);
 	return NULL;
 }
 
@@ -939,8 +936,7 @@ parallel_union_obstacle(Properties *properties)
 			continue;
 		orders = orders_of(properties, level);
 		if (orders->noticed_orders & (orders->input_orders | ORDER_OF_PLAN))
-			return blame_in_level(because(REASON_WRITTEN_ORDER), orders->noticing_level,
-								  orders->noticed_by);
+			return written_order_reason(orders);
 		obstacle = verdict_on(verdicts, level, ROLE_REPLANNED);
 	}
 	return obstacle;

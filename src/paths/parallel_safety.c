@@ -8,7 +8,6 @@
  */
 #include "postgres.h"
 
-#include "analysis/blame.h"
 #include "analysis/properties.h"
 #include "base/compat.h"
 #include "miscadmin.h"
@@ -151,8 +150,7 @@ order_obstacle_by_name(Planning *planning, const char *name)
 				orders_of(properties, ((CteReader *) lfirst(reader))->level);
 
 			if (orders->noticed_orders & ORDER_OF_PLAN)
-				return blame_in_level(order_reason(orders->noticed_by),
-									  orders->noticing_level, orders->noticed_by);
+				return plan_order_reason(orders);
 		}
 	}
 	return NULL;
