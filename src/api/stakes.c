@@ -25,7 +25,7 @@ struct Stakes
 {
 	Inventory *inventory;
 	PlannedStmt *stock;
-	List *tables; /* by range table index - 1: the name of a table or a CTE, or NULL */
+	char **tables; /* by range table index - 1: the name of a table or a CTE, or NULL */
 };
 
 /* A walk over stock's plan, for one decision. */
@@ -50,8 +50,9 @@ find_stakes(Query *query, PlannedStmt *stock)
 	ListCell *cell;
 
 	*stakes = (Stakes){take_inventory(query), stock};
+	stakes->tables = palloc(list_length(stock->rtable) * sizeof(char *));
 	foreach(cell, stock->rtable)
-		stakes->tables = lappend(stakes->tables, source_of(lfirst(cell)));
+		stakes->tables[foreach_current_index(cell)] = source_of(lfirst(cell));
 
 	/* A partition goes by the name of the table that the statement has. */
 	foreach(cell, stock->appendRelations)
@@ -59,14 +60,13 @@ find_stakes(Query *query, PlannedStmt *stock)
 		AppendRelInfo *part = lfirst(cell);
 
 		if (OidIsValid(part->parent_reloid))
-			lfirst(list_nth_cell(stakes->tables, (int) part->child_relid - 1)) =
-				list_nth(stakes->tables, (int) part->parent_relid - 1);
+			stakes->tables[part->child_relid - 1] =
+				stakes->tables[part->parent_relid - 1];
 	}
 	return stakes;
 }
 
-/* The subject may be quoted, or be the name that merged subqueries over it would get.
- */
+/* The subject may be quoted, or be the name that merged subqueries over it get. */
 static bool
 is_called(const char *name, const char *subject)
 {
@@ -112,7 +112,7 @@ find_sources(Weighing *weighing)
 
 	foreach(cell, stakes->stock->rtable)
 	{
-		char *name = list_nth(stakes->tables, foreach_current_index(cell));
+		char *name = stakes->tables[foreach_current_index(cell)];
 
 		if (lfirst_node(RangeTblEntry, cell)->relkind != RELKIND_VIEW &&
 			is_called(source_of(lfirst(cell)), weighing->subject))
@@ -144,7 +144,7 @@ scanned_name(const Stakes *stakes, Plan *plan)
 		plan_visit_children(plan, has_input, NULL))
 		return NULL;
 	entry = first_scanned_entry(stakes->stock, (Scan *) plan);
-	return entry > 0 ? list_nth(stakes->tables, (int) entry - 1) : NULL;
+	return entry > 0 ? stakes->tables[entry - 1] : NULL;
 }
 
 static bool
