@@ -75,6 +75,13 @@ SELECT ARRAY(SELECT a::text FROM shared_cte_advice(:'served') a)
      = ARRAY(SELECT a::text FROM pg_database d, shared_cte_advice(:'served', d.oid, NULL) a
              WHERE datname = current_database());
 
+-- One that writes is planned too, and is not run.  What would be applied shows while observing.
+SET shared_cte.observe_only = on;
+SELECT bool_or(applied), count(*) FILTER (WHERE applied IS NOT true)
+FROM shared_cte_advice('INSERT INTO tiny ' || :'served', NULL, NULL);
+RESET shared_cte.observe_only;
+SELECT count(*) FROM tiny;
+
 -- It leaves no locks, and a timeout ends it.
 BEGIN;
 SELECT count(*) > 0 FROM shared_cte_advice(:'served', NULL, NULL);
