@@ -71,10 +71,12 @@ can_be_helped(const Decision *refusal, List *decisions)
 static List *
 weigh_decisions(List *weighed, const PlannedQuery *planned)
 {
-	Stakes *stakes =
-		planned->stock ? find_stakes(planned->query, planned->stock) : NULL;
+	Stakes *stakes;
 	ListCell *cell;
 
+	if (planned->decisions == NIL)
+		return weighed;
+	stakes = find_stakes(planned->query, planned->stock);
 	foreach(cell, planned->decisions)
 	{
 		const Decision *decision = lfirst(cell);
