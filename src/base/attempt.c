@@ -2,15 +2,10 @@
  * attempt.c
  *		Trying something that stock would not do, and surviving its errors.
  *
- * The outermost attempt stands in front of two signal handlers.
- *
- * SIGINT: an error's code does not tell whether the statement was canceled.  A
- * foreign server's timeout has the same code, and core reports a cancellation that
- * coincides with a lock's timeout as just that timeout.
- *
- * SIGUSR1, on a standby: a conflict with recovery cancels the statement, but in a
- * subtransaction it ends the session.  Before 17 that is decided in the handler, so
- * holding interrupts would not help, and an abort unblocks all signals.
+ * On a standby, the outermost attempt stands in front of SIGUSR1's handler.  A conflict
+ * with recovery cancels the statement, but in a subtransaction it ends the session.
+ * Before 17 that is decided in the handler, so holding interrupts would not help, and
+ * an abort unblocks all signals.
  */
 #include "postgres.h"
 
@@ -23,33 +18,19 @@
 #include "storage/proc.h"
 #include "storage/procsignal.h"
 #include "utils/resowner.h"
-#include "utils/timeout.h"
 
 #include "base/attempt.h"
+#include "base/cancel_watch.h"
 #include "base/settings.h"
 
 static int depth;
 static bool defers_conflicts;
-static struct sigaction usual_sigint;
+static CancelWatch watch;
 static struct sigaction usual_sigusr1;
 
-static volatile sig_atomic_t was_canceled;
-static volatile sig_atomic_t has_timed_out;
 static volatile sig_atomic_t sigusr1_is_deferred;
 static volatile sig_atomic_t may_break_off;
 static volatile sig_atomic_t was_broken_off;
-
-/* A timeout sets its indicator, and then sends the signal to its own process. */
-static void
-note_sigint(int signal, siginfo_t *info, void *context)
-{
-	if (get_timeout_indicator(STATEMENT_TIMEOUT, false))
-		has_timed_out = true;
-	else if (info->si_pid != MyProcPid || !get_timeout_indicator(LOCK_TIMEOUT, false))
-		was_canceled = true;
-	if (usual_sigint.sa_handler != SIG_IGN && usual_sigint.sa_handler != SIG_DFL)
-		usual_sigint.sa_handler(signal);
-}
 
 static void
 break_off_if_needed(void)
@@ -85,16 +66,13 @@ attempt_allow_breaking_off(bool allowed)
 static void
 intercept_signals(void)
 {
-	struct sigaction noting = {.sa_sigaction = note_sigint,
-							   .sa_flags = SA_RESTART | SA_SIGINFO};
 	struct sigaction deferring = {.sa_handler = defer_sigusr1, .sa_flags = SA_RESTART};
 
-	was_canceled = has_timed_out = sigusr1_is_deferred = false;
+	watch = cancel_watch_start();
+	sigusr1_is_deferred = false;
 	defers_conflicts = RecoveryInProgress() && !IsSubTransaction();
 
-	sigemptyset(&noting.sa_mask);
 	sigemptyset(&deferring.sa_mask);
-	sigaction(SIGINT, &noting, &usual_sigint);
 	if (defers_conflicts)
 		sigaction(SIGUSR1, &deferring, &usual_sigusr1);
 }
@@ -102,7 +80,7 @@ intercept_signals(void)
 static void
 restore_signals(void)
 {
-	sigaction(SIGINT, &usual_sigint, NULL);
+	cancel_watch_stop();
 	if (defers_conflicts)
 		sigaction(SIGUSR1, &usual_sigusr1, NULL);
 	if (sigusr1_is_deferred)
@@ -117,7 +95,7 @@ stop_breaking_off(void)
 	if (!was_broken_off)
 		return;
 	was_broken_off = QueryCancelPending = false;
-	if (was_canceled || has_timed_out)
+	if (was_canceled_since(&watch))
 		QueryCancelPending = InterruptPending = true;
 }
 
@@ -173,13 +151,14 @@ raise_if_interrupted(ErrorData *error)
 	CHECK_FOR_INTERRUPTS();
 	if (is_lost_connection(error->sqlerrcode))
 		ReThrowError(error);
-	if (!was_canceled && !has_timed_out)
+	if (!was_canceled_since(&watch))
 		return;
 	if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
 		ReThrowError(error);
 	ereport(ERROR, errcode(ERRCODE_QUERY_CANCELED),
-			has_timed_out ? errmsg("canceling statement due to statement timeout")
-						  : errmsg("canceling statement due to user request"));
+			has_timed_out_since(&watch)
+				? errmsg("canceling statement due to statement timeout")
+				: errmsg("canceling statement due to user request"));
 }
 
 /* Returns the error that the caller may ignore, or NULL. */

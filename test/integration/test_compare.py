@@ -40,6 +40,18 @@ class Compare(ClusterTest):
                 self.assertRegex(self.session.receive().error, "^57014: .* request")
                 self.session.run("UPDATE t SET id = id;")
 
+    def test_it_can_be_canceled_within_an_attempt(self):
+        """Both watch for cancellations."""
+        self.session.run(
+            "CREATE FUNCTION folded() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$"
+            " BEGIN PERFORM shared_cte_compare('SELECT pg_sleep(600)', '1 h');"
+            " RETURN 1; END $$;"
+        )
+        self.session.submit("SELECT shared_cte_advice('SELECT folded()', NULL, NULL);")
+        self.wait_for("PgSleep")
+        self.other.run(f"SELECT pg_cancel_backend({self.pid});")
+        self.assertRegex(self.session.receive().error, "^57014: .* request")
+
     def test_a_wait_for_a_lock_ends_by_whichever_limit_comes_first(self):
         self.other.run("BEGIN; LOCK gate;")
         stopped = self.session.run(compare("TABLE gate", "stopped", "'20 ms'"))
