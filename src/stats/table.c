@@ -165,7 +165,7 @@ evict_least_recently_used(void)
 	pfree(list);
 }
 
-/* Another process may have made it while we held no lock.  NULL if memory is short. */
+/* Another process may have made it while we held no lock. */
 static Entry *
 make_entry(const StatsKey *key)
 {
@@ -176,13 +176,11 @@ make_entry(const StatsKey *key)
 	if (count_entries() >= stats_max)
 		evict_least_recently_used();
 
-	entry = hash_search(entries, key, HASH_ENTER_NULL, NULL);
-	if (entry != NULL)
-	{
-		entry->row.counters = (Counters){0};
-		SpinLockInit(&entry->mutex);
-		header->clock++;
-	}
+	/* A shared table has had room for all its entries from the start. */
+	entry = hash_search(entries, key, HASH_ENTER, NULL);
+	entry->row.counters = (Counters){0};
+	SpinLockInit(&entry->mutex);
+	header->clock++;
 	return entry;
 }
 
@@ -217,13 +215,10 @@ stats_table_add(int64 query_id, const Counters *counters)
 		open_table(LW_EXCLUSIVE);
 		entry = make_entry(&key);
 	}
-	if (entry != NULL)
-	{
-		SpinLockAcquire(&entry->mutex);
-		add_counters(&entry->row.counters, counters);
-		entry->last_used = header->clock;
-		SpinLockRelease(&entry->mutex);
-	}
+	SpinLockAcquire(&entry->mutex);
+	add_counters(&entry->row.counters, counters);
+	entry->last_used = header->clock;
+	SpinLockRelease(&entry->mutex);
 	close_table();
 }
 
