@@ -8,6 +8,7 @@
 #include "base/compat.h"
 #include "common/hashfn.h"
 #include "lib/qunique.h"
+#include "tcop/pquery.h"
 #include "tcop/tcopprot.h"
 #include "utils/backend_status.h"
 #include "utils/plancache.h"
@@ -26,8 +27,8 @@ typedef struct IdSet
 static const IdSet *skipped;
 
 /*
- * The query within CREATE TABLE AS, DECLARE or REFRESH is known by the id of that
- * command.  Before 18 it has none of its own.
+ * The query within CREATE TABLE AS, COPY, DECLARE or REFRESH is known by the id of that
+ * command.  If it has one of its own, pg_stat_statements does not track it by default.
  */
 static int64
 enclosing_command_id(const char *query_string)
@@ -38,8 +39,13 @@ enclosing_command_id(const char *query_string)
 int64
 statement_id(const Query *query, const char *query_string)
 {
-	return query->queryId != 0 ? (int64) query->queryId
-							   : enclosing_command_id(query_string);
+	bool is_within_command =
+		ActivePortal != NULL && ActivePortal->commandTag != CMDTAG_EXPLAIN;
+	int64 id = is_within_command || query->queryId == 0
+				   ? enclosing_command_id(query_string)
+				   : 0;
+
+	return id != 0 ? id : (int64) query->queryId;
 }
 
 static int

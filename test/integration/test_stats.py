@@ -243,18 +243,19 @@ class WithStatStatements(ClusterTest):
                     rows = session.run(self.JOINED + "RESET shared_cte.enabled;")
                     self.assertEqual(set(rows), {f"t|t|{observes}"})
                     self.assertGreater(len(rows), len(QUERIES))
-            with self.subTest(libraries):
-                self.check_create_table_as(session)
+            for command in (
+                f"CREATE TABLE kept AS {LOOKUP}",
+                f"COPY ({LOOKUP}) TO STDOUT",
+            ):
+                with self.subTest(libraries=libraries, command=command[:6]):
+                    self.check_id_is_that_of(session, command)
 
-    def check_create_table_as(self, session):
-        """Its id is that of the command."""
-        script = f"""{RESET} BEGIN; CREATE TABLE kept AS {LOOKUP}; ROLLBACK;
-            SELECT count(*) FROM shared_cte_stats JOIN pg_stat_statements
-            USING (userid, dbid, queryid);"""
-        self.assertEqual(session.run("RESET ALL;" + script)[-1], "1")
-        (command,) = session.run(
-            "SELECT queryid FROM pg_stat_statements"
-            " WHERE toplevel AND query ^@ 'CREATE TABLE kept';"
-        )
-        session.run(f"SET shared_cte.skip_queries = {command};")
+    def check_id_is_that_of(self, session, command):
+        script = f"""{RESET} BEGIN; {command}; ROLLBACK;
+            SELECT coalesce(max(queryid), 0) FROM shared_cte_stats
+            JOIN pg_stat_statements USING (userid, dbid, queryid)
+            WHERE toplevel AND query ^@ '{command[:6]}';"""
+        found = session.run("RESET ALL;" + script)[-1]
+        self.assertNotEqual(found, "0")
+        session.run(f"SET shared_cte.skip_queries = {found};")
         self.assertEqual(session.run(script)[-1], "0")
