@@ -28,6 +28,7 @@ SELECT planned(format(form, :'q')), form FROM unnest(ARRAY[
     'CREATE MATERIALIZED VIEW made AS %s WHERE a.k = $1', 'REFRESH MATERIALIZED VIEW m',
     'DECLARE made NO SCROLL CURSOR FOR %s WHERE a.k = $1', 'PREPARE made (int) AS %s WHERE a.k = $1 + $2',
     'PREPARE made (date) AS %s WHERE a.k = $1', 'REFRESH MATERIALIZED VIEW t', 'REFRESH MATERIALIZED VIEW missing',
+    'COPY (%s) TO STDOUT', 'COPY t TO STDOUT',
     'CREATE TABLE made AS EXECUTE p', 'DECLARE made CURSOR FOR WITH d AS (DELETE FROM t) SELECT 1']) form;
 SELECT planned(replace(:'q', 'FROM c a', 'INTO made FROM c a') || ' UNION SELECT 1');
 SELECT to_regclass('made') IS NULL, relispopulated, (SELECT count(*) FROM pg_cursors),

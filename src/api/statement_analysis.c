@@ -135,6 +135,8 @@ analyze_text(const char *sql)
 	}
 	if (IsA(raw->stmt, CreateTableAsStmt))
 		raw->stmt = ((CreateTableAsStmt *) raw->stmt)->query;
+	if (IsA(raw->stmt, CopyStmt) && ((CopyStmt *) raw->stmt)->query != NULL)
+		raw->stmt = ((CopyStmt *) raw->stmt)->query;
 	(void) remove_into_clause(raw->stmt);
 
 	/* A cursor is analyzed as such, since not every query may be one. */
