@@ -176,9 +176,13 @@ shared_cte_recorded_advice(PG_FUNCTION_ARGS)
 		return return_failure(result, "its text is hidden from this role");
 	if (!PG_ARGISNULL(1) && PG_GETARG_OID(1) != MyDatabaseId)
 		return return_failure(result, "it belongs to another database");
-	if (!PG_ARGISNULL(2) && OidIsValid(PG_GETARG_OID(2)) &&
-		member_can_set_role(GetUserId(), PG_GETARG_OID(2)))
+	if (!PG_ARGISNULL(2))
 		recorded.role = PG_GETARG_OID(2);
+
+	/* Planning it as the caller would lend the caller's rights to its functions. */
+	if (!OidIsValid(recorded.role) || !member_can_set_role(GetUserId(), recorded.role))
+		return return_failure(result,
+							  "it belongs to a role that this one cannot become");
 
 	error = attempt_and_undo(advise_on_recorded_text, &recorded);
 	return error ? return_failure(result, error->message)
