@@ -47,6 +47,36 @@ SELECT count(*) FROM obstacles(:'served');
 SELECT * FROM obstacles(format('WITH c AS %s SELECT a.n, b.n FROM c a, c b WHERE 10 / a.k = 1 AND b.k = 2', :'grouped'))
 WHERE code = 'no_filter';
 
+-- Nothing stands in the way of pruning if every column is read.
+\set united 'WITH c AS (SELECT id, k FROM big UNION SELECT id, k FROM half) SELECT %s FROM c UNION ALL SELECT id FROM c'
+SELECT columns, ARRAY(SELECT code FROM obstacles(format(:'united', columns)) WHERE code = 'compares_all_columns')
+FROM unnest('{id, k}'::text[]) columns;
+
+-- Nor of dropping duplicates, in a counter or a tree.  A recursion needs its UNION to end.
+CREATE TABLE keyed AS TABLE big;
+ALTER TABLE keyed ADD PRIMARY KEY (id);
+ANALYZE keyed;
+SELECT ARRAY(SELECT code FROM obstacles(format('WITH RECURSIVE r (id, x) AS (SELECT 1, 0 %s) SELECT count(id) FROM r', term)))
+FROM unnest(ARRAY['UNION ALL SELECT id + 1, x FROM r WHERE id < 9',
+                  'UNION ALL SELECT t.id, x FROM r JOIN keyed t ON t.k = r.id',
+                  'UNION ALL SELECT t.k, x FROM r JOIN half t ON t.id / 2 = r.id',
+                  'UNION SELECT t.k, 1 FROM r JOIN half t ON t.id / 2 = r.id']) term;
+
+-- A CTE that is only read in a recursive term cannot be moved out of it.
+\set stepping 'WITH RECURSIVE c AS (TABLE big), r AS (SELECT id FROM c WHERE id = 1 UNION SELECT c.id FROM r JOIN c ON k = r.id) TABLE r'
+SELECT EXISTS (SELECT FROM shared_cte_reasons(:'stepping') WHERE code = 'in_recursion'),
+       EXISTS (SELECT FROM obstacles(:'stepping') WHERE code = 'in_recursion');
+
+-- An index is advised for a join that wants a few groups, not for one that wants all.
+SELECT driver, ARRAY(SELECT code FROM obstacles(format('WITH c AS %s SELECT * FROM %s JOIN c USING (k)', :'grouped', driver)))
+FROM unnest('{tiny, half}'::text[]) driver;
+
+-- Nobody can change a CTE that only a rejected plan had.
+SELECT 'SELECT ' || string_agg(format('(SELECT sum(k) FROM keyed WHERE id > (SELECT max(id) - %s FROM keyed))', 10 ^ i), ', ')
+    AS ranges FROM generate_series(1, 4) i \gset
+SELECT ARRAY(SELECT cte FROM shared_cte_reasons(:'ranges') WHERE optimization = 'pruning'),
+       ARRAY(SELECT cte FROM shared_cte_advice(:'ranges') WHERE optimization ~ 'pruning');
+
 -- It stays short.
 SELECT format('WITH %s %s',
               string_agg(format('c%s AS MATERIALIZED (SELECT k, %s AS n FROM half GROUP BY k)', i, i), ', '),
@@ -101,14 +131,14 @@ END $$;
 SELECT detail FROM shared_cte_advice('SELECT who()', NULL, 'regress_advice'::regrole);
 SELECT current_user = session_user, current_setting('transaction_read_only');
 
--- Naming a role gives nobody its rights.  Nor is another role's view given away.
+-- Naming a role lends no rights, either way.  Nor is another role's view given away.
 SELECT oid AS owner FROM pg_roles WHERE rolname = current_user \gset
 CREATE VIEW secret AS SELECT k, max(counted(id + 42)) AS n FROM big GROUP BY k;
 GRANT SELECT ON secret TO regress_advice;
 SELECT code, culprit FROM shared_cte_advice(twice('(TABLE secret)'), NULL, 'regress_advice'::regrole)
 WHERE NOT applied;
 SET ROLE regress_advice;
-SELECT code, detail FROM shared_cte_advice(:'served', NULL, :owner);
+SELECT code, detail FROM shared_cte_advice('SELECT who()', NULL, :owner);
 SELECT FROM shared_cte_advice(:'served');
 SELECT code, culprit FROM obstacles(twice('(TABLE secret)'));
 RESET ROLE;

@@ -286,6 +286,30 @@ saves_repeated_work(Optimization optimization)
 		   optimization == OPT_RUNNING || optimization == OPT_COALESCING;
 }
 
+static bool
+has_cte_called(const Stakes *stakes, const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, stakes->inventory->ctes)
+	{
+		if (strcmp(((Cte *) lfirst(cell))->expr->ctename, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* A form of the statement that was given up may have had CTEs of our making. */
+static bool
+refuses_nothing_written(const Stakes *stakes, const Decision *decision)
+{
+	Optimization optimization = decision->optimization;
+
+	return !decision->applied && decision->cte != NULL &&
+		   (optimization == OPT_PUSHDOWN || optimization == OPT_PRUNING) &&
+		   !has_cte_called(stakes, decision->cte);
+}
+
 Cost
 cost_at_stake(const Stakes *stakes, const Decision *decision)
 {
@@ -293,6 +317,8 @@ cost_at_stake(const Stakes *stakes, const Decision *decision)
 	Cost total = stakes->stock->planTree->total_cost;
 	Cost cost;
 
+	if (refuses_nothing_written(stakes, decision))
+		return 0;
 	if (decision->cte != NULL && decision->optimization != OPT_PAGING)
 		find_sources(&weighing);
 	if (weighing.sources == NIL)

@@ -397,9 +397,7 @@ REASON(REASON_AGGREGATE_NOT_PARTIAL, "aggregate_not_partial",
 REASON(REASON_RECURSIVE, "recursive",
 	   "it is recursive", NULL)
 REASON(REASON_IN_RECURSION, "in_recursion",
-	   "it is in the recursive term of a CTE",
-	   "Define it outside the recursive CTE, if it does not use the previous step's "
-	   "rows.")
+	   "it is in the recursive term of a CTE", NULL)
 REASON(REASON_NONLINEAR_RECURSION, "nonlinear_recursion",
 	   "its recursive term %s",
 	   "Let the recursive term only join the previous step's rows to tables, and "

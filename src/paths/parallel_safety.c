@@ -76,14 +76,14 @@ static const Reason *
 repetition_obstacle(const PlannerInfo *root, const RelOptInfo *item)
 {
 	if (!bms_is_empty(item->lateral_relids))
-		return because(REASON_CORRELATED);
+		return moot(because(REASON_CORRELATED));
 
 	for (const PlannerInfo *level = root; level != NULL; level = level->parent_root)
 	{
 		if (level->hasRecursion && level->non_recursive_path != NULL)
 			return because(REASON_IN_RECURSION);
 		if (level != root && level->plan_params != NIL)
-			return because(REASON_CORRELATED);
+			return moot(because(REASON_CORRELATED));
 	}
 	return NULL;
 }

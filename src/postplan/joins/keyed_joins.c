@@ -122,6 +122,18 @@ has_too_many_rows(const Plan *driver, const CensusPlan *census)
 		   !census_may_favor_keys(census, driver->plan_rows, 1);
 }
 
+/* No index is worth making for a join that is expected to ask for most groups. */
+static const Reason *
+missing_index(const JoinSides *sides)
+{
+	const Reason *reason = because(REASON_NO_INDEX_ON_KEY);
+
+	return sides->input->qual == NIL &&
+				   sides->driver->plan_rows > sides->input->plan_rows / 2
+			   ? moot(reason)
+			   : reason;
+}
+
 static bool
 read_only_indexes(Plan **link, void *context)
 {
@@ -165,8 +177,7 @@ draft_by_key(JoinDraft *draft, ProbeFindings *findings)
 	begin_draft(draft);
 	by_key = make_probing_join(sides, make_feed(draft), request);
 	if (by_key == NULL || by_key->nestParams == NIL || !findings->has_grouping)
-		return findings->obstacle ? findings->obstacle
-								  : because(REASON_NO_INDEX_ON_KEY);
+		return findings->obstacle ? findings->obstacle : missing_index(sides);
 
 	draft->plan.census = plan_census(edit, sides, by_key, findings, &draft->gauges);
 	if (!census_may_favor_keys(&draft->plan.census, 1, 1) ||

@@ -22,6 +22,7 @@
 #include "rewrite/narrowing/column_pruning.h"
 #include "rewrite/narrowing/column_usage.h"
 #include "rewrite/narrowing/narrowing_safety.h"
+#include "rewrite/narrowing/recursive_term.h"
 
 static Node *
 null_in_place_of(Node *expression)
@@ -269,13 +270,28 @@ remove_columns(Cte *cte, LevelUsage *usage)
 	renumber(usage->references, kept);
 }
 
+static bool
+reads_every_column(const Cte *cte, const LevelUsage *usage)
+{
+	Bitmapset *columns = NULL;
+	ListCell *cell;
+
+	foreach(cell, usage[cte->body->index].references)
+		columns = bms_add_member(columns, lfirst_node(Var, cell)->varattno);
+	return bms_num_members(columns) == list_length(cte->expr->ctecolnames);
+}
+
 static void
-refuse_pruning(Narrowing *narrowing, Cte *cte)
+refuse_pruning(Narrowing *narrowing, Cte *cte, const LevelUsage *usage)
 {
 	const Reason *obstacle = list_member_ptr(narrowing->unprunable, cte->expr)
 								 ? side_effect_of_narrowing(narrowing, cte)
 								 : pruning_obstacle(narrowing, cte);
 
+	/* A recursion's UNION may be all that ends it, or be of our own making. */
+	if (reads_every_column(cte, usage) ||
+		(cte->expr->cterecursive && !recursive_union(cte)->all))
+		obstacle = moot(obstacle);
 	if (!has_name(narrowing->planning->candidate->pruned_ctes, cte->expr->ctename))
 		decision_refused(narrowing->planning, cte->expr->ctename, OPT_PRUNING,
 						 obstacle ? obstacle : because(REASON_ALL_COLUMNS_NEEDED));
@@ -346,7 +362,7 @@ prune_columns(Narrowing *narrowing)
 
 		if (is_narrowing_candidate(narrowing, cte) && usage[cte->body->index].reached &&
 			!has_unused_columns(narrowing, cte, usage))
-			refuse_pruning(narrowing, cte);
+			refuse_pruning(narrowing, cte, usage);
 	}
 	if (prunable == NIL)
 		return false;

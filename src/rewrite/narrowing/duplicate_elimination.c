@@ -100,6 +100,16 @@ ignored_history(Narrowing *narrowing, Cte *cte, const Walk *walk)
 	return (History){0};
 }
 
+static bool
+has_no_duplicates(Cte *cte)
+{
+	const Reason *obstacle;
+	RecursiveStep *step = analyze_step(cte, &obstacle);
+
+	return step != NULL &&
+		   cost_obstacle(analyze_walk(step, cte), &(History){0}) != NULL;
+}
+
 /* Makes the change, or returns why not. */
 static const Reason *
 try_elimination(Narrowing *narrowing, Cte *cte, History *history)
@@ -113,7 +123,9 @@ try_elimination(Narrowing *narrowing, Cte *cte, History *history)
 	if (obstacle != NULL)
 		return obstacle;
 	if (!readers_ignore_duplicates(narrowing, cte, history))
-		return because(REASON_DUPLICATES_MATTER);
+		return narrowing->planning->wants_refusals && has_no_duplicates(cte)
+				   ? moot(because(REASON_DUPLICATES_MATTER))
+				   : because(REASON_DUPLICATES_MATTER);
 	if ((step = analyze_step(cte, &obstacle)) == NULL)
 		return obstacle;
 
