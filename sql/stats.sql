@@ -31,6 +31,7 @@ SELECT counts();
 
 -- Statements that differ only in their constants share one.
 SET shared_cte.debug_ignore_costs = on;
+SET shared_cte.enable_lookup = off;
 \set pair 'WITH c AS (TABLE t) SELECT a.k + b.k FROM c a, c b WHERE a.id = 1 AND b.id'
 :pair = 2;
 :pair = 3;
@@ -77,6 +78,7 @@ EXPLAIN ANALYZE :pair = 2;
 SELECT counts();
 
 -- Planning that was in vain counts, but the executions of its plan do not.
+RESET shared_cte.enable_lookup;
 RESET shared_cte.debug_ignore_costs;
 CREATE TABLE big AS SELECT i AS id, i % 10 AS k FROM generate_series(1, 30000) i;
 CREATE INDEX big_id ON big (id);
