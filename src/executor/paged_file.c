@@ -61,19 +61,26 @@ load_page(PagedFile *file, Frame *frame, uint64 page)
 	frame->is_dirty = false;
 }
 
+static inline Frame *
+frame_of(PagedFile *file, uint64 page)
+{
+	Frame *frame =
+		&file->frames[page < file->frame_count ? page : page % file->frame_count];
+
+	if (unlikely(frame->page != page || frame->data == NULL))
+		load_page(file, frame, page);
+	return frame;
+}
+
 static inline void
 transfer(PagedFile *file, uint64 offset, char *data, size_t length, bool is_write)
 {
 	while (length > 0)
 	{
-		uint64 page = offset / PAGE_BYTES;
 		size_t start = offset % PAGE_BYTES;
 		size_t count = Min(length, PAGE_BYTES - start);
-		Frame *frame =
-			&file->frames[page < file->frame_count ? page : page % file->frame_count];
+		Frame *frame = frame_of(file, offset / PAGE_BYTES);
 
-		if (unlikely(frame->page != page || frame->data == NULL))
-			load_page(file, frame, page);
 		if (is_write)
 			memcpy(frame->data + start, data, count);
 		else
@@ -89,6 +96,17 @@ void
 paged_file_read(PagedFile *file, uint64 offset, void *data, size_t length)
 {
 	transfer(file, offset, data, length, false);
+}
+
+const char *
+paged_file_peek(PagedFile *file, uint64 offset, char *buffer, size_t length)
+{
+	size_t start = offset % PAGE_BYTES;
+
+	if (start + length + PEEK_SLACK <= PAGE_BYTES)
+		return frame_of(file, offset / PAGE_BYTES)->data + start;
+	paged_file_read(file, offset, buffer, length);
+	return buffer;
 }
 
 void

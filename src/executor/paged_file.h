@@ -29,6 +29,14 @@ extern void paged_file_read(PagedFile *file, uint64 offset, void *data, size_t l
 extern void paged_file_write(PagedFile *file, uint64 offset, const void *data,
 							 size_t length);
 
+/*
+ * Like a read, but copies to the buffer only if it must.  The result lasts until the
+ * file is next used.  If it is not the buffer, PEEK_SLACK more bytes can be accessed.
+ */
+#define PEEK_SLACK 8
+extern const char *paged_file_peek(PagedFile *file, uint64 offset, char *buffer,
+								   size_t length);
+
 static inline uint64
 paged_file_disk(const PagedFile *file)
 {

@@ -5,11 +5,11 @@
 #ifndef SHARED_CTE_EXECUTOR_ROW_ARRAY_H
 #define SHARED_CTE_EXECUTOR_ROW_ARRAY_H
 
-#include "access/tupdesc.h"
+#include "access/htup_details.h"
 
 #include "executor/paged_file.h"
 
-#define MAX_ARRAY_COLUMNS 63
+#define MAX_ARRAY_COLUMNS MaxTupleAttributeNumber
 
 typedef struct RowArray
 {
@@ -17,16 +17,19 @@ typedef struct RowArray
 	PagedFile entries;
 	PagedFile values;
 	uint64 values_end;
+	size_t entry_size;
+	struct ArrayColumn *fields;
+	char *spare_entry;
 
 	/* The entry that was used last */
 	int64 position;
-	uint64 *entry;
-	struct ValueBuffer *buffers;
+	const char *entry;
 } RowArray;
 
-/* The bytes that the row will take. */
-extern size_t row_array_row_size(TupleDesc columns, const Datum *values,
-								 const bool *nulls);
+/* The bytes that every row takes, and those that this one takes besides. */
+extern size_t row_array_entry_size(TupleDesc columns);
+extern size_t row_array_value_size(TupleDesc columns, const Datum *values,
+								   const bool *nulls);
 
 /*
  * An array in the current memory context, for count rows that are expected to take this
@@ -41,7 +44,7 @@ extern bool row_array_set(RowArray *array, int64 position, const Datum *values,
 extern bool row_array_is_set(RowArray *array, int64 position);
 
 /* The value lasts until that column is asked for again. */
-extern Datum row_array_get(RowArray *array, int64 position, int column, bool *isnull);
+extern Datum row_array_get(RowArray *array, int64 position, int number, bool *isnull);
 
 /* These two accept NULL. */
 extern uint64 row_array_disk(const RowArray *array);

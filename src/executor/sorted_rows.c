@@ -87,13 +87,16 @@ sorted_rows_begin(SortedRows *rows, SortOrder *order)
 	return true;
 }
 
-/* A sort that spills has its rows on disk twice during a merge. */
+/* A sort pads its rows.  If it spills, it has them on disk twice during a merge. */
 static bool
 claim_space_to_sort(SortedRows *rows)
 {
-	return 2 * rows->bytes + rows->count * SORT_OVERHEAD < rows->claim.bytes / 2 ||
+	uint64 bytes =
+		rows->bytes + rows->count * (rows->columns->natts + 1) * MAXIMUM_ALIGNOF;
+
+	return 2 * bytes + rows->count * SORT_OVERHEAD < rows->claim.bytes / 2 ||
 		   temp_space_claim(&rows->sort_space, rows->sort_memory,
-							2 * rows->bytes + SMALL_CLAIM, true);
+							2 * bytes + SMALL_CLAIM, true);
 }
 
 bool
@@ -103,7 +106,8 @@ sorted_rows_add(SortedRows *rows)
 
 	rows->count++;
 	rows->bytes +=
-		row_array_row_size(rows->columns, slot->tts_values, slot->tts_isnull);
+		row_array_entry_size(rows->columns) +
+		row_array_value_size(rows->columns, slot->tts_values, slot->tts_isnull);
 	if (!claim_space_to_sort(rows))
 		return false;
 
@@ -117,14 +121,18 @@ static bool
 create_arrays(SortedRows *rows, size_t limit)
 {
 	MemoryContext previous = MemoryContextSwitchTo(rows->memory);
-	bool spills = rows->bytes > limit;
 
-	if (spills)
-		rows->fences =
-			row_array_create(rows->columns, rows->count / FENCE_STRIDE + 1,
-							 rows->bytes / FENCE_STRIDE, limit / 2, rows->owner);
-	rows->rows = row_array_create(rows->columns, rows->count, rows->bytes,
-								  spills ? limit / 2 : limit, rows->owner);
+	if (rows->bytes > limit)
+	{
+		uint64 bytes = rows->bytes / FENCE_STRIDE;
+		size_t fence_limit = Min(2 * bytes, limit / 2);
+
+		rows->fences = row_array_create(rows->columns, rows->count / FENCE_STRIDE + 1,
+										bytes, fence_limit, rows->owner);
+		limit -= fence_limit;
+	}
+	rows->rows =
+		row_array_create(rows->columns, rows->count, rows->bytes, limit, rows->owner);
 	MemoryContextSwitchTo(previous);
 	return rows->rows != NULL;
 }

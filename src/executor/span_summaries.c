@@ -81,11 +81,12 @@ summaries_begin(SpanSummaries *summaries, int64 row_count, bool has_prefixes,
 	summaries->has_prefixes = has_prefixes;
 	count = lay_out_levels(summaries);
 
-	bytes = count * sizeof(uint64);
+	bytes = count * row_array_entry_size(summaries->columns);
 	for (int i = 0; i < summaries->columns->natts; i++)
-		bytes +=
-			count * (TupleDescAttr(summaries->columns, i)->attbyval ? sizeof(uint64)
-																	: STATE_BYTES);
+	{
+		if (!TupleDescAttr(summaries->columns, i)->attbyval)
+			bytes += count * STATE_BYTES;
+	}
 	memory_claim_set(&summaries->claim, Min(bytes, limit));
 	summaries->peak_memory = Max(summaries->peak_memory, summaries->claim.bytes);
 	summaries->stored =
