@@ -23,6 +23,15 @@ SELECT try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN refund ON colum
 SELECT try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN refund ON column1 = customer UNION ALL
                   SELECT sum FROM c WHERE customer IN (SELECT column1 FROM refund WHERE column1 > 2 ORDER BY column1 / 2)');
 
+-- Many keys are not probed for one by one.
+CREATE TABLE coupon AS SELECT g * 7 % 60000 AS payment, g % 4 AS kind FROM generate_series(1, 24000) g;
+CREATE INDEX ON payment (id);
+ANALYZE coupon;
+SELECT same_as_stock(q), (SELECT max((node ->> 'Actual Loops')::int) FROM plan_nodes(q, true))
+FROM format($$WITH c AS (SELECT id, max(customer) FROM payment WHERE till < 100 GROUP BY 1)
+              SELECT (%1$s = 1), (%1$s = 2)$$, 'SELECT sum(max) FROM coupon JOIN c ON id = payment WHERE kind') q;
+DROP INDEX payment_id_idx;
+
 -- Keys of another type, or for another column, are tested separately.
 SET shared_cte.debug_ignore_costs = on;
 SELECT try(:'totals' || :'complaints' || 'SELECT sum FROM c JOIN visit ON column1 = customer');

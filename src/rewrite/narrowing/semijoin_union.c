@@ -3,12 +3,15 @@
  *		One test for the join keys of several readers.
  *
  * Core tests "k IN (a) OR k IN (b)" on every row of the table, and expects most rows
- * to pass.  It makes a join of "k IN (a UNION ALL b)", which can use an index on k.
+ * to pass.  It makes a join of "k IN (a UNION b)", which can use an index on k.
+ * UNION ALL would not do: core takes that to have 200 different keys, and would probe
+ * for a million.
  */
 #include "postgres.h"
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/analyze.h"
 #include "parser/parse_relation.h"
 
 #include "analysis/column_origin.h"
@@ -47,17 +50,18 @@ is_bound_for_producer(QueryLevel *level, Node *filter)
 }
 
 static Node *
-union_all(Node *left, Node *right, const Node *key)
+union_of(Node *left, Node *right, const Node *key)
 {
 	SetOperationStmt *operation = makeNode(SetOperationStmt);
 
 	operation->op = SETOP_UNION;
-	operation->all = true;
 	operation->larg = left;
 	operation->rarg = right;
 	operation->colTypes = list_make1_oid(exprType(key));
 	operation->colTypmods = list_make1_int(exprTypmod(key));
 	operation->colCollations = list_make1_oid(exprCollation(key));
+	operation->groupClauses =
+		list_make1(makeSortGroupClauseForSetOp(exprType(key), false));
 	return (Node *) operation;
 }
 
@@ -82,7 +86,7 @@ all_keys(List *tests)
 		query->setOperations =
 			query->setOperations == NULL
 				? (Node *) arm
-				: union_all(query->setOperations, (Node *) arm, (Node *) key->expr);
+				: union_of(query->setOperations, (Node *) arm, (Node *) key->expr);
 	}
 
 	Assert(IsA(query->setOperations, SetOperationStmt));
