@@ -67,10 +67,18 @@ most_table_rows(Oid table)
 	return analyzed + added;
 }
 
+/* A negative number of distinct values is a share of all rows. */
+static double
+distinct_count(HeapTuple statistics, double rows)
+{
+	double distinct = ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct;
+
+	return Max(distinct < 0 ? -distinct * rows : distinct, 1);
+}
+
 static double
 commonest_share(HeapTuple statistics, double rows)
 {
-	double distinct = ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct;
 	AttStatsSlot common;
 	double share;
 
@@ -81,9 +89,7 @@ commonest_share(HeapTuple statistics, double rows)
 		free_attstatsslot(&common);
 		return share;
 	}
-
-	/* A negative number of distinct values is a share of all rows. */
-	return 1 / Max(distinct < 0 ? -distinct * rows : distinct, 1);
+	return 1 / distinct_count(statistics, rows);
 }
 
 double
@@ -98,6 +104,30 @@ rows_of_commonest_value(Oid table, AttrNumber column)
 	rows *= commonest_share(statistics, rows);
 	ReleaseSysCache(statistics);
 	return rows;
+}
+
+double
+rows_with_own_value(Oid table, AttrNumber column)
+{
+	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
+										   Int16GetDatum(column), BoolGetDatum(false));
+	double rows = table_rows(table);
+	AttStatsSlot common;
+	double average;
+	double share;
+
+	if (!HeapTupleIsValid(statistics))
+		return 0;
+	share = average = 1 / distinct_count(statistics, rows);
+	if (get_attstatsslot(&common, statistics, STATISTIC_KIND_MCV, InvalidOid,
+						 ATTSTATSSLOT_NUMBERS))
+	{
+		for (int i = 0; i < common.nnumbers; i++)
+			share += common.numbers[i] * (common.numbers[i] - average);
+		free_attstatsslot(&common);
+	}
+	ReleaseSysCache(statistics);
+	return share * rows;
 }
 
 double

@@ -22,6 +22,9 @@ extern bool leads_index(Oid table, AttrNumber column);
 /* When it was last analyzed, or 0 if it never was. */
 extern double rows_of_commonest_value(Oid table, AttrNumber column);
 
+/* How many rows a row shares its value with, on average; or 0 if that is unknown. */
+extern double rows_with_own_value(Oid table, AttrNumber column);
+
 /* Has it an index with an expression, as a key or as its predicate? */
 extern bool has_expression_index(Oid table);
 

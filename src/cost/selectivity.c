@@ -56,11 +56,19 @@ typedef struct Tracing
 
 static Selectivity estimate(Query *query, QueryLevel *level, Node *filter);
 
+static void
+add_unknown_origin(Query *origins)
+{
+	RangeTblEntry *unknown = makeNode(RangeTblEntry);
+
+	unknown->rtekind = RTE_RESULT;
+	origins->rtable = lappend(origins->rtable, unknown);
+}
+
 static Index
 add_origin(Tracing *tracing, Query *query, RangeTblEntry *rte)
 {
 	Query *origins = tracing->origins;
-	RangeTblEntry *unknown;
 	ListCell *cell;
 
 	foreach(cell, tracing->traced)
@@ -75,11 +83,7 @@ add_origin(Tracing *tracing, Query *query, RangeTblEntry *rte)
 						   copyObject(rte),
 						   permissions_of(rte, query_permissions(query)));
 	else
-	{
-		unknown = makeNode(RangeTblEntry);
-		unknown->rtekind = RTE_RESULT;
-		origins->rtable = lappend(origins->rtable, unknown);
-	}
+		add_unknown_origin(origins);
 	return list_length(origins->rtable);
 }
 
@@ -260,6 +264,16 @@ Selectivity
 share_passing(QueryLevel *level, Node *filter)
 {
 	return estimate(level->query, level, filter);
+}
+
+Selectivity
+share_guessed(List *conditions)
+{
+	Query *origins = makeNode(Query);
+
+	add_unknown_origin(origins);
+	return clauselist_selectivity(make_planner_info(origins), conditions, 0, JOIN_INNER,
+								  NULL);
 }
 
 Selectivity

@@ -13,6 +13,9 @@
 extern bool is_selective(QueryLevel *level, Node *filter);
 extern Selectivity share_passing(QueryLevel *level, Node *filter);
 
+/* What core expects of conditions on FILTER_VARNO if it has no statistics. */
+extern Selectivity share_guessed(List *conditions);
+
 /* Of the rows of a scan's table, those that pass the conditions that its server has. */
 extern Selectivity share_fetched(RangeTblEntry *table, const ForeignScan *scan);
 

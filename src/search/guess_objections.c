@@ -64,7 +64,7 @@ late_rows_reason(void)
  * stays if by the estimates it gains more than that, in amount or as a multiple.
  */
 static const Reason *
-work_objection(const PlanSearch *search, PlannedStmt *plan)
+work_objection(PlanSearch *search, PlannedStmt *plan)
 {
 	Planning *planning = search->context.planning;
 	Cost gain = 0;
@@ -76,8 +76,8 @@ work_objection(const PlanSearch *search, PlannedStmt *plan)
 
 	for (Scenario scenario = 0; scenario < lengthof(scenarios); scenario++)
 	{
-		Cost offer = plan_work(plan, scenario);
-		Cost first = plan_work(search->first->plan, scenario);
+		Cost offer = plan_work(plan, scenario, &search->samples);
+		Cost first = plan_work(search->first->plan, scenario, &search->samples);
 
 		if (scenario == ROWS_FIRST_READ &&
 			plan->planTree->plan_rows <= SURELY_READ_ROWS)
@@ -96,7 +96,7 @@ work_objection(const PlanSearch *search, PlannedStmt *plan)
 }
 
 const Reason *
-guess_objection(const PlanSearch *search, Candidate *candidate, Cost expected, Bar bar)
+guess_objection(PlanSearch *search, Candidate *candidate, Cost expected, Bar bar)
 {
 	PlannedStmt *best_plan = search->best->plan;
 	Guesses offer = weigh_guesses(candidate->plan);

@@ -11,7 +11,7 @@
  * Why a candidate that has cleared this bar might yet be slower than the best, or NULL.
  * Sets its bets_on_early_stop.
  */
-extern const Reason *guess_objection(const PlanSearch *search, Candidate *candidate,
+extern const Reason *guess_objection(PlanSearch *search, Candidate *candidate,
 									 Cost expected, Bar bar);
 
 /* Likewise for the first plan against stock's, if our estimates have shaped it. */

@@ -155,8 +155,7 @@ lacks_temp_space(const PlannedStmt *offer, const PlannedStmt *first)
 
 /* Why a plan is not worth having instead of the best, or NULL. */
 static const Reason *
-cost_objection(const PlanSearch *search, Candidate *candidate, Appraisal appraisal,
-			   Bar bar)
+cost_objection(PlanSearch *search, Candidate *candidate, Appraisal appraisal, Bar bar)
 {
 	Appraisal best = search->appraisal;
 

@@ -17,6 +17,7 @@ typedef struct PlanSearch
 	Candidate *first; /* planning->original, with our estimates, paths and edits */
 	Cost first_effort;
 	PlannedStmt *stock; /* see stock_plan() */
+	List *samples;		/* see cost/guesses/sampling.h */
 
 	int plans_left;
 	const Reason *closed; /* why nothing may be planned, whatever the budget */

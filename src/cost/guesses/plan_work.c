@@ -19,7 +19,9 @@
 #include "cost/expression_cost.h"
 #include "cost/guesses/plan_work.h"
 #include "cost/guesses/scans.h"
+#include "cost/guesses/underestimates.h"
 #include "executor/adaptive_join.h"
+#include "executor/changeover.h"
 #include "executor/lookup.h"
 #include "executor/producer.h"
 #include "executor/reader.h"
@@ -211,7 +213,8 @@ run_nested_loop(Tally *tally, const Flow *flow, Demand demand)
 	const Flow *inner = inner_flow(flow);
 	double loops = demand.runs * demand.share * outer_flow(flow)->rows;
 	bool stops = join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI;
-	double pairs = loops * inner->rows;
+	double skew = stops ? 1 : probe_skew(tally->statement, flow);
+	double pairs = loops * inner->rows * skew;
 
 	run_node(tally, outer_flow(flow), demand);
 	if (looks_up(inner->plan) && join->joinqual != NIL)
@@ -224,7 +227,8 @@ run_nested_loop(Tally *tally, const Flow *flow, Demand demand)
 	if (IsA(inner->plan, Material))
 		run_node(tally, inner, (Demand){Min(loops, demand.runs), 1});
 	else
-		run_node(tally, inner, (Demand){loops, stops && join->joinqual == NIL ? 0 : 1});
+		run_node(tally, inner,
+				 (Demand){loops, stops && join->joinqual == NIL ? 0 : skew});
 	if (join->joinqual != NIL)
 		tally->work +=
 			pairs * (ROW_WORK + expression_work(tally, flow, join->joinqual));
@@ -334,15 +338,17 @@ run_node(Tally *tally, const Flow *flow, Demand demand)
 		run_join(tally, flow, demand);
 	else if (is_custom(plan, &adaptive_join_methods))
 		run_adaptive_join(tally, flow, demand);
+	else if (is_custom(plan, &changeover_methods))
+		run_node(tally, outer_flow(flow), demand); /* the other plan can only do less */
 	else
 		run_children(tally, flow, demand);
 }
 
 Cost
-plan_work(PlannedStmt *stmt, Scenario scenario)
+plan_work(PlannedStmt *stmt, Scenario scenario, List **samples)
 {
 	int subplans = list_length(stmt->subplans);
-	Tally tally = {.statement = trace_rows(stmt, scenario),
+	Tally tally = {.statement = trace_rows(stmt, scenario, samples),
 				   .subplans = palloc0((subplans + 1) * sizeof(Demand))};
 
 	run_node(&tally, tally.statement->top,

@@ -8,6 +8,6 @@
 #include "cost/guesses/row_flow.h"
 
 /* Rough, and only to compare two plans of one statement in the same scenario. */
-extern Cost plan_work(PlannedStmt *stmt, Scenario scenario);
+extern Cost plan_work(PlannedStmt *stmt, Scenario scenario, List **samples);
 
 #endif /* SHARED_CTE_COST_GUESSES_PLAN_WORK_H */

@@ -2,8 +2,8 @@
  * row_flow.c
  *		How many rows pass through each node of a finished plan, if guesses are wrong.
  *
- * A scenario may empty a scan, and each node above scales its own estimate
- * by what has become of its inputs.
+ * A sample may raise the rows of a scan, and a scenario may empty it.  Each node above
+ * scales its own estimate by what has become of its inputs.
  */
 #include "postgres.h"
 
@@ -16,6 +16,7 @@
 #include "cost/guesses/outlook.h"
 #include "cost/guesses/row_flow.h"
 #include "cost/guesses/scans.h"
+#include "cost/guesses/underestimates.h"
 #include "executor/adaptive_join.h"
 #include "executor/reader.h"
 
@@ -72,23 +73,6 @@ share_left(const Flow *flow)
 	return flow->rows / clamp_row_est(flow->plan->plan_rows);
 }
 
-/* Is it the column of a table, as opposed to a computed one? */
-static bool
-has_statistics(const Flow *flow, const Var *column)
-{
-	const Flow *source = flow->producer;
-	TargetEntry *entry;
-
-	if (flow->children != NIL && !IsA(flow->plan, BitmapHeapScan))
-		source = column->varno == INNER_VAR ? llast(flow->children) : outer_flow(flow);
-	if (source == NULL)
-		return true;
-
-	entry = get_tle_by_resno(source->plan->targetlist, column->varattno);
-	return entry != NULL && IsA(entry->expr, Var) &&
-		   has_statistics(source, (Var *) entry->expr);
-}
-
 static bool
 is_guess(const Flow *flow, Node *condition)
 {
@@ -99,7 +83,7 @@ is_guess(const Flow *flow, Node *condition)
 	foreach(cell, pull_var_clause(condition,
 								  PVC_RECURSE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS))
 	{
-		if (!has_statistics(flow, lfirst(cell)))
+		if (is_computed_column(flow, lfirst(cell)))
 			return true;
 	}
 	return false;
@@ -210,7 +194,9 @@ rows_returned(const StatementFlow *statement, const Flow *flow)
 		return Min(plan->plan_rows, flow->tested);
 	if (statement->scenario == ROWS_NONE_PASS && may_keep_no_row(statement, flow))
 		return 0;
-	return plan->plan_rows * input_share(flow);
+	if (guesses_at_duplicates(statement, flow))
+		return flow->tested;
+	return rows_by_samples(statement, flow, plan->plan_rows * input_share(flow));
 }
 
 static Flow *
@@ -233,6 +219,8 @@ trace_node(Parent parent, Plan *plan, double processes)
 		flow->producer = trace_subplan(statement, reader_producer_id(plan));
 	flow->tested = rows_tested(statement, flow);
 	flow->rows = rows_returned(statement, flow);
+	if (index_conditions(plan) != NIL)
+		flow->tested = Max(flow->tested, flow->rows);
 	return flow;
 }
 
@@ -260,13 +248,14 @@ add_varying_params(Plan **link, void *context)
 }
 
 StatementFlow *
-trace_rows(PlannedStmt *stmt, Scenario scenario)
+trace_rows(PlannedStmt *stmt, Scenario scenario, List **samples)
 {
 	int subplans = list_length(stmt->subplans);
 	StatementFlow *statement = palloc(sizeof(StatementFlow));
 
 	*statement = (StatementFlow){.stmt = stmt,
 								 .scenario = scenario,
+								 .samples = samples,
 								 .subplans = palloc0((subplans + 1) * sizeof(Flow *))};
 	statement_visit_plans(stmt, add_varying_params, statement);
 	for (int id = 1; id <= subplans; id++)

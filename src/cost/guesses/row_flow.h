@@ -33,12 +33,13 @@ typedef struct StatementFlow
 {
 	PlannedStmt *stmt;
 	Scenario scenario;
+	List **samples;		/* a cache for sampling.h */
 	Bitmapset *varying; /* the PARAM_EXEC slots that are set for each outer row */
 	Flow *top;
 	Flow **subplans; /* by plan_id; NULL for one that was dropped */
 } StatementFlow;
 
-extern StatementFlow *trace_rows(PlannedStmt *stmt, Scenario scenario);
+extern StatementFlow *trace_rows(PlannedStmt *stmt, Scenario scenario, List **samples);
 
 static inline bool
 keeps_outer_rows(JoinType type)

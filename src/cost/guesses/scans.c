@@ -209,18 +209,25 @@ has_unknown_bound(PlannedStmt *stmt, const Plan *plan, const Bitmapset *fixed)
 	return false;
 }
 
+Oid
+scanned_table(PlannedStmt *stmt, const Plan *plan)
+{
+	if (!IsA(plan, SeqScan) && !IsA(plan, IndexScan) && !IsA(plan, IndexOnlyScan) &&
+		!IsA(plan, BitmapHeapScan))
+		return InvalidOid;
+	return rt_fetch(((const Scan *) plan)->scanrelid, stmt->rtable)->relid;
+}
+
 static bool
 measure_table(PlannedStmt *stmt, const Plan *plan, BlockNumber *pages, double *rows)
 {
 	Relation table;
 	double visible_share;
 
-	if (!IsA(plan, SeqScan) && !IsA(plan, IndexScan) && !IsA(plan, IndexOnlyScan) &&
-		!IsA(plan, BitmapHeapScan))
+	if (!OidIsValid(scanned_table(stmt, plan)))
 		return false;
 
-	table = table_open(rt_fetch(((const Scan *) plan)->scanrelid, stmt->rtable)->relid,
-					   NoLock);
+	table = table_open(scanned_table(stmt, plan), NoLock);
 	estimate_rel_size(table, NULL, pages, rows, &visible_share);
 	table_close(table, NoLock);
 	return true;

@@ -26,6 +26,9 @@ extern bool filters_within_index(const Plan *plan);
 extern bool has_unknown_bound(PlannedStmt *stmt, const Plan *plan,
 							  const Bitmapset *fixed);
 
+/* InvalidOid if the node scans none. */
+extern Oid scanned_table(PlannedStmt *stmt, const Plan *plan);
+
 /* The size of the table that the node scans, or 0 if it scans none. */
 extern double scanned_table_rows(PlannedStmt *stmt, const Plan *plan);
 extern double scanned_table_pages(PlannedStmt *stmt, const Plan *plan);
