@@ -17,6 +17,7 @@
 #include "executor/executor.h"
 #include "jit/jit.h"
 #include "miscadmin.h"
+#include "nodes/extensible.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
@@ -229,6 +230,28 @@ count_node(PlanState *node, void *context)
 	return planstate_tree_walker(node, count_node, context);
 }
 
+static bool
+is_changeover(PlanState *node)
+{
+	return IsA(node, CustomScanState) &&
+		   strcmp(((CustomScanState *) node)->methods->CustomName,
+				  "SharedCteChangeover") == 0;
+}
+
+/* Lists those with an expression.  A changeover's second plan is never compiled. */
+static bool
+list_compiled_nodes(PlanState *node, void *context)
+{
+	List **compiled = context;
+
+	if (node->qual != NULL || node->ps_ProjInfo != NULL)
+		*compiled = list_append_unique_ptr(*compiled, node);
+	if (is_changeover(node))
+		return list_compiled_nodes(linitial(((CustomScanState *) node)->custom_ps),
+								   context);
+	return planstate_tree_walker(node, list_compiled_nodes, context);
+}
+
 /* No worker is to be had, so this process has all the work.  Asking for one counts. */
 static TupleTableSlot *
 gather_alone(PlanState *node, ExecProcNodeMtd gather, bool has_started,
@@ -342,12 +365,15 @@ end_executor(QueryDesc *query)
 	if (meter.is_running && query->instrument_options != 0)
 	{
 		List *counted = NIL;
+		List *compiled = NIL;
 
 		count_node(query->planstate, &counted);
 		meter.nodes += list_length(counted);
 		if (query->plannedstmt->jitFlags & PGJIT_PERFORM)
-			meter.compiled_nodes += list_length(counted);
+			list_compiled_nodes(query->planstate, &compiled);
+		meter.compiled_nodes += list_length(compiled);
 		list_free(counted);
+		list_free(compiled);
 	}
 	standard_ExecutorEnd(query);
 }

@@ -66,7 +66,7 @@ FROM unnest(ARRAY[20, 12000]) keys,
 SELECT same_as_stock(q), rows_read(q, 'purchase')
 FROM unnest(ARRAY[$$WITH c AS (TABLE purchase)
                     SELECT count(*) FROM c a JOIN c b ON b.buyer = a.buyer AND b.paid < a.paid AND b.status <> a.status
-                    WHERE extract(month FROM a.paid) = 3$$]) q;
+                    WHERE extract(quarter FROM a.paid) = 4$$]) q;
 
 SET client_min_messages = warning;
 DROP SCHEMA underestimates CASCADE;

@@ -42,7 +42,8 @@ class Slowdowns(ClusterTest):
         self.assertEqual(warm, again)
         self.assertEqual(warm["hashed_rows"], 1000)
 
-        compiled = self.counts(session, "TABLE t", {"jit": "on", "jit_above_cost": "0"})
+        jit = {"jit": "on", "jit_above_cost": "0"}
+        compiled = self.counts(session, "SELECT count(*) FROM t", jit)
         self.assertGreater(compiled["compiled_nodes"], 0)
 
     def test_forced_rewrites_are_found_and_shrunk(self):
