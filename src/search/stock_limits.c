@@ -22,7 +22,7 @@
 #include "search/stock_plan.h"
 
 /* Nothing counts the rows before such a launch, and the statistics may be stale. */
-#define WORKERS_MARGIN 4
+#define WORKERS_MARGIN 10
 
 /* pg_jit_available() would load the compiler, which is itself slow. */
 static bool
