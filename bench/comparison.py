@@ -17,7 +17,7 @@ FOLDER = Path(__file__).parent / "workloads"
 WORKLOADS = {path.stem: path for path in sorted(FOLDER.glob("*.sql"))}
 
 # The README shows these, and the worst case.
-HEADLINE = ["lookup", "pushdown", "projection_large", "reuse"]
+HEADLINE = ["keyed", "lookup", "projection_large", "running", "reuse"]
 
 
 @dataclass
