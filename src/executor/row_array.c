@@ -194,6 +194,7 @@ row_array_get(RowArray *array, int64 position, int number, bool *isnull)
 	ArrayColumn *field = &array->fields[number];
 	const char *entry = entry_at(array, position);
 	uint64 aligned;
+	Datum value;
 
 	Assert(has_bit(entry, IS_SET_BIT));
 	*isnull = has_bit(entry, NULL_BIT(number));
@@ -203,8 +204,10 @@ row_array_get(RowArray *array, int64 position, int number, bool *isnull)
 	/* This may copy more than the field, but has a size that the compiler knows. */
 	memcpy(&aligned, entry + field->offset, sizeof(aligned));
 	if (column->attbyval)
-		return fetch_att(&aligned, true, column->attlen);
-	return load_value(array, field, aligned);
+		value = fetch_att(&aligned, true, column->attlen);
+	else
+		value = load_value(array, field, aligned);
+	return value;
 }
 
 uint64

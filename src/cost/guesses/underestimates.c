@@ -16,6 +16,7 @@
 #include "cost/guesses/sampling.h"
 #include "cost/guesses/scans.h"
 #include "cost/guesses/underestimates.h"
+#include "executor/reader.h"
 
 /* Follows a column that the node reads down to its scan.  NULL if it is computed. */
 static const Var *
@@ -24,6 +25,7 @@ trace_column(const Flow *flow, const Var *column, const Plan **scan)
 	const Flow *source = flow->producer;
 	TargetEntry *entry;
 
+	check_stack_depth();
 	*scan = flow->plan;
 	if (flow->children != NIL && !IsA(flow->plan, BitmapHeapScan))
 		source = column->varno == INNER_VAR ? llast(flow->children) : outer_flow(flow);
@@ -56,7 +58,8 @@ table_of(const StatementFlow *statement, const Flow *flow, const Var *column,
 	const Var *origin = trace_column(flow, column, &scan);
 
 	*number = origin != NULL ? origin->varattno : InvalidAttrNumber;
-	if (*number <= 0 || origin->vartype != column->vartype)
+	if (*number <= 0 || origin->vartype != column->vartype ||
+		origin->vartypmod != column->vartypmod)
 		return InvalidOid;
 	return scanned_table(statement->stmt, scan);
 }
@@ -154,31 +157,51 @@ probed_column(const Plan *scan)
 			   : NULL;
 }
 
-/* Does a scan at or below the node return this column? */
+typedef struct ColumnSearch
+{
+	const StatementFlow *statement;
+	Oid table;
+	AttrNumber column;
+	Bitmapset
+		*producers; /* those searched; a chain of CTEs may lead to one very often */
+} ColumnSearch;
+
 static bool
-delivers_column(const StatementFlow *statement, const Flow *flow, Oid table,
-				AttrNumber wanted)
+scan_returns_column(const ColumnSearch *search, const Flow *scan)
 {
 	ListCell *cell;
 
-	check_stack_depth();
-	if (flow->producer != NULL)
-		return delivers_column(statement, flow->producer, table, wanted);
-	if (scanned_table(statement->stmt, flow->plan) == table)
+	foreach(cell, filter_columns((Node *) scan->plan->targetlist))
 	{
-		foreach(cell, filter_columns((Node *) flow->plan->targetlist))
-		{
-			AttrNumber number;
+		AttrNumber number;
 
-			if (table_of(statement, flow, lfirst(cell), &number) == table &&
-				number == wanted)
-				return true;
-		}
+		if (table_of(search->statement, scan, lfirst(cell), &number) == search->table &&
+			number == search->column)
+			return true;
 	}
-	foreach(cell,
-			IsA(flow->plan, Agg) || IsA(flow->plan, Unique) ? NIL : flow->children)
+	return false;
+}
+
+/* Does the column reach the node from a scan, with its duplicates? */
+static bool
+delivers_column(ColumnSearch *search, const Flow *flow)
+{
+	int producer = reader_producer_id(flow->plan);
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IsA(flow->plan, Agg) || IsA(flow->plan, Unique))
+		return false;
+	if (scanned_table(search->statement->stmt, flow->plan) == search->table)
+		return scan_returns_column(search, flow);
+	if (flow->producer != NULL && !bms_is_member(producer, search->producers))
 	{
-		if (delivers_column(statement, lfirst(cell), table, wanted))
+		search->producers = bms_add_member(search->producers, producer);
+		return delivers_column(search, flow->producer);
+	}
+	foreach(cell, flow->children)
+	{
+		if (delivers_column(search, lfirst(cell)))
 			return true;
 	}
 	return false;
@@ -211,7 +234,7 @@ probe_skew(const StatementFlow *statement, const Flow *loop)
 	column = linitial_node(NestLoopParam, params)->paramval;
 	if (table_of(statement, loop, column, &given) == table && given != probed)
 		return 1;
-	if (!delivers_column(statement, outer_flow(loop), table, probed))
+	if (!delivers_column(&(ColumnSearch){statement, table, probed}, outer_flow(loop)))
 		return 1;
 	return Max(rows_with_own_value(table, probed) / clamp_row_est(scan->rows), 1);
 }
