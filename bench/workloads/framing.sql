@@ -8,14 +8,14 @@ CREATE INDEX ON takings (day);
 
 -- query
 WITH moving AS (
-    SELECT till, day, sum(cents) OVER (PARTITION BY till ORDER BY day RANGE '27 days' PRECEDING)
+    SELECT till, day, sum(cents) OVER (PARTITION BY till ORDER BY day RANGE interval '27 days' PRECEDING)
     FROM takings
 )
 SELECT * FROM moving WHERE day BETWEEN '2024-06-01' AND '2024-06-14';
 
 -- expert
 WITH moving AS (
-    SELECT till, day, sum(cents) OVER (PARTITION BY till ORDER BY day RANGE '27 days' PRECEDING)
+    SELECT till, day, sum(cents) OVER (PARTITION BY till ORDER BY day RANGE interval '27 days' PRECEDING)
     FROM takings
     WHERE day BETWEEN '2024-05-05' AND '2024-06-14'
 )

@@ -9,7 +9,7 @@ CREATE INDEX ON steps (recipe);
 
 -- query
 SELECT r.title, total.minutes,
-       (SELECT json_agg(position ORDER BY position) FROM steps WHERE recipe = r.id)::text
+       (SELECT string_agg(position::text, ',' ORDER BY position) FROM steps WHERE recipe = r.id)
 FROM recipes r
 LEFT JOIN LATERAL (SELECT sum(minutes) AS minutes FROM steps WHERE recipe = r.id) total ON true
 ORDER BY r.id
@@ -17,7 +17,7 @@ LIMIT 40 OFFSET 15000;
 
 -- expert
 SELECT r.title, total.minutes,
-       (SELECT json_agg(position ORDER BY position) FROM steps WHERE recipe = r.id)::text
+       (SELECT string_agg(position::text, ',' ORDER BY position) FROM steps WHERE recipe = r.id)
 FROM (SELECT * FROM recipes ORDER BY id LIMIT 40 OFFSET 15000) r
 LEFT JOIN LATERAL (SELECT sum(minutes) AS minutes FROM steps WHERE recipe = r.id) total ON true
 ORDER BY r.id;

@@ -12,7 +12,7 @@ CREATE INDEX ON remarks (photo);
 WITH totals AS (
     SELECT p.id, p.views, count(DISTINCT l.fan) AS fans, count(DISTINCT r.id) AS remarks
     FROM photos p LEFT JOIN likes l ON l.photo = p.id LEFT JOIN remarks r ON r.photo = p.id
-    GROUP BY p.id),
+    GROUP BY p.id, p.views),
 ranked AS (SELECT *, row_number() OVER (ORDER BY views DESC) AS place FROM totals)
 SELECT id, views, fans, remarks FROM ranked WHERE place <= 10;
 

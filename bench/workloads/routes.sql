@@ -11,20 +11,20 @@ CREATE INDEX ON flights (origin);
 WITH RECURSIVE trip (airport, flights, fare, stops) AS (
     SELECT 0, 0, 0, ARRAY[0]
     UNION ALL
-    SELECT f.destination, t.flights + 1, t.fare + f.fare, t.stops || f.destination
+    SELECT f.destination, t.flights + 1, t.fare + f.fare, array_append(t.stops, f.destination)
     FROM trip t JOIN flights f ON f.origin = t.airport
     WHERE t.flights < 9 AND f.destination <> ALL (t.stops)
 )
-SELECT fare, stops FROM trip WHERE airport = 115 ORDER BY fare, stops LIMIT 1;
+SELECT fare, array_to_string(stops, ' ') FROM trip WHERE airport = 115 ORDER BY fare, stops LIMIT 1;
 
 -- expert
 WITH RECURSIVE trip (airport, flights, fare, stops) AS (
     SELECT 0, 0, 0, ARRAY[0]
     UNION ALL
     (SELECT DISTINCT ON (f.destination)
-            f.destination, t.flights + 1, t.fare + f.fare, t.stops || f.destination
+            f.destination, t.flights + 1, t.fare + f.fare, array_append(t.stops, f.destination)
      FROM trip t JOIN flights f ON f.origin = t.airport
      WHERE t.flights < 9 AND f.destination <> ALL (t.stops)
      ORDER BY f.destination, 3, 4)
 )
-SELECT fare, stops FROM trip WHERE airport = 115 ORDER BY fare, stops LIMIT 1;
+SELECT fare, array_to_string(stops, ' ') FROM trip WHERE airport = 115 ORDER BY fare, stops LIMIT 1;
