@@ -183,6 +183,13 @@ RESET enable_material;
 RESET enable_sort;
 RESET work_mem;
 
+-- A subquery that is sure to read few rows has no second plan.
+SELECT size, same_as_stock(q), (SELECT count(*) FROM plan_nodes(q) WHERE kind LIKE '%Changeover')
+FROM unnest(ARRAY[3, 60]) size,
+     format('WITH c (day) AS MATERIALIZED (VALUES %s)
+             SELECT sum((SELECT count(*) FROM c WHERE day < t)) FROM generate_series(1, 100) t',
+            (SELECT string_agg(format('(%s)', i), ', ') FROM generate_series(1, size) i)) q;
+
 SET shared_cte.enable_running = off;
 SELECT total('sum(n)', 'c.day < t.day');
 

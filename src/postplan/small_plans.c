@@ -40,7 +40,7 @@ typedef struct RowBound
 typedef struct BoundSearch
 {
 	PlannedStmt *stmt;
-	RowBound *subplans;	  /* by plan_id */
+	RowBound **subplans;  /* by plan_id, once they are known */
 	Bitmapset *initplans; /* the ids of those that have been met */
 } BoundSearch;
 
@@ -56,6 +56,19 @@ static bool
 is_few(RowBound bound)
 {
 	return bound.rows <= FEW_ROWS;
+}
+
+static RowBound
+subplan_bound(BoundSearch *search, int plan_id)
+{
+	if (search->subplans[plan_id] == NULL)
+	{
+		RowBound bound = node_bound(search, *subplan_link(search->stmt, plan_id));
+
+		search->subplans[plan_id] = palloc(sizeof(RowBound));
+		*search->subplans[plan_id] = bound;
+	}
+	return *search->subplans[plan_id];
 }
 
 static double
@@ -244,7 +257,7 @@ node_bound(BoundSearch *search, Plan *plan)
 		case T_ValuesScan:
 			return (RowBound){list_length(((ValuesScan *) plan)->values_lists)};
 		case T_CteScan:
-			return search->subplans[((CteScan *) plan)->ctePlanId];
+			return subplan_bound(search, ((CteScan *) plan)->ctePlanId);
 		case T_WorkTableScan:
 			return (RowBound){1}; /* for each row of the anchor */
 		case T_RecursiveUnion:
@@ -292,25 +305,35 @@ may_be_dear_to_repeat(const BoundSearch *search, int plan_id)
 	Plan *plan = *subplan_link(search->stmt, plan_id);
 
 	return plan != NULL &&
-		   (search->subplans[plan_id].per_step || search->stmt->invalItems != NIL) &&
+		   (search->subplans[plan_id]->per_step || search->stmt->invalItems != NIL) &&
 		   !(bms_is_member(plan_id, search->initplans) && bms_is_empty(plan->extParam));
+}
+
+static BoundSearch
+begin_search(PlannedStmt *stmt)
+{
+	return (BoundSearch){
+		stmt, palloc0((list_length(stmt->subplans) + 1) * sizeof(RowBound *))};
+}
+
+bool
+has_few_rows(PlannedStmt *stmt, Plan *plan)
+{
+	BoundSearch search = begin_search(stmt);
+	RowBound bound = node_bound(&search, plan);
+
+	return is_few(bound) && !bound.per_step;
 }
 
 bool
 plan_is_small(PlannedStmt *stmt)
 {
 	int count = list_length(stmt->subplans);
-	BoundSearch search = {stmt, palloc((count + 1) * sizeof(RowBound))};
+	BoundSearch search = begin_search(stmt);
 
-	for (int id = 1; id <= count; id++)
-		search.subplans[id] = NO_BOUND;
-
-	/* A subplan is numbered after those that it uses. */
 	for (int id = 1; id <= count; id++)
 	{
-		Plan *plan = *subplan_link(stmt, id);
-
-		if (plan != NULL && !is_few(search.subplans[id] = node_bound(&search, plan)))
+		if (*subplan_link(stmt, id) != NULL && !is_few(subplan_bound(&search, id)))
 			return false;
 	}
 	if (!is_few(node_bound(&search, stmt->planTree)))

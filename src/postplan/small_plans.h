@@ -12,6 +12,9 @@
  */
 #define FEW_ROWS 32
 
+/* Are the node and its inputs sure to have few rows? */
+extern bool has_few_rows(PlannedStmt *stmt, Plan *plan);
+
 /* Is each node of core's plan sure to have few rows, or to follow a single path? */
 extern bool plan_is_small(PlannedStmt *stmt);
 

@@ -39,6 +39,7 @@
 #include "postplan/plan_copy.h"
 #include "postplan/plan_tools.h"
 #include "postplan/single_row.h"
+#include "postplan/small_plans.h"
 
 /* The work on one Agg. */
 typedef struct Running
@@ -477,13 +478,21 @@ finds_next_row(PlanEdit *edit, Plan *input)
 		   plan_ranges(edit, input->qual, false, extreme).extreme != 0;
 }
 
+/* Counting the work of such a subquery would add a quarter to it. */
+static bool
+never_changes_over(PlanEdit *edit, Plan *input)
+{
+	return handles_single_row(edit, input) ||
+		   (!settings.debug_ignore_costs && has_few_rows(edit->stmt, input));
+}
+
 static bool
 is_correlated_total(Surroundings *around, Agg *agg)
 {
 	Plan *input = outerPlan(agg);
 
 	return agg->aggstrategy == AGG_PLAIN && may_have_bound(&input, around) &&
-		   !handles_single_row(around->edit, input) &&
+		   !never_changes_over(around->edit, input) &&
 		   !finds_next_row(around->edit, input);
 }
 
