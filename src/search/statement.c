@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "analysis/constants.h"
+#include "base/heap_trimming.h"
 #include "base/other_extensions.h"
 #include "base/plan_walker.h"
 #include "base/query_ids.h"
@@ -161,6 +162,7 @@ plan_statement(Planning *planning, Query *query)
 	if ((obstacle = statement_obstacle(planning, query, prospect)) != NULL)
 		return stand_aside(planning, obstacle, NULL, query);
 
+	relax_heap_trimming();
 	planning->settings = settings;
 	planning->has_cte = prospect >= PROSPECT_CTE;
 	planning->has_recursion = prospect == PROSPECT_RECURSION;
