@@ -86,6 +86,16 @@ SELECT try(:'c' || 'SELECT sum(n) FROM c a, LATERAL (SELECT (SELECT count(*) FRO
 SELECT try(:'c' || 'SELECT a.v + 1, count(*) FILTER (WHERE b.k = 1) FROM c a, c b GROUP BY a.v + 1');
 SELECT try(:'c' || 'UPDATE named n SET name = a.word FROM c a, c b WHERE a.id = n.k AND b.id = 1 RETURNING n, b.v');
 
+-- A window that nobody reads stays if its order decides which rows come first.
+\set ranked 'SELECT id, row_number() OVER (ORDER BY v DESC, id) FROM t'
+\set totals 'SELECT (SELECT sum(id) FROM c), (SELECT max(id) FROM c)'
+SELECT try(format('WITH c AS (%s LIMIT 5) %s', :'ranked', :'totals'));
+SELECT try(format('WITH c AS (SELECT * FROM (%s) r LIMIT 5) %s', :'ranked', :'totals'));
+SELECT try(format('WITH c AS (%s) SELECT (SELECT id FROM c LIMIT 1), (SELECT max(id) FROM c)', :'ranked'));
+SELECT try(format('WITH c AS (%s) SELECT (array_agg(id))[:3], (SELECT max(id) FROM c) FROM c', :'ranked'));
+SELECT try(format('WITH c AS (%s) %s', :'ranked', :'totals'));
+SELECT try(format('WITH c AS (%s ORDER BY id LIMIT 5) %s', :'ranked', :'totals'));
+
 -- In a recursion, a column that feeds only itself is unused.
 SELECT try($$WITH RECURSIVE c (trail, a, b, step) AS (
     SELECT '', 0, 1, 1 UNION ALL SELECT trail || a, b, a + b, step + 1 FROM c WHERE step < 10)

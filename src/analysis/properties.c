@@ -709,6 +709,18 @@ orders_of(Properties *properties, const QueryLevel *level)
 	return find_noticed_orders(properties, level);
 }
 
+bool
+result_order_shows(Properties *properties, const QueryLevel *level)
+{
+	LevelProperties consumers = {0};
+
+	if (level->query->sortClause != NIL)
+		return false;
+	notice_result_order(properties, &consumers, level);
+	return level->query->limitCount != NULL || level->query->limitOffset != NULL ||
+		   (consumers.noticed_orders & ORDER_OF_PLAN);
+}
+
 const Reason *
 written_order_reason(const LevelProperties *orders)
 {

@@ -100,6 +100,9 @@ extern Runs runs_with_level(Properties *properties, const QueryLevel *level,
 extern const LevelProperties *orders_of(Properties *properties,
 										const QueryLevel *level);
 
+/* Do its own LIMIT or its consumers depend on an order that it does not ask for? */
+extern bool result_order_shows(Properties *properties, const QueryLevel *level);
+
 /* Why a level's input must keep a written order, or any.  These blame the observer. */
 extern const Reason *written_order_reason(const LevelProperties *orders);
 extern const Reason *plan_order_reason(const LevelProperties *orders);

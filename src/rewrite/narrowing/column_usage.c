@@ -12,16 +12,19 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 
 #include "analysis/core_behavior.h"
 #include "analysis/guard_columns.h"
+#include "analysis/properties.h"
 #include "analysis/query_shape.h"
 #include "rewrite/narrowing/column_usage.h"
 
 typedef struct UsageContext
 {
 	Narrowing *narrowing;
+	Properties *properties;
 	LevelUsage *usage;
 	QueryLevel *level;
 } UsageContext;
@@ -227,6 +230,35 @@ must_stay_output(Narrowing *narrowing, QueryLevel *level, TargetEntry *entry)
 		   bms_is_member(entry->resno, guard_columns(level));
 }
 
+/* Is it computed by a window function, here or in a subquery that passes it on? */
+static bool
+comes_from_window(QueryLevel *level, Node *value)
+{
+	while (IsA(value, Var) && ((Var *) value)->varattno > 0)
+	{
+		level = source_of(level, (Var *) value);
+		if (level == NULL || level->query->commandType != CMD_SELECT ||
+			level->query->setOperations != NULL)
+			return false;
+		value = (Node *) get_tle_by_resno(level->query->targetList,
+										  ((Var *) value)->varattno)
+					->expr;
+	}
+	return level->query->hasWindowFuncs && contain_windowfuncs(value);
+}
+
+/*
+ * A window sorts the rows, and people count on that although they do not read it:
+ *
+ *		SELECT id, row_number() OVER (ORDER BY score DESC) FROM t LIMIT 5
+ */
+static bool
+may_order_result(UsageContext cxt, QueryLevel *level, TargetEntry *entry)
+{
+	return comes_from_window(level, (Node *) entry->expr) &&
+		   result_order_shows(cxt.properties, level);
+}
+
 static void
 use_level(UsageContext cxt, QueryLevel *level)
 {
@@ -257,7 +289,8 @@ use_level(UsageContext cxt, QueryLevel *level)
 
 		if (entry->resjunk)
 			use_entry(cxt, level, entry);
-		else if (must_stay_output(cxt.narrowing, level, entry))
+		else if (must_stay_output(cxt.narrowing, level, entry) ||
+				 may_order_result(cxt, level, entry))
 			use_output(cxt, level, entry->resno);
 		else if (entry->ressortgroupref != 0)
 			use_entry(cxt, level, entry);
@@ -304,6 +337,7 @@ find_usage(Narrowing *narrowing)
 	Inventory *inventory = narrowing->inventory;
 	UsageContext cxt = {
 		.narrowing = narrowing,
+		.properties = find_properties(inventory, narrowing->planning),
 		.usage = palloc0(list_length(inventory->levels) * sizeof(LevelUsage)),
 	};
 	ListCell *cell;
