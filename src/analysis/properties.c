@@ -645,6 +645,7 @@ notice_result_order(Properties *properties, LevelProperties *entry,
 	Query *query = level->query;
 	ListCell *cell;
 
+	Assert(level->parent != NULL || level->rtindex == 0);
 	if (query->commandType == CMD_INSERT ||
 		(level->parent == NULL &&
 		 (query->commandType == CMD_SELECT || query->returningList != NIL)))
