@@ -26,6 +26,7 @@ sorted_rows_init(SortedRows *rows, TupleDesc columns, MemoryBudget *budget,
 {
 	*rows = (SortedRows){
 		.columns = columns,
+		.entry_size = row_array_entry_size(columns),
 		.owner = owner,
 		.input = MakeSingleTupleTableSlot(columns, &TTSOpsVirtual),
 		.output = MakeSingleTupleTableSlot(columns, &TTSOpsMinimalTuple),
@@ -106,7 +107,7 @@ sorted_rows_add(SortedRows *rows)
 
 	rows->count++;
 	rows->bytes +=
-		row_array_entry_size(rows->columns) +
+		rows->entry_size +
 		row_array_value_size(rows->columns, slot->tts_values, slot->tts_isnull);
 	if (!claim_space_to_sort(rows))
 		return false;

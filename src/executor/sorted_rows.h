@@ -37,6 +37,7 @@ span_length(Span span)
 typedef struct SortedRows
 {
 	TupleDesc columns;
+	size_t entry_size;
 	ResourceOwner owner;
 	MemoryContext memory;
 	MemoryClaim claim;
