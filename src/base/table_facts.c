@@ -67,6 +67,13 @@ most_table_rows(Oid table)
 	return analyzed + added;
 }
 
+HeapTuple
+search_statistics(Oid table, AttrNumber column)
+{
+	return SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
+						   Int16GetDatum(column), BoolGetDatum(false));
+}
+
 /* A negative number of distinct values is a share of all rows. */
 static double
 distinct_count(HeapTuple statistics, double rows)
@@ -95,8 +102,7 @@ commonest_share(HeapTuple statistics, double rows)
 double
 rows_of_commonest_value(Oid table, AttrNumber column)
 {
-	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
-										   Int16GetDatum(column), BoolGetDatum(false));
+	HeapTuple statistics = search_statistics(table, column);
 	double rows = table_rows(table);
 
 	if (!HeapTupleIsValid(statistics))
@@ -109,8 +115,7 @@ rows_of_commonest_value(Oid table, AttrNumber column)
 double
 rows_with_own_value(Oid table, AttrNumber column)
 {
-	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
-										   Int16GetDatum(column), BoolGetDatum(false));
+	HeapTuple statistics = search_statistics(table, column);
 	double rows = table_rows(table);
 	AttStatsSlot common;
 	double average;
@@ -133,8 +138,7 @@ rows_with_own_value(Oid table, AttrNumber column)
 double
 most_rows_per_value(Oid table, AttrNumber column)
 {
-	HeapTuple statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
-										   Int16GetDatum(column), BoolGetDatum(false));
+	HeapTuple statistics = search_statistics(table, column);
 	double analyzed;
 	double added = rows_added(table, &analyzed);
 	double share = 1;
@@ -210,8 +214,7 @@ is_unique_column(Oid table, AttrNumber column)
 
 	if (has_index(table, column, true))
 		return true;
-	tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
-							Int16GetDatum(column), BoolGetDatum(false));
+	tuple = search_statistics(table, column);
 	if (!HeapTupleIsValid(tuple))
 		return false;
 

@@ -5,9 +5,13 @@
 #ifndef SHARED_CTE_BASE_TABLE_FACTS_H
 #define SHARED_CTE_BASE_TABLE_FACTS_H
 
+#include "access/htup.h"
 #include "nodes/parsenodes.h"
 
 extern double table_rows(Oid table);
+
+/* Its row of pg_statistic, without the table's children, or NULL.  Release it. */
+extern HeapTuple search_statistics(Oid table, AttrNumber column);
 
 /*
  * The most rows that it is likely to have, in all or for any one value of a column,

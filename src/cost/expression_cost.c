@@ -26,6 +26,7 @@
 #include "analysis/column_use.h"
 #include "analysis/constants.h"
 #include "base/plan_walker.h"
+#include "base/table_facts.h"
 #include "cost/expression_cost.h"
 #include "executor/reader.h"
 
@@ -127,8 +128,7 @@ has_toasted_values(Oid table)
 static Cost
 stored_value_cost(Oid table, AttrNumber column)
 {
-	HeapTuple tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(table),
-									  Int16GetDatum(column), BoolGetDatum(false));
+	HeapTuple tuple = search_statistics(table, column);
 	int width = 0;
 	int kind = 0;
 

@@ -22,6 +22,7 @@
 #include "analysis/filter.h"
 #include "analysis/hazard.h"
 #include "base/plan_walker.h"
+#include "base/table_facts.h"
 #include "cost/guesses/sampling.h"
 #include "cost/selectivity.h"
 
@@ -137,8 +138,7 @@ take_sample(Sample *sample)
 		!may_see_statistics(sample->table, sample->column))
 		return;
 
-	statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(sample->table),
-								 Int16GetDatum(sample->column), BoolGetDatum(false));
+	statistics = search_statistics(sample->table, sample->column);
 	if (!HeapTupleIsValid(statistics))
 		return;
 	sample->guessed = share_guessed(sample->conditions);

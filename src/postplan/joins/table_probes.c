@@ -20,6 +20,7 @@
 
 #include "analysis/equality.h"
 #include "base/plan_walker.h"
+#include "base/table_facts.h"
 #include "executor/work_meter.h"
 #include "postplan/initplans.h"
 #include "postplan/joins/index_columns.h"
@@ -51,9 +52,7 @@ typedef struct IndexChoice
 static double
 value_frequency(Relation table, AttrNumber column)
 {
-	HeapTuple tuple =
-		SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(table)),
-						Int16GetDatum(column), BoolGetDatum(false));
+	HeapTuple tuple = search_statistics(RelationGetRelid(table), column);
 	AttStatsSlot common;
 	double values;
 	double frequency;

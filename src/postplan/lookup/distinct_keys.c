@@ -53,8 +53,7 @@ add_table_column(Keys *keys, const Var *column)
 	double distinct = 0;
 
 	if (rte->rtekind == RTE_RELATION)
-		tuple = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(rte->relid),
-								Int16GetDatum(column->varattno), BoolGetDatum(false));
+		tuple = search_statistics(rte->relid, column->varattno);
 	if (HeapTupleIsValid(tuple))
 	{
 		distinct = ((Form_pg_statistic) GETSTRUCT(tuple))->stadistinct;
